@@ -1,0 +1,62 @@
+//! `cargo xtask test`: the linters, then every test.
+
+use std::{env, thread};
+
+use anyhow::Result;
+
+use crate::process::{self, cargo};
+use crate::services::Services;
+use crate::web;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only the tests whose name contains one of these.
+    filters: Vec<String>,
+    /// Skip rustfmt, clippy, ESLint and the type check.
+    #[arg(long)]
+    no_lint: bool,
+    /// Skip the JavaScript side, which needs Node and Chromium.
+    #[arg(long)]
+    no_web: bool,
+    /// Skip the Rust linters and tests.
+    #[arg(long, conflicts_with = "no_web")]
+    no_rust: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    process::catch_interrupts()?;
+    if !args.no_lint && !args.no_rust {
+        lint_rust()?;
+    }
+    if !args.no_lint && !args.no_web {
+        web::lint()?;
+    }
+    let services = Services::start()?;
+    if !args.no_rust {
+        test_rust(&services, &args.filters)?;
+    }
+    if !args.no_web {
+        web::test(&services, &args.filters)?;
+    }
+    Ok(())
+}
+
+fn lint_rust() -> Result<()> {
+    process::run(cargo().args(["fmt", "--all", "--check"]))?;
+    process::run(
+        cargo()
+            .args(["clippy", "--workspace", "--all-targets"])
+            .args(["--", "--deny", "warnings"]),
+    )
+}
+
+fn test_rust(services: &Services, filters: &[String]) -> Result<()> {
+    let mut command = cargo();
+    command.args(["test", "--workspace", "--no-fail-fast", "--"]);
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        // Black-box tests mostly wait. The ceiling keeps them within PostgreSQL's connections.
+        let threads = (2 * thread::available_parallelism()?.get()).min(8);
+        command.env("RUST_TEST_THREADS", threads.to_string());
+    }
+    process::run(services.expose_to(command.args(filters)))
+}
