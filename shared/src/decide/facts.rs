@@ -1,0 +1,139 @@
+//! What goes into a decision and what comes out.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use uuid::Uuid;
+
+use super::{Answer, Rejection};
+use crate::{Player, PlayerId, Receipt};
+
+/// One snapshot of the database.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub now_ms: i64,
+    /// Every player who was asked for, also those who do not exist.
+    pub accounts: BTreeMap<PlayerId, Account>,
+    /// Pools that are locked until the commit.
+    pub pools: BTreeMap<String, Stock>,
+    /// Whether the effects commit all or nothing, as work that spans rows requires.
+    pub atomic: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    pub standing: Standing,
+    /// Version 7 ids from before this instant were pruned without a trace.
+    pub horizon_ms: i64,
+    /// Of the ids that the requests name, those that are taken.
+    pub receipts: BTreeMap<Uuid, Known>,
+    /// Of the ids that the requests name, those that were reversed.
+    pub reversed: BTreeSet<Uuid>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Standing {
+    #[default]
+    Absent,
+    Active(Arc<Player>),
+    Erased,
+}
+
+impl Standing {
+    pub fn active(&self, id: &PlayerId) -> Result<&Arc<Player>, Rejection> {
+        match self {
+            Self::Absent => Err(Rejection::UnknownPlayer(id.clone())),
+            Self::Active(player) => Ok(player),
+            Self::Erased => Err(Rejection::PlayerErased(id.clone())),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Known {
+    Stored(Stored),
+    Pruned,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub receipt: Arc<Receipt>,
+    pub fingerprint: i64,
+}
+
+impl Stored {
+    /// The answer to a command that bears this receipt's id.
+    pub fn repeat(&self, fingerprint: i64) -> Result<Answer, Rejection> {
+        if fingerprint == self.fingerprint {
+            Ok(Answer { receipt: self.receipt.clone(), replayed: true })
+        } else {
+            Err(Rejection::IdReused(self.receipt.id))
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stock {
+    pub remaining: i64,
+    /// Players whose holds on this pool are due and have not ended yet.
+    pub lapsed: BTreeSet<PlayerId>,
+}
+
+/// What a request needs in an atomic snapshot, besides its own player.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    pub pools: BTreeSet<String>,
+    pub players: BTreeSet<PlayerId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// Sorted by player, which is the order in which their rows are locked.
+    pub writes: Vec<Write>,
+    /// Empty unless the facts were atomic.
+    pub pools: BTreeMap<String, PoolChange>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub player: PlayerId,
+    /// The write wins only if the player is still at this version, 0 for one who did not exist.
+    pub read_version: i64,
+    pub version: i64,
+    /// `None` erases the player.
+    pub state: Option<Arc<Player>>,
+    pub receipts: Vec<Stored>,
+    /// All the stock that the player now holds, if that has changed.
+    pub stock_holds: Option<Vec<StockHold>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StockHold {
+    pub hold: Uuid,
+    pub pool: String,
+    pub amount: i64,
+    pub expires_at_ms: i64,
+}
+
+impl StockHold {
+    pub fn all_of(player: &Player) -> Vec<Self> {
+        let holds = player.holds.iter().flat_map(|hold| {
+            hold.take.iter().map(|(pool, &amount)| Self {
+                hold: hold.id,
+                pool: pool.clone(),
+                amount,
+                expires_at_ms: hold.expires_at_ms,
+            })
+        });
+        holds.collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolChange {
+    pub remaining: i64,
+    /// Stock kept by players who were erased, which an audit can no longer find with them.
+    pub erased: i64,
+}
