@@ -7,6 +7,7 @@ use crate::{Amounts, PlayerId, values::is_default};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct Receipt {
     pub id: Uuid,
     pub player: PlayerId,
@@ -43,6 +44,7 @@ impl Receipt {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Detail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
@@ -52,6 +54,7 @@ pub struct Detail {
     pub refusal: Option<Refusal>,
     /// How many of the first `changes` came from the passing of time and not from the command.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<usize>"))]
     pub accrued: usize,
     /// The hold that the command started or ended.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,21 +64,26 @@ pub struct Detail {
     /// Held amounts that the end of a hold used up.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub spent: Amounts,
     /// For each roll, the position of the loot entry that it won.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<usize>>"))]
     pub loot: Vec<usize>,
     /// The new end of the free time in each stat.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub free_until_ms: Amounts,
     /// What each pool gained, so negative for stock that was taken.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub pools: Amounts,
     /// What was added to each counter.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub counts: Amounts,
     /// The receipt that a reversal names.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +91,7 @@ pub struct Detail {
     /// What a partial reversal could not take back.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub shortfall: Amounts,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<PlayerId>,
@@ -90,16 +99,19 @@ pub struct Detail {
     pub to: Option<PlayerId>,
     /// Shown to keys only.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "ts", ts(skip))]
     pub reason: Option<String>,
     /// Shown to keys only.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    #[cfg_attr(feature = "ts", ts(skip))]
     pub meta: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum Kind {
     Create,
     Action,
@@ -117,6 +129,7 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum Outcome {
     Applied,
     Refused,
@@ -124,6 +137,7 @@ pub enum Outcome {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub struct Change {
     pub stat: String,
     pub cause: Cause,
@@ -138,6 +152,7 @@ pub struct Change {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum Cause {
     Initial,
     Regen,
@@ -156,6 +171,7 @@ pub enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum RefusalCode {
     Frozen,
     UnknownAction,
@@ -177,6 +193,7 @@ pub enum RefusalCode {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Refusal {
     pub code: RefusalCode,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -42,6 +42,7 @@ pub fn parse_duration_ms(text: &str) -> Result<i64, String> {
 #[serde(try_from = "String")]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[cfg_attr(feature = "openapi", schema(value_type = String))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(type = "string"))]
 pub struct PlayerId(Arc<str>);
 
 impl PlayerId {
