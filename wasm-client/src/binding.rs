@@ -1,0 +1,49 @@
+//! The client as JavaScript calls it: JSON text in, JSON text out, and never a call back.
+
+use wasm_bindgen::prelude::wasm_bindgen;
+
+use crate::{
+    Client, Now,
+    json::{from_json, to_json},
+};
+
+#[wasm_bindgen]
+pub struct Machine {
+    client: Client,
+    now: Now,
+}
+
+#[wasm_bindgen]
+impl Machine {
+    #[wasm_bindgen(constructor)]
+    pub fn new(steady_ms: f64, wall_ms: f64, seed: u64) -> Self {
+        let now = Now { steady_ms: steady_ms as i64, wall_ms: wall_ms as i64 };
+        Self { client: Client::new(now, seed), now }
+    }
+
+    /// Sets the time for the calls that follow.
+    pub fn at(&mut self, steady_ms: f64, wall_ms: f64) {
+        self.now = Now { steady_ms: steady_ms as i64, wall_ms: wall_ms as i64 };
+    }
+
+    /// The effects, or `null` for an input that cannot be read.
+    pub fn handle(&mut self, input: &str) -> String {
+        to_json(&from_json(input).map(|input| self.client.handle(self.now, input)))
+    }
+
+    pub fn sleep_ms(&self) -> f64 {
+        self.client.sleep_ms() as f64
+    }
+
+    pub fn view(&self) -> String {
+        to_json(&self.client.view(self.now))
+    }
+
+    pub fn check(&self, action: &str, quantity: f64) -> String {
+        to_json(&self.client.check(self.now, action, quantity as i64))
+    }
+
+    pub fn price(&self, action: &str, quantity: f64) -> String {
+        to_json(&self.client.price(self.now, action, quantity as i64))
+    }
+}

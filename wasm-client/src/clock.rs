@@ -1,0 +1,72 @@
+//! The server's time, estimated from two device clocks of which neither can be trusted alone.
+
+/// The two clocks drift a little, and browsers round them.
+const JUMP_MS: i64 = 2_000;
+
+/// A reading of the device's clocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Now {
+    /// `performance.now()`: nobody can set it, but it may stop while the device sleeps.
+    pub steady_ms: i64,
+    /// `Date.now()`: it runs through sleep and reloads, but the player can set it.
+    pub wall_ms: i64,
+}
+
+#[derive(Default)]
+pub(crate) struct Clock {
+    now: Now,
+    /// Server time less steady time.
+    ahead_ms: Option<i64>,
+    /// Server time less wall time, as of the last word from the server.
+    offset_ms: i64,
+}
+
+impl Clock {
+    pub fn new(now: Now) -> Self {
+        Self { now, ..Self::default() }
+    }
+
+    /// Returns whether the two clocks have parted. Sleep and a changed wall clock look the same
+    /// from here, so the estimate stays with the steady clock until the server has been asked.
+    pub fn advance(&mut self, now: Now) -> bool {
+        let drift_ms = (now.wall_ms - self.now.wall_ms) - (now.steady_ms - self.now.steady_ms);
+        self.now = now;
+        drift_ms.abs() > JUMP_MS
+    }
+
+    pub fn steady_ms(&self) -> i64 {
+        self.now.steady_ms
+    }
+
+    pub fn offset_ms(&self) -> i64 {
+        self.offset_ms
+    }
+
+    pub fn server_ms(&self, now: Now) -> i64 {
+        self.ahead_ms.map_or(now.wall_ms, |ahead_ms| now.steady_ms + ahead_ms)
+    }
+
+    pub fn now_ms(&self) -> i64 {
+        self.server_ms(self.now)
+    }
+
+    /// Takes over what an earlier page load had learned.
+    pub fn inherit(&mut self, offset_ms: i64) {
+        self.set(self.now.wall_ms + offset_ms);
+    }
+
+    /// The server's clock showed `server_ms` at some instant since `asked_ms` on the steady clock.
+    ///
+    /// An estimate that fits is kept, so countdowns do not jitter with latency. Otherwise it takes
+    /// the earliest time that fits, because running ahead would offer actions that are refused.
+    pub fn observe(&mut self, server_ms: i64, asked_ms: Option<i64>) {
+        let latest_ms = asked_ms.map_or(i64::MAX, |ms| server_ms + (self.now.steady_ms - ms));
+        let fits = self.ahead_ms.is_some() && (server_ms..=latest_ms).contains(&self.now_ms());
+        self.set(if fits { self.now_ms() } else { server_ms });
+    }
+
+    fn set(&mut self, server_ms: i64) {
+        self.ahead_ms = Some(server_ms - self.now.steady_ms);
+        self.offset_ms = server_ms - self.now.wall_ms;
+    }
+}

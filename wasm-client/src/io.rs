@@ -1,0 +1,140 @@
+//! What passes between the client and its shell. JSON that is only handed on travels as text.
+
+use serde::{Deserialize, Serialize};
+use statledger_shared::End;
+use uuid::Uuid;
+
+use crate::View;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Input {
+    /// The first input.
+    Start(Saved),
+    Perform {
+        action: String,
+        quantity: i64,
+    },
+    EndHold {
+        hold: String,
+        end: End,
+    },
+    /// [`Effect::Store`] is over, whether or not it worked.
+    Stored(Uuid),
+    /// The answer to [`Effect::Load`].
+    Loaded(Vec<String>),
+    /// Storage is missing or has failed.
+    Volatile,
+    /// Each request gets one. For the event stream it marks the end. Status 0 is no response.
+    Reply {
+        ticket: u32,
+        status: u16,
+        retry_after_ms: i64,
+        body: String,
+    },
+    Event {
+        ticket: u32,
+        name: String,
+        data: String,
+    },
+    /// What another tab passed to [`Effect::Share`].
+    Message(String),
+    /// Whether this tab is the one that sends commands and keeps the stream open.
+    Lead(bool),
+    /// The network or the player may be back.
+    Wake,
+    /// The time that [`crate::Client::sleep_ms`] asked for has passed.
+    Tick,
+}
+
+/// What storage holds for a player.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Saved {
+    pub economy: Option<String>,
+    pub state: Option<String>,
+    /// In the order in which they were stored.
+    pub commands: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "do", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Effect {
+    /// There is a view, so `connect` may resolve.
+    Ready,
+    /// There is nothing to show, so `connect` fails. No detail means that nothing answered.
+    Fail {
+        code: String,
+        detail: String,
+    },
+    /// The id of the command that this input made.
+    Name {
+        id: Uuid,
+    },
+    /// Append the command to the stored queue.
+    Store {
+        id: Uuid,
+        command: String,
+    },
+    /// Read the stored queue again.
+    Load,
+    /// Replace the state and remove the commands that it includes, in one transaction.
+    SaveState {
+        state: String,
+        forget: Vec<Uuid>,
+    },
+    SaveEconomy {
+        economy: String,
+    },
+    Request {
+        ticket: u32,
+        route: Route,
+    },
+    /// The request is no longer wanted.
+    Abort {
+        ticket: u32,
+    },
+    /// Tell the player's other tabs.
+    Share {
+        message: String,
+    },
+    Show {
+        view: View,
+    },
+    Settle {
+        id: Uuid,
+        answer: Answer,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "name", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Route {
+    Economy,
+    Player { min_version: i64 },
+    Sync { body: String },
+    Events,
+}
+
+/// How a command ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Answer {
+    Applied {
+        receipt: String,
+    },
+    /// There is no receipt if the client refused it without asking.
+    Refused {
+        refusal: String,
+        receipt: Option<String>,
+    },
+    /// It can never be judged.
+    Dropped {
+        code: String,
+        detail: String,
+    },
+}

@@ -1,0 +1,128 @@
+//! The real judgement of commands, over one player in memory.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde_json::{Value, json};
+use statledger_shared::{
+    Actor, Command, Economy, Op, Outcome, Perform, PlayerId, PlayerView, Receipt, Rules,
+    decide::{Account, Facts, Known, Rejection, Reply, Request, Standing, Stock, decide},
+    file,
+};
+use statledger_wasm::{Random, Route};
+use uuid::Uuid;
+
+pub const ECONOMY: &str = include_str!("../economy.toml");
+/// 2026-01-05T12:00:00Z.
+const START_MS: i64 = 1_767_614_400_000;
+
+pub struct Server {
+    pub now_ms: i64,
+    pub account: Account,
+    pub receipts: Vec<Arc<Receipt>>,
+    economies: Vec<Arc<Economy>>,
+    crowns: i64,
+    random: Random,
+}
+
+fn alice() -> PlayerId {
+    PlayerId::parse("alice").unwrap()
+}
+
+impl Server {
+    pub fn new() -> Self {
+        let mut server = Self {
+            now_ms: START_MS,
+            account: Account::default(),
+            receipts: Vec::new(),
+            economies: Vec::new(),
+            crowns: 1,
+            random: Random(0),
+        };
+        server.publish(ECONOMY);
+        server.run(Vec::new());
+        server
+    }
+
+    pub fn publish(&mut self, source: &str) {
+        let version = self.economies.len() as i64 + 1;
+        let economy = Economy { version, since_ms: self.now_ms, ..file::parse(source).unwrap() };
+        self.economies.push(Arc::new(economy));
+    }
+
+    pub fn adjust(&mut self, stat: &str, delta: i64) {
+        let op = Op::Adjust { add: [(stat.into(), delta)].into(), set: BTreeMap::new() };
+        let id = Uuid::from_u128(self.receipts.len() as u128);
+        self.run(vec![Command::new(id, op, Actor::Key("admin".into()))]);
+    }
+
+    pub fn view(&self) -> PlayerView {
+        let player = self.account.standing.active(&alice()).unwrap();
+        Rules::new(&self.economies).view(&alice(), player, self.now_ms)
+    }
+
+    /// The body of a 200, or of a stream's `player` event.
+    pub fn answer(&mut self, route: &Route) -> String {
+        match route {
+            Route::Economy => json!(self.economies.last()),
+            Route::Player { .. } | Route::Events => json!(self.view()),
+            Route::Sync { body } => self.sync(body),
+        }
+        .to_string()
+    }
+
+    fn sync(&mut self, body: &str) -> Value {
+        let body: Value = serde_json::from_str(body).unwrap();
+        let commands = body["commands"].as_array().unwrap();
+        assert!((1..=100).contains(&commands.len()));
+        let reply = self.run(commands.iter().map(command).collect());
+        let results = reply.answers.into_iter().map(|answer| match answer {
+            Ok(answer) if answer.receipt.outcome == Outcome::Applied => {
+                json!({ "status": 200, "body": answer.receipt })
+            }
+            Ok(answer) => {
+                let refusal = answer.receipt.detail.refusal.as_ref().unwrap();
+                let body =
+                    json!({ "code": refusal.code, "refusal": refusal, "receipt": answer.receipt });
+                json!({ "status": 409, "body": body })
+            }
+            Err(Rejection::IdExpired(_)) => {
+                json!({ "status": 410, "body": { "code": "id_expired" } })
+            }
+            Err(other) => panic!("an honest client was answered {other:?}"),
+        });
+        json!({ "results": results.collect::<Vec<_>>(), "player": self.view() })
+    }
+
+    fn run(&mut self, commands: Vec<Command>) -> Reply {
+        let facts = Facts {
+            now_ms: self.now_ms,
+            accounts: [(alice(), self.account.clone())].into(),
+            pools: [("crowns".into(), Stock { remaining: self.crowns, ..Stock::default() })].into(),
+            atomic: true,
+        };
+        let request = Request { create: true, ..Request::new(alice(), commands) };
+        let rules = Rules::new(&self.economies);
+        let mut decision =
+            decide(facts, [&request], rules, Uuid::nil(), &mut |n| self.random.below(n));
+        self.crowns += decision.effects.pools.get("crowns").map_or(0, |pool| pool.remaining);
+        for write in decision.effects.writes {
+            self.account.standing = Standing::Active(write.state.unwrap());
+            for stored in write.receipts {
+                self.receipts.push(stored.receipt.clone());
+                self.account.receipts.insert(stored.receipt.id, Known::Stored(stored));
+            }
+        }
+        decision.replies.remove(0).unwrap()
+    }
+}
+
+fn command(body: &Value) -> Command {
+    let id = |field: &str| body[field].as_str().unwrap().parse().unwrap();
+    let op = match body.get("end") {
+        Some(end) => {
+            Op::EndHold { hold: id("hold"), end: serde_json::from_value(end.clone()).unwrap() }
+        }
+        None => Op::Perform(serde_json::from_value::<Perform>(body.clone()).unwrap()),
+    };
+    Command::new(id("id"), op, Actor::Player)
+}
