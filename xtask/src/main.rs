@@ -1,9 +1,12 @@
 //! The project's own tasks, run as `cargo xtask <command>`.
 
+mod demo;
+mod dist;
 mod process;
 mod services;
 mod test;
 mod tools;
+mod wasm;
 mod web;
 
 use std::process::ExitCode;
@@ -14,12 +17,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Build the demo game and serve it on SQLite.
+    Demo(demo::Args),
+    /// Pack the browser package into target/dist, and print its sizes.
+    Dist,
     /// Run the linters and every test, with a throwaway PostgreSQL and Redis.
     Test(test::Args),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Demo(args) => demo::run(&args),
+        Task::Dist => dist::pack().map(|tarball| println!("{}", tarball.display())),
         Task::Test(args) => test::run(&args),
     };
     match result {

@@ -1,0 +1,87 @@
+// Requests to one server, each with a deadline.
+
+import { LedgerError } from "./error.js";
+import type { Options } from "./types.js";
+
+export const TIMEOUT_MS = 15_000;
+
+export interface Call {
+  /** A POST if there is one. */
+  body?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export class Http {
+  /** Absolute, without a slash at the end. */
+  readonly url: string;
+  readonly #fetch: NonNullable<Options["fetch"]>;
+
+  constructor(options: Options) {
+    let url: URL | undefined;
+    try {
+      if (options.url !== undefined) url = new URL(options.url, globalThis.location?.href);
+    } catch {
+      // Reported below.
+    }
+    if (!url?.protocol.startsWith("http")) {
+      const given = String(options.url);
+      throw new LedgerError(
+        "bad_request",
+        `url must be an address like http://localhost:8080, not ${given}`,
+      );
+    }
+    this.url = url.origin + url.pathname.replace(/\/+$/, "");
+    this.#fetch = (target, init) => (options.fetch ?? fetch)(target, init);
+  }
+
+  send(path: string, token: string | undefined, { body, signal }: Call): Promise<Response> {
+    const headers: Record<string, string> = {};
+    if (token) headers.authorization = `Bearer ${token}`;
+    if (body) headers["content-type"] = "application/json";
+    const method = body === undefined ? "GET" : "POST";
+    // The economy's ETag is its version, and a new database starts again from version 1.
+    const cache = path === "/economy" ? "reload" : "default";
+    return this.#fetch(`${this.url}/v1${path}`, {
+      method,
+      headers,
+      body: body || null,
+      signal,
+      cache,
+    });
+  }
+
+  /** The JSON of a successful response. Anything else is a `LedgerError`. */
+  async json<T>(send: (signal: AbortSignal) => Promise<Response>): Promise<T> {
+    let response: Response, text: string;
+    try {
+      response = await send(AbortSignal.timeout(TIMEOUT_MS));
+      text = await response.text();
+    } catch (cause) {
+      throw cause instanceof LedgerError ? cause : this.unreachable(cause);
+    }
+    let body: (T & { code?: string; detail?: string }) | undefined;
+    try {
+      body = JSON.parse(text || "{}") as typeof body;
+    } catch {
+      // Reported below.
+    }
+    if (response.ok && body) return body;
+    const strange = `${this.url} answered ${response.status}, and not as a statledger server does`;
+    throw new LedgerError(body?.code ?? "unavailable", body?.detail ?? strange);
+  }
+
+  unreachable(cause?: unknown): LedgerError {
+    const hint = globalThis.location
+      ? `. Is it running, with --cors-origin ${location.origin}?`
+      : "";
+    return new LedgerError("unavailable", `cannot reach ${this.url}${hint}`, { cause });
+  }
+}
+
+/** Seconds or a date, as HTTP allows. */
+export function retryAfterMs(response: Response): number {
+  const value = response.headers.get("retry-after") ?? "";
+  const sent = Date.parse(response.headers.get("date") ?? "") || Date.now();
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - sent;
+  return Math.min(ms || 0, 2 ** 31);
+}

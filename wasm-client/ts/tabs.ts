@@ -1,0 +1,85 @@
+// The player's other tabs: a channel to them, and a Web Lock that says which one leads.
+
+import type { Input } from "./generated.js";
+
+export class Tabs {
+  readonly #name: string;
+  readonly #closed = new AbortController();
+  #channel: BroadcastChannel | undefined;
+  /** Messages wait until the stored queue, which is older, has been loaded. */
+  readonly #early: Input[] = [];
+  #input = (input: Input): void => void this.#early.push(input);
+  #leads = false;
+  /** Ends the present request for the lock, or the holding of it. */
+  #turn = new AbortController();
+
+  constructor(scope: string, shared: boolean) {
+    this.#name = `statledger:1:${scope}`;
+    if (shared && globalThis.navigator?.locks && globalThis.BroadcastChannel) {
+      this.#channel = new BroadcastChannel(this.#name);
+      this.#channel.onmessage = ({ data }) =>
+        typeof data === "string" && this.#input({ message: data });
+    }
+  }
+
+  start(input: (input: Input) => void): void {
+    this.#input = input;
+    this.#early.splice(0).forEach(input);
+    const { signal } = this.#closed;
+    const visible = (): boolean => globalThis.document?.visibilityState !== "hidden";
+    // Hidden tabs get few timers and may be frozen, so the one being looked at takes the lead.
+    const attend = (): void => {
+      if (!visible()) return;
+      if (!this.#leads) this.#seek(true);
+      input("wake");
+    };
+    globalThis.document?.addEventListener("visibilitychange", attend, { signal });
+    globalThis.addEventListener?.("focus", attend, { signal });
+    for (const name of ["online", "offline"])
+      globalThis.addEventListener?.(name, () => input("wake"), { signal });
+    this.#seek(visible());
+  }
+
+  share(message: string): void {
+    this.#channel?.postMessage(message);
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#turn.abort();
+    this.#channel?.close();
+    this.#channel = undefined;
+  }
+
+  #seek(steal: boolean): void {
+    // Without a lock every tab leads. Each then has its own stream, and the server drops repeats.
+    if (!this.#channel) return this.#lead(true);
+    this.#turn.abort();
+    const { signal } = (this.#turn = new AbortController());
+    let held = false;
+    const hold = async (): Promise<void> => {
+      if (signal.aborted) return;
+      held = true;
+      const ended = new Promise((resolve) => signal.addEventListener("abort", resolve));
+      this.#lead(true);
+      await ended;
+    };
+    navigator.locks
+      .request(this.#name, steal ? { steal } : { signal }, hold)
+      .catch((error: Error) => {
+        if (signal.aborted) return;
+        if (held || error.name === "AbortError") {
+          this.#lead(false);
+        } else {
+          this.#channel?.close();
+          this.#channel = undefined;
+        }
+        this.#seek(false);
+      });
+  }
+
+  #lead(leads: boolean): void {
+    this.#leads = leads;
+    this.#input({ lead: leads });
+  }
+}

@@ -1,0 +1,22 @@
+// The two modules that bundle.js supplies. Declaring them lets the source be checked unbuilt.
+
+declare module "wasm-packed" {
+  /** The wasm, gzipped, in base64. */
+  const packed: string;
+  export default packed;
+}
+
+/** `src/binding.rs`. */
+declare module "wasm-binding" {
+  export default function init(options: { module_or_path: ArrayBuffer }): Promise<unknown>;
+
+  export class Machine {
+    constructor(steadyMs: number, wallMs: number, seed: bigint);
+    at(steadyMs: number, wallMs: number): void;
+    handle(input: string): string;
+    sleep_ms(): number;
+    view(): string;
+    check(action: string, quantity: number): string;
+    price(action: string, quantity: number): string;
+  }
+}

@@ -1,0 +1,132 @@
+// Seven attacks on the real server. None is faked, and each ends with a check of the books.
+
+import type { Ledger } from "statledger";
+import { $, all, until } from "./page.js";
+import { Report } from "./report.js";
+import { wire } from "./wire.js";
+
+const DAY_MS = 86_400_000;
+
+interface Cheat {
+  about: string;
+  /** Gives the most actions that an honest server would have paid out for. */
+  run(): Promise<number>;
+}
+
+export function offerCheats(ledger: Ledger): void {
+  const path = `/v1/players/${encodeURIComponent(ledger.player)}`;
+  const cheats = makeCheats(ledger, (body) => wire.send(`${path}/actions`, JSON.stringify(body)));
+  const buttons = all("[data-cheat]");
+  let busy = false;
+  for (const button of buttons) {
+    const attempt = async (cheat: Cheat): Promise<void> => {
+      busy = true;
+      for (const other of buttons) other.ariaDisabled = String(other !== button);
+      const report = new Report(ledger, path, cheat.about);
+      await report.watch(() => cheat.run());
+      for (const other of buttons) other.ariaDisabled = "false";
+      busy = false;
+    };
+    button.addEventListener("click", () => {
+      if (!busy) void attempt(cheats[button.dataset.cheat ?? ""]);
+    });
+  }
+}
+
+function makeCheats(
+  ledger: Ledger,
+  post: (body: object) => Promise<Response>,
+): Record<string, Cheat> {
+  const forage = (): object => ({ id: randomId(), action: "forage" });
+  return {
+    twice: {
+      about: "One forage, sent twice at once, hoping to be paid twice.",
+      async run() {
+        const command = forage();
+        await Promise.all([post(command), post(command)]);
+        return 1;
+      },
+    },
+    replay: {
+      about: "The last request, copied byte for byte and sent again.",
+      async run() {
+        const played = wire.lastPost;
+        if (!played) await post(forage());
+        if (wire.lastPost) await wire.send(wire.lastPost.url, wire.lastPost.body);
+        return played ? 0 : 1;
+      },
+    },
+    race: {
+      about: "Fifty quests at once, hoping that all of them see the same energy.",
+      async run() {
+        const { amount } = ledger.view.stats.energy;
+        await Promise.all(
+          Array.from({ length: 50 }, () => post({ id: randomId(), action: "quest" })),
+        );
+        // One point may regenerate meanwhile.
+        return Math.floor((amount + 1) / (ledger.price("quest").energy ?? 1));
+      },
+    },
+    forge: {
+      about: "A quest with a price and a reward of our own, then one that offers to pay nothing.",
+      async run() {
+        await post({
+          id: randomId(),
+          action: "quest",
+          cost: { energy: 0 },
+          reward: { gold: 9999 },
+        });
+        await post({ id: randomId(), action: "quest", max_cost: { energy: 0 } });
+        return 0;
+      },
+    },
+    drop: {
+      about: "A forage whose reply is thrown away, so that the game has to send it again.",
+      async run() {
+        // It needs a point of energy to be sent at all.
+        await until(ledger, () => ledger.check("forage").ok || ledger.view.frozen);
+        wire.dropNextReply = true;
+        await ledger.perform("forage");
+        wire.dropNextReply = false;
+        return 1;
+      },
+    },
+    offline: {
+      about:
+        "The network is cut. Keep playing, then come back: the server judges it all on arrival.",
+      async run() {
+        const button = $("[data-cheat=offline]");
+        const setOffline = (offline: boolean): void => {
+          wire.offline = offline;
+          button.textContent = offline ? "Come back online" : "Go offline";
+        };
+        setOffline(true);
+        await new Promise((resolve) => button.addEventListener("click", resolve, { once: true }));
+        const queued = ledger.view.pending;
+        setOffline(false);
+        return queued;
+      },
+    },
+    clock: {
+      about: "With today's gift claimed, this page's clock jumps a day ahead to get tomorrow's.",
+      async run() {
+        const unclaimed = ledger.check("gift").ok;
+        if (unclaimed) await ledger.perform("gift");
+        const now = Date.now.bind(Date);
+        Date.now = () => now() + DAY_MS;
+        await post({ id: randomId(), action: "gift" });
+        return unclaimed ? 1 : 0;
+      },
+    },
+  };
+}
+
+/** A version 7 UUID, which carries the device's time. */
+function randomId(): string {
+  const hex = (digits: number): string =>
+    Array.from(crypto.getRandomValues(new Uint8Array(digits)), (byte) =>
+      (byte % 16).toString(16),
+    ).join("");
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${hex(3)}-8${hex(3)}-${hex(12)}`;
+}
