@@ -7,8 +7,8 @@ use std::{
 
 use uuid::Uuid;
 
-use super::{Answer, Rejection};
-use crate::{Player, PlayerId, Receipt};
+use super::{Answer, Rejection, made_at_ms};
+use crate::{Actor, Player, PlayerId, Receipt};
 
 /// One snapshot of the database.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +57,21 @@ pub enum Known {
     Pruned,
 }
 
+impl Known {
+    /// The receipt with this id, given what the database has for it and the player's horizon.
+    pub fn find(
+        known: Option<&Self>,
+        id: Uuid,
+        horizon_ms: i64,
+    ) -> Result<Option<Stored>, Rejection> {
+        match known {
+            Some(Self::Stored(stored)) => Ok(Some(stored.clone())),
+            None if made_at_ms(id).is_none_or(|at_ms| at_ms >= horizon_ms) => Ok(None),
+            Some(Self::Pruned) | None => Err(Rejection::IdExpired(id)),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub receipt: Arc<Receipt>,
@@ -101,15 +116,18 @@ pub struct Write {
     pub player: PlayerId,
     /// The write wins only if the player is still at this version, 0 for one who did not exist.
     pub read_version: i64,
+    /// It also needs this horizon unchanged, in case the receipts were read after a prune.
+    pub horizon_ms: i64,
     pub version: i64,
     /// `None` erases the player.
     pub state: Option<Arc<Player>>,
+    pub erased_by: Option<Actor>,
     pub receipts: Vec<Stored>,
     /// All the stock that the player now holds, if that has changed.
     pub stock_holds: Option<Vec<StockHold>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StockHold {
     pub hold: Uuid,
     pub pool: String,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{
     Account, Answer, Effects, Facts, Known, Needs, PoolChange, Rejection, Reply, Request, Standing,
-    StockHold, Stored, Write, fingerprint, made_at_ms,
+    StockHold, Stored, Write, fingerprint,
 };
 use crate::{
     Actor, Amounts, Command, Detail, Draft, Kind, Op, Outcome, Player, PlayerId, Receipt, Refusal,
@@ -19,9 +19,16 @@ pub(super) struct Judge<'a> {
     pub rules: Rules<'a>,
     pub secret: Uuid,
     pub roll: &'a mut dyn FnMut(i64) -> i64,
-    /// For each player who changed, the state that was read and the new receipts.
-    pub writes: BTreeMap<PlayerId, (Option<Arc<Player>>, Vec<Stored>)>,
+    pub writes: BTreeMap<PlayerId, Changed>,
     pub pools: BTreeMap<String, PoolChange>,
+}
+
+/// What has happened to a player so far.
+#[derive(Default)]
+pub(super) struct Changed {
+    read: Option<Arc<Player>>,
+    receipts: Vec<Stored>,
+    erased_by: Option<Actor>,
 }
 
 /// What a receipt says apart from its draft.
@@ -52,8 +59,8 @@ impl<'a> Judge<'a> {
         self.time_out(id);
         let answers = request.commands.iter().map(|command| self.command(id, command)).collect();
         let player = self.account(id).standing.active(id).cloned();
-        if let (true, Ok(player)) = (request.erase, &player) {
-            self.erase(id, player);
+        if let (Some(actor), Ok(player)) = (&request.erased_by, &player) {
+            self.erase(id, player, actor);
         }
         Ok(Reply { answers, player })
     }
@@ -98,14 +105,9 @@ impl<'a> Judge<'a> {
         Ok(Answer { receipt, replayed: false })
     }
 
-    /// The receipt with this id, unless it has been pruned.
     fn stored(&mut self, player: &PlayerId, id: Uuid) -> Result<Option<Stored>, Rejection> {
         let account = self.account(player);
-        match account.receipts.get(&id) {
-            Some(Known::Stored(stored)) => Ok(Some(stored.clone())),
-            None if made_at_ms(id).is_none_or(|at_ms| at_ms >= account.horizon_ms) => Ok(None),
-            Some(Known::Pruned) | None => Err(Rejection::IdExpired(id)),
-        }
+        Known::find(account.receipts.get(&id), id, account.horizon_ms)
     }
 
     /// Writes the recipient's receipt if the transfer passes. The sender's is the caller's to write.
@@ -147,13 +149,18 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn erase(&mut self, id: &PlayerId, player: &Arc<Player>) {
+    fn erase(&mut self, id: &PlayerId, player: &Player, actor: &Actor) {
         for (pool, taken) in &player.taken {
             let held: i64 = player.holds.iter().filter_map(|hold| hold.take.get(pool)).sum();
             self.restock(pool, held).erased += taken - held;
         }
-        self.writes.entry(id.clone()).or_insert((Some(player.clone()), Vec::new())).1.clear();
-        *self.account(id) = Account { standing: Standing::Erased, ..Account::default() };
+        self.replace(id, Standing::Erased).erased_by = Some(actor.clone());
+    }
+
+    fn replace(&mut self, id: &PlayerId, standing: Standing) -> &mut Changed {
+        let before = std::mem::replace(&mut self.account(id).standing, standing);
+        let first = || Changed { read: before.active(id).ok().cloned(), ..Changed::default() };
+        self.writes.entry(id.clone()).or_insert_with(first)
     }
 
     /// The heading of a receipt that no caller named.
@@ -198,9 +205,7 @@ impl<'a> Judge<'a> {
         let account = self.account(id);
         account.receipts.insert(receipt.id, Known::Stored(stored.clone()));
         account.reversed.extend(receipt.detail.reverses.filter(|_| applied));
-        let before = std::mem::replace(&mut account.standing, Standing::Active(Arc::new(player)));
-        let read = || (before.active(id).ok().cloned(), Vec::new());
-        self.writes.entry(id.clone()).or_insert_with(read).1.push(stored);
+        self.replace(id, Standing::Active(Arc::new(player))).receipts.push(stored);
         receipt
     }
 
@@ -219,12 +224,16 @@ impl<'a> Judge<'a> {
         let stock_of = |player: &Option<Arc<Player>>| {
             player.as_deref().map(StockHold::all_of).unwrap_or_default()
         };
-        let writes = self.writes.into_iter().map(|(player, (read, receipts))| {
-            let state = self.facts.accounts[&player].standing.active(&player).ok().cloned();
+        let writes = self.writes.into_iter().map(|(player, changed)| {
+            let Changed { read, receipts, erased_by } = changed;
+            let account = &self.facts.accounts[&player];
+            let state = account.standing.active(&player).ok().cloned();
             let read_version = read.as_ref().map_or(0, |read| read.version);
             Write {
                 read_version,
-                version: state.as_ref().map_or(read_version + 1, |state| state.version),
+                horizon_ms: account.horizon_ms,
+                version: read_version + receipts.len() as i64 + i64::from(erased_by.is_some()),
+                erased_by,
                 stock_holds: Some(stock_of(&state)).filter(|stock| *stock != stock_of(&read)),
                 player,
                 state,

@@ -14,7 +14,7 @@ pub use self::facts::{
     Account, Effects, Facts, Known, Needs, PoolChange, Standing, Stock, StockHold, Stored, Write,
 };
 use self::judge::Judge;
-use crate::{Command, Op, Player, PlayerId, Receipt, Rules};
+use crate::{Actor, Command, MAX_AMOUNT, Player, PlayerId, Receipt, Refusal, RefusalCode, Rules};
 
 /// Work on one player. With no commands it still ends the holds that are due.
 #[derive(Clone, Debug)]
@@ -24,12 +24,13 @@ pub struct Request {
     pub create: bool,
     /// Run in order and judged one by one.
     pub commands: Vec<Command>,
-    pub erase: bool,
+    /// Erase the player, in this actor's name.
+    pub erased_by: Option<Actor>,
 }
 
 impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
-        Self { player, create: false, commands, erase: false }
+        Self { player, create: false, commands, erased_by: None }
     }
 }
 
@@ -83,9 +84,22 @@ pub fn decide<'r>(
 }
 
 /// Equal for two commands with the same content. A collision only turns a 422 into a repeat.
-pub fn fingerprint(op: &Op) -> i64 {
-    let hash = Sha256::digest(serde_json::to_vec(op).expect("a command has only text keys"));
+pub fn fingerprint(content: &impl serde::Serialize) -> i64 {
+    let hash = Sha256::digest(serde_json::to_vec(content).expect("a command has only text keys"));
     i64::from_be_bytes(std::array::from_fn(|index| hash[index]))
+}
+
+/// The total of a pool or counter after an adjustment. `most` is what it could come back to: for
+/// a pool that includes the stock that is out.
+pub fn adjust_total(total: i64, most: i64, add: i64) -> Result<i64, Refusal> {
+    let room = (MAX_AMOUNT - most).max(0);
+    if -add > total {
+        Err(RefusalCode::Insufficient.short(-add, total))
+    } else if add > room {
+        Err(RefusalCode::OverMax.short(add, room))
+    } else {
+        Ok((total + add).min(MAX_AMOUNT))
+    }
 }
 
 /// The instant in a version 7 id.

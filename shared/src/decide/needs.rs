@@ -36,7 +36,7 @@ impl Judge<'_> {
             }
         }
         needs.pools.extend(demand.keys().cloned());
-        if let Some(player) = player.filter(|_| request.erase) {
+        if let Some(player) = player.filter(|_| request.erased_by.is_some()) {
             needs.players.insert(request.player.clone());
             needs.pools.extend(player.taken.keys().cloned());
         }

@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{Calendar, calendar::DAY_MS};
 
-/// Clock changes are listed up to the year 2200.
-const LAST_DATE: i64 = 84_006;
+/// The start of the year 2200, up to which clock changes are listed.
+pub const CALENDAR_END_MS: i64 = 84_006 * DAY_MS;
 
 pub(super) fn read(root: &Table) -> Result<(String, String, Calendar), Mistake> {
     let zone = root.optional("timezone", zone)?.unwrap_or(TimeZone::UTC);
@@ -53,7 +53,7 @@ fn calendar(zone: &TimeZone, time: Time) -> Calendar {
     let mut calendar = Calendar(vec![(0, start_ms(0))]);
     let changes = zone.following(Timestamp::UNIX_EPOCH);
     let changes = changes.map(|change| change.timestamp().as_millisecond() / DAY_MS);
-    for change in changes.take_while(|date| *date < LAST_DATE) {
+    for change in changes.take_while(|date| date * DAY_MS < CALENDAR_END_MS) {
         let listed = calendar.0.last().map_or(0, |(date, _)| *date);
         for date in (change - 2).max(listed + 1)..=change + 2 {
             if calendar.start_ms(date) != start_ms(date) {

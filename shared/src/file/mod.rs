@@ -14,6 +14,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use toml::de::{DeTable, DeValue};
 
+pub use self::days::CALENDAR_END_MS;
 use self::node::{Node, Table};
 use crate::{Counter, CounterCaller, CounterMode, Economy, Pool};
 
