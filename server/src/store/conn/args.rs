@@ -1,0 +1,145 @@
+//! Values for a query, in a form that both databases take.
+
+use sqlx::{Arguments, postgres::PgArguments, sqlite::SqliteArguments};
+use statledger_shared::PlayerId;
+use uuid::Uuid;
+
+pub enum Arg {
+    Int(Option<i64>),
+    Text(Option<String>),
+    Id(Option<Uuid>),
+    /// An array, which only PostgreSQL takes.
+    Column(Column),
+}
+
+pub enum Column {
+    Int(Vec<Option<i64>>),
+    Text(Vec<Option<String>>),
+    Id(Vec<Option<Uuid>>),
+}
+
+macro_rules! args {
+    ($($value:expr),*) => { [$($crate::store::conn::Value::into_arg($value)),*] };
+}
+pub(crate) use args;
+
+pub trait Value: Sized {
+    fn into_arg(self) -> Arg;
+    fn column(values: impl Iterator<Item = Self>) -> Column;
+}
+
+macro_rules! values {
+    ($($type:ty => $variant:ident, $convert:expr;)*) => {$(
+        impl Value for $type {
+            fn into_arg(self) -> Arg {
+                Some(self).into_arg()
+            }
+            fn column(values: impl Iterator<Item = Self>) -> Column {
+                Value::column(values.map(Some))
+            }
+        }
+        impl Value for Option<$type> {
+            fn into_arg(self) -> Arg {
+                Arg::$variant(self.map($convert))
+            }
+            fn column(values: impl Iterator<Item = Self>) -> Column {
+                Column::$variant(values.map(|value| value.map($convert)).collect())
+            }
+        }
+    )*};
+}
+values! {
+    i64 => Int, Into::into;
+    Uuid => Id, Into::into;
+    String => Text, Into::into;
+    &str => Text, Into::into;
+    &String => Text, Into::into;
+    &PlayerId => Text, |id| id.as_str().into();
+}
+
+impl Arg {
+    pub(super) fn for_postgres(args: Vec<Self>) -> sqlx::Result<PgArguments> {
+        let mut bound = PgArguments::default();
+        for arg in args {
+            match arg {
+                Self::Int(value) => bound.add(value),
+                Self::Text(value) => bound.add(value),
+                Self::Id(value) => bound.add(value),
+                Self::Column(Column::Int(values)) => bound.add(values),
+                Self::Column(Column::Text(values)) => bound.add(values),
+                Self::Column(Column::Id(values)) => bound.add(values),
+            }
+            .map_err(sqlx::Error::Encode)?;
+        }
+        Ok(bound)
+    }
+
+    pub(super) fn for_sqlite(args: Vec<Self>) -> sqlx::Result<SqliteArguments> {
+        let mut bound = SqliteArguments::default();
+        for arg in args {
+            match arg {
+                Self::Int(value) => bound.add(value),
+                Self::Text(value) => bound.add(value),
+                Self::Id(value) => bound.add(value),
+                Self::Column(_) => Err("SQLite has no arrays".into()),
+            }
+            .map_err(sqlx::Error::Encode)?;
+        }
+        Ok(bound)
+    }
+}
+
+impl Column {
+    pub(super) fn into_args(self) -> Box<dyn Iterator<Item = Arg> + Send> {
+        match self {
+            Self::Int(values) => Box::new(values.into_iter().map(Arg::Int)),
+            Self::Text(values) => Box::new(values.into_iter().map(Arg::Text)),
+            Self::Id(values) => Box::new(values.into_iter().map(Arg::Id)),
+        }
+    }
+}
+
+/// A table of values, built column by column. Its order is the order in which rows get locked.
+pub struct Rows {
+    pub(super) len: usize,
+    pub(super) names: Vec<&'static str>,
+    pub(super) columns: Vec<Column>,
+}
+
+pub struct RowsOf<T> {
+    items: Vec<T>,
+    rows: Rows,
+}
+
+impl Rows {
+    pub fn of<T: Copy>(items: impl IntoIterator<Item = T>) -> RowsOf<T> {
+        let items: Vec<T> = items.into_iter().collect();
+        RowsOf { rows: Self { len: items.len(), names: Vec::new(), columns: Vec::new() }, items }
+    }
+
+    /// The table in PostgreSQL's terms, with its arguments numbered from `first`.
+    pub fn unnest(&self, first: usize) -> String {
+        let arrays: Vec<_> = (first..first + self.names.len()).map(|n| format!("${n}")).collect();
+        format!("unnest({}) AS t({})", arrays.join(", "), self.names.join(", "))
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn into_args(self) -> Vec<Arg> {
+        self.columns.into_iter().map(Arg::Column).collect()
+    }
+}
+
+impl<T: Copy> RowsOf<T> {
+    pub fn column<V: Value>(mut self, name: &'static str, value: impl Fn(T) -> V) -> Self {
+        self.rows.names.push(name);
+        self.rows.columns.push(V::column(self.items.iter().map(|item| value(*item))));
+        self
+    }
+
+    pub fn build(self) -> Rows {
+        self.rows
+    }
+}

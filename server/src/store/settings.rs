@@ -1,0 +1,86 @@
+//! The ledger's own row: its identity, its secrets and its clock.
+
+use uuid::Uuid;
+
+use super::{
+    Database, Result,
+    conn::{Conn, args},
+};
+use crate::auth::random_secret;
+
+pub struct Settings {
+    pub id: Uuid,
+    pub id_secret: Uuid,
+    pub token_secret: String,
+    pub admin_key_hash: Option<String>,
+}
+
+/// What every snapshot says about the present.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pulse {
+    /// The database's clock.
+    pub real_ms: i64,
+    pub dev_clock_ms: Option<i64>,
+    /// The current version, 0 before the first.
+    pub economy: i64,
+}
+
+impl Pulse {
+    /// Game time.
+    pub fn now_ms(self) -> i64 {
+        self.dev_clock_ms.unwrap_or(self.real_ms)
+    }
+}
+
+impl Conn {
+    pub(super) async fn pulse(&mut self) -> Result<Pulse> {
+        let sql = "SELECT {now}, dev_clock_ms, economy FROM ledger";
+        let (real_ms, dev_clock_ms, economy) = self.one(sql, []).await?;
+        Ok(Pulse { real_ms, dev_clock_ms, economy })
+    }
+}
+
+impl Database {
+    pub(super) async fn initialise(&self) -> Result<()> {
+        // Checked first, so that a command which only reads also runs against a replica.
+        if self.reader().await?.optional::<(i64,)>("SELECT one FROM ledger", []).await?.is_some() {
+            return Ok(());
+        }
+        let sql = "INSERT INTO ledger (one, id, id_secret, token_secret, economy)
+            VALUES (1, $1, $2, $3, 0) ON CONFLICT DO NOTHING";
+        let values = args![Uuid::new_v4(), Uuid::new_v4(), random_secret()];
+        self.writer().await?.execute(sql, values).await
+    }
+
+    pub async fn settings(&self) -> Result<Settings> {
+        let sql = "SELECT id, id_secret, token_secret, admin_key_hash FROM ledger";
+        let (id, id_secret, token_secret, admin_key_hash) =
+            self.reader().await?.one(sql, []).await?;
+        Ok(Settings { id, id_secret, token_secret, admin_key_hash })
+    }
+
+    pub async fn pulse(&self) -> Result<Pulse> {
+        self.reader().await?.pulse().await
+    }
+
+    /// Whether this hash was kept, which only the first one is.
+    pub async fn offer_admin_key(&self, hash: &str) -> Result<bool> {
+        let sql =
+            "UPDATE ledger SET admin_key_hash = $1 WHERE admin_key_hash IS NULL RETURNING one";
+        Ok(self.writer().await?.optional::<(i64,)>(sql, args![hash]).await?.is_some())
+    }
+
+    /// Freezes game time, unless the ledger has begun: it does so with its first economy.
+    pub async fn offer_dev_clock(&self, at_ms: i64) -> Result<()> {
+        let sql = "UPDATE ledger SET dev_clock_ms = $1 WHERE economy = 0";
+        self.writer().await?.execute(sql, args![at_ms]).await
+    }
+
+    /// The new game time, or `None` if it is not frozen or would pass `latest_ms`.
+    pub async fn advance_dev_clock(&self, by_ms: i64, latest_ms: i64) -> Result<Option<i64>> {
+        let sql = "UPDATE ledger SET dev_clock_ms = dev_clock_ms + $1
+            WHERE dev_clock_ms + $1 <= $2 RETURNING dev_clock_ms";
+        let row = self.writer().await?.optional(sql, args![by_ms, latest_ms]).await?;
+        Ok(row.map(|(now_ms,)| now_ms))
+    }
+}
