@@ -1,0 +1,98 @@
+//! The buffer of buffered counters.
+//!
+//! Each key of a counter has a running total for each epoch, which a flush copies and never
+//! resets. An epoch ends when the entry is lost or Redis starts a new run, since the total may
+//! then be lower than what was flushed. A second hash marks the keys that await a flush.
+
+use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
+
+use futures_util::future::try_join_all;
+use redis::{AsyncCommands, Script};
+
+use super::{Cache, Failure};
+
+/// Long, since each return after it takes another row in the database.
+const IDLE_SECONDS: u64 = 7 * 86_400;
+const BIRTH: &str = "birth";
+
+/// The mark comes first: if the total overflows, the script stops with nothing counted.
+static ADD: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "redis.call('HSET', KEYS[2], ARGV[1], ARGV[2])
+        redis.call('HSETNX', KEYS[1], 'birth', ARGV[2])
+        redis.call('PERSIST', KEYS[1])
+        redis.call('HINCRBY', KEYS[1], redis.call('HGET', KEYS[1], 'birth') .. ARGV[3], ARGV[4])",
+    )
+});
+
+/// Every increment leaves a new mark, so one that came during the flush keeps the key marked.
+static UNMARK: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "if redis.call('HGET', KEYS[2], ARGV[1]) ~= ARGV[2] then return end
+        redis.call('HDEL', KEYS[2], ARGV[1])
+        redis.call('EXPIRE', KEYS[1], ARGV[3])",
+    )
+});
+
+/// Keys of a counter, each with the mark of its latest increment.
+pub type Marks = Vec<(String, String)>;
+
+impl Cache {
+    pub async fn buffer(&self, counter: &str, key: &str, delta: i64) -> Result<(), Failure> {
+        let mut call = ADD.key(self.totals_key(counter, key));
+        call.key(self.marks_key(counter)).arg(key).arg(format!("{:016x}", rand::random::<u64>()));
+        let call = self.link.call(|mut redis| async move {
+            call.arg(&*redis.run).arg(delta).invoke_async(&mut redis.conn).await
+        });
+        call.await
+    }
+
+    /// The running totals by epoch.
+    pub async fn buffered(
+        &self,
+        counter: &str,
+        key: &str,
+    ) -> Result<BTreeMap<String, i64>, Failure> {
+        let key = self.totals_key(counter, key);
+        let call = self.link.call(|mut redis| async move { redis.conn.hgetall(key).await });
+        let fields: BTreeMap<String, String> = call.await?;
+        let totals = fields.into_iter().filter(|(field, _)| field != BIRTH);
+        Ok(totals.filter_map(|(epoch, total)| Some((epoch, total.parse().ok()?))).collect())
+    }
+
+    /// Whether this server is to flush now. Two that both think so only repeat each other's work.
+    pub async fn take_lease(&self, counter: &str, duration: Duration) -> bool {
+        let mut set = redis::cmd("SET");
+        set.arg(self.key("counter", counter, "lease")).arg(self.server).arg("NX");
+        set.arg("PX").arg(duration.as_millis() as u64);
+        let call =
+            self.link.call(|mut redis| async move { set.query_async(&mut redis.conn).await });
+        // A full Redis refuses the lease, and is when a flush matters most.
+        call.await.map_or_else(|_| self.is_up(), |granted: Option<String>| granted.is_some())
+    }
+
+    /// One page of the marked keys, and the cursor of the next, which is 0 after the last.
+    pub async fn marked(&self, counter: &str, cursor: u64) -> Result<(u64, Marks), Failure> {
+        let mut scan = redis::cmd("HSCAN");
+        scan.arg(self.marks_key(counter)).arg(cursor).arg("COUNT").arg(200);
+        self.link.call(|mut redis| async move { scan.query_async(&mut redis.conn).await }).await
+    }
+
+    pub async fn unmark(&self, counter: &str, marks: &Marks) -> Result<(), Failure> {
+        let calls = marks.iter().map(|(key, mark)| {
+            let mut call = UNMARK.key(self.totals_key(counter, key));
+            call.key(self.marks_key(counter)).arg(key).arg(mark).arg(IDLE_SECONDS);
+            self.link
+                .call(|mut redis| async move { call.invoke_async::<()>(&mut redis.conn).await })
+        });
+        try_join_all(calls).await.map(drop)
+    }
+
+    fn totals_key(&self, counter: &str, key: &str) -> String {
+        self.key("counter", counter, &format!("totals:{key}"))
+    }
+
+    fn marks_key(&self, counter: &str) -> String {
+        self.key("counter", counter, "marks")
+    }
+}

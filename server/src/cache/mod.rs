@@ -1,0 +1,56 @@
+//! Redis, which only repeats what is committed. Buffered counters are the one exception.
+//!
+//! Every method gives up quietly: the database can answer whatever the cache cannot.
+
+mod counters;
+mod link;
+mod notices;
+mod players;
+
+use std::sync::{Arc, atomic::AtomicI64};
+
+use uuid::Uuid;
+
+use self::link::Link;
+pub use self::{link::Failure, players::Seen};
+use crate::{ledger::Clock, metrics::Metrics};
+
+pub struct Cache {
+    link: Arc<Link>,
+    /// Starts every key, so that two databases can share a Redis.
+    prefix: String,
+    /// Tells this server's notices from the others'.
+    server: u32,
+    clock: Arc<Clock>,
+    metrics: Arc<Metrics>,
+    /// When a write last failed. What was read from the database before may have been replaced.
+    missed_ms: AtomicI64,
+}
+
+impl Cache {
+    /// Fails only on a bad URL. While Redis is down, it keeps trying in the background.
+    pub async fn open(
+        url: &str,
+        ledger: Uuid,
+        clock: Arc<Clock>,
+        metrics: Arc<Metrics>,
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
+            link: Link::open(url, metrics.clone()).await?,
+            prefix: format!("statledger:{}", ledger.simple()),
+            server: rand::random(),
+            clock,
+            metrics,
+            missed_ms: AtomicI64::new(0),
+        })
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.link.is_up()
+    }
+
+    /// The braces put the keys of one owner on one node of a cluster, as a script needs.
+    fn key(&self, kind: &str, owner: &str, rest: &str) -> String {
+        format!("{}:{{{kind}:{owner}}}:{rest}", self.prefix)
+    }
+}

@@ -1,0 +1,104 @@
+//! A bounded queue whose one worker takes whatever has gathered.
+
+use std::{sync::Arc, time::Duration};
+
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
+    time::Instant,
+};
+
+use super::{Error, Result};
+use crate::metrics::Metrics;
+
+/// Commands that may await an answer in one lane.
+const CAPACITY: u32 = 4096;
+/// A group stops growing at this many commands.
+const GROUP_COMMANDS: usize = 512;
+/// A job that has waited this long is not started, so that a backlog cannot outlast its cause.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Lane<Q, A> {
+    jobs: mpsc::UnboundedSender<Job<Q, A>>,
+    /// The bound, counted in commands since a job has up to a hundred.
+    room: Arc<Semaphore>,
+    metrics: Arc<Metrics>,
+}
+
+pub struct Queue<Q, A>(mpsc::UnboundedReceiver<Job<Q, A>>);
+
+/// It belongs to the lane, so a caller who hangs up cancels nothing.
+pub struct Job<Q, A> {
+    pub request: Q,
+    reply: oneshot::Sender<Result<A>>,
+    queued_at: Instant,
+    place: Place,
+}
+
+struct Place(OwnedSemaphorePermit, Gauge);
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.1.dec_by(self.0.num_permits() as i64);
+    }
+}
+
+impl<Q, A> Lane<Q, A> {
+    pub fn new(metrics: &Arc<Metrics>) -> (Self, Queue<Q, A>) {
+        let (jobs, queue) = mpsc::unbounded_channel();
+        let room = Arc::new(Semaphore::new(CAPACITY as usize));
+        (Self { jobs, room, metrics: metrics.clone() }, Queue(queue))
+    }
+
+    pub async fn submit(&self, request: Q, commands: usize) -> Result<A> {
+        let Ok(permit) = self.room.clone().try_acquire_many_owned(commands.max(1) as u32) else {
+            self.metrics.overloads.inc();
+            return Err(Error::Overloaded);
+        };
+        self.metrics.queue_depth.inc_by(permit.num_permits() as i64);
+        let place = Place(permit, self.metrics.queue_depth.clone());
+        let (reply, answer) = oneshot::channel();
+        self.jobs.send(Job { request, reply, queued_at: Instant::now(), place }).ok();
+        let dropped = || crate::store::Error::Unavailable("the lane dropped the command".into());
+        answer.await.map_err(|_| dropped())?
+    }
+
+    /// Refuses new jobs and waits until the accepted ones are answered.
+    pub async fn close(&self) {
+        if let Ok(all) = self.room.acquire_many(CAPACITY).await {
+            all.forget();
+        }
+    }
+}
+
+impl<Q, A> Queue<Q, A> {
+    /// Waits for one job and takes those behind it. There is no timer, so a lone job waits for
+    /// nothing, and groups grow by themselves while a commit is under way.
+    pub async fn next_group(&mut self) -> Option<Vec<Job<Q, A>>> {
+        let (mut group, mut commands) = (Vec::new(), 0);
+        while commands < GROUP_COMMANDS {
+            let job = match self.0.try_recv() {
+                Ok(job) => job,
+                Err(_) if group.is_empty() => self.0.recv().await?,
+                Err(_) => break,
+            };
+            if job.queued_at.elapsed() > PATIENCE {
+                job.answer(Err(Error::Overloaded));
+            } else {
+                commands += job.commands();
+                group.push(job);
+            }
+        }
+        Some(group)
+    }
+}
+
+impl<Q, A> Job<Q, A> {
+    pub fn commands(&self) -> usize {
+        self.place.0.num_permits()
+    }
+
+    pub fn answer(self, answer: Result<A>) {
+        self.reply.send(answer).ok();
+    }
+}
