@@ -1,8 +1,17 @@
-//! The `statledger` program.
+//! The `statledger` program. Its interface is the command line and the HTTP API.
+//!
+//! Data flows one way: [`http`] parses and authorises, [`ledger`] orders and batches,
+//! `statledger_shared` decides, [`store`] writes, and [`cache`] is told afterwards.
 
-use std::process::ExitCode;
+mod audit;
+mod auth;
+mod cache;
+mod cli;
+mod economy_file;
+mod http;
+mod ledger;
+mod metrics;
+mod store;
+mod text;
 
-/// Runs the command line.
-pub fn main() -> ExitCode {
-    ExitCode::FAILURE
-}
+pub use cli::main;

@@ -1,0 +1,130 @@
+//! Players' tokens: those signed with the token secret, guests' among them, and a provider's.
+
+use std::sync::Arc;
+
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use serde::Deserialize;
+use statledger_shared::PlayerId;
+use uuid::Uuid;
+
+use super::{Error, Identity, Provider};
+
+const GUEST_SECONDS: u64 = 86_400;
+
+#[derive(Deserialize)]
+pub(super) struct Claims {
+    sub: String,
+    /// The standard allows fractions.
+    exp: f64,
+    #[serde(default)]
+    statledger_guest: bool,
+}
+
+pub struct Tokens {
+    encoding: EncodingKey,
+    decoding: DecodingKey,
+    validation: Validation,
+    provider: Option<Arc<Provider>>,
+}
+
+/// Token expiry is on real time, also under a dev clock.
+pub fn unix_seconds() -> u64 {
+    jsonwebtoken::get_current_timestamp()
+}
+
+/// Expiry is checked apart, without the leeway that `nbf` gets and not at all for a renewal.
+pub(super) fn validation(algorithm: Algorithm) -> Validation {
+    let mut validation = Validation::new(algorithm);
+    (validation.validate_exp, validation.validate_nbf) = (false, true);
+    validation
+}
+
+pub(super) fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims, Error> {
+    let token = jsonwebtoken::decode(token, key, rules).map_err(|error| {
+        Error::Invalid(match error.kind() {
+            ErrorKind::InvalidSignature => "the token's signature is wrong",
+            ErrorKind::InvalidIssuer => "the token is from another issuer",
+            ErrorKind::InvalidAudience => "the token is for another audience",
+            ErrorKind::ImmatureSignature => "the token is not valid yet",
+            ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_) => {
+                "the token lacks a claim: it needs `sub` and `exp`, and a provider's `iss` and `aud`"
+            }
+            _ => "the token is malformed",
+        })
+    });
+    Ok(token?.claims)
+}
+
+impl Tokens {
+    pub fn new(secret: &str, provider: Option<Arc<Provider>>) -> anyhow::Result<Self> {
+        let mut validation = validation(Algorithm::HS256);
+        validation.validate_aud = false;
+        let encoding = EncodingKey::from_secret(secret.as_bytes())?;
+        let decoding = DecodingKey::from_secret(secret.as_bytes())?;
+        Ok(Self { encoding, decoding, validation, provider })
+    }
+
+    /// Refuses a guest's id, since only the guest's own token may reach that.
+    pub fn mint(&self, player: &PlayerId, lifetime_ms: i64) -> Result<String, &'static str> {
+        if player.is_guest() {
+            return Err("the prefix `guest:` is reserved");
+        }
+        if lifetime_ms == 0 {
+            return Err("a token's lifetime is at least 1s");
+        }
+        let exp = unix_seconds() + lifetime_ms as u64 / 1000;
+        Ok(self.sign(&serde_json::json!({ "sub": player, "exp": exp })))
+    }
+
+    pub fn new_guest(&self) -> (PlayerId, String) {
+        let id = format!("{}{}", PlayerId::GUEST_PREFIX, Uuid::new_v4());
+        self.guest(PlayerId::parse(&id).expect("a UUID is plain text"))
+    }
+
+    /// Takes an expired token too, since it is all that a guest has.
+    pub fn renew_guest(&self, token: &str) -> Result<(PlayerId, String), Error> {
+        let player = player_of(&decode(token, &self.decoding, &self.validation)?)?;
+        if !player.is_guest() {
+            return Err(Error::Invalid("only a guest's token can be renewed"));
+        }
+        Ok(self.guest(player))
+    }
+
+    pub async fn verify(&self, token: &str) -> Result<Identity, Error> {
+        let header = jsonwebtoken::decode_header(token)
+            .map_err(|_| Error::Invalid("this is neither a signed token nor a key"))?;
+        // The algorithm picks the kind of key, so a public key is never taken for a secret.
+        let claims = match (header.alg, &self.provider) {
+            (Algorithm::HS256, _) => decode(token, &self.decoding, &self.validation)?,
+            (Algorithm::RS256 | Algorithm::ES256, Some(provider)) => {
+                Claims { statledger_guest: false, ..provider.verify(token, &header).await? }
+            }
+            _ => return Err(Error::Invalid("the token's algorithm is not accepted here")),
+        };
+        let expires_s = claims.exp as u64;
+        if expires_s <= unix_seconds() {
+            return Err(Error::Invalid("the token has expired"));
+        }
+        Ok(Identity::Player { id: player_of(&claims)?, expires_s })
+    }
+
+    fn guest(&self, player: PlayerId) -> (PlayerId, String) {
+        let exp = unix_seconds() + GUEST_SECONDS;
+        let claims = serde_json::json!({ "sub": player, "exp": exp, "statledger_guest": true });
+        (player, self.sign(&claims))
+    }
+
+    fn sign(&self, claims: &serde_json::Value) -> String {
+        jsonwebtoken::encode(&Header::new(Algorithm::HS256), claims, &self.encoding)
+            .expect("the key is an HMAC secret")
+    }
+}
+
+/// A backend that lets users pick their names must not be able to hand one a guest's account.
+fn player_of(claims: &Claims) -> Result<PlayerId, Error> {
+    let player = PlayerId::parse(&claims.sub).map_err(Error::Invalid)?;
+    if player.is_guest() && !claims.statledger_guest {
+        return Err(Error::Invalid("the prefix `guest:` is reserved"));
+    }
+    Ok(player)
+}

@@ -1,0 +1,15 @@
+//! The routes under `/v1/admin`, which only keys reach.
+
+pub mod commands;
+pub mod economy;
+pub mod keys;
+pub mod overview;
+pub mod players;
+pub mod totals;
+
+use super::Problem;
+
+fn duration_ms(field: &str, text: &str) -> Result<i64, Problem> {
+    statledger_shared::parse_duration_ms(text)
+        .map_err(|error| Problem::bad_request(format!("`{field}`: {error:.200}")))
+}

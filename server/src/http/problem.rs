@@ -1,0 +1,234 @@
+//! Errors as RFC 9457 problems, each with a stable code.
+
+use std::fmt;
+
+use actix_web::{
+    HttpRequest, HttpResponse, ResponseError,
+    http::{StatusCode, header},
+};
+use serde::Serialize;
+use statledger_shared::{Receipt, Refusal, RefusalCode, decide::Rejection, file::Mistake};
+use utoipa::ToSchema;
+
+use super::{Reply, respond};
+use crate::{auth, ledger, store};
+
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub struct Problem(Box<Fields>);
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+#[schema(as = Problem)]
+pub struct Fields {
+    /// Always `about:blank`: `code` tells problems apart.
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// Stable, unlike `detail`.
+    code: String,
+    detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refusal: Option<Refusal>,
+    /// The stored answer, where a player's command was refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    receipt: Option<Receipt>,
+    /// What is wrong with an economy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    errors: Option<Vec<LineError>>,
+    #[serde(skip)]
+    retry_after_s: Option<u64>,
+    /// For the log alone, since it may describe the inside of the server.
+    #[serde(skip)]
+    cause: Option<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct LineError {
+    line: usize,
+    column: usize,
+    message: String,
+    help: Option<String>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &str, detail: impl Into<String>) -> Self {
+        Self(Box::new(Fields {
+            r#type: "about:blank",
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            code: code.into(),
+            detail: detail.into(),
+            ..Fields::default()
+        }))
+    }
+
+    pub fn bad_request(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad_request", detail)
+    }
+
+    pub fn unauthenticated(detail: &str) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail)
+    }
+
+    pub fn forbidden(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "forbidden", detail)
+    }
+
+    pub fn not_found(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", detail)
+    }
+
+    pub fn version_mismatch(version: i64) -> Self {
+        let detail = format!("the version is now {version}");
+        Self::new(StatusCode::PRECONDITION_FAILED, "version_mismatch", detail)
+    }
+
+    pub fn rate_limited(detail: &str, retry_after_s: u64) -> Self {
+        let mut problem = Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail);
+        problem.0.retry_after_s = Some(retry_after_s);
+        problem
+    }
+
+    pub fn unavailable(detail: impl Into<String>) -> Self {
+        let mut problem = Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail);
+        problem.0.retry_after_s = Some(1);
+        problem
+    }
+
+    pub fn refused(refusal: Refusal, receipt: Option<Receipt>) -> Self {
+        let code = ledger::word(&refusal.code);
+        let mut problem = Self::new(StatusCode::CONFLICT, &code, explain(&refusal));
+        (problem.0.refusal, problem.0.receipt) = (Some(refusal), receipt);
+        problem
+    }
+
+    pub fn bad_economy(source: &str, mistakes: Vec<Mistake>) -> Self {
+        let error = |mistake: Mistake| {
+            let (line, column) = mistake.position(source);
+            LineError { line, column, message: mistake.message, help: mistake.help }
+        };
+        let errors: Vec<_> = mistakes.into_iter().take(100).map(error).collect();
+        let LineError { line, message, help, .. } = &errors[0];
+        let help = help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+        let mut problem = Self::bad_request(format!("line {line}: {message}{help}"));
+        problem.0.errors = Some(errors);
+        problem
+    }
+
+    pub fn code(&self) -> &str {
+        &self.0.code
+    }
+
+    pub fn cause(&self) -> Option<&str> {
+        self.0.cause.as_deref()
+    }
+}
+
+fn explain(refusal: &Refusal) -> String {
+    let what = refusal.stat.as_deref().or(refusal.pool.as_deref()).unwrap_or("the total");
+    let (need, have) = (refusal.need.unwrap_or(0), refusal.have.unwrap_or(0));
+    match refusal.code {
+        RefusalCode::Frozen => "the player is frozen".into(),
+        RefusalCode::UnknownAction => "the economy has no such action".into(),
+        RefusalCode::UnknownStat => format!("the economy has no stat {what}"),
+        RefusalCode::UnknownHold => "that hold never started, or has ended".into(),
+        RefusalCode::NotReversible => "that receipt cannot be reversed".into(),
+        RefusalCode::AlreadyReversed => "that receipt has been reversed already".into(),
+        RefusalCode::NotAllowed => "only the game's server may do that".into(),
+        RefusalCode::QuantityTooLarge => format!("the quantity is at most {have}"),
+        RefusalCode::RequirementNotMet => format!("{what} must be at least {need}, and is {have}"),
+        RefusalCode::LimitReached => format!("the limit leaves {have} uses"),
+        RefusalCode::CoolingDown => "the action is cooling down".into(),
+        RefusalCode::PriceChanged => format!("the price in {what} is {need}, not {have}"),
+        RefusalCode::Insufficient => format!("{what} is {have}, and this takes {need}"),
+        RefusalCode::OverMax => format!("there is no room for that in {what}"),
+        RefusalCode::TooManyHolds => "the player has too many open holds".into(),
+        RefusalCode::SoldOut => format!("the pool {what} has {have} left"),
+    }
+}
+
+impl From<Rejection> for Problem {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::UnknownPlayer(player) => {
+                let detail = format!("there is no player {:?}", player.as_str());
+                Self::new(StatusCode::NOT_FOUND, "unknown_player", detail)
+            }
+            Rejection::PlayerErased(player) => {
+                let detail = format!("the player {:?} was erased", player.as_str());
+                Self::new(StatusCode::GONE, "player_erased", detail)
+            }
+            Rejection::IdExpired(id) => {
+                let detail = format!("the id {id} is from a time whose receipts were pruned");
+                Self::new(StatusCode::GONE, "id_expired", detail)
+            }
+            Rejection::IdReused(id) => {
+                let detail = format!("the id {id} names a different command");
+                Self::new(StatusCode::UNPROCESSABLE_ENTITY, "id_reused", detail)
+            }
+            Rejection::VersionMismatch { version } => Self::version_mismatch(version),
+            Rejection::UnknownReceipt(id) => Self::not_found(format!("there is no receipt {id}")),
+        }
+    }
+}
+
+impl From<store::Error> for Problem {
+    fn from(error: store::Error) -> Self {
+        let mut problem = match error {
+            store::Error::Damaged(_) => {
+                let detail = "the server failed; its log has the cause under this request's id";
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", detail)
+            }
+            _ => Self::unavailable("the database is unavailable; send the same request again"),
+        };
+        problem.0.cause = Some(error.to_string());
+        problem
+    }
+}
+
+impl From<ledger::Error> for Problem {
+    fn from(error: ledger::Error) -> Self {
+        match error {
+            ledger::Error::Rejected(rejection) => rejection.into(),
+            ledger::Error::Overloaded => Self::unavailable(error.to_string()),
+            ledger::Error::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<auth::Error> for Problem {
+    fn from(error: auth::Error) -> Self {
+        match error {
+            auth::Error::Invalid(why) => Self::unauthenticated(why),
+            auth::Error::ProviderDown => Self::unavailable(error.to_string()),
+            auth::Error::Store(error) => error.into(),
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.detail)
+    }
+}
+
+impl ResponseError for Problem {
+    fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.status).expect("it was a status")
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let mut response = respond(self.status_code());
+        if let Some(seconds) = self.0.retry_after_s {
+            response.insert_header((header::RETRY_AFTER, seconds));
+        }
+        if self.status_code() == StatusCode::UNAUTHORIZED {
+            response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
+        }
+        response.content_type("application/problem+json").json(self)
+    }
+}
+
+pub async fn no_route(request: HttpRequest) -> Reply {
+    Err(Problem::not_found(format!("there is no route {} {}", request.method(), request.path())))
+}

@@ -1,0 +1,127 @@
+//! The one list of routes, which makes both the router and the OpenAPI document.
+
+use std::sync::LazyLock;
+
+use actix_web::{
+    ResponseError, Route,
+    http::{Method, StatusCode, header},
+    web,
+};
+use utoipa::{
+    OpenApi, Path,
+    openapi::{
+        self, Content, KnownFormat, ObjectBuilder, Ref, Required, ResponseBuilder, SchemaFormat,
+        Type,
+        path::{HttpMethod, Operation, ParameterBuilder, ParameterIn},
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+
+use super::{
+    Problem,
+    admin::{commands::*, economy::*, keys::*, overview::*, players::*, totals::*},
+    economy::*,
+    events::*,
+    guests::*,
+    players::*,
+    problem,
+    receipts::*,
+    status::*,
+    sync::*,
+    totals::*,
+};
+
+macro_rules! routes {
+    ($($handler:ident),* $(,)?) => {
+        #[derive(OpenApi)]
+        #[openapi(
+            info(
+                title = "statledger",
+                description = "A server-authoritative ledger for game stats. Times are Unix \
+                    milliseconds, and unknown request fields are an error.",
+                license(name = "MIT OR Apache-2.0", identifier = "MIT OR Apache-2.0"),
+            ),
+            paths($($handler),*),
+            components(schemas(problem::Fields)),
+            security(("bearer" = [])),
+        )]
+        struct Api;
+
+        fn all() -> Vec<(String, Method, Route)> {
+            pastey::paste! { vec![$(route::<[<__path_ $handler>]>(web::route().to($handler))),*] }
+        }
+    };
+}
+
+// The router tries them in this order, so the busiest come first.
+routes! {
+    perform, sync, read_player, count, read_counter, commit_hold, release_hold, forfeit_hold,
+    follow_player, list_receipts, read_receipt, read_rules, read_pool, create_guest, renew_guest,
+    adjust, reverse, freeze, unfreeze, transfer,
+    list_players, create_player, erase_player, mint_token,
+    read_economy, publish_economy, check_economy, list_versions, advance_clock,
+    adjust_pool, adjust_counter,
+    list_keys, create_key, revoke_key, read_own_key, read_overview, read_log,
+    health, readiness, metrics,
+}
+
+fn route<P: Path>(route: Route) -> (String, Method, Route) {
+    let method = match P::methods()[..] {
+        [HttpMethod::Get] => Method::GET,
+        [HttpMethod::Post] => Method::POST,
+        [HttpMethod::Put] => Method::PUT,
+        [HttpMethod::Delete] => Method::DELETE,
+        _ => unreachable!("each route has one of these methods"),
+    };
+    (P::path(), method.clone(), route.method(method))
+}
+
+pub fn mount(config: &mut web::ServiceConfig) {
+    let mut routes = all();
+    while let Some(path) = routes.first().map(|(path, ..)| path.clone()) {
+        let (mut resource, mut methods) = (web::resource(&path), Vec::new());
+        for (_, method, route) in routes.extract_if(.., |(other, ..)| *other == path) {
+            resource = resource.route(route);
+            methods.push(method);
+        }
+        config.service(resource.default_service(web::to(move || {
+            let detail = "this route takes another method";
+            let problem = Problem::new(StatusCode::METHOD_NOT_ALLOWED, "bad_request", detail);
+            let mut response = problem.error_response();
+            let allowed =
+                header::TryIntoHeaderValue::try_into_value(header::Allow(methods.clone()));
+            response.headers_mut().insert(header::ALLOW, allowed.expect("methods are plain"));
+            std::future::ready(response)
+        })));
+    }
+}
+
+pub static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
+    let mut document = Api::openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("bearer", bearer);
+    for (path, item) in &mut document.paths.paths {
+        for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.delete] {
+            operation.iter_mut().for_each(|operation| complete(operation, path));
+        }
+    }
+    document
+});
+
+/// Adds what every route has: the parameters in its path, and problems.
+fn complete(operation: &mut Operation, path: &str) {
+    let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+    let parameters = names.map(|name| {
+        let uuid =
+            matches!(name, "id" | "hold").then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
+        let schema = ObjectBuilder::new().schema_type(Type::String).format(uuid);
+        let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
+        parameter.required(Required::True).schema(Some(schema)).build().into()
+    });
+    operation.parameters.get_or_insert_default().splice(..0, parameters);
+
+    let problem = ResponseBuilder::new()
+        .description("A problem. Its `code` says what went wrong.")
+        .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))));
+    operation.responses.responses.insert("default".into(), problem.into());
+}
