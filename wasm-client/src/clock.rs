@@ -2,6 +2,8 @@
 
 /// The two clocks drift a little, and browsers round them.
 const JUMP_MS: i64 = 2_000;
+/// Even a hidden tab gets a timer each minute.
+const ASLEEP_MS: i64 = 90_000;
 
 /// A reading of the device's clocks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,12 +28,13 @@ impl Clock {
         Self { now, ..Self::default() }
     }
 
-    /// Returns whether the two clocks have parted. Sleep and a changed wall clock look the same
-    /// from here, so the estimate stays with the steady clock until the server has been asked.
+    /// Returns whether the device may have slept. Where the steady clock stops in sleep, that looks
+    /// just like a changed wall clock, so the estimate stays put until the server has been asked.
     pub fn advance(&mut self, now: Now) -> bool {
-        let drift_ms = (now.wall_ms - self.now.wall_ms) - (now.steady_ms - self.now.steady_ms);
+        let passed_ms = now.steady_ms - self.now.steady_ms;
+        let drift_ms = now.wall_ms - self.now.wall_ms - passed_ms;
         self.now = now;
-        drift_ms.abs() > JUMP_MS
+        drift_ms.abs() > JUMP_MS || passed_ms > ASLEEP_MS
     }
 
     pub fn steady_ms(&self) -> i64 {

@@ -42,6 +42,8 @@ pub enum Input {
     Message(String),
     /// Whether this tab is the one that sends commands and keeps the stream open.
     Lead(bool),
+    /// Whether a tab that leads should have a stream. At first it should.
+    Listen(bool),
     /// The network or the player may be back.
     Wake,
     /// The time that [`crate::Client::sleep_ms`] asked for has passed.

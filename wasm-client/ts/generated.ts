@@ -141,7 +141,7 @@ stat?: string,
  */
 short?: number, };
 
-export type Input = { "start": Saved } | { "perform": { action: string, quantity: number, } } | { "end_hold": { hold: string, end: End, } } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | "wake" | "tick";
+export type Input = { "start": Saved } | { "perform": { action: string, quantity: number, } } | { "end_hold": { hold: string, end: End, } } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | { "listen": boolean } | "wake" | "tick";
 
 /**
  * What storage holds for a player.

@@ -9,8 +9,8 @@
 import type { Saved } from "./generated.js";
 
 const FORMAT = 1;
-/** Some browsers neither open the database nor say so. */
-const OPEN_TIMEOUT_MS = 3_000;
+/** Some browsers neither open the database nor say so. Giving up early would cost a guest. */
+const OPEN_TIMEOUT_MS = 10_000;
 
 interface StoredCommand {
   format: number;

@@ -33,10 +33,15 @@ export class Tabs {
       if (!this.#leads) this.#seek(true);
       input("wake");
     };
-    globalThis.document?.addEventListener("visibilitychange", attend, { signal });
+    // Where every tab leads, their streams would use up HTTP/1.1's six connections.
+    const ration = (): void => void (this.#channel ?? input({ listen: visible() }));
+    for (const listener of [ration, attend]) {
+      globalThis.document?.addEventListener("visibilitychange", listener, { signal });
+    }
     globalThis.addEventListener?.("focus", attend, { signal });
     for (const name of ["online", "offline"])
       globalThis.addEventListener?.(name, () => input("wake"), { signal });
+    ration();
     this.#seek(visible());
   }
 
@@ -52,7 +57,7 @@ export class Tabs {
   }
 
   #seek(steal: boolean): void {
-    // Without a lock every tab leads. Each then has its own stream, and the server drops repeats.
+    // Without a lock every tab leads. If two send one command, the server runs it once.
     if (!this.#channel) return this.#lead(true);
     this.#turn.abort();
     const { signal } = (this.#turn = new AbortController());

@@ -6,7 +6,9 @@ mod tabs;
 
 use std::{slice, sync::Arc};
 
-use statledger_shared::{Amounts, Caller, Draft, Economy, Refusal, RefusalCode, Rules, Unseen};
+use statledger_shared::{
+    Amounts, Caller, Draft, Economy, Player, Refusal, RefusalCode, Rules, Unseen,
+};
 use uuid::Uuid;
 
 use self::{network::Network, state::State};
@@ -33,6 +35,7 @@ pub struct Client {
     outbox: Outbox,
     network: Network,
     leads: bool,
+    listens: bool,
     status: Status,
     durable: bool,
     /// Until `Ready` or `Fail`: when patience with the server ends, on the steady clock.
@@ -55,6 +58,7 @@ impl Client {
             outbox: Outbox::default(),
             network: Network::default(),
             leads: false,
+            listens: true,
             status: Status::Offline,
             durable: true,
             connecting_until_ms: Some(now.steady_ms + PATIENCE_MS),
@@ -69,16 +73,20 @@ impl Client {
         if self.clock.advance(now) {
             self.ask_the_time();
         }
+        let mut predicted = None;
         match input {
             Input::Start(saved) => self.start(saved),
-            Input::Perform { action, quantity } => self.submit(|draft| {
-                let mut perform = at_any_price(&action, quantity);
-                perform.max_cost = Some(draft.check(&perform, Caller::Player, &Unseen)?.1);
-                Ok(Op::Perform(perform))
-            }),
-            Input::EndHold { hold, end } => self.submit(|_| {
-                Ok(Op::EndHold(Uuid::try_parse(&hold).map_err(|_| RefusalCode::UnknownHold)?, end))
-            }),
+            Input::Perform { action, quantity } => {
+                predicted = self.submit(|draft| {
+                    let mut perform = at_any_price(&action, quantity);
+                    perform.max_cost = Some(draft.check(&perform, Caller::Player, &Unseen)?.1);
+                    Ok(Op::Perform(perform))
+                });
+            }
+            Input::EndHold { hold, end } => {
+                let hold = Uuid::try_parse(&hold).map_err(|_| RefusalCode::UnknownHold);
+                predicted = self.submit(|_| Ok(Op::EndHold(hold?, end)));
+            }
             Input::Stored(id) => self.stored(id),
             Input::Loaded(commands) => self.take_on(commands, Stage::InDoubt),
             Input::Volatile => self.durable = false,
@@ -88,11 +96,15 @@ impl Client {
             Input::Event { ticket, name, data } => self.event(ticket, &name, &data),
             Input::Message(message) => self.hear(&message),
             Input::Lead(leads) => self.lead(leads),
+            Input::Listen(listens) => {
+                self.listens = listens;
+                self.restart_stream();
+            }
             Input::Wake => self.wake(),
             Input::Tick => {}
         }
         self.send();
-        self.show(now);
+        self.show(now, predicted);
         std::mem::take(&mut self.effects)
     }
 
@@ -104,7 +116,7 @@ impl Client {
     /// `None` before there is anything to show.
     pub fn view(&self, now: Now) -> Option<View> {
         let draft = self.predict(self.clock.server_ms(now))?;
-        Some(View::new(&draft, self.outbox.entries.len(), self.status, self.durable))
+        Some(self.view_of(&draft))
     }
 
     /// Why the action would be refused, if it would.
@@ -121,9 +133,16 @@ impl Client {
         Some(self.predict(self.clock.server_ms(now))?.price(action, quantity))
     }
 
+    fn rules(&self) -> Option<Rules<'_>> {
+        Some(Rules::new(slice::from_ref(self.economy.as_ref()?)))
+    }
+
     fn predict(&self, now_ms: i64) -> Option<Draft<'_>> {
-        let rules = Rules::new(slice::from_ref(self.economy.as_ref()?));
-        Some(predict(rules, &self.confirmed.as_ref()?.player, &self.outbox.entries, now_ms))
+        Some(predict(self.rules()?, &self.confirmed.as_ref()?.player, &self.outbox.entries, now_ms))
+    }
+
+    fn view_of(&self, draft: &Draft) -> View {
+        View::new(draft, self.outbox.entries.len(), self.status, self.durable)
     }
 
     fn start(&mut self, saved: Saved) {
@@ -134,34 +153,42 @@ impl Client {
         self.read_all();
     }
 
-    /// Queues the command that `make` gives, unless the prediction refuses it.
-    fn submit(&mut self, make: impl FnOnce(&Draft) -> Result<Op, Refusal>) {
+    /// Queues the command that `make` gives, unless the prediction refuses it. Gives the new
+    /// prediction, which spares the view a second pass over the outbox.
+    fn submit(&mut self, make: impl FnOnce(&Draft) -> Result<Op, Refusal>) -> Option<Player> {
         let now_ms = self.clock.now_ms();
         let id = self.random.id(now_ms);
         self.effects.push(Effect::Name { id });
         let judged = self.predict(now_ms).map(|mut draft| {
             let op = make(&draft)?;
-            apply(&mut draft, id, &op).map(|()| op)
+            apply(&mut draft, id, &op).map(|()| (op, draft.into_player()))
         });
         let dropped =
             |code: &str, detail: &str| Answer::Dropped { code: code.into(), detail: detail.into() };
         let answer = match judged {
-            Some(Ok(op)) if self.outbox.entries.len() < MAX_PENDING => {
+            Some(Ok((op, player))) if self.outbox.entries.len() < MAX_PENDING => {
                 let entry = Entry::new(id, op);
                 self.effects.push(Effect::Store { id, command: entry.text.clone() });
                 self.outbox.entries.push(entry);
-                return;
+                return Some(player);
             }
             Some(Ok(_)) => dropped("queue_full", "1000 commands are already waiting to be sent"),
             Some(Err(refusal)) => Answer::Refused { refusal: to_json(&refusal), receipt: None },
             None => dropped("unavailable", "the player has not been read yet"),
         };
         self.effects.push(Effect::Settle { id, answer });
+        None
     }
 
-    fn show(&mut self, now: Now) {
+    fn show(&mut self, now: Now, predicted: Option<Player>) {
         self.sleep_ms = 1_000;
-        if let Some(view) = self.view(now) {
+        let view = match (self.rules(), predicted) {
+            (Some(rules), Some(player)) => {
+                Some(self.view_of(&rules.draft(player, self.clock.now_ms())))
+            }
+            _ => self.view(now),
+        };
+        if let Some(view) = view {
             let (rounded, turn_ms) = view.clone().in_seconds();
             self.sleep_ms = turn_ms;
             if self.shown.as_ref() != Some(&rounded) {

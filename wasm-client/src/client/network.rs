@@ -94,15 +94,18 @@ impl Client {
     /// After sleep, what was under way is probably dead, and would tell a time long past.
     pub(super) fn ask_the_time(&mut self) {
         self.abort(Kind::Player);
-        self.abort(Kind::Events);
-        self.network.line(Kind::Events).wanted = self.leads;
+        self.restart_stream();
         self.wake();
     }
 
     pub(super) fn take_or_leave_lines(&mut self) {
         self.abort(Kind::Sync);
+        self.restart_stream();
+    }
+
+    pub(super) fn restart_stream(&mut self) {
         self.abort(Kind::Events);
-        self.network.line(Kind::Events).wanted = self.leads;
+        self.network.line(Kind::Events).wanted = self.leads && self.listens;
     }
 
     fn abort(&mut self, kind: Kind) {
@@ -159,10 +162,10 @@ impl Client {
             (Kind::Economy | Kind::Player, _) => None,
         };
         if understood.is_some() {
-            if self.status != Status::Online {
+            // What has just recovered is a sign that the rest will, too.
+            if std::mem::take(&mut self.network.line(kind).failures) > 0 {
                 self.network.lines.iter_mut().for_each(Line::hurry);
             }
-            self.network.line(kind).failures = 0;
             return self.set_status(Status::Online);
         }
         self.network.lines[kind as usize].fail(now_ms, retry_after_ms, &mut self.random);
@@ -171,8 +174,8 @@ impl Client {
             429 => Status::Online,
             _ => Status::Offline,
         });
-        let retries = status != 401 && is_transient(status);
-        if kind != Kind::Sync && !retries || self.network.line(kind).failures >= CONNECT_ATTEMPTS {
+        let hopeless = kind != Kind::Sync && (status == 401 || !is_transient(status));
+        if hopeless || self.network.line(kind).failures >= CONNECT_ATTEMPTS {
             self.give_up_connecting(status, body);
         }
     }

@@ -16,7 +16,8 @@ fn size(route: &Route) -> usize {
 fn wait(tab: &mut Tab) -> i64 {
     let from_ms = tab.now.steady_ms;
     while tab.requests.is_empty() {
-        tab.pass(tab.client.sleep_ms());
+        assert!(tab.now.steady_ms - from_ms < 60_000, "no request came");
+        tab.pass(tab.client.sleep_ms().max(1));
     }
     tab.now.steady_ms - from_ms
 }
@@ -112,6 +113,18 @@ fn coming_back_online_ends_the_backoff_but_not_retry_after() {
     tab.input(Input::Wake);
     tab.exchange(&mut server);
     assert_eq!(tab.outcomes(), ["applied"]);
+}
+
+#[test]
+fn reads_that_work_do_not_cut_the_backoff_of_commands_that_fail() {
+    let (mut server, mut tab) = connected();
+    tab.perform("dig");
+    let (ticket, _) = tab.request();
+    tab.reply(ticket, 500, "");
+    let stream = tab.stream.take().unwrap();
+    tab.reply(stream, 502, "");
+    tab.exchange(&mut server);
+    assert_eq!((tab.view().pending, tab.stream), (1, None));
 }
 
 #[test]

@@ -149,16 +149,19 @@ fn a_device_clock_that_is_wrong_or_moved_changes_no_countdown() {
 
 #[test]
 fn after_sleep_the_countdown_catches_up_and_the_stream_is_reopened() {
-    let (mut server, mut tab) = connected();
-    tab.perform("quest");
-    tab.exchange(&mut server);
-    let stream = tab.stream;
-    server.now_ms += 3_600_000;
-    tab.now.wall_ms += 3_600_000;
-    tab.pass(0);
-    tab.exchange(&mut server);
-    assert_eq!(tab.stat("energy").amount, 62);
-    assert!(tab.stream > stream);
+    // On some devices the steady clock stops in sleep, and on others it runs on.
+    for steady_ms in [0, 3_600_000] {
+        let (mut server, mut tab) = connected();
+        tab.perform("quest");
+        tab.exchange(&mut server);
+        let stream = tab.stream;
+        server.now_ms += 3_600_000;
+        tab.now.wall_ms += 3_600_000 - steady_ms;
+        tab.pass(steady_ms);
+        tab.exchange(&mut server);
+        assert_eq!(tab.stat("energy").amount, 62);
+        assert!(tab.stream > stream);
+    }
 }
 
 #[test]
