@@ -3,12 +3,14 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::process::{ChildStdout, Command, Stdio};
+use std::time::Duration;
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 
-use crate::process::{root, target_dir};
+use crate::process::{catch_interrupts, check_interrupt, root, target_dir};
 use crate::{dist, web};
 
 const ADMIN_KEY: &str = "STATLEDGER_ADMIN_KEY";
@@ -39,10 +41,28 @@ pub fn run(args: &Args) -> Result<()> {
     server.arg("--database").arg(format!("sqlite://{}", database.display()));
     server.arg("--economy").arg(root().join("web/game/economy.toml")).arg("--static").arg(game);
 
-    // The server stays in this process group, so Ctrl-C reaches it.
+    catch_interrupts()?;
     let mut server = server.stdout(Stdio::piped()).spawn().context("cannot start the server")?;
-    for line in BufReader::new(server.stdout.take().context("the server has no stdout")?).lines() {
-        let line = line?;
+    let stdout = server.stdout.take().context("the server has no stdout")?;
+    thread::spawn(move || announce(stdout, &key_location, &database));
+    loop {
+        if check_interrupt().is_err() {
+            // Ctrl-C has reached the server too, but a signal to xtask alone has not.
+            kill_process(Pid::from_child(&server), Signal::TERM)?;
+            server.wait()?;
+            return Ok(());
+        }
+        if let Some(status) = server.try_wait()? {
+            ensure!(status.success(), "the server stopped, {status}");
+            return Ok(());
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// Passes on what the server prints, and says where things are once it is ready.
+fn announce(stdout: ChildStdout, key_location: &str, database: &Path) {
+    for line in BufReader::new(stdout).lines().map_while(Result::ok) {
         let Some(url) = line.strip_prefix("statledger is listening on ") else {
             println!("{line}");
             continue;
@@ -50,11 +70,8 @@ pub fn run(args: &Args) -> Result<()> {
         println!("\n  Game       {url}/");
         println!("  Console    {url}/admin");
         println!("  Admin key  {key_location}");
-        println!("  Database   sqlite://{}\n\n  Ctrl-C stops it.\n", shown(&database));
+        println!("  Database   sqlite://{}\n\n  Ctrl-C stops it.\n", shown(database));
     }
-    let status = server.wait()?;
-    ensure!(status.success(), "the server stopped, {status}");
-    Ok(())
 }
 
 /// The key in the file, which is made on the first run.

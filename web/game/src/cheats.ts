@@ -9,8 +9,7 @@ const DAY_MS = 86_400_000;
 
 interface Cheat {
   about: string;
-  /** Gives the most actions that an honest server would have paid out for. */
-  run(): Promise<number>;
+  run(): Promise<void>;
 }
 
 export function offerCheats(ledger: Ledger): void {
@@ -44,27 +43,21 @@ function makeCheats(
       async run() {
         const command = forage();
         await Promise.all([post(command), post(command)]);
-        return 1;
       },
     },
     replay: {
       about: "The last request, copied byte for byte and sent again.",
       async run() {
-        const played = wire.lastPost;
-        if (!played) await post(forage());
+        if (!wire.lastPost) await post(forage());
         if (wire.lastPost) await wire.send(wire.lastPost.url, wire.lastPost.body);
-        return played ? 0 : 1;
       },
     },
     race: {
       about: "Fifty quests at once, hoping that all of them see the same energy.",
       async run() {
-        const { amount } = ledger.view.stats.energy;
         await Promise.all(
           Array.from({ length: 50 }, () => post({ id: randomId(), action: "quest" })),
         );
-        // One point may regenerate meanwhile.
-        return Math.floor((amount + 1) / (ledger.price("quest").energy ?? 1));
       },
     },
     forge: {
@@ -77,7 +70,6 @@ function makeCheats(
           reward: { gold: 9999 },
         });
         await post({ id: randomId(), action: "quest", max_cost: { energy: 0 } });
-        return 0;
       },
     },
     drop: {
@@ -88,7 +80,6 @@ function makeCheats(
         wire.dropNextReply = true;
         await ledger.perform("forage");
         wire.dropNextReply = false;
-        return 1;
       },
     },
     offline: {
@@ -102,20 +93,16 @@ function makeCheats(
         };
         setOffline(true);
         await new Promise((resolve) => button.addEventListener("click", resolve, { once: true }));
-        const queued = ledger.view.pending;
         setOffline(false);
-        return queued;
       },
     },
     clock: {
       about: "With today's gift claimed, this page's clock jumps a day ahead to get tomorrow's.",
       async run() {
-        const unclaimed = ledger.check("gift").ok;
-        if (unclaimed) await ledger.perform("gift");
+        await ledger.perform("gift");
         const now = Date.now.bind(Date);
         Date.now = () => now() + DAY_MS;
         await post({ id: randomId(), action: "gift" });
-        return unclaimed ? 1 : 0;
       },
     },
   };

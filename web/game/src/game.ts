@@ -48,13 +48,15 @@ function runDungeon(ledger: Ledger): void {
   let hits = 0;
   const draw = ({ holds: [hold] }: View): void => {
     const entering = hold && $("#dungeon").hidden;
+    if (!hold && $("#dungeon").matches(":focus-within")) $("[data-action=dungeon]").focus();
     $("#dungeon").hidden = !hold;
     if (!hold) return void (hits = 0);
     $("#troll").textContent = `${TROLL_HEALTH - hits} hits to go, ${clock(hold.expiresInMs)} left.`;
     $("#flee").onclick = () => ledger.release(hold.id);
     $("#fight").onclick = () => {
       shake($("#dungeon"));
-      if (++hits >= TROLL_HEALTH) ledger.commit(hold.id);
+      hits = (hits + 1) % TROLL_HEALTH;
+      if (hits === 0) ledger.commit(hold.id);
       draw(ledger.view);
     };
     if (entering) $("#fight").focus();

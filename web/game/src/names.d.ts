@@ -1,4 +1,6 @@
+// Written by `statledger economy types`. Run it again when the economy changes.
 import "statledger";
+
 declare module "statledger" {
   interface Names {
     stat: "energy" | "gems" | "gold" | "level" | "swords" | "xp";

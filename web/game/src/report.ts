@@ -25,15 +25,14 @@ export class Report {
     $("#report").replaceChildren(element("p", "", about), this.#log, this.#verdict);
   }
 
-  /** `cheat` gives the most actions that may have been paid out. */
-  async watch(cheat: () => Promise<number>): Promise<void> {
+  async watch(cheat: () => Promise<void>): Promise<void> {
     try {
       await this.#settled();
       const before = await this.#read<ServerState>(`?min_version=${this.#ledger.view.version}`);
       wire.onExchange = (exchange) => exchange.sent && this.#record(exchange);
-      const allowed = await cheat();
+      await cheat();
       await this.#settled();
-      await this.#audit(before, allowed);
+      await this.#audit(before);
     } catch (error) {
       this.#conclude("wrong", `It could not be tried: ${(error as Error).message}`);
     } finally {
@@ -55,12 +54,12 @@ export class Report {
   }
 
   /** Compares three things that must agree: the receipts, the server's balance and the page's. */
-  async #audit(before: ServerState, allowed: number): Promise<void> {
+  async #audit(before: ServerState): Promise<void> {
     const { receipts } = await this.#read<History>("/receipts?limit=500");
     const after = await this.#read<ServerState>(`?min_version=${receipts[0].seq}`);
     await this.#settled(after.version);
     // The player may have gone on playing, and then the page is ahead of these reads.
-    if (this.#ledger.view.version > receipts[0].seq) return this.#audit(before, allowed);
+    if (this.#ledger.view.version > receipts[0].seq) return this.#audit(before);
 
     const fresh = receipts.filter((receipt) => receipt.seq > before.version);
     const sent = this.#exchanges.map((exchange) => exchange.sent).join();
@@ -72,12 +71,12 @@ export class Report {
       .filter((change) => change.stat === "gold");
     const delta = gold.reduce((sum, change) => sum + change.delta, 0);
     const [from, to, shown] = [before, after, this.#ledger.view].map((it) => it.stats.gold.amount);
-    const right = paid <= allowed && from + delta === to && to === shown;
+    const right = addsUp(fresh) && from + delta === to && to === shown;
     this.#conclude(
       right ? "right" : "wrong",
       element("b", "", right ? "The balance is right. " : "The balance is wrong! "),
-      `${paid} applied. Receipts say ${from} ${delta < 0 ? "−" : "+"} ${Math.abs(delta)} gold, `,
-      `the server has ${to}, and the page shows ${shown}.`,
+      `${paid} applied. Gold was ${from} and receipts add ${delta}; `,
+      `the server has ${to} and the page shows ${shown}.`,
     );
   }
 
@@ -109,6 +108,16 @@ export class Report {
     });
     this.#log.replaceChildren(...entries);
   }
+}
+
+/** No id ran twice, and each change starts from the balance that the one before it left. */
+function addsUp(newestFirst: Receipt[]): boolean {
+  const balances = new Map<string, number>();
+  for (const { stat, delta, balance } of newestFirst.toReversed().flatMap((it) => it.changes)) {
+    if (balance < 0 || (balances.get(stat) ?? balance - delta) + delta !== balance) return false;
+    balances.set(stat, balance);
+  }
+  return new Set(newestFirst.map((receipt) => receipt.id)).size === newestFirst.length;
 }
 
 function abridge(json: string): string {

@@ -44,7 +44,7 @@ export function reason(why: {
   const reasons: Partial<Record<RefusalCode, string>> = {
     insufficient: `${amount(why.stat ?? "", why.short ?? 0)} short`,
     cooling_down: "Resting",
-    limit_reached: "Already claimed",
+    limit_reached: "Claimed",
     over_max: "Already full",
     sold_out: "Sold out",
     frozen: "Your account is frozen",
