@@ -93,7 +93,11 @@ export async function startServer(economy, flags = [], { port = 0, secret = SECR
     token(player, seconds = 3600) {
       const parts = [
         { alg: "HS256", typ: "JWT" },
-        { sub: player, exp: Math.floor(Date.now() / 1000) + seconds },
+        {
+          sub: player,
+          statledger_guest: player.startsWith("guest:"),
+          exp: Math.floor(Date.now() / 1000) + seconds,
+        },
       ];
       const signed = parts
         .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))

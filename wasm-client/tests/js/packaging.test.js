@@ -1,0 +1,140 @@
+// The tarball, installed in a new project and used in each way that the docs name.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { after, test } from "node:test";
+import * as esbuild from "esbuild";
+import * as vite from "vite";
+import { launch, newProfile, serveFiles } from "../../../web/testing/browser.js";
+import { eventually, setting, startServer, statledger } from "../../../web/testing/server.js";
+
+const ECONOMY = resolve("wasm-client/tests/economy.toml");
+const project = realpathSync(mkdtempSync(join(tmpdir(), "statledger-game-")));
+const server = await startServer(ECONOMY, ["--cors-origin", "*"]);
+const files = await serveFiles(project);
+const browser = await launch();
+after(async () => {
+  await Promise.all([browser.close(), server.stop(), files.stop()]);
+  rmSync(project, { recursive: true });
+});
+
+function write(path, text) {
+  mkdirSync(dirname(join(project, path)), { recursive: true });
+  writeFileSync(join(project, path), text);
+}
+
+function run(program, ...args) {
+  const { status, stdout, stderr } = spawnSync(program, args, {
+    cwd: project,
+    encoding: "utf8",
+    timeout: 120_000,
+  });
+  return { status, printed: stdout + stderr };
+}
+
+/** The guide's first code block in a language. */
+function snippet(language) {
+  const guide = readFileSync("docs/adding-it-to-a-game.md", "utf8");
+  return guide
+    .split(`\`\`\`${language}\n`)[1]
+    .split("```")[0]
+    .replace("http://localhost:8080", server.url);
+}
+
+write("package.json", '{ "type": "module" }');
+assert.equal(run("npm", "install", "--offline", setting("TEST_TARBALL")).status, 0);
+write("main.ts", snippet("ts"));
+write("index.html", '<script type="module" src="/main.ts"></script>');
+
+async function playsAt(t, url) {
+  const page = await (await newProfile(t, browser)).newPage();
+  await page.goto(url);
+  const bar = () => page.locator("progress").evaluate(({ value, max }) => [value, max]);
+  await eventually(async () => assert.deepEqual(await bar(), [75, 75]));
+  for (let quests = 0; quests < 3; quests++) await page.getByRole("button").click();
+  assert.deepEqual(await bar(), [0, 75]);
+  assert.ok(await page.getByRole("button").isDisabled());
+}
+
+test("the guide's energy bar works under Vite's dev server", async (t) => {
+  const dev = await vite.createServer({
+    root: project,
+    logLevel: "warn",
+    server: { host: "127.0.0.1", port: 0 },
+  });
+  t.after(() => dev.close());
+  await dev.listen();
+  await playsAt(t, dev.resolvedUrls.local[0]);
+});
+
+test("the guide's energy bar works in Vite's build", async (t) => {
+  await vite.build({ root: project, base: "./", logLevel: "warn" });
+  await playsAt(t, `${files.url}/dist/`);
+});
+
+test("the guide's energy bar works in esbuild's bundle", async (t) => {
+  await esbuild.build({
+    absWorkingDir: project,
+    entryPoints: ["main.ts"],
+    bundle: true,
+    format: "esm",
+    outdir: "esbuild",
+  });
+  write("esbuild/index.html", '<script type="module" src="main.js"></script>');
+  await playsAt(t, `${files.url}/esbuild/`);
+});
+
+test("the guide's plain script tag works", async (t) => {
+  write("plain.html", snippet("html"));
+  write(
+    "statledger.global.js",
+    readFileSync(join(project, "node_modules/statledger/dist/statledger.global.js")),
+  );
+  const page = await (await newProfile(t, browser)).newPage();
+  await page.goto(`${files.url}/plain.html`);
+  await page.getByText("75 energy").waitFor();
+});
+
+test("the guide's Node script works, and ends once it has closed the ledger", () => {
+  write("bot.js", snippet("js"));
+  assert.deepEqual(run("node", "bot.js"), { status: 0, printed: "applied 50\n" });
+});
+
+test("with the economy's names, a misspelt one is a compile error", () => {
+  const flags = [
+    "--noEmit",
+    "--strict",
+    "--skipDefaultLibCheck",
+    "--target",
+    "es2022",
+    "--module",
+    "nodenext",
+  ];
+  const tsc = (...sources) =>
+    run("node", resolve("node_modules/typescript/bin/tsc"), ...flags, ...sources);
+  const mistakes = [
+    'ledger.perform("qeust");',
+    "ledger.view.stats.enrgy;",
+    'ledger.pool("crown");',
+    'ledger.count("view");',
+  ];
+  write(
+    "wrong.ts",
+    `import { connect } from "statledger"; const ledger = await connect({ url: "" });\n${mistakes.join("\n")}`,
+  );
+  assert.deepEqual(tsc("main.ts", "wrong.ts"), { status: 0, printed: "" });
+
+  write("names.d.ts", statledger("economy", "types", ECONOMY));
+  const places = tsc("main.ts", "wrong.ts", "names.d.ts").printed.match(/^\S+\(\d+/gm);
+  assert.deepEqual(places, ["wrong.ts(2", "wrong.ts(3", "wrong.ts(4", "wrong.ts(5"]);
+});
+
+test("the package has the workspace's version", () => {
+  const { version } = JSON.parse(
+    readFileSync(join(project, "node_modules/statledger/package.json")),
+  );
+  assert.equal(statledger("--version").trim(), `statledger ${version}`);
+});
