@@ -25,6 +25,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     dist::build()?;
     let game = web::build_game()?;
+    web::build_console()?;
     let mut server = Command::new(web::build_server()?);
 
     let folder = target_dir().join("demo");

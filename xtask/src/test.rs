@@ -25,6 +25,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     process::catch_interrupts()?;
+    if !args.no_web {
+        web::build_console()?;
+    }
     if !args.no_lint && !args.no_rust {
         lint_rust()?;
     }

@@ -35,6 +35,12 @@ pub fn build_game() -> Result<PathBuf> {
     Ok(root().join("web/game/dist"))
 }
 
+/// Builds `server/assets/console`. The server embeds that folder, so this comes before compiling it.
+pub fn build_console() -> Result<()> {
+    install()?;
+    run(npm()?.args(["run", "--silent", "build", "--workspace", "web/console"]))
+}
+
 /// Builds a debug server, and gives its path.
 pub fn build_server() -> Result<PathBuf> {
     // With the whole workspace and an example, features match `cargo test` and are built once.

@@ -1,0 +1,119 @@
+// Pools and counters.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call, get } from "./api.js";
+import { number, requireAmount } from "./format.js";
+import { may } from "./session.js";
+import { Field, Reason, Select, Text } from "./ui/fields.js";
+import { Form } from "./ui/Form.js";
+import { Loaded, useLoad } from "./ui/load.js";
+import { Card, Page } from "./ui/Page.js";
+
+const KINDS = [
+  ["pools", "Pools", "Finite stock that all players draw on."],
+  ["counters", "Counters", "Shared totals. One that counts by key has a total for each key."],
+] as const;
+const WAYS = [
+  ["add", "Add"],
+  ["take", "Take away"],
+] as const;
+
+type Kind = (typeof KINDS)[number][0];
+type Answer = { remaining: number } | { value: number };
+
+const amountOf = (answer: Answer): string =>
+  number("value" in answer ? answer.value : answer.remaining);
+
+export function Totals(): VNode {
+  const load = useLoad(() => get<Record<Kind, object>>("/economy"));
+  return (
+    <Page title="Pools and counters">
+      <Loaded load={load}>
+        {(economy) =>
+          KINDS.map(([kind, title, about]) => {
+            const names = Object.keys(economy[kind]);
+            return (
+              <Card title={title} about={about}>
+                {names.length === 0 && <p class="empty">The economy has no {kind}.</p>}
+                <div class="totals">
+                  {names.map((name) => (
+                    <Total key={name} kind={kind} name={name} />
+                  ))}
+                </div>
+              </Card>
+            );
+          })
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Total({ kind, name }: { kind: Kind; name: string }): VNode {
+  const [key, setKey] = useState("");
+  const [adjusting, setAdjusting] = useState(false);
+  const load = useLoad(() => get<Answer>(`/${kind}/${name}`, { key }), [key]);
+
+  function close(): void {
+    setAdjusting(false);
+    load.reload();
+  }
+
+  return (
+    <div class="tile" role="group" aria-label={name}>
+      <span class="dim">{name}</span>
+      <Loaded load={load}>
+        {(answer) => (
+          <span>
+            <b>{amountOf(answer)}</b> {kind === "pools" && <span class="dim">left</span>}
+          </span>
+        )}
+      </Loaded>
+      <div class="tools">
+        {kind === "counters" && (
+          <Field label="Key, if any">
+            <input
+              autocapitalize="off"
+              value={key}
+              onInput={(event) => setKey(event.currentTarget.value)}
+            />
+          </Field>
+        )}
+        {may("support") && <button onClick={() => setAdjusting(true)}>Adjust</button>}
+      </div>
+      {adjusting && <Adjust kind={kind} name={name} counterKey={key} onClose={close} />}
+    </div>
+  );
+}
+
+interface AdjustProps {
+  kind: Kind;
+  name: string;
+  counterKey: string;
+  onClose: () => void;
+}
+
+function Adjust({ kind, name, counterKey, onClose }: AdjustProps): VNode {
+  const [way, setWay] = useState<(typeof WAYS)[number][0]>("add");
+  const [typed, setTyped] = useState("");
+  const [reason, setReason] = useState("");
+  const subject = counterKey ? `${name} for “${counterKey}”` : name;
+
+  async function send(id: string): Promise<string> {
+    const add = requireAmount(typed, 1) * (way === "take" ? -1 : 1);
+    const body = { id, reason, add, key: counterKey || undefined };
+    const answer = await call<Answer>("POST", `/admin/${kind}/${name}/adjustments`, { body });
+    return `Adjusted ${subject} to ${amountOf(answer)}.`;
+  }
+
+  return (
+    <Form title={`Adjust ${subject}`} submit="Adjust" send={send} onClose={onClose}>
+      <div class="row">
+        <Select label="Change" options={WAYS} value={way} set={setWay} />
+        <Text label="Amount" numeric value={typed} set={setTyped} />
+      </div>
+      <Reason value={reason} set={setReason} />
+    </Form>
+  );
+}

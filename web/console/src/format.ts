@@ -1,0 +1,48 @@
+// Numbers and times as text, and back.
+
+import type { Amounts } from "./types.js";
+
+const plain = new Intl.NumberFormat("en");
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export const number = (value: number): string => plain.format(value);
+export const compact = (value: number): string => short.format(value);
+export const dateTime = (ms: number): string => exact.format(ms);
+
+export function signed(value: number): string {
+  return value === 0 ? "0" : `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+}
+
+/** As in "5 gems, 10 gold". */
+export function amounts(all: Amounts, format = number): string {
+  return Object.entries(all)
+    .map(([name, amount]) => `${format(amount)} ${name}`)
+    .join(", ");
+}
+
+export function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** In its two largest units, as in "4m 05s". */
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(seconds / unit));
+  const sixtieths = (value: number): string => String(value % 60).padStart(2, "0");
+  if (days) return `${days}d ${hours % 24}h`;
+  if (hours) return `${hours}h ${sixtieths(minutes)}m`;
+  return minutes ? `${minutes}m ${sixtieths(seconds)}s` : `${seconds}s`;
+}
+
+/** Null for anything but digits: "1,000" and "1.000" mean different things to different people. */
+export function parseAmount(text: string): number | null {
+  return /^\s*\d+\s*$/.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : null;
+}
+
+export function requireAmount(text: string, least: number): number {
+  const amount = parseAmount(text);
+  if (amount !== null && amount >= least) return amount;
+  const range = `from ${least} to ${Number.MAX_SAFE_INTEGER}`;
+  throw new Error(`The amount must be a whole number ${range}, in digits only.`);
+}

@@ -1,0 +1,119 @@
+// Finding a player.
+
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { get } from "../api.js";
+import { dateTime, number } from "../format.js";
+import { href, route } from "../route.js";
+import { Field } from "../ui/fields.js";
+import { Loaded, useLoad } from "../ui/load.js";
+import { Page } from "../ui/Page.js";
+import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
+
+interface PlayerPage {
+  players: { player: string; version: number; frozen: boolean; last_at_ms: number }[];
+  next: string | null;
+}
+
+/** An id may have spaces at its ends, but a pasted one more often has them by accident. */
+async function search(typed: string, after?: string | number): Promise<PlayerPage> {
+  const prefix = typed.replaceAll("\t", " ");
+  const page = await get<PlayerPage>("/admin/players", { prefix, after, limit: PAGE_SIZE });
+  return page.players.length || prefix === prefix.trim() ? page : search(prefix.trim(), after);
+}
+
+export function Players(): VNode {
+  const { query } = route.value;
+  const [prefix, setPrefix] = useState(query.get("prefix") ?? "");
+  const paging = usePaging(prefix);
+  const load = useLoad(() => search(prefix, paging.cursor), [prefix, paging.cursor]);
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    setPrefix(query.get("prefix") ?? "");
+    input.current?.focus();
+  }, [query]);
+
+  function type(prefix: string): void {
+    setPrefix(prefix);
+    // So that Back returns from a player to this search.
+    history.replaceState(null, "", `${href("players")}?${new URLSearchParams({ prefix })}`);
+  }
+
+  async function openMatch(): Promise<void> {
+    const { players } = await search(prefix);
+    const [first] = players;
+    if (players.length === 1 || first?.player === prefix.trim()) {
+      location.hash = href("players", first.player);
+    }
+  }
+
+  return (
+    <Page title="Players">
+      <section class="card">
+        <form
+          role="search"
+          onSubmit={(event) => {
+            event.preventDefault();
+            openMatch().catch(load.reload);
+          }}
+        >
+          <Field label="Player id" hint="Type the start of an id. Enter opens a match.">
+            <input
+              ref={input}
+              type="search"
+              autocomplete="off"
+              autocapitalize="off"
+              spellcheck={false}
+              value={prefix}
+              onInput={(event) => type(event.currentTarget.value)}
+            />
+          </Field>
+        </form>
+        <Loaded load={load}>
+          {(page) => (
+            <>
+              {page.players.length > 0 ? (
+                <Matches {...page} />
+              ) : (
+                <p class="empty">
+                  {prefix
+                    ? "No player's id starts with that. Capitals count, and a guest's id starts with “guest:”."
+                    : "No players yet. Each appears here when their game first connects."}
+                </p>
+              )}
+              <Pager paging={paging} next={page.next} labels={["Previous", "Next"]} />
+            </>
+          )}
+        </Loaded>
+      </section>
+    </Page>
+  );
+}
+
+function Matches({ players }: PlayerPage): VNode {
+  return (
+    <table>
+      <thead>
+        <tr>
+          <th>Player</th>
+          <th class="number wide-only">Receipts</th>
+          <th class="number">Last activity</th>
+        </tr>
+      </thead>
+      <tbody>
+        {players.map(({ player, version, frozen, last_at_ms }) => (
+          <tr key={player}>
+            <td>
+              <a class="verbatim" href={href("players", player)}>
+                {player}
+              </a>{" "}
+              {frozen && <span class="badge warn">Frozen</span>}
+            </td>
+            <td class="number wide-only">{number(version)}</td>
+            <td class="number dim small">{dateTime(last_at_ms)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,26 @@
+// Who is signed in.
+
+import { signal } from "@preact/signals";
+import { keep } from "./storage.js";
+import { type NamedRole, type Role, ROLES } from "./types.js";
+
+export const session = signal<(NamedRole & { key: string }) | null>(null);
+/** Why the last session ended, if nobody asked it to. */
+export const farewell = signal("");
+
+export function signIn(key: string, me: NamedRole): void {
+  keep("key", key);
+  farewell.value = "";
+  session.value = { ...me, key };
+}
+
+export function signOut(why = ""): void {
+  keep("key", null);
+  farewell.value = why;
+  session.value = null;
+}
+
+/** Decides only what is shown: the server checks every request itself. */
+export function may(role: Role): boolean {
+  return session.value !== null && ROLES.indexOf(session.value.role) >= ROLES.indexOf(role);
+}

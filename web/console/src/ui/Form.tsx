@@ -1,0 +1,97 @@
+// Every change goes through this form, which makes it happen at most once.
+
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+// Not `crypto.randomUUID`, which a page on plain HTTP lacks. Not version 7, which would carry this
+// device's clock to the server.
+import { v4 as newId } from "uuid";
+import { Problem } from "../api.js";
+import { Dialog } from "./Dialog.js";
+import { toast } from "./Toast.js";
+
+interface Props {
+  title: string;
+  submit: string;
+  danger?: boolean;
+  /** False keeps the form from being sent. */
+  ready?: boolean;
+  /** Sends the command under this id, and says what was done. The message of an error is shown. */
+  send: (id: string) => Promise<string>;
+  /** Called whatever the outcome, since even a refusal adds to the history. */
+  onClose: () => void;
+  children: ComponentChildren;
+}
+
+export function Form(props: Props): VNode {
+  const { title, submit, danger, ready = true, send, onClose, children } = props;
+  const [id, setId] = useState(() => newId());
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<Error>();
+  const button = useRef<HTMLButtonElement>(null);
+  // Both are read before a render could update any state.
+  const sending = useRef(false);
+  const uncertain = useRef(false);
+
+  async function attempt(): Promise<void> {
+    if (sending.current || !ready) return;
+    sending.current = uncertain.current = true;
+    // The field that has the focus is about to be locked.
+    button.current?.focus();
+    setBusy(true);
+    try {
+      const done = await send(id);
+      uncertain.current = false;
+      toast(done);
+      onClose();
+    } catch (error) {
+      uncertain.current = error instanceof Problem && error.uncertain;
+      // A refusal is stored, and its id would get the same answer for ever.
+      if (error instanceof Problem && error.status === 409) setId(newId());
+      sending.current = false;
+      setError(error as Error);
+      setBusy(false);
+    }
+  }
+
+  useLayoutEffect(() => {
+    const warning = "That change may have gone through. Check before you make it again.";
+    return () => void (uncertain.current && toast(warning, "warn"));
+  }, []);
+
+  const retry = uncertain.current && !busy;
+  return (
+    <Dialog title={title} pinned={busy} onClose={onClose}>
+      <form
+        class="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void attempt();
+        }}
+      >
+        {/* Until its outcome is known, the id must go on naming the same command. */}
+        <fieldset class="stack" disabled={uncertain.current}>
+          {children}
+        </fieldset>
+        {error && !busy && (
+          <p class={`notice ${retry ? "warn" : "bad"}`} role="alert">
+            {error.message}
+            {retry && " This may or may not have gone through. Trying again never does it twice."}
+          </p>
+        )}
+        <div class="buttons">
+          <button type="button" disabled={busy} onClick={onClose}>
+            {error ? "Close" : "Cancel"}
+          </button>
+          <button
+            ref={button}
+            class={danger ? "primary danger" : "primary"}
+            disabled={!ready}
+            aria-disabled={busy || !ready}
+          >
+            {busy ? "Sending…" : retry ? "Try again" : submit}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,68 @@
+import { cloneElement, type VNode } from "preact";
+import { useId } from "preact/hooks";
+
+interface Labelled {
+  label: string;
+  hint?: string;
+}
+
+interface Bound<T> {
+  value: T;
+  set: (value: T) => void;
+}
+
+export function Field({ label, hint, children }: Labelled & { children: VNode }): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {cloneElement(children, { id, "aria-describedby": hint && `${id}-hint` })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+type TextProps = Labelled & Bound<string> & { numeric?: boolean; maxLength?: number };
+
+/** One that must be filled in. */
+export function Text({ value, set, numeric, maxLength, ...labels }: TextProps): VNode {
+  return (
+    <Field {...labels}>
+      <input
+        required
+        autocomplete="off"
+        autocapitalize="off"
+        inputMode={numeric ? "numeric" : "text"}
+        maxLength={maxLength}
+        value={value}
+        onInput={(event) => set(event.currentTarget.value)}
+      />
+    </Field>
+  );
+}
+
+export function Reason(bound: Bound<string>): VNode {
+  const hint = "Kept on record with your key's name. Players never see it.";
+  return <Text label="Reason" hint={hint} maxLength={1000} {...bound} />;
+}
+
+/** An option is a value, or a value and its label. */
+type SelectProps<T> = Labelled & Bound<T> & { options: readonly (T | readonly [T, string])[] };
+
+export function Select<T extends string>({
+  value,
+  set,
+  options,
+  ...labels
+}: SelectProps<T>): VNode {
+  return (
+    <Field {...labels}>
+      <select value={value} onChange={(event) => set(event.currentTarget.value as T)}>
+        {options.map((option) => {
+          const [value, label] = typeof option === "string" ? [option, option] : option;
+          return <option value={value}>{label}</option>;
+        })}
+      </select>
+    </Field>
+  );
+}
