@@ -1,1 +1,38 @@
+//! The harness for statledger's black-box tests: real HTTP against real server processes.
+//!
+//! A test starts a [`Game`], plays it through a [`Player`] or a [`Client`], and judges each
+//! [`Reply`]. Nothing here uses the server's types, so a change of the wire format fails a test.
 
+mod client;
+mod database;
+mod game;
+mod player;
+mod program;
+mod proxy;
+mod redis;
+mod reply;
+mod server;
+mod setup;
+mod token;
+mod wait;
+
+pub use client::{Call, Client, at_once};
+pub use database::Database;
+pub use game::{Game, Plan, START_MS};
+pub use player::{Player, new_id};
+pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, run, statledger};
+pub use proxy::Proxy;
+pub use redis::Redis;
+pub use reply::{Reply, assert_has, changes, tally};
+pub use server::Server;
+pub use setup::Setup;
+pub use token::{sign, token_for, unix_seconds};
+pub use wait::eventually;
+
+pub const SECOND: i64 = 1000;
+pub const MINUTE: i64 = 60 * SECOND;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
+
+/// The largest amount: 2^53 - 1.
+pub const MAX_AMOUNT: i64 = (1 << 53) - 1;

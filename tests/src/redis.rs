@@ -1,0 +1,91 @@
+//! A Redis of a test's own, which it may empty, pause or kill.
+
+use std::net::TcpListener;
+use std::process::Stdio;
+
+use redis::{FromRedisValue, RedisResult};
+use rustix::process::Signal;
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+use crate::eventually;
+use crate::program::signal;
+use crate::setup::service;
+
+/// Dropping it kills the process.
+pub struct Redis {
+    pub url: String,
+    port: u16,
+    process: Child,
+    folder: TempDir,
+}
+
+impl Redis {
+    pub async fn start() -> Self {
+        let free = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = free.local_addr().unwrap().port();
+        drop(free);
+        let folder = TempDir::new().unwrap();
+        let redis = Self {
+            url: format!("redis://127.0.0.1:{port}"),
+            port,
+            process: spawn(port, &folder),
+            folder,
+        };
+        redis.wait_until_up().await;
+        redis
+    }
+
+    /// Runs one Redis command.
+    pub async fn query<T: FromRedisValue>(&self, words: &[&str]) -> T {
+        self.try_query(words).await.unwrap()
+    }
+
+    pub async fn empty(&self) {
+        self.query::<()>(&["FLUSHALL"]).await;
+    }
+
+    /// Freezes the process. Its connections stay open, and nothing is answered.
+    pub fn pause(&self) {
+        signal(&self.process, Signal::STOP);
+    }
+
+    pub fn resume(&self) {
+        signal(&self.process, Signal::CONT);
+    }
+
+    pub async fn kill(&mut self) {
+        self.process.kill().await.unwrap();
+    }
+
+    /// Starts it again on the same port: empty, or with the data of the last `SAVE`.
+    pub async fn revive(&mut self) {
+        self.process = spawn(self.port, &self.folder);
+        self.wait_until_up().await;
+    }
+
+    async fn wait_until_up(&self) {
+        eventually("Redis is up", async || self.try_query::<()>(&["PING"]).await.is_ok()).await;
+    }
+
+    async fn try_query<T: FromRedisValue>(&self, words: &[&str]) -> RedisResult<T> {
+        let client = redis::Client::open(self.url.as_str())?;
+        let mut command = redis::cmd(words[0]);
+        command.arg(&words[1..]);
+        // The blocking client has no deadline of its own for a busy machine to miss.
+        let query = move || command.query::<redis::Value>(&mut client.get_connection()?);
+        let value = tokio::task::spawn_blocking(query).await.unwrap()?;
+        Ok(T::from_redis_value(value)?)
+    }
+}
+
+fn spawn(port: u16, folder: &TempDir) -> Child {
+    Command::new(service("STATLEDGER_TEST_REDIS_SERVER"))
+        .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
+        .args(["--save", ""])
+        .current_dir(folder)
+        .stdout(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()
+        .expect("STATLEDGER_TEST_REDIS_SERVER names a program")
+}
