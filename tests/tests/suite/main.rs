@@ -1,0 +1,31 @@
+//! The black-box tests: one binary, so that they link once, with a module for each topic.
+
+mod adjustments;
+mod buffered;
+mod calendar;
+mod cheating;
+mod clock;
+mod commands;
+mod counters;
+mod docs;
+mod examples;
+mod holds;
+mod http;
+mod input;
+mod loot;
+mod outages;
+mod players;
+mod pools;
+mod prelude;
+mod receipts;
+mod redis;
+mod refusals;
+mod regeneration;
+mod repeats;
+mod rewards;
+mod scaling;
+mod sync;
+mod timeouts;
+mod tokens;
+mod transfers;
+mod versions;
