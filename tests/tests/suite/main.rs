@@ -12,6 +12,7 @@ mod examples;
 mod holds;
 mod http;
 mod input;
+mod late_writes;
 mod loot;
 mod outages;
 mod players;
