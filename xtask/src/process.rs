@@ -59,9 +59,7 @@ pub fn catch_interrupts() -> Result<()> {
 }
 
 pub fn check_interrupt() -> Result<()> {
-    let interrupted = INTERRUPTED
-        .get()
-        .is_some_and(|flag| flag.load(Ordering::Relaxed));
+    let interrupted = INTERRUPTED.get().is_some_and(|flag| flag.load(Ordering::Relaxed));
     ensure!(!interrupted, "interrupted");
     Ok(())
 }

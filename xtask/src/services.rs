@@ -45,10 +45,7 @@ impl Services {
         let temp = folder.path().join("tmp");
         fs::create_dir(&temp)?;
         let mut services = Self {
-            variables: vec![
-                ("TMPDIR", temp.into()),
-                (REDIS_SERVER, redis_server.clone().into()),
-            ],
+            variables: vec![("TMPDIR", temp.into()), (REDIS_SERVER, redis_server.clone().into())],
             servers: Vec::new(),
             folder,
         };
@@ -99,9 +96,7 @@ impl Services {
         let mut is_ready = program("pg_isready");
         is_ready.args(["-h", "127.0.0.1", "-p", &port, "-U", "postgres"]);
         // SIGQUIT is the shutdown that waits for no client.
-        self.launch("postgres", &mut postgres, Signal::QUIT, || {
-            output(&mut is_ready).is_ok()
-        })?;
+        self.launch("postgres", &mut postgres, Signal::QUIT, || output(&mut is_ready).is_ok())?;
         let url = format!("postgres://postgres@127.0.0.1:{port}/postgres");
         self.variables.push((POSTGRES_URL, url.into()));
         Ok(())

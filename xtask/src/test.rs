@@ -47,9 +47,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn lint_rust() -> Result<()> {
     process::run(cargo().args(["fmt", "--all", "--check"]))?;
     process::run(
-        cargo()
-            .args(["clippy", "--workspace", "--all-targets"])
-            .args(["--", "--deny", "warnings"]),
+        cargo().args(["clippy", "--workspace", "--all-targets"]).args(["--", "--deny", "warnings"]),
     )
 }
 

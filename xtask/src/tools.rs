@@ -111,9 +111,7 @@ impl Tool {
         folders.extend(debian_postgres_folders());
         folders.extend(self.conda.map(|name| conda_prefix(name).join("bin")));
         let folders = env::join_paths(folders).ok()?;
-        self.programs
-            .iter()
-            .find_map(|program| which::which_in(program, Some(&folders), "/").ok())
+        self.programs.iter().find_map(|program| which::which_in(program, Some(&folders), "/").ok())
     }
 
     fn install_line(&self) -> String {
@@ -129,9 +127,8 @@ impl Tool {
 fn debian_postgres_folders() -> Vec<PathBuf> {
     let base = Path::new("/usr/lib/postgresql");
     let entries = fs::read_dir(base).into_iter().flatten().flatten();
-    let mut versions: Vec<u32> = entries
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .collect();
+    let mut versions: Vec<u32> =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     versions.sort_unstable();
     let folder = |version| base.join(format!("{version}/bin"));
     versions.into_iter().rev().map(folder).collect()
