@@ -66,6 +66,22 @@ function inStore(page, store, method, ...args) {
   );
 }
 
+/** Pages then list the commands that they sent in `sent`, and their streams in `streams`. */
+async function recordRequests(profile) {
+  await profile.addInitScript(() => {
+    const { fetch } = window;
+    Object.assign(window, { sent: [], streams: [] });
+    window.fetch = (url, init) => {
+      if (url.endsWith("/sync"))
+        window.sent.push(...JSON.parse(init.body).commands.map((it) => it.id));
+      if (url.endsWith("/events")) window.streams.push(init.signal);
+      return fetch(url, init);
+    };
+  });
+}
+
+const openStreams = () => window.streams.filter((signal) => !signal.aborted).length;
+
 const commandIds = async (player) => (await server.receipts(player)).slice(1).map((it) => it.id);
 
 test("commands made offline survive a reload and a closed tab, and then count once", async (t) => {
@@ -119,16 +135,7 @@ test("results from before a reload wait for a game that listens late", async (t)
 
 test("two tabs opened together are one guest with one state, one sender and one stream", async (t) => {
   const profile = await newProfile(t, browser);
-  await profile.addInitScript(() => {
-    const { fetch } = window;
-    Object.assign(window, { sent: [], streams: [] });
-    window.fetch = (url, init) => {
-      if (url.endsWith("/sync"))
-        window.sent.push(...JSON.parse(init.body).commands.map((it) => it.id));
-      if (url.endsWith("/events")) window.streams.push(init.signal);
-      return fetch(url, init);
-    };
-  });
+  await recordRequests(profile);
   const pages = [await profile.newPage(), await profile.newPage()];
   const inBoth = async (read) =>
     (await Promise.all(pages.map((page) => page.evaluate(read)))).flat();
@@ -156,7 +163,7 @@ test("two tabs opened together are one guest with one state, one sender and one 
       order.filter((id) => ids.includes(id)),
       ids,
     );
-  const open = await inBoth(() => window.streams.filter((signal) => !signal.aborted).length);
+  const open = await inBoth(openStreams);
   assert.deepEqual([...open].sort(), [0, 1]);
 
   const [leader, follower] = open[0] ? pages : pages.reverse();
@@ -267,18 +274,18 @@ test("when storage fills up in mid-play, commands still go out", async (t) => {
 
 test("on plain HTTP, without Web Locks, two tabs agree and a hidden one has no stream", async (t) => {
   const profile = await newProfile(t, browser);
+  await recordRequests(profile);
   const pages = [await profile.newPage(), await profile.newPage()];
   for (const page of pages) await enter(page, { site: insecureUrl });
   assert.equal(await pages[0].evaluate(() => "locks" in navigator), false);
   for (const page of pages) await perform(page, "quest");
   for (const page of pages) await shows(page, { energy: 25, pending: 0, durable: true });
 
-  const hangsUp = pages[0].waitForEvent("requestfailed", (it) => it.url().endsWith("/events"));
   await pages[0].evaluate(() => {
     Object.defineProperty(document, "visibilityState", { value: "hidden" });
     document.dispatchEvent(new Event("visibilitychange"));
   });
-  await hangsUp;
+  assert.deepEqual(await Promise.all(pages.map((page) => page.evaluate(openStreams))), [0, 1]);
   await perform(pages[0], "quest");
   await shows(pages[1], { energy: 0 });
 });
