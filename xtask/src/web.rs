@@ -63,6 +63,8 @@ pub fn test(services: &Services, filters: &[String]) -> Result<()> {
         .env("TEST_TRANSCRIPT", target_dir().join("debug/examples/transcript"));
     build_game()?;
     node.current_dir(root()).args(["--test", "--test-reporter=spec", "--test-concurrency=2"]);
+    // A promise that never settles must fail the run, not hang it.
+    node.arg("--test-timeout=600000");
     node.args(filters.iter().map(|filter| format!("--test-name-pattern={filter}")));
     run(services.expose_to(node.args(test_files()?)))
 }

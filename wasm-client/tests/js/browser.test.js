@@ -123,14 +123,15 @@ test("a promise made offline resolves when the network is back", async (t) => {
 test("results from before a reload wait for a game that listens late", async (t) => {
   const page = await (await newProfile(t, browser)).newPage();
   await enter(page);
-  const [id, heard] = await page.evaluate(async (url) => {
+  const id = await page.evaluate(async (url) => {
     const { id } = window.ledger.perform("quest");
     window.ledger.close();
     const ledger = await (await import("/index.js")).connect({ url });
     await new Promise((resolve) => ledger.subscribe((view) => view.pending || setTimeout(resolve)));
-    return [id, (await new Promise((resolve) => ledger.onResult(resolve))).id];
+    ledger.onResult((result) => (window.heard = result.id));
+    return id;
   }, server.url);
-  assert.equal(heard, id);
+  await eventually(async () => assert.equal(await page.evaluate(() => window.heard), id));
 });
 
 test("two tabs opened together are one guest with one state, one sender and one stream", async (t) => {
