@@ -92,6 +92,9 @@ test("commands made offline survive a reload and a closed tab, and then count on
   const ids = await perform(page, "quest", "quest");
   await shows(page, { energy: 25, pending: 2, status: "offline", durable: true });
 
+  // From here on the page loads, but the server stays out of reach.
+  assert.equal(await inStore(page, "commands", "count"), 2);
+  await page.goto("about:blank");
   await profile.route(`${server.url}/**`, (route) => route.abort());
   await profile.setOffline(false);
   assert.equal(await enter(page), player);

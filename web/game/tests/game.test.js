@@ -34,9 +34,9 @@ test("Quest spends energy until it is refused, a reload keeps it, and a grant ra
   for (let quests = 0; quests < 5; quests++)
     await page.getByRole("button", { name: /^Quest/ }).click();
   await reads(page, "[data-action=quest][aria-disabled=true] .why", /energy short · 0:\d\d/);
+  await reads(page, "#history", /#6/);
   await page.keyboard.press("Enter");
   await reads(page, "#toast", /energy short/);
-  await reads(page, "#history", /#6/);
   assert.equal((await server.player(player)).stats.energy.amount, 0);
 
   await page.reload();
