@@ -74,7 +74,7 @@ impl Client {
 
 /// A request. Awaiting it sends it once.
 #[must_use]
-pub struct Call(RequestBuilder);
+pub struct Call(pub(crate) RequestBuilder);
 
 impl Call {
     pub fn header(self, name: &str, value: &str) -> Self {

@@ -5,9 +5,12 @@
 
 mod client;
 mod database;
+mod events;
 mod game;
+mod operator;
 mod player;
 mod program;
+mod provider;
 mod proxy;
 mod redis;
 mod reply;
@@ -18,9 +21,11 @@ mod wait;
 
 pub use client::{Call, Client, at_once};
 pub use database::Database;
+pub use events::Events;
 pub use game::{Game, Plan, START_MS};
 pub use player::{Player, new_id};
 pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, run, statledger};
+pub use provider::{Provider, SigningKey};
 pub use proxy::Proxy;
 pub use redis::Redis;
 pub use reply::{Reply, assert_has, changes, tally};

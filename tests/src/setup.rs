@@ -36,6 +36,27 @@ macro_rules! on_every_setup {
     };
 }
 
+/// Like [`on_every_setup!`] without the two servers, for a command that opens the database itself.
+#[macro_export]
+macro_rules! on_both_stores {
+    ($(#[$attribute:meta])* async fn $name:ident $parameters:tt $body:block) => {
+        $(#[$attribute])*
+        async fn $name $parameters $body
+
+        mod $name {
+            #[tokio::test]
+            async fn sqlite() {
+                super::$name($crate::Setup::Sqlite).await;
+            }
+
+            #[tokio::test]
+            async fn postgres() {
+                super::$name($crate::Setup::Postgres).await;
+            }
+        }
+    };
+}
+
 /// A variable that says where a service is. Without it a test fails; it never skips itself.
 pub(crate) fn service(variable: &str) -> String {
     env::var(variable).unwrap_or_else(|_| {

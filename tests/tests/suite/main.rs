@@ -14,6 +14,7 @@ mod http;
 mod input;
 mod late_writes;
 mod loot;
+mod operating;
 mod outages;
 mod players;
 mod pools;

@@ -1,0 +1,112 @@
+//! Erasing a player.
+
+use crate::prelude::*;
+
+#[apply(on_every_setup!)]
+async fn an_erased_player_is_gone_for_good_by_every_route(setup: Setup) {
+    let mut game = Game::start(setup, POINTS).await;
+    let (alice, bob) = (game.newcomer("alice"), game.player("bob").await);
+    let id = new_id();
+    alice.act_as(&id, "spend").await.applied();
+    let mut stream = alice.get("/events").follow().await;
+    stream.states_until(2).await;
+    alice.erase().await.with_status(204);
+    assert_eq!(stream.next().await, None);
+
+    game.restart().await;
+    game.advance("400d").await;
+    game.command(&["prune", "--older-than", "1d"]).await.succeeded();
+    for call in [
+        alice.get(""),
+        alice.get("/receipts"),
+        alice.get(&format!("/receipts/{id}")),
+        alice.get("/events"),
+        alice.act("spend"),
+        alice.act_as(&id, "spend"),
+        alice.sync(json!([])),
+        alice.by_key().get(""),
+        alice.administer("/adjustments", json!({"add": {"points": 1}, "create": true})),
+        game.admin.request("PUT", &alice.admin_path("")),
+        game.transfer(&bob, &alice, json!({"points": 1})),
+    ] {
+        call.await.problem(410, "player_erased");
+    }
+    assert_eq!(bob.amount("points").await, 10);
+    let players = game.admin.get("/v1/admin/players").await.ok();
+    assert_has(&players["players"], json!([{"player": "bob"}]));
+    game.newcomer("nobody").erase().await.problem(404, "unknown_player");
+    game.audit().await;
+}
+
+#[apply(on_every_setup!)]
+async fn erasing_returns_held_stock_keeps_sold_stock_sold_and_leaves_no_data(setup: Setup) {
+    let game = Game::start(setup, PUZZLE).await;
+    let (alice, bob) = (game.newcomer("alice"), game.player("bob").await);
+    alice.act("open_chest").await.applied();
+    game.advance("2d").await;
+    game.command(&["prune", "--older-than", "1d"]).await.succeeded();
+    alice.add("coins", 500).await.applied();
+    alice.act("buy_crown").await.applied();
+    alice.hold("enter_vault").await;
+    alice.hold("play_level").await;
+    alice.erase().await.with_status(204);
+
+    assert_eq!((game.pool("vault").await, game.pool("crowns").await), (1, 9));
+    bob.hold("enter_vault").await;
+    for rows in [
+        "receipts WHERE player = 'alice'",
+        "pool_holds WHERE player = 'alice'",
+        "players WHERE player = 'alice' AND coalesce(state, checkpoint) IS NOT NULL",
+    ] {
+        assert_eq!(game.database.count(rows).await, 0, "{rows}");
+    }
+    game.command(&["audit"]).await.succeeded();
+}
+
+#[apply(on_every_setup!)]
+async fn commands_that_race_with_an_erasure_do_not_bring_the_player_back(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let alice = game.newcomer("alice");
+    alice.get("").await.ok();
+    let calls = (0..60).map(|n| if n == 20 { alice.erase() } else { alice.act("spend") });
+    for reply in at_once(calls).await {
+        assert!([200, 204, 409, 410].contains(&reply.status), "{reply:?}");
+    }
+    alice.by_key().get("").await.problem(410, "player_erased");
+    assert_eq!(game.database.count("receipts").await, 0);
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn erasing_removes_the_state_and_the_receipts_from_redis() {
+    let redis = Redis::start().await;
+    let game = Game::plan(Setup::TwoServers, POINTS).redis(&[&redis.url]).start().await;
+    let (alice, id) = (game.newcomer("alice"), new_id());
+    let entries_with_data = async || {
+        let mut count = 0;
+        for key in redis.query::<Vec<String>>(&["KEYS", "*alice*"]).await {
+            let is_hash = redis.query::<String>(&["TYPE", &key]).await == "hash";
+            let values: Vec<Option<String>> =
+                redis.query(&[if is_hash { "HVALS" } else { "MGET" }, &key]).await;
+            count += values.iter().flatten().filter(|value| value.contains("points")).count();
+        }
+        count
+    };
+    eventually("the state and a receipt are cached", async || {
+        alice.act_as(&id, "spend").await.applied();
+        alice.get("").await.ok();
+        entries_with_data().await == 2
+    })
+    .await;
+    // Otherwise they would go by themselves, and prove nothing.
+    for key in redis.query::<Vec<String>>(&["KEYS", "*alice*"]).await {
+        redis.query::<()>(&["PERSIST", &key]).await;
+    }
+
+    alice.erase().await.with_status(204);
+    eventually("Redis holds none of it", async || entries_with_data().await == 0).await;
+    for server in &game.servers {
+        alice.at(&server.url).get("").await.problem(410, "player_erased");
+        alice.at(&server.url).act_as(&id, "spend").await.problem(410, "player_erased");
+    }
+}

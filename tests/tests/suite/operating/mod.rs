@@ -1,0 +1,19 @@
+//! Running a live game: the routes for keys, and the operator's commands.
+
+mod access;
+mod audit;
+mod backup;
+mod erasure;
+mod events;
+mod export;
+mod freezing;
+mod grant;
+mod help;
+mod identity;
+mod keys;
+mod lists;
+mod monitoring;
+mod openapi;
+mod payments;
+mod prune;
+mod reversals;
