@@ -6,11 +6,12 @@ use std::sync::Mutex;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
+use tokio::process::Command;
 
 use crate::client::allow_many_connections;
 use crate::setup::service;
 use crate::{ADMIN_KEY, Call, Client, Database, Player, Proxy, Run, Server, Setup};
-use crate::{new_id, program, statledger};
+use crate::{capped_program, new_id, program, statledger};
 
 /// Where game time stands at first: noon UTC on Monday, 5 January 2026.
 pub const START_MS: i64 = 1_767_614_400_000;
@@ -26,6 +27,7 @@ pub struct Plan {
     flags: Vec<String>,
     redis: Vec<String>,
     proxy_database: bool,
+    program: fn() -> Command,
 }
 
 impl Plan {
@@ -59,6 +61,12 @@ impl Plan {
     /// Leads the servers to PostgreSQL through [`Game::database_link`].
     pub fn proxy_database(mut self) -> Self {
         self.proxy_database = true;
+        self
+    }
+
+    /// Runs the servers as a [`capped_program`].
+    pub fn capped(mut self) -> Self {
+        self.program = capped_program;
         self
     }
 
@@ -113,6 +121,7 @@ impl Game {
             flags: Vec::new(),
             redis: Vec::new(),
             proxy_database: false,
+            program,
         }
     }
 
@@ -221,6 +230,6 @@ impl Game {
         flags.extend(redis.map(|url| format!("--redis={url}")));
         flags.extend(plan.clock.iter().map(|at| format!("--dev-clock={at}")));
         flags.extend(plan.rate_limit.map(|rate| format!("--rate-limit={rate}")));
-        Server::start(&mut program(), &flags).await
+        Server::start(&mut (plan.program)(), &flags).await
     }
 }

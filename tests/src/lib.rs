@@ -3,12 +3,14 @@
 //! A test starts a [`Game`], plays it through a [`Player`] or a [`Client`], and judges each
 //! [`Reply`]. Nothing here uses the server's types, so a change of the wire format fails a test.
 
+mod caps;
 mod client;
 mod database;
 mod events;
 mod game;
 mod operator;
 mod player;
+mod postgres;
 mod program;
 mod provider;
 mod proxy;
@@ -19,11 +21,13 @@ mod setup;
 mod token;
 mod wait;
 
+pub use caps::{capped_program, program_for_a_full_disk};
 pub use client::{Call, Client, at_once};
 pub use database::Database;
 pub use events::Events;
 pub use game::{Game, Plan, START_MS};
 pub use player::{Player, new_id};
+pub use postgres::{Postgres, free_port};
 pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, run, statledger};
 pub use provider::{Provider, SigningKey};
 pub use proxy::Proxy;

@@ -22,7 +22,7 @@ pub struct Player {
 }
 
 impl Player {
-    pub(crate) fn new(name: &str, admin: &Client) -> Self {
+    pub fn new(name: &str, admin: &Client) -> Self {
         Self {
             name: name.to_owned(),
             caller: admin.with_bearer(&token_for(name)),

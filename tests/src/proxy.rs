@@ -28,6 +28,7 @@ enum Fault {
     Cut,
     Stall,
     DropReplyTo(String),
+    DropReplyWith(String),
     HoldBack(String),
 }
 
@@ -69,6 +70,11 @@ impl Proxy {
     pub fn drop_reply_to(&self, marker: &str) {
         let fault = Fault::DropReplyTo(marker.to_owned());
         self.shared.fault.send_replace(fault);
+    }
+
+    /// Closes a connection in place of passing on a reply that contains `marker`.
+    pub fn drop_reply_with(&self, marker: &str) {
+        self.shared.fault.send_replace(Fault::DropReplyWith(marker.to_owned()));
     }
 
     /// Holds back each request that contains `marker`, and all that follows it on its connection.
@@ -156,7 +162,9 @@ impl Link {
     async fn replies(&self, mut from: ReadHalf<'_>, mut to: WriteHalf<'_>) -> io::Result<()> {
         let mut buffer = vec![0; CHUNK_BYTES];
         while let length @ 1.. = from.read(&mut buffer).await? {
-            if self.doomed.load(SeqCst) {
+            let is_marked = matches!(&*self.shared.fault.borrow(), Fault::DropReplyWith(marker)
+                if String::from_utf8_lossy(&buffer[..length]).contains(marker));
+            if is_marked || self.doomed.load(SeqCst) {
                 self.shared.dropped_replies.send_modify(|count| *count += 1);
                 break;
             }

@@ -61,6 +61,10 @@ impl Server {
         self.process.kill().await.unwrap();
     }
 
+    pub(crate) fn pid(&self) -> u32 {
+        self.process.id().expect("the process is running")
+    }
+
     /// What it has written to stderr so far.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()

@@ -4,6 +4,7 @@ mod demo;
 mod dist;
 mod process;
 mod services;
+mod soak;
 mod test;
 mod tools;
 mod wasm;
@@ -21,6 +22,8 @@ enum Task {
     Demo(demo::Args),
     /// Pack the browser package into target/dist, and print its sizes.
     Dist,
+    /// Run real servers through many faults under load, and check every answer that they gave.
+    Soak(soak::Args),
     /// Run the linters and every test, with a throwaway PostgreSQL and Redis.
     Test(test::Args),
 }
@@ -29,6 +32,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Demo(args) => demo::run(&args),
         Task::Dist => dist::pack().map(|tarball| println!("{}", tarball.display())),
+        Task::Soak(args) => soak::run(&args),
         Task::Test(args) => test::run(&args),
     };
     match result {

@@ -19,6 +19,7 @@ use crate::process::{Group, check_interrupt, is_root, output};
 use crate::tools;
 
 const POSTGRES_URL: &str = "STATLEDGER_TEST_POSTGRES";
+const POSTGRES_BIN: &str = "STATLEDGER_TEST_POSTGRES_BIN";
 const REDIS_URL: &str = "STATLEDGER_TEST_REDIS";
 const REDIS_SERVER: &str = "STATLEDGER_TEST_REDIS_SERVER";
 
@@ -36,7 +37,7 @@ pub struct Services {
 impl Services {
     /// Starts each server, unless its variable already names one.
     pub fn start() -> Result<Self> {
-        let redis_server = tools::redis_server()?;
+        let (postgres_bin, redis_server) = (tools::postgres_bin()?, tools::redis_server()?);
         let folder = tempfile::Builder::new()
             .prefix("statledger-")
             .permissions(Permissions::from_mode(0o711))
@@ -45,12 +46,16 @@ impl Services {
         let temp = folder.path().join("tmp");
         fs::create_dir(&temp)?;
         let mut services = Self {
-            variables: vec![("TMPDIR", temp.into()), (REDIS_SERVER, redis_server.clone().into())],
+            variables: vec![
+                ("TMPDIR", temp.into()),
+                (POSTGRES_BIN, postgres_bin.clone().into()),
+                (REDIS_SERVER, redis_server.clone().into()),
+            ],
             servers: Vec::new(),
             folder,
         };
         if env::var_os(POSTGRES_URL).is_none() {
-            services.start_postgres(&tools::postgres_bin()?)?;
+            services.start_postgres(&postgres_bin)?;
         }
         if env::var_os(REDIS_URL).is_none() {
             services.start_redis(&redis_server)?;

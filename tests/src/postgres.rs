@@ -1,0 +1,94 @@
+//! A PostgreSQL of a test's own, which it may configure or crash.
+
+use std::fs::{self, Permissions};
+use std::net::TcpListener;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, geteuid, kill_process};
+use sqlx::{Connection, PgConnection};
+use tempfile::TempDir;
+
+use crate::setup::service;
+use crate::{eventually, run};
+
+/// PostgreSQL refuses to run as root, so root runs it as `nobody`.
+const NOBODY: u32 = 65534;
+
+/// Dropping it stops the server and removes its data.
+pub struct Postgres {
+    pub url: String,
+    port: u16,
+    process: Option<Child>,
+    folder: TempDir,
+}
+
+impl Postgres {
+    /// Makes its data folder, with the default settings. It runs once it is started.
+    pub async fn create() -> Self {
+        let port = free_port();
+        let url = format!("postgres://postgres@127.0.0.1:{port}/postgres");
+        let postgres = Self { url, port, process: None, folder: TempDir::new().unwrap() };
+        hand_over(postgres.folder.path());
+        let mut initdb = postgres.program("initdb");
+        initdb.args(["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]);
+        initdb.arg("--no-sync");
+        run(&mut initdb.into()).await.succeeded();
+        postgres
+    }
+
+    /// Writes a file in its data folder.
+    pub fn write(&self, name: &str, content: &str) {
+        let path = self.folder.path().join(name);
+        fs::write(&path, content).unwrap();
+        fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
+        hand_over(&path);
+    }
+
+    /// Starts it with flags such as `--fsync=off`, and waits until it takes connections.
+    pub async fn start(&mut self, flags: &[&str]) {
+        let mut command = self.program("postgres");
+        command.args(["-h", "127.0.0.1", "-p", &self.port.to_string()]);
+        command.arg("--unix_socket_directories=").args(flags).stderr(Stdio::null());
+        self.process = Some(command.spawn().unwrap());
+        eventually("PostgreSQL is up", async || PgConnection::connect(&self.url).await.is_ok())
+            .await;
+    }
+
+    /// Ends all its processes with no checkpoint, so that the next start recovers from the log.
+    pub fn crash(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            // This fails only if it has ended by itself.
+            let _ = kill_process(Pid::from_child(&process), Signal::QUIT);
+            process.wait().unwrap();
+        }
+    }
+
+    fn program(&self, name: &str) -> Command {
+        let bin = service("STATLEDGER_TEST_POSTGRES_BIN");
+        let mut command = Command::new(Path::new(&bin).join(name));
+        command.current_dir(&self.folder).env("PGDATA", self.folder.path());
+        if geteuid().is_root() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        self.crash();
+    }
+}
+
+fn hand_over(path: &Path) {
+    if geteuid().is_root() {
+        chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}

@@ -1,0 +1,52 @@
+//! What the server refuses or warns of when it starts.
+
+use crate::commands::rules_file;
+use crate::prelude::*;
+
+const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
+
+#[apply(on_both_stores!)]
+async fn a_database_from_a_newer_release_is_refused(setup: Setup) {
+    let mut game = Game::plan(setup, POINTS).capped().start().await;
+    game.servers[0].stop().await;
+    let later_migration = "INSERT INTO _sqlx_migrations
+        (version, description, success, checksum, execution_time)
+        SELECT 9999, description, success, checksum, 0 FROM _sqlx_migrations WHERE version = 1";
+    game.database.sql(later_migration).await;
+    for command in [&SERVE[..], &["audit"], &["prune", "--older-than", "1d"]] {
+        game.command(command).await.failed_saying(&["newer release", "upgrade"]);
+    }
+}
+
+#[tokio::test]
+async fn a_weak_secret_is_refused_by_its_name_and_not_shown() {
+    let database = Database::create(Setup::Sqlite).await;
+    let (_folder, economy) = rules_file(POINTS);
+    for (variable, weak) in [
+        ("STATLEDGER_TOKEN_SECRET", "thirty-one-characters-are-a-few"),
+        ("STATLEDGER_TOKEN_SECRET", &"x".repeat(64)),
+        ("STATLEDGER_ADMIN_KEY", "fifteen-letters"),
+        ("STATLEDGER_ADMIN_KEY", "hunter2                "),
+    ] {
+        let mut program = capped_program();
+        program.args(SERVE).args(["--database", &database.url, "--economy", &economy]);
+        let run = run(program.env(variable, weak)).await;
+        assert!(!run.output.contains(weak.trim()), "{}", run.output);
+        run.failed_saying(&[variable]);
+    }
+}
+
+#[tokio::test]
+async fn the_log_warns_just_when_the_commits_of_postgres_are_not_durable() {
+    let mut postgres = Postgres::create().await;
+    let (_folder, economy) = rules_file(POINTS);
+    let flags = [format!("--database={}", postgres.url), format!("--economy={economy}")];
+    for (setting, value) in [("fsync", "on"), ("fsync", "off"), ("synchronous_commit", "off")] {
+        postgres.start(&[&format!("--{setting}={value}")]).await;
+        let log = Server::start(&mut capped_program(), &flags).await.log();
+        let warning = log.lines().find(|line| line.contains("not durable"));
+        assert_eq!(warning.is_some(), value == "off", "{log}");
+        assert!(warning.is_none_or(|line| line.contains("WARN") && line.contains(setting)));
+        postgres.crash();
+    }
+}
