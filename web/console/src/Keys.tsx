@@ -139,8 +139,7 @@ function Reveal({ made, onClose }: { made: NewKey; onClose: () => void }): VNode
         <div class="buttons">
           <small aria-live="polite">{outcome}</small>
           <button onClick={() => void copy()}>Copy</button>
-          {/* The second half of a double click on "Create" may land here. */}
-          <button class="primary" onClick={(event) => event.detail < 2 && onClose()}>
+          <button class="primary" onClick={onClose}>
             Done
           </button>
         </div>

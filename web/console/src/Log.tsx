@@ -48,8 +48,7 @@ export function Log(): VNode {
                   <thead>
                     <tr>
                       <th>What</th>
-                      <th>By</th>
-                      <th class="number">When</th>
+                      <th class="number">Who and when</th>
                     </tr>
                   </thead>
                   <tbody>{entries.map(row)}</tbody>
@@ -78,8 +77,10 @@ function row({ id, at_ms, actor, event, subject, note }: LogEntry): VNode {
           <p class="dim small verbatim">{event === "key_created" ? `Role: ${note}` : note}</p>
         )}
       </td>
-      <td>{actorName(actor)}</td>
-      <td class="number dim small">{dateTime(at_ms)}</td>
+      <td class="number">
+        <p class="verbatim">{actorName(actor)}</p>
+        <small>{dateTime(at_ms)}</small>
+      </td>
     </tr>
   );
 }

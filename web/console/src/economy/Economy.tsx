@@ -65,7 +65,7 @@ function Versions(): VNode {
                       <a href={href("economy", version)}>Version {version}</a>{" "}
                       {version === versions[0].version && <span class="badge good">Live</span>}
                     </td>
-                    <td>{actorName(actor)}</td>
+                    <td class="verbatim">{actorName(actor)}</td>
                     <td class="number dim small">{dateTime(since_ms)}</td>
                   </tr>
                 ))}

@@ -96,7 +96,9 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
                 <Mistakes errors={verdict.errors} goTo={(error) => editor.current?.goTo(error)} />
               ) : (
                 <>
-                  {verdict.version !== base && <Overtaken text={text} by={verdict.version} />}
+                  {verdict.version !== base && verdict.diff && (
+                    <Overtaken text={text} by={verdict.version} />
+                  )}
                   <Changes {...verdict} />
                 </>
               )

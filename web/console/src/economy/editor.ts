@@ -4,14 +4,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { EditorState, StateEffect, StateField, type Text } from "@codemirror/state";
-import {
-  Decoration,
-  type DecorationSet,
-  EditorView,
-  keymap,
-  lineNumbers,
-  WidgetType,
-} from "@codemirror/view";
+import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { LineError } from "../types.js";
 import { mistakeText } from "../words.js";
@@ -23,21 +16,6 @@ export interface Editor {
   destroy(): void;
 }
 
-class Note extends WidgetType {
-  constructor(private readonly text: string) {
-    super();
-  }
-
-  override eq(other: Note): boolean {
-    return other.text === this.text;
-  }
-
-  toDOM(): HTMLElement {
-    const note = document.createElement("div");
-    return Object.assign(note, { className: "mistake-note", textContent: this.text });
-  }
-}
-
 const lineOf = (doc: Text, error: LineError): { from: number; to: number } =>
   doc.line(Math.min(error.line, doc.lines));
 
@@ -47,13 +25,14 @@ const mistakes = StateField.define<DecorationSet>({
   update(shown, { effects, changes, newDoc }) {
     const errors = effects.find((effect) => effect.is(showErrors))?.value;
     if (!errors) return shown.map(changes);
-    const marks = errors.flatMap((error) => {
-      const { from, to } = lineOf(newDoc, error);
-      const widget = new Note(mistakeText(error));
-      return [
-        Decoration.line({ class: "mistake" }).range(from),
-        Decoration.widget({ widget, block: true, side: 1 }).range(to),
-      ];
+    // The note is drawn by CSS. As an element it would take a line break with it when typed over.
+    const marks = errors.map((error) => {
+      const note = errors
+        .filter(({ line }) => line === error.line)
+        .map(mistakeText)
+        .join(" ");
+      const mark = Decoration.line({ attributes: { "data-mistake": note } });
+      return mark.range(lineOf(newDoc, error).from);
     });
     return Decoration.set(marks, true);
   },
@@ -67,8 +46,13 @@ const look = [
     ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.55" },
     ".cm-content": { caretColor: "var(--text)", minHeight: "12rem" },
     ".cm-gutters": { background: "var(--sunken)", color: "var(--dim)", border: "none" },
-    ".mistake, .mistake-note": { background: "var(--bad-soft)" },
-    ".mistake-note": { color: "var(--bad)", fontFamily: "var(--sans)", padding: "0 6px 4px" },
+    "[data-mistake]": { background: "var(--bad-soft)" },
+    "[data-mistake]::after": {
+      content: "attr(data-mistake)",
+      display: "block",
+      color: "var(--bad)",
+      fontFamily: "var(--sans)",
+    },
   }),
   syntaxHighlighting(
     HighlightStyle.define([

@@ -71,7 +71,10 @@ function Headline({ hours, commands }: Sums): VNode {
 
 function Commands({ commands }: Sums): VNode {
   const rows = Object.entries(commands).map(([name, { applied = 0, ...refusals }]) => {
-    return { name, applied, refusals, refused: sum(Object.values(refusals)) };
+    const reasons = largestFirst(refusals).map(
+      ([code, n]) => `${refusalName(code)} (${number(n)})`,
+    );
+    return { name, applied, why: reasons.join(", "), refused: sum(Object.values(refusals)) };
   });
   rows.sort((a, b) => b.applied + b.refused - (a.applied + a.refused));
   // An action is counted under its kind only when the economy does not know its name.
@@ -84,20 +87,19 @@ function Commands({ commands }: Sums): VNode {
             <th>Action</th>
             <th class="number">Applied</th>
             <th class="number">Refused</th>
-            <th>Why refused</th>
+            <th class="wide-only">Why refused</th>
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ name, applied, refused, refusals }) => (
+          {rows.map(({ name, applied, refused, why }) => (
             <tr key={name}>
-              <td>{sourceName(name, title)}</td>
+              <td>
+                {sourceName(name, title)}
+                <p class="dim small narrow-only">{why}</p>
+              </td>
               <td class="number">{number(applied)}</td>
               <td class="number">{number(refused)}</td>
-              <td class="dim small">
-                {largestFirst(refusals)
-                  .map(([code, count]) => `${refusalName(code)} (${number(count)})`)
-                  .join(", ")}
-              </td>
+              <td class="dim small wide-only">{why}</td>
             </tr>
           ))}
         </tbody>

@@ -55,7 +55,7 @@ export function Adjust({ view, onClose }: { view: PlayerView; onClose: () => voi
         <Select label="Change" options={WAYS} value={way} set={setWay} />
         <Text label="Amount" numeric value={typed} set={setTyped} />
       </div>
-      <p class="notice">
+      <p class="notice" aria-live="polite">
         The player has {number(before)} {stat}
         {after >= 0 && ` and will have ${number(after)}`}.
       </p>

@@ -47,19 +47,6 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
         {remarks(receipt).map((remark) => (
           <p>{remark}</p>
         ))}
-        <details class="dim small">
-          <summary>
-            #{seq} · {dateTime(receipt.at_ms)} · by {actorName(receipt.actor)}
-          </summary>
-          <dl>
-            {facts.map(([name, value]) => (
-              <>
-                <dt>{name}</dt>
-                <dd class="verbatim">{value}</dd>
-              </>
-            ))}
-          </dl>
-        </details>
       </div>
       <div class="changes">
         {changes.map((change, index) => (
@@ -71,6 +58,19 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
           Reverse
         </button>
       )}
+      <details class="dim small">
+        <summary>
+          #{seq} · {dateTime(receipt.at_ms)} · by {actorName(receipt.actor)}
+        </summary>
+        <dl>
+          {facts.map(([name, value]) => (
+            <>
+              <dt>{name}</dt>
+              <dd class="verbatim">{value}</dd>
+            </>
+          ))}
+        </dl>
+      </details>
     </li>
   );
 }

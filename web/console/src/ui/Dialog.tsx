@@ -9,6 +9,20 @@ interface Props {
   children: ComponentChildren;
 }
 
+/**
+ * The server may answer between the halves of a double click, or while Enter is held. The rest
+ * would then confirm something that nobody has read.
+ */
+function ignoreRepeat(event: MouseEvent | KeyboardEvent): void {
+  const repeated =
+    event instanceof KeyboardEvent
+      ? event.repeat && event.key === "Enter"
+      : event.detail > 1 && event.target instanceof HTMLButtonElement;
+  if (!repeated) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** Modal for as long as it is rendered. */
 export function Dialog({ title, pinned, onClose, children }: Props): VNode {
   const element = useRef<HTMLDialogElement>(null);
@@ -23,6 +37,8 @@ export function Dialog({ title, pinned, onClose, children }: Props): VNode {
     <dialog
       ref={element}
       aria-labelledby={id}
+      onClickCapture={ignoreRepeat}
+      onKeyDownCapture={ignoreRepeat}
       onCancel={(event) => pinned && event.preventDefault()}
       // Browsers let a second Escape through whatever the page says.
       onClose={() => (pinned ? element.current?.showModal() : element.current && onClose())}
