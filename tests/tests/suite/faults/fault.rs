@@ -22,7 +22,7 @@ pub enum Fault {
     CutPostgres,
     /// A transaction commits, and its link is cut before the server hears of it.
     CutAfterCommit,
-    /// The same for a write that is one statement, and so has no `COMMIT`.
+    /// The same just after a write, which often is one statement that commits by itself.
     CutAfterWrite,
     StallPostgres,
     StallPostgresForLong,
@@ -94,8 +94,8 @@ impl Fault {
             }
             CutAfterWrite => {
                 let link = &on.backends().postgres_links[one];
-                // A refusal is written with no pool and no counter, unless its group has one.
-                lose_replies(link, || link.drop_reply_to("refused")).await;
+                // A player's state travels to the database only in a write.
+                lose_replies(link, || link.drop_reply_to(r#""stats""#)).await;
             }
             StallPostgres => hit(&on.backends().postgres_links[some], Proxy::stall, a_while).await,
             StallPostgresForLong => {

@@ -1,10 +1,12 @@
 //! More work than the server can take, and stopping in the middle of it.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use sqlx::{Connection, SqliteConnection};
+use tokio::time::sleep;
 
 use super::capped;
 use crate::prelude::*;
@@ -91,6 +93,8 @@ async fn sigterm_ends_the_streams_and_finishes_what_was_accepted() {
 
     let (status, ()) = tokio::join!(game.servers[0].stop(), async {
         assert_eq!(stream.next().await, None);
+        // Time for a server that did not wait to drop its connections.
+        sleep(Duration::from_millis(1500)).await;
         blocker.close().await.unwrap();
     });
     assert!(status.success(), "{status}");

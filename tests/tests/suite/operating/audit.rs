@@ -33,6 +33,22 @@ async fn assert_names_mallory(game: &Game, words: &[&str]) -> String {
     output
 }
 
+/// Behind the version guard these keys are a second line, which no request gets to test.
+#[apply(on_both_stores!)]
+async fn the_database_itself_takes_no_second_receipt_for_an_id_or_a_seq(setup: Setup) {
+    let (game, ..) = played(setup).await;
+    // Each is one of Mallory's receipts again, with Alice's id for it or a later seq.
+    for (id, seq) in [("m.id", "m.seq + 100"), ("a.id", "m.seq")] {
+        let copy = format!(
+            "INSERT INTO receipts (player, id, seq)
+            SELECT m.player, {id}, {seq} FROM receipts m, receipts a
+            WHERE m.player = 'mallory' AND m.seq = 2 AND a.player = 'alice' AND a.seq = 2
+            ON CONFLICT DO NOTHING RETURNING player"
+        );
+        assert!(game.database.sql(&copy).await.is_empty(), "it took {id} with {seq}");
+    }
+}
+
 #[apply(on_both_stores!)]
 async fn a_wrong_balance_is_named(setup: Setup) {
     let (game, ..) = played(setup).await;
