@@ -1,0 +1,159 @@
+//! Random economy files, and random things to do under them.
+
+use proptest::{collection::vec, option, prelude::*, sample::select};
+use statledger_shared::{End, MAX_AMOUNT, file};
+
+pub const STATS: [&str; 3] = ["a", "b", "level"];
+pub const ACTIONS: [&str; 4] = ["w", "x", "y", "z"];
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Wait(i64),
+    Perform {
+        player: usize,
+        action: &'static str,
+        quantity: i64,
+    },
+    EndHold {
+        player: usize,
+        end: End,
+    },
+    Adjust {
+        player: usize,
+        stat: &'static str,
+        add: i64,
+    },
+    Transfer {
+        from: usize,
+        stat: &'static str,
+        amount: i64,
+    },
+    /// Each of these two picks among what came before.
+    Reverse {
+        pick: usize,
+        partial: bool,
+    },
+    Repeat {
+        pick: usize,
+    },
+    Publish(String),
+}
+
+/// Mostly small, so that rules bite, and sometimes where integers of other sizes would wrap.
+fn amount() -> impl Strategy<Value = i64> {
+    prop_oneof![12 => 0..8_i64, 1 => select(vec![1 << 31, 1 << 32, MAX_AMOUNT])]
+}
+
+fn scaled(low: i64) -> impl Strategy<Value = String> {
+    let steps = move |(x, y)| format!("{{ by = \"level\", steps = [[1, {x}], [3, {y}]] }}");
+    prop_oneof![4 => amount().prop_map(move |n| n.max(low).to_string()), 1 => (low..9, 1..12).prop_map(steps)]
+}
+
+/// A key that is there with this probability.
+fn key(
+    name: &'static str,
+    chance: f64,
+    value: impl Strategy<Value = String> + 'static,
+) -> BoxedStrategy<String> {
+    let line =
+        move |value: Option<String>| value.map(|v| format!("{name} = {v}\n")).unwrap_or_default();
+    option::weighted(chance, value).prop_map(line).boxed()
+}
+
+fn one_of(values: &'static [&'static str]) -> impl Strategy<Value = String> {
+    select(values).prop_map(String::from)
+}
+
+fn by_stat(value: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    proptest::collection::btree_map(select(&STATS[..]), value, 1..3).prop_map(|amounts| {
+        let amounts: Vec<_> =
+            amounts.iter().map(|(stat, value)| format!("{stat} = {value}")).collect();
+        format!("{{ {} }}", amounts.join(", "))
+    })
+}
+
+fn duration() -> impl Strategy<Value = String> {
+    one_of(&["\"7s\"", "\"5m\"", "\"3h\""])
+}
+
+fn table(name: String, keys: Vec<BoxedStrategy<String>>) -> BoxedStrategy<String> {
+    keys.prop_map(move |lines| format!("[{name}]\n{}", lines.concat())).boxed()
+}
+
+fn stat(name: &str) -> BoxedStrategy<String> {
+    let regen = (scaled(1), duration())
+        .prop_map(|(n, every)| format!("{{ amount = {n}, every = {every} }}"));
+    let keys = vec![
+        key("initial", 0.8, (0..12_i64).prop_map(|n| n.to_string())),
+        scaled(0).prop_map(|cap| format!("cap = {cap}\n")).boxed(),
+        key("max", 0.3, one_of(&["12", "30"])),
+        key("regen", 0.7, regen),
+        key("refill", 0.3, one_of(&["\"day\"", "\"week\""])),
+    ];
+    table(format!("stats.{name}"), keys)
+}
+
+fn action(name: &str) -> BoxedStrategy<String> {
+    let hold = (duration(), one_of(&["release", "forfeit"]), any::<bool>()).prop_map(
+        |(timeout, end, refund)| {
+            format!("{{ timeout = {timeout}, on_timeout = \"{end}\", refund = {refund} }}")
+        },
+    );
+    let loot = by_stat(scaled(0))
+        .prop_map(|won| format!("[{{ weight = 2 }}, {{ weight = 1, reward = {won} }}]"));
+    let keys = vec![
+        key("cost", 0.8, by_stat(scaled(0))),
+        key("reward", 0.7, by_stat(scaled(0))),
+        key("requires", 0.2, by_stat((0..6_i64).prop_map(|n| n.to_string()))),
+        key("cooldown", 0.2, duration()),
+        key(
+            "limit",
+            0.2,
+            one_of(&["{ times = 2, per = \"day\" }", "{ times = 3, per = \"ever\" }"]),
+        ),
+        key("max_quantity", 0.4, one_of(&["3"])),
+        key("refill", 0.15, one_of(&["[\"a\"]", "[\"b\", \"a\"]"])),
+        key("free", 0.1, by_stat(duration())),
+        key("loot", 0.2, loot),
+        key("hold", 0.35, hold),
+        key("take", 0.3, one_of(&["{ stock = 1 }", "{ stock = 2 }"])),
+        key("count", 0.2, one_of(&["{ total = 1 }"])),
+    ];
+    table(format!("actions.{name}"), keys)
+}
+
+/// Tables whose rules cannot work are left out, so versions also differ in what they define.
+pub fn economy() -> impl Strategy<Value = String> {
+    let tables: Vec<_> = [stat("a"), stat("b")].into_iter().chain(ACTIONS.map(action)).collect();
+    (one_of(&["00:00", "01:30"]), tables).prop_map(|(day_starts, tables)| {
+        let base = "[stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n";
+        let tables = tables.iter().fold(base.to_owned(), |source, table| {
+            let longer = format!("{source}{table}");
+            if file::parse(&longer).is_ok() { longer } else { source }
+        });
+        format!("timezone = \"America/New_York\"\nday_starts = \"{day_starts}\"\n{tables}")
+    })
+}
+
+pub fn wait_ms() -> impl Strategy<Value = i64> {
+    prop_oneof![0..20_000_i64, 0..900_000_i64, 0..200_000_000_i64]
+}
+
+pub fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let (player, stat) = (0..2_usize, select(&STATS[..]));
+    let ends = select(vec![End::Commit, End::Release, End::Forfeit]);
+    let signed = (amount(), any::<bool>()).prop_map(|(n, negative)| if negative { -n } else { n });
+    let step = prop_oneof![
+        10 => wait_ms().prop_map(Step::Wait),
+        1 => (-600_000..0_i64).prop_map(Step::Wait),
+        24 => (player.clone(), select(&ACTIONS[..]), prop_oneof![3 => Just(1), 1 => 2..5_i64])
+            .prop_map(|(player, action, quantity)| Step::Perform { player, action, quantity }),
+        6 => (player.clone(), ends).prop_map(|(player, end)| Step::EndHold { player, end }),
+        5 => (player.clone(), stat.clone(), signed).prop_map(|(player, stat, add)| Step::Adjust { player, stat, add }),
+        3 => (player, stat, amount()).prop_map(|(from, stat, n)| Step::Transfer { from, stat, amount: n.max(1) }),
+        3 => (any::<usize>(), any::<bool>()).prop_map(|(pick, partial)| Step::Reverse { pick, partial }),
+        3 => any::<usize>().prop_map(|pick| Step::Repeat { pick }),
+        1 => economy().prop_map(Step::Publish),
+    ];
+    vec(step, 1..60)
+}

@@ -1,0 +1,175 @@
+use std::collections::BTreeMap;
+
+use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+use statledger_shared::{
+    Amounts, Caller, Cause, Command, Kind, MAX_AMOUNT, Op, Outcome, Perform, Player, Unseen,
+};
+use uuid::Uuid;
+
+use crate::{
+    generate::{ACTIONS, STATS, Step, economy, steps, wait_ms},
+    table::{Table, perform, player},
+};
+
+/// Plays the steps. A repeat must get the first answer and write nothing.
+fn play(source: &str, steps: Vec<Step>) -> Table {
+    let mut table = Table::new(source);
+    let mut sent: Vec<(usize, Command)> = Vec::new();
+    for step in steps {
+        let one = |stat: &str, amount| Amounts::from([(stat.into(), amount)]);
+        let (number, op) = match step {
+            Step::Wait(ms) => {
+                table.now_ms += ms;
+                continue;
+            }
+            Step::Publish(source) => {
+                // The store keeps versions in order of time even when its clock steps back.
+                table.now_ms = table.now_ms.max(table.rules().current().since_ms);
+                table.publish(&source);
+                continue;
+            }
+            Step::Repeat { .. } | Step::Reverse { .. } if sent.is_empty() => continue,
+            Step::Repeat { pick } => {
+                let (number, command) = sent[pick % sent.len()].clone();
+                let first = table.receipts.iter().find(|r| r.id == command.id).unwrap().clone();
+                let again = table.run(number, vec![command]).remove(0).unwrap();
+                assert!(again.replayed);
+                assert_eq!(again.receipt, first);
+                continue;
+            }
+            Step::Reverse { pick, partial } => {
+                let (number, command) = &sent[pick % sent.len()];
+                (*number, Op::Reverse { receipt: command.id, partial })
+            }
+            Step::Perform { player, action, quantity } => (player, perform(action, quantity)),
+            Step::EndHold { player, end } => {
+                let hold = table.stored(player).holds.first().map_or(Uuid::nil(), |hold| hold.id);
+                (player, Op::EndHold { hold, end })
+            }
+            Step::Adjust { player, stat, add } => {
+                (player, Op::Adjust { add: one(stat, add), set: Amounts::new() })
+            }
+            Step::Transfer { from, stat, amount } => {
+                (from, Op::Transfer { to: player(1 - from), amounts: one(stat, amount) })
+            }
+        };
+        let command = table.command(op);
+        assert!(!table.run(number, vec![command.clone()]).remove(0).unwrap().replayed);
+        assert!(table.pools.values().all(|remaining| *remaining >= 0));
+        sent.push((number, command));
+    }
+    table
+}
+
+fn config() -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
+    ProptestConfig { cases: 120, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn the_receipts_account_for_every_unit_and_none_is_negative(source in economy(), steps in steps()) {
+        receipts_explain_everything(&play(&source, steps));
+    }
+
+    #[test]
+    fn catching_up_in_one_step_equals_catching_up_in_many(
+        source in economy(),
+        steps in steps(),
+        later in economy(),
+        waits in vec(wait_ms(), 1..12),
+    ) {
+        let mut at_once = play(&source, steps);
+        // Past every receipt, also one from before the clock stepped back.
+        at_once.now_ms += 60 * 600_000;
+        let mut often = at_once.clone();
+        for (index, wait_ms) in waits.iter().enumerate() {
+            for table in [&mut at_once, &mut often] {
+                table.now_ms += wait_ms;
+                if index == waits.len() / 2 {
+                    table.publish(&later);
+                }
+            }
+            often.send(perform("nothing", 1));
+        }
+        let timeless = |state: Player| Player { version: 0, ..state };
+        prop_assert_eq!(timeless(at_once.state(0)), timeless(often.state(0)));
+    }
+
+    #[test]
+    fn an_action_passes_at_its_ready_time_and_not_before(source in economy(), steps in steps()) {
+        let table = play(&source, steps);
+        for action in ACTIONS {
+            let request = Perform { action: action.into(), quantity: 1, max_cost: None };
+            let check = |at_ms| {
+                let draft = table.rules().draft(table.stored(0).clone(), at_ms);
+                draft.check(&request, Caller::Server, &Unseen).map(drop)
+            };
+            match check(table.now_ms).map_err(|refusal| refusal.ready_at_ms) {
+                Ok(()) => {}
+                Err(Some(ready_ms)) => {
+                    prop_assert_eq!(check(ready_ms), Ok(()));
+                    prop_assert!(check(ready_ms - 1).is_err());
+                }
+                Err(None) => prop_assert!(check(table.now_ms + 30 * 86_400_000).is_err()),
+            }
+        }
+    }
+}
+
+fn receipts_explain_everything(table: &Table) {
+    let (mut stock, mut transferred) = (5, 0);
+    for number in 0..2 {
+        let (mut amounts, mut held) = (BTreeMap::<_, i64>::new(), BTreeMap::<_, i64>::new());
+        let (mut last_ms, mut seq, mut ended) = (0, 0, Vec::new());
+        for receipt in table.receipts.iter().filter(|receipt| receipt.player == player(number)) {
+            let (detail, economy) =
+                (&receipt.detail, &table.economies[receipt.economy as usize - 1]);
+            assert_eq!(receipt.seq, seq + 1);
+            assert!(receipt.at_ms >= last_ms);
+            (seq, last_ms) = (receipt.seq, receipt.at_ms);
+            if receipt.outcome == Outcome::Refused {
+                assert_eq!(detail.accrued, receipt.changes.len(), "a refusal changed something");
+                assert!(
+                    detail.pools.is_empty() && detail.counts.is_empty() && detail.spent.is_empty()
+                );
+            } else if let Some(hold) = detail.hold.filter(|_| receipt.kind != Kind::Action) {
+                assert!(!ended.contains(&hold), "a hold ended twice");
+                ended.push(hold);
+            }
+            for (stat, spent) in &detail.spent {
+                *held.entry(stat.as_str()).or_default() -= spent;
+            }
+            for (index, change) in receipt.changes.iter().enumerate() {
+                let stat = change.stat.as_str();
+                let amount = amounts.entry(stat).or_default();
+                *amount += change.delta;
+                assert_eq!(*amount, change.balance);
+                assert!(
+                    (0..=MAX_AMOUNT).contains(amount) && (0..=MAX_AMOUNT).contains(&change.lost)
+                );
+                let held = held.entry(stat).or_default();
+                match change.cause {
+                    Cause::Hold | Cause::Release => *held -= change.delta,
+                    _ if change.delta > 0 && index >= detail.accrued => {
+                        let max = economy.stats.get(stat).map_or(MAX_AMOUNT, |stat| stat.max);
+                        assert!(*amount + *held <= max, "{receipt:?} passed max");
+                    }
+                    _ => {}
+                }
+                transferred += if change.cause == Cause::Transfer { change.delta } else { 0 };
+            }
+            stock += detail.pools.get("stock").unwrap_or(&0);
+        }
+        let state = table.stored(number);
+        assert_eq!(state.version, seq);
+        for stat in STATS {
+            assert_eq!(state.amount(stat), *amounts.get(stat).unwrap_or(&0));
+            assert_eq!(state.held(stat), *held.get(stat).unwrap_or(&0));
+        }
+    }
+    let taken: i64 = (0..2).filter_map(|number| table.stored(number).taken.get("stock")).sum();
+    assert_eq!((table.pools["stock"], taken, transferred), (stock, 5 - stock, 0));
+}
