@@ -9,6 +9,8 @@ mod lane;
 mod reads;
 mod receipts;
 mod rehearsal;
+#[cfg(test)]
+mod simulation;
 mod totals;
 mod upkeep;
 mod watchers;

@@ -1,0 +1,155 @@
+//! Judges a run by its own arithmetic. It calls neither the rules nor the audit.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use statledger_shared::{
+    Cause, Command, Kind, Op, Outcome, PlayerId, Receipt,
+    decide::{Answer, Known, Rejection},
+};
+use uuid::Uuid;
+
+use super::store::{ENERGY_CAP, Memory, SEATS, quest_price};
+
+pub enum Told {
+    /// An answer as it left a server.
+    Server {
+        player: PlayerId,
+        command: Command,
+        answer: Result<Answer, Rejection>,
+        /// The current version when the command arrived.
+        published: i64,
+        /// The length of the history when it was answered.
+        committed: usize,
+    },
+    /// A result that a client gave its game.
+    Game { player: PlayerId, id: Uuid, answer: statledger_wasm::Answer },
+    /// A server gave up on a command that nothing was wrong with.
+    Failure(String),
+}
+
+pub fn answer(memory: &Memory, told: &Told) {
+    let position = |player: &PlayerId, id| memory.positions.get(&(player.clone(), id)).copied();
+    match told {
+        Told::Server { player, command, answer: Ok(answer), published, committed } => {
+            let position = position(player, command.id).filter(|position| position < committed);
+            let stored = &memory.history[position.expect("an answer came before its commit")];
+            assert_eq!(answer.receipt, *stored, "an answer is not the one that is stored");
+            assert!(
+                answer.replayed || stored.economy >= *published,
+                "an old version judged {stored:?}"
+            );
+            assert_eq!(stored.kind, command.op.kind(), "a reused id got another command's answer");
+            if let Op::Perform(perform) = &command.op {
+                assert_eq!(stored.detail.action.as_ref(), Some(&perform.action));
+            }
+        }
+        Told::Server { player, answer: Err(Rejection::IdReused(id)), .. } => {
+            assert!(position(player, *id).is_some(), "an unused id was called reused");
+        }
+        Told::Server { player, answer: Err(Rejection::IdExpired(id)), .. } => {
+            let known = memory.accounts[player].receipts.get(id);
+            assert!(!matches!(known, Some(Known::Stored(_))), "an expired id ran afterwards");
+        }
+        Told::Server { .. } => {}
+        Told::Game { player, id, answer } => {
+            use statledger_wasm::Answer::{Applied, Dropped, Refused};
+            let stored = position(player, *id).map(|position| &*memory.history[position]);
+            match answer {
+                Applied { receipt } | Refused { receipt: Some(receipt), .. } => {
+                    assert_eq!(Some(&serde_json::from_str::<Receipt>(receipt).unwrap()), stored);
+                }
+                Refused { receipt: None, .. } => {
+                    assert_eq!(stored, None, "a local refusal was sent")
+                }
+                Dropped { code, .. } => assert_eq!(code, "id_expired"),
+            }
+        }
+        Told::Failure(cause) => panic!("a server failed: {cause}"),
+    }
+}
+
+#[derive(Default)]
+struct Books<'a> {
+    seq: i64,
+    born_ms: i64,
+    at_ms: i64,
+    amounts: BTreeMap<&'a str, i64>,
+    regenerated: i64,
+    gift_days: BTreeSet<i64>,
+    open_holds: BTreeMap<Uuid, i64>,
+    reversed: BTreeSet<Uuid>,
+}
+
+pub fn history(memory: &Memory) {
+    assert_eq!(memory.positions.len(), memory.history.len(), "an id took effect twice");
+    let mut players = BTreeMap::<_, Books>::new();
+    let (mut quests, mut transferred) = (0, 0);
+    for receipt in &memory.history {
+        let books = players.entry(&receipt.player).or_default();
+        books.enter(receipt);
+        let applied_action = receipt.kind == Kind::Action && receipt.outcome == Outcome::Applied;
+        quests += i64::from(applied_action && receipt.detail.action.as_deref() == Some("quest"));
+        transferred += delta(receipt, Cause::Transfer);
+    }
+    let seated: i64 = players.values().map(|books| books.open_holds.len() as i64).sum();
+    assert!(memory.seats >= 0);
+    assert_eq!((memory.seats + seated, memory.quests, transferred), (SEATS, quests, 0));
+    for (id, books) in players {
+        let player = memory.accounts[id].standing.active(id).unwrap();
+        assert_eq!(player.version, books.seq);
+        books.amounts.iter().for_each(|(stat, amount)| assert_eq!(player.amount(stat), *amount));
+    }
+}
+
+fn delta(receipt: &Receipt, cause: Cause) -> i64 {
+    receipt.changes.iter().filter(|change| change.cause == cause).map(|change| change.delta).sum()
+}
+
+impl<'a> Books<'a> {
+    fn enter(&mut self, receipt: &'a Receipt) {
+        let detail = &receipt.detail;
+        assert_eq!(receipt.seq, self.seq + 1, "{receipt:?} does not follow the one before");
+        assert!(receipt.at_ms >= self.at_ms, "time moved backwards for {receipt:?}");
+        assert_eq!(receipt.kind == Kind::Create, receipt.seq == 1);
+        (self.seq, self.at_ms) = (receipt.seq, receipt.at_ms);
+        if receipt.kind == Kind::Create {
+            self.born_ms = receipt.at_ms;
+        }
+        for change in &receipt.changes {
+            let amount = self.amounts.entry(&change.stat).or_default();
+            *amount += change.delta;
+            assert!(*amount == change.balance && *amount >= 0, "{receipt:?} does not add up");
+            assert!(change.cause != Cause::Regen || *amount <= ENERGY_CAP);
+            assert!(change.cause == Cause::Regen || receipt.outcome == Outcome::Applied);
+        }
+        // Under the fastest version it is 3 a second, however often the clock steps.
+        self.regenerated += delta(receipt, Cause::Regen);
+        assert!(
+            self.regenerated <= 3 * (self.at_ms - self.born_ms) / 1000,
+            "time was counted twice"
+        );
+
+        match (receipt.outcome, receipt.kind, detail.action.as_deref()) {
+            (Outcome::Refused, ..) => {}
+            (_, Kind::Action, Some("quest")) => {
+                assert_eq!(-delta(receipt, Cause::Cost), quest_price(receipt.economy));
+            }
+            (_, Kind::Action, Some("gift")) => {
+                assert!(self.gift_days.insert(receipt.at_ms / 86_400_000), "two gifts in a day");
+            }
+            (_, Kind::Action, Some("sit")) => {
+                self.open_holds.insert(receipt.id, receipt.at_ms + 2000);
+            }
+            (_, Kind::Commit | Kind::Release | Kind::Forfeit | Kind::Timeout, _) => {
+                let deadline_ms =
+                    self.open_holds.remove(&detail.hold.unwrap()).expect("a hold ended twice");
+                assert!(receipt.at_ms <= deadline_ms);
+                assert_eq!(receipt.kind == Kind::Timeout, receipt.at_ms == deadline_ms);
+            }
+            (_, Kind::Reversal, _) => {
+                assert!(self.reversed.insert(detail.reverses.unwrap()), "reversed twice")
+            }
+            _ => {}
+        }
+    }
+}

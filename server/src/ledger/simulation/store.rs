@@ -1,0 +1,212 @@
+//! A database in memory that is slow, loses races, and fails before or after it commits.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use statledger_shared::{
+    PlayerId, Receipt,
+    decide::{Account, Effects, Facts, Known, Standing, Stock, StockHold, Write, made_at_ms},
+};
+use tokio::sync::{Mutex, OwnedMutexGuard, OwnedRwLockWriteGuard, RwLock};
+use uuid::Uuid;
+
+use super::World;
+use crate::store::{Error, Keys, Loaded, Mode, Pulse, Result, Store, Version};
+
+/// 2026-01-05T23:59:00Z, so that a day starts during the run.
+const START_MS: i64 = 1_767_657_540_000;
+pub const SEATS: i64 = 3;
+pub const ENERGY_CAP: i64 = 20;
+
+/// What a quest costs under a version.
+pub fn quest_price(version: i64) -> i64 {
+    2 + version % 3
+}
+
+fn economy(version: i64) -> String {
+    let (price, every) = (quest_price(version), 1 + version % 2);
+    format!(
+        r#"stats.energy = {{ initial = 20, cap = {ENERGY_CAP}, regen = {{ amount = 3, every = "{every}s" }} }}
+        stats.gold = {{ initial = 5 }}
+        pools.seats = {{ initial = {SEATS} }}
+        counters.quests = {{}}
+        actions.quest = {{ cost = {{ energy = {price} }}, reward = {{ gold = 1 }}, count = {{ quests = 1 }} }}
+        actions.gift = {{ reward = {{ gold = 5 }}, limit = {{ times = 1, per = "day" }} }}
+        actions.chest = {{ cost = {{ gold = 2 }}, loot = [{{ weight = 1 }}, {{ weight = 1, reward = {{ gold = 3 }} }}] }}
+        actions.sit = {{ cost = {{ energy = 1 }}, take = {{ seats = 1 }}, hold = {{ timeout = "2s", refund = true }} }}
+        "#
+    )
+}
+
+#[derive(Default)]
+pub struct Memory {
+    pub elapsed_ms: i64,
+    /// How far the clock has been stepped.
+    pub stepped_ms: i64,
+    pub versions: Vec<Version>,
+    pub accounts: BTreeMap<PlayerId, Account>,
+    pub seats: i64,
+    pub quests: i64,
+    /// Every receipt that was ever committed, in order, whether or not it was pruned since.
+    pub history: Vec<Arc<Receipt>>,
+    /// The position of each in the history.
+    pub positions: BTreeMap<(PlayerId, Uuid), usize>,
+}
+
+impl Memory {
+    pub fn new() -> Self {
+        let mut memory = Self { seats: SEATS, ..Self::default() };
+        memory.publish();
+        memory
+    }
+
+    pub fn pulse(&self) -> Pulse {
+        let real_ms = START_MS + self.elapsed_ms + self.stepped_ms;
+        Pulse { real_ms, dev_clock_ms: None, economy: self.versions.len() as i64 }
+    }
+
+    pub fn publish(&mut self) {
+        let version = self.versions.len() as i64 + 1;
+        let since_ms =
+            self.pulse().real_ms.max(self.versions.last().map_or(0, |last| last.since_ms));
+        self.versions.push(Version {
+            version,
+            since_ms,
+            actor: String::new(),
+            source: economy(version),
+        });
+    }
+
+    pub fn prune(&mut self, before_ms: i64) {
+        for Account { receipts, horizon_ms, .. } in self.accounts.values_mut() {
+            receipts.retain(|id, known| {
+                if !matches!(known, Known::Stored(stored) if stored.receipt.at_ms < before_ms) {
+                    return true;
+                }
+                *known = Known::Pruned;
+                let made_ms = made_at_ms(*id).filter(|made_ms| *made_ms < before_ms);
+                *horizon_ms = made_ms.map_or(*horizon_ms, |made_ms| (made_ms + 1).max(*horizon_ms));
+                made_ms.is_none()
+            });
+        }
+    }
+
+    fn facts(&self, keys: &Keys) -> Facts {
+        let now_ms = self.pulse().real_ms;
+        let mut facts =
+            Facts { now_ms, atomic: keys.mode != Mode::Independent, ..Facts::default() };
+        for player in &keys.players {
+            let mut copy = Account::default();
+            if let Some(account) = self.accounts.get(*player) {
+                let own = |ids: &[(&PlayerId, Uuid)]| -> Vec<Uuid> {
+                    ids.iter().filter(|(of, _)| of == player).map(|(_, id)| *id).collect()
+                };
+                (copy.standing, copy.horizon_ms) = (account.standing.clone(), account.horizon_ms);
+                let known = |id| Some((id, account.receipts.get(&id)?.clone()));
+                copy.receipts.extend(own(&keys.receipts).into_iter().filter_map(known));
+                copy.reversed.extend(
+                    own(&keys.reversals).into_iter().filter(|id| account.reversed.contains(id)),
+                );
+            }
+            facts.accounts.insert((*player).clone(), copy);
+        }
+        for pool in &keys.pools {
+            let lapsed = self.accounts.iter().filter(|(id, account)| {
+                let holds = account.standing.active(id).map(|player| StockHold::all_of(player));
+                holds.unwrap_or_default().iter().any(|hold| hold.expires_at_ms <= now_ms)
+            });
+            let lapsed = lapsed.map(|(id, _)| id.clone()).collect();
+            facts.pools.insert((*pool).into(), Stock { remaining: self.seats, lapsed });
+        }
+        facts
+    }
+
+    /// The version guard.
+    fn wins(&self, write: &Write) -> bool {
+        let account = self.accounts.get(&write.player);
+        let version =
+            account.and_then(|a| a.standing.active(&write.player).ok()).map_or(0, |p| p.version);
+        version == write.read_version && account.map_or(0, |a| a.horizon_ms) == write.horizon_ms
+    }
+
+    fn write(&mut self, write: &Write) {
+        let account = self.accounts.entry(write.player.clone()).or_default();
+        account.standing = Standing::Active(write.state.clone().unwrap());
+        for stored in &write.receipts {
+            let (receipt, detail) = (&stored.receipt, &stored.receipt.detail);
+            account.receipts.insert(receipt.id, Known::Stored(stored.clone()));
+            account.reversed.extend(detail.reverses.filter(|_| detail.refusal.is_none()));
+            self.quests += detail.counts.get("quests").unwrap_or(&0);
+            self.positions.insert((write.player.clone(), receipt.id), self.history.len());
+            self.history.push(receipt.clone());
+        }
+    }
+}
+
+/// One lock for all pools and one for all players: coarser than rows, and with the same effect.
+#[derive(Default)]
+pub struct Locks {
+    pools: Arc<Mutex<()>>,
+    players: Arc<RwLock<()>>,
+}
+
+/// It has no unique keys, so that a duplicate which the ledger lets through reaches the checker.
+pub struct Flaky(pub Arc<World>);
+
+fn unavailable<T>() -> Result<T> {
+    Err(Error::Unavailable("simulated".into()))
+}
+
+impl Store for Flaky {
+    type Open = (Mode, Option<OwnedMutexGuard<()>>, Option<OwnedRwLockWriteGuard<()>>);
+
+    async fn load(&self, keys: &Keys<'_>) -> Result<(Loaded, Self::Open)> {
+        let Self(world) = self;
+        let mut open = (keys.mode, None, None);
+        if !keys.pools.is_empty() {
+            open.1 = Some(world.locks.pools.clone().lock_owned().await);
+        }
+        if keys.mode == Mode::Exclusive {
+            open.2 = Some(world.locks.players.clone().write_owned().await);
+        }
+        world.pause(0..10).await;
+        if world.fault(2) {
+            return unavailable();
+        }
+        let memory = world.memory();
+        Ok((Loaded { facts: memory.facts(keys), pulse: memory.pulse() }, open))
+    }
+
+    async fn commit(
+        &self,
+        (mode, _pools, players): Self::Open,
+        effects: &Effects,
+    ) -> Result<BTreeSet<PlayerId>> {
+        let Self(world) = self;
+        world.pause(0..30).await;
+        let _turn = if players.is_none() { Some(world.locks.players.read().await) } else { None };
+        if world.fault(3) {
+            return if world.fault(50) { unavailable() } else { Err(Error::Conflict) };
+        }
+        let lost = {
+            let mut memory = world.memory();
+            let (won, lost): (Vec<_>, Vec<_>) =
+                effects.writes.iter().partition(|write| memory.wins(write));
+            if mode != Mode::Independent && !lost.is_empty() {
+                return Err(Error::Conflict);
+            }
+            won.into_iter().for_each(|write| memory.write(write));
+            memory.seats += effects.pools.get("seats").map_or(0, |change| change.remaining);
+            lost.into_iter().map(|write| write.player.clone()).collect()
+        };
+        world.pause(0..5).await;
+        if world.fault(3) { unavailable() } else { Ok(lost) }
+    }
+
+    async fn versions_after(&self, version: i64) -> Result<Vec<Version>> {
+        self.0.pause(0..5).await;
+        Ok(self.0.memory().versions[version as usize..].to_vec())
+    }
+}
