@@ -12,10 +12,9 @@ use std::{
 };
 
 use anyhow::Context;
-use redis::{
-    AsyncConnectionConfig, Client, InfoDict, RedisError, RedisResult, aio::MultiplexedConnection,
-};
+use redis::{Client, RedisError, RedisResult};
 
+use super::connection::Connection;
 use crate::metrics::Metrics;
 
 const DEADLINE: Duration = Duration::from_millis(250);
@@ -34,29 +33,38 @@ pub enum Failure {
 
 #[derive(Clone)]
 pub struct Session {
-    pub conn: MultiplexedConnection,
-    /// Changes whenever Redis may have gone back to older data: at a restart or a failover.
+    pub conn: Connection,
+    /// See [`Connection::run`].
     pub run: Arc<str>,
 }
 
 pub struct Link {
-    pub client: Client,
+    /// One Redis, or any nodes of one cluster.
+    seeds: Vec<Client>,
     session: RwLock<Option<Session>>,
     failures: AtomicU32,
     metrics: Arc<Metrics>,
 }
 
 impl Link {
-    pub async fn open(url: &str, metrics: Arc<Metrics>) -> anyhow::Result<Arc<Self>> {
-        let client = Client::open(url).context("the Redis URL is not valid")?;
+    /// Several URLs are separated by spaces, which unlike commas cannot be part of one.
+    pub async fn open(urls: &str, metrics: Arc<Metrics>) -> anyhow::Result<Arc<Self>> {
+        let seeds: RedisResult<Vec<_>> = urls.split_whitespace().map(Client::open).collect();
+        let seeds = seeds.context("the Redis URL is not valid")?;
+        anyhow::ensure!(!seeds.is_empty(), "the Redis URL is empty");
         let link =
-            Arc::new(Self { client, session: RwLock::new(None), failures: 0.into(), metrics });
+            Arc::new(Self { seeds, session: RwLock::new(None), failures: 0.into(), metrics });
         if let Err(error) = link.check().await {
             link.metrics.breaker_open.set(1);
             tracing::warn!(%error, "Redis is down; serving from the database alone");
         }
         tokio::spawn(supervise(Arc::downgrade(&link)));
         Ok(link)
+    }
+
+    /// A random one, so that trying again finds a node that is up.
+    pub fn any_seed(&self) -> &Client {
+        &self.seeds[rand::random_range(0..self.seeds.len())]
     }
 
     pub fn is_up(&self) -> bool {
@@ -91,15 +99,11 @@ impl Link {
     async fn check(&self) -> RedisResult<()> {
         let known = self.session.read().unwrap().clone();
         let session = within(CONNECT_DEADLINE, async {
-            let config = AsyncConnectionConfig::new().set_response_timeout(None);
             let mut conn = match known {
                 Some(session) => session.conn,
-                None => self.client.get_multiplexed_async_connection_with_config(&config).await?,
+                None => Connection::open(self.any_seed()).await?,
             };
-            let info: InfoDict = redis::cmd("INFO").query_async(&mut conn).await?;
-            let id = |field| info.get::<String>(field).unwrap_or_default();
-            let run = format!("{:.8}{:.8}", id("run_id"), id("master_replid")).into();
-            Ok(Session { conn, run })
+            Ok(Session { run: conn.run().await?.into(), conn })
         });
         let session = session.await?;
         if self.session.write().unwrap().replace(session).is_none() {

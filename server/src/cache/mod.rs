@@ -2,6 +2,7 @@
 //!
 //! Every method gives up quietly: the database can answer whatever the cache cannot.
 
+mod connection;
 mod counters;
 mod link;
 mod notices;

@@ -31,7 +31,7 @@ impl Cache {
     }
 
     async fn listen_once(&self, on_change: &impl Fn(&PlayerId, i64)) -> RedisResult<()> {
-        let pubsub = within(PING_EVERY, self.link.client.get_async_pubsub()).await?;
+        let pubsub = within(PING_EVERY, self.link.any_seed().get_async_pubsub()).await?;
         let (mut sink, mut messages) = pubsub.split();
         within(PING_EVERY, sink.subscribe(&self.prefix)).await?;
         loop {

@@ -1,0 +1,75 @@
+//! A connection to one Redis or to a cluster, whichever the URL turns out to name.
+
+use redis::{
+    AsyncConnectionConfig, Client, Cmd, InfoDict, Pipeline, RedisFuture, RedisResult, Value,
+    aio::{ConnectionLike, MultiplexedConnection},
+    cluster::ClusterClient,
+    cluster_async::ClusterConnection,
+};
+
+use crate::auth::hash;
+
+#[derive(Clone)]
+pub enum Connection {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+impl Connection {
+    pub async fn open(client: &Client) -> RedisResult<Self> {
+        let config = AsyncConnectionConfig::new().set_response_timeout(None);
+        let mut node = client.get_multiplexed_async_connection_with_config(&config).await?;
+        let info: InfoDict = redis::cmd("INFO").query_async(&mut node).await?;
+        if info.get("cluster_enabled") != Some(1) {
+            return Ok(Self::Single(node));
+        }
+        // A retry could run an increment twice. A moved slot still refreshes the client's map.
+        let cluster = ClusterClient::builder([client.get_connection_info().clone()]).retries(0);
+        Ok(Self::Cluster(cluster.build()?.get_async_connection().await?))
+    }
+
+    /// A name that changes whenever Redis may have gone back to older data, which is at a restart
+    /// or a failover.
+    pub async fn run(&mut self) -> RedisResult<String> {
+        let info = redis::cmd("INFO");
+        let nodes: Vec<InfoDict> = match self {
+            Self::Single(node) => vec![info.query_async(node).await?],
+            Self::Cluster(cluster) => {
+                let by_address: Vec<(String, InfoDict)> = info.query_async(cluster).await?;
+                by_address.into_iter().map(|(_, node)| node).collect()
+            }
+        };
+        let ids = nodes.iter().flat_map(|node| [node.get("run_id"), node.get("master_replid")]);
+        let mut ids: Vec<String> = ids.flatten().collect();
+        ids.sort();
+        Ok(hash(&ids.concat())[..16].into())
+    }
+}
+
+impl ConnectionLike for Connection {
+    fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
+        match self {
+            Self::Single(node) => node.req_packed_command(command),
+            Self::Cluster(cluster) => cluster.req_packed_command(command),
+        }
+    }
+
+    fn req_packed_commands<'a>(
+        &'a mut self,
+        pipeline: &'a Pipeline,
+        offset: usize,
+        count: usize,
+    ) -> RedisFuture<'a, Vec<Value>> {
+        match self {
+            Self::Single(node) => node.req_packed_commands(pipeline, offset, count),
+            Self::Cluster(cluster) => cluster.req_packed_commands(pipeline, offset, count),
+        }
+    }
+
+    fn get_db(&self) -> i64 {
+        match self {
+            Self::Single(node) => node.get_db(),
+            Self::Cluster(cluster) => cluster.get_db(),
+        }
+    }
+}
