@@ -1,5 +1,6 @@
 //! The project's own tasks, run as `cargo xtask <command>`.
 
+mod bench;
 mod demo;
 mod dist;
 mod process;
@@ -18,6 +19,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure the release server beside the baseline. It takes about fifteen minutes.
+    Bench(bench::Args),
     /// Build the demo game and serve it on SQLite.
     Demo(demo::Args),
     /// Pack the browser package into target/dist, and print its sizes.
@@ -30,6 +33,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
         Task::Demo(args) => demo::run(&args),
         Task::Dist => dist::pack().map(|tarball| println!("{}", tarball.display())),
         Task::Soak(args) => soak::run(&args),

@@ -37,6 +37,16 @@ pub struct Services {
 impl Services {
     /// Starts each server, unless its variable already names one.
     pub fn start() -> Result<Self> {
+        // This data never has to outlive the machine, and a test makes a database of its own.
+        Self::start_with(&["--max_connections=500", "--fsync=off"])
+    }
+
+    /// The same, with PostgreSQL's default settings.
+    pub fn start_durable() -> Result<Self> {
+        Self::start_with(&[])
+    }
+
+    fn start_with(postgres_settings: &[&str]) -> Result<Self> {
         let (postgres_bin, redis_server) = (tools::postgres_bin()?, tools::redis_server()?);
         let folder = tempfile::Builder::new()
             .prefix("statledger-")
@@ -55,7 +65,7 @@ impl Services {
             folder,
         };
         if env::var_os(POSTGRES_URL).is_none() {
-            services.start_postgres(&postgres_bin)?;
+            services.start_postgres(&postgres_bin, postgres_settings)?;
         }
         if env::var_os(REDIS_URL).is_none() {
             services.start_redis(&redis_server)?;
@@ -68,7 +78,7 @@ impl Services {
         command.envs(self.variables.iter().cloned())
     }
 
-    fn start_postgres(&mut self, bin: &Path) -> Result<()> {
+    fn start_postgres(&mut self, bin: &Path, settings: &[&str]) -> Result<()> {
         let data = self.folder.path().join("postgres");
         fs::create_dir(&data)?;
         if is_root() {
@@ -92,12 +102,9 @@ impl Services {
 
         let port = free_port()?.to_string();
         let mut postgres = program("postgres");
-        postgres.args(["-h", "127.0.0.1", "-p", &port]).args([
-            "--unix_socket_directories=",
-            "--max_connections=500",
-            // This data never has to outlive the machine, and a test makes a database of its own.
-            "--fsync=off",
-        ]);
+        postgres
+            .args(["-h", "127.0.0.1", "-p", &port, "--unix_socket_directories="])
+            .args(settings);
         let mut is_ready = program("pg_isready");
         is_ready.args(["-h", "127.0.0.1", "-p", &port, "-U", "postgres"]);
         // SIGQUIT is the shutdown that waits for no client.

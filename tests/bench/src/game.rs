@@ -1,0 +1,149 @@
+//! A server on a fresh database, its players, and the record of what it answered them.
+
+use std::{
+    cell::{Cell, RefCell},
+    io::{BufRead, BufReader},
+    net::SocketAddr,
+    process::{Child, Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use jsonwebtoken::{EncodingKey, Header};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use uuid::Uuid;
+
+use crate::{
+    Setup,
+    baseline::Postgres,
+    http::{Connection, request},
+};
+
+const INITIAL: u64 = 1_000_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stores {
+    Postgres,
+    PostgresAndRedis,
+    Sqlite,
+}
+
+pub struct Game<'a> {
+    setup: &'a Setup,
+    server: Child,
+    admin_key: String,
+    database_url: String,
+    signing_key: EncodingKey,
+    pub address: SocketAddr,
+    pub postgres: Option<Postgres<'a>>,
+    pub folder: TempDir,
+    pub tokens: Vec<String>,
+    /// The spends that each player was told had been applied.
+    pub spends: RefCell<Vec<u64>>,
+    pub taken: Cell<u64>,
+    pub counted: Cell<u64>,
+}
+
+impl<'a> Game<'a> {
+    /// `unlimited` raises the rate limit out of the way of one player who sends everything.
+    pub fn start(setup: &'a Setup, stores: Stores, unlimited: bool) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("economy.toml"), include_str!("../economy.toml"))?;
+        let postgres = (stores != Stores::Sqlite).then(|| Postgres::create(setup)).transpose()?;
+        let sqlite = format!("sqlite://{}", folder.path().join("bench.db").display());
+        let database_url = postgres.as_ref().map_or(sqlite, |postgres| postgres.url.clone());
+        let [admin_key, secret] = [(); 2].map(|()| Uuid::new_v4().to_string());
+
+        let mut serve = Command::new(&setup.server);
+        serve.current_dir(&folder).stdout(Stdio::piped());
+        serve.env("STATLEDGER_ADMIN_KEY", &admin_key).env("STATLEDGER_TOKEN_SECRET", &secret);
+        serve.args(["serve", "--listen=127.0.0.1:0", "--economy=economy.toml", "--log-level=warn"]);
+        serve.args(["--database", &database_url]);
+        serve
+            .args((stores == Stores::PostgresAndRedis).then(|| format!("--redis={}", setup.redis)));
+        serve.args(unlimited.then_some("--rate-limit=1000000"));
+        let mut server = serve.spawn()?;
+        let mut line = String::new();
+        BufReader::new(server.stdout.as_mut().context("no output")?).read_line(&mut line)?;
+        let address = line.trim().rsplit_once("http://").context("the server did not start")?.1;
+
+        Ok(Self {
+            address: address.parse()?,
+            signing_key: EncodingKey::from_secret(secret.as_bytes())?,
+            setup,
+            server,
+            admin_key,
+            database_url,
+            postgres,
+            folder,
+            tokens: Vec::new(),
+            spends: RefCell::default(),
+            taken: Cell::default(),
+            counted: Cell::default(),
+        })
+    }
+
+    /// Signs tokens until there are this many players. Their first request creates them.
+    pub fn grow_to(&mut self, players: usize) -> Result<()> {
+        let exp = jsonwebtoken::get_current_timestamp() + 86_400;
+        for player in self.tokens.len()..players {
+            let claims = json!({ "sub": format!("player-{player}"), "exp": exp });
+            self.tokens.push(jsonwebtoken::encode(&Header::default(), &claims, &self.signing_key)?);
+        }
+        self.spends.get_mut().resize(players, 0);
+        Ok(())
+    }
+
+    /// A figure from the server's `/proc/PID/status`, such as `VmRSS`, in kilobytes.
+    pub fn memory_kb(&self, field: &str) -> Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
+        let line = status.lines().find(|line| line.starts_with(field)).context("no such field")?;
+        Ok(line.split_whitespace().nth(1).context("no figure")?.parse()?)
+    }
+
+    /// The sum of the metric's series whose line starts with this.
+    pub async fn metric(&self, series: &str) -> Result<f64> {
+        let mut connection = Connection::open(self.address).await?;
+        let metrics =
+            connection.send(&request(format_args!("/metrics"), &self.admin_key, None)).await?;
+        let lines = str::from_utf8(metrics.body)?.lines().filter(|line| line.starts_with(series));
+        Ok(lines.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum())
+    }
+
+    /// Checks up to 10,000 players' balances and the totals against the answers, and audits all.
+    pub async fn verify(&self) -> Result<()> {
+        let mut connection = Connection::open(self.address).await?;
+        let mut read = async |path: &str| -> Result<Value> {
+            connection
+                .send(&request(format_args!("/v1/{path}"), &self.admin_key, None))
+                .await?
+                .json()
+        };
+        let spends = self.spends.borrow().clone();
+        for (player, spends) in spends.iter().enumerate().step_by(spends.len().div_ceil(10_000)) {
+            let stats = &read(&format!("players/player-{player}")).await?["stats"];
+            let right = stats["energy"]["amount"] == INITIAL - 5 * spends
+                && stats["gold"]["amount"] == 10 * spends;
+            ensure!(right, "player-{player} was answered {spends} spends, and has {stats}");
+        }
+        let remaining = &read("pools/stock").await?["remaining"];
+        ensure!(*remaining == INITIAL - self.taken.get(), "the pool has {remaining}");
+        let mut counted = 0;
+        for counter in ["counters/exact", "counters/buffered"] {
+            counted += read(counter).await?["value"].as_u64().unwrap_or(0);
+        }
+        ensure!(counted == self.counted.get(), "{counted} counted, {:?} answered", self.counted);
+
+        let mut audit = Command::new(&self.setup.server);
+        let audit = audit.args(["audit", "--database", &self.database_url]).output()?;
+        ensure!(audit.status.success(), "{}", String::from_utf8_lossy(&audit.stdout));
+        Ok(())
+    }
+}
+
+impl Drop for Game<'_> {
+    fn drop(&mut self) {
+        self.server.kill().ok();
+        self.server.wait().ok();
+    }
+}

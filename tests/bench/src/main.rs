@@ -1,0 +1,69 @@
+//! Drives a release server over HTTP, beside the baseline on the same PostgreSQL.
+//!
+//! `cargo xtask bench` builds both, starts the services and runs this.
+
+mod baseline;
+mod game;
+mod http;
+mod latency;
+mod load;
+mod report;
+mod size;
+mod throughput;
+mod traffic;
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use clap::Parser;
+
+use self::report::Report;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench --")]
+pub struct Setup {
+    /// Run only the workloads whose name contains one of these
+    only: Vec<String>,
+    /// The length of each run
+    #[arg(long, default_value_t = 4)]
+    seconds: u64,
+    /// How often each workload and its baseline take turns
+    #[arg(long, default_value_t = 3)]
+    rounds: usize,
+    /// Players in the large ledger, each with ten receipts
+    #[arg(long, default_value_t = 1_000_000)]
+    large: usize,
+    #[arg(long, env = "BENCH_SERVER", hide = true)]
+    server: PathBuf,
+    #[arg(long, env = "BENCH_POSTGRES_BIN", hide = true)]
+    postgres_bin: PathBuf,
+    #[arg(long, env = "BENCH_OUT", hide = true)]
+    out: PathBuf,
+    #[arg(long, env = "STATLEDGER_TEST_POSTGRES", hide = true)]
+    postgres: String,
+    #[arg(long, env = "STATLEDGER_TEST_REDIS", hide = true)]
+    redis: String,
+}
+
+impl Setup {
+    fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| name.contains(part))
+    }
+
+    fn duration(&self) -> Duration {
+        Duration::from_secs(self.seconds)
+    }
+}
+
+/// One thread, since whatever the generator uses is taken from the server and the database.
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let setup = Setup::parse();
+    baseline::require_durability(&setup)?;
+    std::fs::create_dir_all(&setup.out)?;
+    let mut report = Report::default();
+    throughput::run(&setup, &mut report).await?;
+    latency::run(&setup, &mut report).await?;
+    size::run(&setup, &mut report).await?;
+    report.write(&setup.out.join("report.md"))
+}

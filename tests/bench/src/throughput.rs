@@ -1,0 +1,96 @@
+//! Peak rates, each run in turns with what it is compared to.
+
+use anyhow::Result;
+
+use crate::{
+    Setup,
+    baseline::Baseline,
+    game::{Game, Stores},
+    load::{Load, create_players},
+    report::{Report, Target, median, thousands},
+    traffic::Traffic,
+};
+
+pub const PLAYERS: usize = 10_000;
+pub const CONNECTIONS: usize = 256;
+
+#[derive(Clone, Copy)]
+enum Against {
+    Baseline,
+    HotBaseline,
+    /// The same server, sent only fresh spends.
+    NoRepeats,
+}
+
+pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
+    use {Against::*, Stores::*, Traffic::*};
+    for (name, stores, players, traffic, against, target) in [
+        ("spends", Postgres, PLAYERS, Spend, Baseline, 2.5),
+        ("spends with Redis", PostgresAndRedis, PLAYERS, Spend, Baseline, 2.0),
+        ("spends, one in ten a repeat", Postgres, PLAYERS, SpendWithRepeats, NoRepeats, 1.0),
+        ("spends on SQLite", Sqlite, PLAYERS, Spend, Baseline, 2.5),
+        ("one hot player", Postgres, 1, Spend, HotBaseline, 8.0),
+        ("`sync` of 100 commands", Postgres, PLAYERS, Sync(100), Baseline, 6.0),
+        ("repeats from Redis", PostgresAndRedis, PLAYERS, Repeat, Baseline, 4.0),
+        ("reads from Redis", PostgresAndRedis, PLAYERS, Read, Baseline, 4.0),
+        ("one hot exact counter", Postgres, PLAYERS, Count("exact"), HotBaseline, 10.0),
+        (
+            "one hot buffered counter",
+            PostgresAndRedis,
+            PLAYERS,
+            Count("buffered"),
+            HotBaseline,
+            10.0,
+        ),
+        ("one hot pool", Postgres, PLAYERS, Buy, HotBaseline, 3.0),
+    ] {
+        if setup.wants(name) {
+            let mut game = Game::start(setup, stores, players == 1 || traffic == Repeat)?;
+            create_players(&mut game, players).await?;
+            let (measured, ratio) = compare(setup, &game, traffic, against).await?;
+            game.verify().await?;
+            report.add(name, &measured, ratio, Target::AtLeast(target, "×"));
+        }
+    }
+    Ok(())
+}
+
+async fn compare(
+    setup: &Setup,
+    game: &Game<'_>,
+    traffic: Traffic,
+    against: Against,
+) -> Result<(String, f64)> {
+    // 32 requests of 100 commands keep the lanes as full as 256 single ones do.
+    let connections = if traffic.weight() > 1 { 32 } else { CONNECTIONS };
+    let load = |traffic| Load::flat_out(traffic, connections, setup.duration());
+    let baseline = Baseline::create(setup)?;
+    let lookups = async |result: &str| {
+        let entry = if traffic == Traffic::Read { "player" } else { "receipt" };
+        let series = format!(r#"statledger_redis_lookups_total{{entry="{entry}",result="{result}"#);
+        game.metric(&series).await
+    };
+    let before = lookups("").await?;
+
+    let mut rounds = Vec::new();
+    for _ in 0..setup.rounds {
+        let other = match against {
+            Against::Baseline => baseline.rate(PLAYERS)?,
+            Against::HotBaseline => baseline.rate(1)?,
+            Against::NoRepeats => load(Traffic::Spend).run(game).await?.rate,
+        };
+        rounds.push((load(traffic).run(game).await?, other));
+    }
+    let mut measured = format!(
+        "{}/s against {}/s; p50 {:.1} ms, p99 {:.1} ms",
+        thousands(median(rounds.iter().map(|(ours, _)| ours.rate))),
+        thousands(median(rounds.iter().map(|(_, other)| *other))),
+        median(rounds.iter().map(|(ours, _)| ours.p50_ms)),
+        median(rounds.iter().map(|(ours, _)| ours.p99_ms)),
+    );
+    if matches!(traffic, Traffic::Repeat | Traffic::Read) {
+        let share = lookups("hit").await? / (lookups("").await? - before);
+        measured += &format!("; {:.1}% hits", 100.0 * share);
+    }
+    Ok((measured, median(rounds.iter().map(|(ours, other)| ours.rate / other))))
+}

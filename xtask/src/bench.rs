@@ -1,0 +1,37 @@
+//! `cargo xtask bench`: the release server under load, beside the baseline.
+
+use std::process::Command;
+
+use anyhow::Result;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::process::{self, cargo, target_dir};
+use crate::services::Services;
+use crate::tools;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// For the load generator: `cargo xtask bench -- --help` lists them.
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    options: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    process::catch_interrupts()?;
+    // Apart, so that the server has exactly the features of a user's build.
+    for package in ["statledger", "statledger-bench"] {
+        process::run(cargo().args(["build", "--release", "--package", package]))?;
+    }
+    // One workload holds 10,000 connections open.
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
+
+    let services = Services::start_durable()?;
+    let release = target_dir().join("release");
+    let mut bench = Command::new(release.join("statledger-bench"));
+    bench
+        .env("BENCH_SERVER", release.join("statledger"))
+        .env("BENCH_POSTGRES_BIN", tools::postgres_bin()?)
+        .env("BENCH_OUT", target_dir().join("bench"));
+    process::run(services.expose_to(bench.args(&args.options)))
+}
