@@ -43,10 +43,28 @@ pub fn read(text: &str, stats: &[&str], set: bool) -> Result<Vec<Row>, String> {
             rows.push(Row { line: index + 1, player, amounts });
         }
     }
-    if rows.is_empty() {
-        return Err("no row below the header has an amount".into());
+    match rows.split_last() {
+        None => Err("no row below the header has an amount".into()),
+        Some((last, above)) if is_total(last, above) => Err(format!(
+            "line {}: {} is the sum of the rows above: remove it",
+            last.line, last.player
+        )),
+        Some(_) => Ok(rows),
     }
-    Ok(rows)
+}
+
+/// The sum alone is no sign, since 10, 10 and 20 is a plausible grant.
+fn is_total(row: &Row, above: &[Row]) -> bool {
+    let label = row.player.as_str().to_lowercase();
+    let sum = |stat| {
+        above
+            .iter()
+            .filter_map(|row| row.amounts.get(stat))
+            .fold(0, |a: i64, b| a.saturating_add(*b))
+    };
+    ["total", "sum"].iter().any(|word| label.contains(word))
+        && above.len() > 1
+        && row.amounts.iter().all(|(stat, amount)| sum(stat) == *amount)
 }
 
 /// The first line with a `player` cell and a stat, and its delimiter. Whatever is above is a title.
@@ -96,7 +114,10 @@ fn columns<'a>(names: &[String], stats: &[&'a str]) -> Result<Vec<Column<'a>>, S
             }
             (Some(stat), _) | (None, [stat]) => Column::Stat(stat),
             (None, []) => {
-                return Err(format!("unknown stat {name:?}; the economy has {}", stats.join(", ")));
+                let known = stats.join(", ");
+                return Err(format!(
+                    "unknown stat {name:?}: remove the column, or name one of {known}"
+                ));
             }
             (None, _) => {
                 return Err(format!("{name:?} could be any of {alike:?}: match the letter case"));
@@ -225,6 +246,7 @@ mod tests {
             ("player,gold\n,5", "line 2: there are amounts but no player"),
             ("player,gold\n\"a,5\nb,6", "line 2: a quote is not closed"),
             ("player,gold\n7.65612E+16,5", "a spreadsheet has rounded"),
+            ("player,gold\na,1\nb,2\nTotal,3", "line 4: Total is the sum"),
             ("a,5", "there is no header"),
             ("player,gold\n", "no row"),
         ] {

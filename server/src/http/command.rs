@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use actix_web::ResponseError;
+use actix_web::HttpResponse;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use statledger_shared::{
@@ -168,7 +168,7 @@ impl Call {
         let Answer { receipt, replayed } = self.app.ledger.command(player, command).await?;
         let response = match verdict(receipt, identity) {
             Ok(receipt) => ok(&receipt)?,
-            Err(refused) => refused.error_response(),
+            Err(refused) => HttpResponse::from_error(refused),
         };
         Ok(mark_replayed(response, replayed))
     }

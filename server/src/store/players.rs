@@ -60,15 +60,16 @@ impl Database {
         limit: i64,
     ) -> Result<Vec<PlayerSummary>> {
         // A range instead of LIKE, so that no character of the prefix is special.
-        let sql = "SELECT player, state FROM players
+        let sql = "SELECT player, version, state FROM players
             WHERE player >= $1 AND player <= $2 AND player <> $3 AND state IS NOT NULL
             ORDER BY player LIMIT $4";
         let last = format!("{prefix}{}", char::MAX.to_string().repeat(128));
         let values = args![prefix.max(after), last, after, limit];
-        let rows: Vec<(String, String)> = self.reader().await?.fetch(sql, values).await?;
-        let summary = |(player, state): (String, String)| {
-            let state: statledger_shared::Player = from_json(&state, &player)?;
-            let (version, frozen, last_at_ms) = (state.version, state.frozen, state.at_ms);
+        let rows: Vec<(String, i64, String)> = self.reader().await?.fetch(sql, values).await?;
+        let summary = |(player, version, state): (String, i64, String)| {
+            // A damaged player is listed too, since the operator has to find them.
+            let state: statledger_shared::Player = from_json(&state, &player).unwrap_or_default();
+            let (frozen, last_at_ms) = (state.frozen, state.at_ms);
             Ok(PlayerSummary { player: player_id(&player)?, version, frozen, last_at_ms })
         };
         rows.into_iter().map(summary).collect()

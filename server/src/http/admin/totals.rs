@@ -1,6 +1,6 @@
 //! Adjusting pools and counters.
 
-use actix_web::ResponseError;
+use actix_web::HttpResponse;
 use serde::{Deserialize, Serialize};
 use statledger_shared::MAX_AMOUNT;
 use utoipa::ToSchema;
@@ -75,7 +75,7 @@ async fn adjust<T: Serialize>(
     let (answer, replayed) = call.app.ledger.adjust_total(&adjustment).await?;
     let response = match answer {
         Ok(total) => ok(&answer_with(total))?,
-        Err(refusal) => Problem::refused(refusal, None).error_response(),
+        Err(refusal) => HttpResponse::from_error(Problem::refused(refusal, None)),
     };
     Ok(mark_replayed(response, replayed))
 }
