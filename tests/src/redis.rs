@@ -16,22 +16,45 @@ use crate::setup::service;
 pub struct Redis {
     pub url: String,
     port: u16,
+    settings: Vec<String>,
     process: Child,
     folder: TempDir,
 }
 
 impl Redis {
     pub async fn start() -> Self {
-        let free = TcpListener::bind("127.0.0.1:0").unwrap();
-        let port = free.local_addr().unwrap().port();
-        drop(free);
-        let folder = TempDir::new().unwrap();
-        let redis = Self {
-            url: format!("redis://127.0.0.1:{port}"),
-            port,
-            process: spawn(port, &folder),
-            folder,
-        };
+        Self::start_with(Vec::new()).await
+    }
+
+    /// Three nodes that share the slots.
+    pub async fn start_cluster() -> Vec<Self> {
+        let mut nodes: Vec<Self> = Vec::new();
+        for slots in [["0", "5460"], ["5461", "10922"], ["10923", "16383"]] {
+            let bus = free_port().to_string();
+            let settings = ["--cluster-enabled", "yes", "--cluster-port", &bus];
+            let node = Self::start_with(settings.map(String::from).into()).await;
+            node.query::<()>(&["CLUSTER", "ADDSLOTSRANGE", slots[0], slots[1]]).await;
+            for other in &nodes {
+                other
+                    .query::<()>(&["CLUSTER", "MEET", "127.0.0.1", &node.port.to_string(), &bus])
+                    .await;
+            }
+            nodes.push(node);
+        }
+        for node in &nodes {
+            eventually("the cluster has formed", async || {
+                node.query::<String>(&["CLUSTER", "INFO"]).await.contains("cluster_state:ok")
+            })
+            .await;
+        }
+        nodes
+    }
+
+    async fn start_with(settings: Vec<String>) -> Self {
+        let (port, folder) = (free_port(), TempDir::new().unwrap());
+        let process = spawn(port, &settings, &folder);
+        let redis =
+            Self { url: format!("redis://127.0.0.1:{port}"), port, settings, process, folder };
         redis.wait_until_up().await;
         redis
     }
@@ -60,7 +83,7 @@ impl Redis {
 
     /// Starts it again on the same port: empty, or with the data of the last `SAVE`.
     pub async fn revive(&mut self) {
-        self.process = spawn(self.port, &self.folder);
+        self.process = spawn(self.port, &self.settings, &self.folder);
         self.wait_until_up().await;
     }
 
@@ -79,10 +102,15 @@ impl Redis {
     }
 }
 
-fn spawn(port: u16, folder: &TempDir) -> Child {
+fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+fn spawn(port: u16, settings: &[String], folder: &TempDir) -> Child {
     Command::new(service("STATLEDGER_TEST_REDIS_SERVER"))
         .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
         .args(["--save", ""])
+        .args(settings)
         .current_dir(folder)
         .stdout(Stdio::null())
         .kill_on_drop(true)

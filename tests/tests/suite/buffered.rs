@@ -197,6 +197,44 @@ async fn what_was_flushed_survives_a_redis_that_is_emptied_or_rolled_back() {
 }
 
 #[tokio::test]
+async fn a_flusher_that_is_killed_before_any_of_its_steps_loses_and_doubles_nothing() {
+    let redis = Redis::start().await;
+    let redis_link = Proxy::start(&redis.url).await;
+    let plan = plan(Setup::Postgres, "1s").redis(&[&redis_link.url]);
+    let mut game = plan.proxy_database().start().await;
+    let observer = game.server_without_redis().await;
+    let mut total = 0..=0;
+    // Finding the marked keys, reading their totals, storing them, and unmarking with an expiry.
+    for (in_redis, step) in
+        [(true, "HSCAN"), (true, "HGETALL"), (false, KEY), (true, "\r\n604800\r\n")]
+    {
+        // A lease that the test holds keeps the flusher off until the views are in.
+        let lease = format!("{}lease", until_marked(&game, &redis, &mut total).await);
+        redis.query::<()>(&["SET", &lease, "test"]).await;
+        view(&game, 7, &mut total).await;
+        let link = if in_redis { &redis_link } else { game.database_link() };
+        link.hold_back(step);
+        redis.query::<()>(&["DEL", &lease]).await;
+        eventually("the flusher is at that step", async || link.is_holding_back()).await;
+
+        game.servers[0].kill().await;
+        let link = if in_redis { &redis_link } else { game.database_link() };
+        link.cut();
+        eventually("the step is lost", async || !link.is_holding_back()).await;
+        link.mend().await;
+        game.start_servers().await;
+        assert_flushes_to(&game, &observer, &total).await;
+    }
+}
+
+/// Counts until the counter is in Redis, and gives the start of its keys there.
+async fn until_marked(game: &Game, redis: &Redis, total: &mut RangeInclusive<i64>) -> String {
+    until_buffering(game, redis, total).await;
+    let keys: Vec<String> = redis.query(&["KEYS", "*totals*"]).await;
+    keys[0].split_once("totals").unwrap().0.to_owned()
+}
+
+#[tokio::test]
 async fn increments_outlive_the_server_that_took_them() {
     let mut game = plan(Setup::TwoServers, "1s").start().await;
     let mut total = 0..=0;

@@ -63,6 +63,27 @@ async fn every_economy_in_the_readme_and_the_docs_passes_the_check() {
 }
 
 #[tokio::test]
+async fn the_readmes_curl_command_grants_once_under_the_readmes_economy() {
+    let readme = fs::read_to_string("../README.md").unwrap();
+    let game = Game::start(Setup::Sqlite, &toml_blocks(&readme)[0]).await;
+    let alice = game.player("alice").await;
+    let curl = readme.split("```sh\n").find(|block| block.starts_with("curl")).unwrap();
+    let curl =
+        curl.split("```").next().unwrap().replace("http://127.0.0.1:8080", &game.servers[0].url);
+
+    let checkout = tempfile::tempdir().unwrap();
+    fs::create_dir_all(checkout.path().join("target/demo")).unwrap();
+    fs::write(checkout.path().join("target/demo/admin-key"), ADMIN_KEY).unwrap();
+    for _ in 0..2 {
+        let mut shell = tokio::process::Command::new("sh");
+        run(shell.args(["-c", &curl]).env("PLAYER", "alice").current_dir(&checkout))
+            .await
+            .succeeded();
+        assert_eq!(alice.by_key().amount("energy").await, 30);
+    }
+}
+
+#[tokio::test]
 async fn the_energy_recipe_regenerates_to_the_cap_and_potions_pass_it() {
     let (game, alice) = recipe(Setup::Sqlite, "Energy").await;
     for _ in 0..4 {

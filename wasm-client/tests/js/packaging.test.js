@@ -35,10 +35,9 @@ function run(program, ...args) {
   return { status, printed: stdout + stderr };
 }
 
-/** The guide's first code block in a language. */
-function snippet(language) {
-  const guide = readFileSync("docs/adding-it-to-a-game.md", "utf8");
-  return guide
+/** A page's first code block in a language. */
+function snippet(language, page = "docs/adding-it-to-a-game.md") {
+  return readFileSync(page, "utf8")
     .split(`\`\`\`${language}\n`)[1]
     .split("```")[0]
     .replace("http://localhost:8080", server.url);
@@ -85,6 +84,19 @@ test("the guide's energy bar works in esbuild's bundle", async (t) => {
   });
   write("esbuild/index.html", '<script type="module" src="main.js"></script>');
   await playsAt(t, `${files.url}/esbuild/`);
+});
+
+test("the README's energy bar works", async (t) => {
+  write("readme.ts", snippet("ts", "README.md"));
+  const outdir = "readme";
+  await esbuild.build({ absWorkingDir: project, entryPoints: ["readme.ts"], bundle: true, format: "esm", outdir });
+  write("readme/index.html", '<script type="module" src="readme.js"></script>');
+  const page = await (await newProfile(t, browser)).newPage();
+  await page.goto(`${files.url}/readme/`);
+  const shown = () => page.locator("progress").evaluate(({ value }) => Math.round(75 * value));
+  await eventually(async () => assert.equal(await shown(), 75));
+  await page.locator("progress").click();
+  assert.equal(await shown(), 50);
 });
 
 test("the guide's plain script tag works", async (t) => {
