@@ -93,6 +93,7 @@ impl Plan {
         };
         game.write_economy_file(&game.plan.economy);
         game.start_servers().await;
+        game.database.distribute().await;
         game
     }
 }

@@ -1,18 +1,26 @@
-//! `cargo xtask dist`: the npm package as a tarball.
+//! `cargo xtask dist`: the npm package and the server, each as a tarball.
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 
-use crate::process::{output, run, target_dir};
+use crate::process::{self, cargo, output, root, target_dir};
 use crate::{wasm, web};
+
+pub fn run() -> Result<()> {
+    for tarball in [pack()?, pack_server()?] {
+        println!("{}", tarball.display());
+    }
+    Ok(())
+}
 
 /// Builds `wasm-client/dist`. The build prints the sizes, and fails if one is over its budget.
 pub fn build() -> Result<()> {
     wasm::build()?;
     web::install()?;
-    run(web::npm()?.args(["run", "--silent", "build", "--workspace", "statledger"]))
+    process::run(web::npm()?.args(["run", "--silent", "build", "--workspace", "statledger"]))
 }
 
 /// Gives the path of the tarball.
@@ -23,4 +31,23 @@ pub fn pack() -> Result<PathBuf> {
     let mut npm = web::npm()?;
     npm.args(["pack", "--silent", "--workspace", "statledger", "--pack-destination"]).arg(&folder);
     Ok(folder.join(output(&mut npm)?))
+}
+
+/// One binary with the console inside, in a folder with its licences and its manual.
+fn pack_server() -> Result<PathBuf> {
+    web::build_console()?;
+    process::run(cargo().args(["build", "--release", "--locked"]))?;
+    let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    let name = format!("statledger-{}-{target}", env!("CARGO_PKG_VERSION"));
+
+    let staging = tempfile::tempdir()?;
+    let folder = staging.path().join(&name);
+    fs::create_dir(&folder)?;
+    let mut copy = Command::new("cp");
+    copy.current_dir(root()).arg("-R").arg(target_dir().join("release/statledger"));
+    copy.args(["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs", "examples", "deploy"]);
+    output(copy.arg(&folder))?;
+    let tarball = target_dir().join("dist").join(format!("{name}.tar.gz"));
+    output(Command::new("tar").current_dir(&staging).arg("-czf").arg(&tarball).arg(&name))?;
+    Ok(tarball)
 }

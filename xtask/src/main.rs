@@ -23,7 +23,7 @@ enum Task {
     Bench(bench::Args),
     /// Build the demo game and serve it on SQLite.
     Demo(demo::Args),
-    /// Pack the browser package into target/dist, and print its sizes.
+    /// Pack the browser package and the release server into target/dist.
     Dist,
     /// Run real servers through many faults under load, and check every answer that they gave.
     Soak(soak::Args),
@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::Demo(args) => demo::run(&args),
-        Task::Dist => dist::pack().map(|tarball| println!("{}", tarball.display())),
+        Task::Dist => dist::run(),
         Task::Soak(args) => soak::run(&args),
         Task::Test(args) => test::run(&args),
     };
