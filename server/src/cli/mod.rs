@@ -139,10 +139,13 @@ fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
 fn start_log(level: tracing::Level, format: LogFormat) {
     let log = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(format!(
-            "{},statledger={level}",
+            // actix calls a stranger's malformed request an error.
+            "{},statledger={level},actix_http::h1::dispatcher=off",
             level.min(tracing::Level::WARN)
         )))
         .with_target(false)
+        // It would report a full disk to standard error, and panic when that is on the same disk.
+        .log_internal_errors(false)
         .with_writer(std::io::stderr);
     match format {
         LogFormat::Text => log.init(),

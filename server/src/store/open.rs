@@ -25,9 +25,11 @@ const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5s';
 
 /// A plan is kept for the life of its connection, and may be made while the tables are still
 /// empty. These leave the planner only the index lookups that stay right as the tables grow.
-const POSTGRES_LANE_SETTINGS: &str = "SET plan_cache_mode = force_generic_plan;
-    SET enable_seqscan = off; SET enable_bitmapscan = off;
-    SET enable_hashjoin = off; SET enable_mergejoin = off";
+/// Citus cannot make a plan without the arguments.
+const POSTGRES_LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off;
+    SET enable_hashjoin = off; SET enable_mergejoin = off;
+    SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
+        WHERE current_setting('citus.version', true) IS NULL";
 
 const POSTGRES_LANES: usize = 2;
 
