@@ -35,7 +35,7 @@ async fn a_keys_name_is_plain_and_its_own(setup: Setup) {
     let create =
         |name, role| game.admin.post("/v1/admin/keys", json!({"name": name, "role": role}));
     let racing = at_once((0..6).map(|_| create("backend", "viewer"))).await;
-    assert_eq!(tally(&racing), "5 name_taken, 1 ok");
+    assert_eq!(tally(&racing), "5 name_taken, 1 without a code");
     // Receipts would not tell it from the key in the environment.
     create("admin", "viewer").await.problem(409, "name_taken");
     create("<b>", "viewer").await.bad_request("name");
