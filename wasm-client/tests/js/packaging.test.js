@@ -89,7 +89,13 @@ test("the guide's energy bar works in esbuild's bundle", async (t) => {
 test("the README's energy bar works", async (t) => {
   write("readme.ts", snippet("ts", "README.md"));
   const outdir = "readme";
-  await esbuild.build({ absWorkingDir: project, entryPoints: ["readme.ts"], bundle: true, format: "esm", outdir });
+  await esbuild.build({
+    absWorkingDir: project,
+    entryPoints: ["readme.ts"],
+    bundle: true,
+    format: "esm",
+    outdir,
+  });
   write("readme/index.html", '<script type="module" src="readme.js"></script>');
   const page = await (await newProfile(t, browser)).newPage();
   await page.goto(`${files.url}/readme/`);
