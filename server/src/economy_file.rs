@@ -19,11 +19,14 @@ impl EconomyFile {
     /// The error shows each mistake in its line.
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let source = text::read(path, "save it with the encoding UTF-8")?;
-        let name = path.display().to_string();
+        Self::parse(&path.display().to_string(), source)
+    }
+
+    pub fn parse(name: &str, source: String) -> anyhow::Result<Self> {
         match file::parse(&source) {
             Ok(economy) => Ok(Self { source, economy }),
             Err(mistakes) => {
-                let shown: String = mistakes.iter().map(|m| show(m, &name, &source)).collect();
+                let shown: String = mistakes.iter().map(|m| show(m, name, &source)).collect();
                 Err(anyhow!("{name} is not a valid economy\n{}", shown.trim_end()))
             }
         }

@@ -8,6 +8,8 @@ mod auth;
 mod cache;
 mod cli;
 mod economy_file;
+#[cfg(test)]
+mod fuzz;
 mod http;
 mod ledger;
 mod metrics;

@@ -9,7 +9,7 @@ mod keys;
 mod prune;
 mod secrets;
 mod serve;
-mod sheet;
+pub(crate) mod sheet;
 
 use std::{io::IsTerminal, process::ExitCode};
 

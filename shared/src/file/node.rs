@@ -1,7 +1,5 @@
 //! TOML values that know their key and their place in the file.
 
-use std::ops::Range;
-
 use toml::{Spanned, de::DeValue};
 
 use super::Mistake;
@@ -11,7 +9,7 @@ use crate::{MAX_AMOUNT, is_name, parse_duration_ms};
 pub(super) struct Node<'a> {
     /// The key of the value, or of the list that it is in.
     pub key: &'a str,
-    key_start: usize,
+    key_span: (usize, usize),
     value: &'a Spanned<DeValue<'a>>,
 }
 
@@ -22,19 +20,15 @@ pub(super) struct Table<'a> {
 
 impl<'a> Node<'a> {
     pub fn root(value: &'a Spanned<DeValue<'a>>) -> Self {
-        Self { key: "the file", key_start: 0, value }
+        Self { key: "the file", key_span: (0, 0), value }
     }
 
     pub fn mistake(self, message: impl Into<String>) -> Mistake {
         Mistake { span: self.value.span(), message: message.into(), help: None }
     }
 
-    fn key_span(self) -> Range<usize> {
-        self.key_start..self.key_start + self.key.len()
-    }
-
     pub fn key_mistake(self, message: impl Into<String>) -> Mistake {
-        Mistake { span: self.key_span(), ..self.mistake(message) }
+        Mistake { span: self.key_span.0..self.key_span.1, ..self.mistake(message) }
     }
 
     fn expected(self, what: &str) -> Mistake {
@@ -48,7 +42,7 @@ impl<'a> Node<'a> {
 
     pub fn child(self, key: &str) -> Option<Self> {
         let (key, value) = self.value.get_ref().as_table()?.get_key_value(key)?;
-        Some(Self { key: key.get_ref(), key_start: key.span().start, value })
+        Some(Self { key: key.get_ref(), key_span: (key.span().start, key.span().end), value })
     }
 
     pub fn entries(self) -> Result<Vec<Self>, Mistake> {
