@@ -63,8 +63,10 @@ impl Cache {
     /// Whether this server is to flush now. Two that both think so only repeat each other's work.
     pub async fn take_lease(&self, counter: &str, duration: Duration) -> bool {
         let mut set = redis::cmd("SET");
-        set.arg(self.key("counter", counter, "lease")).arg(self.server).arg("NX");
-        set.arg("PX").arg(duration.as_millis() as u64);
+        // Named by its length, so that a long one does not outlast a change to a shorter interval.
+        let ms = duration.as_millis() as u64;
+        set.arg(self.key("counter", counter, &format!("lease:{ms}"))).arg(self.server);
+        set.arg("NX").arg("PX").arg(ms);
         let call =
             self.link.call(|mut redis| async move { set.query_async(&mut redis.conn).await });
         // A full Redis refuses the lease, and is when a flush matters most.

@@ -27,10 +27,10 @@ pub type Meta = Map<String, Value>;
 #[expect(dead_code, reason = "only its description is used")]
 pub struct Headers {
     /// For keys, instead of `id`: any text that names the command, such as an order number.
-    #[param(rename = "Idempotency-Key", max_length = 255, nullable = false)]
+    #[param(rename = "Idempotency-Key", min_length = 1, max_length = 255, nullable = false)]
     idempotency_key: Option<String>,
     /// Run the command only if the player is at this version, such as `"7"`.
-    #[param(rename = "If-Match", nullable = false)]
+    #[param(rename = "If-Match", nullable = false, pattern = r#"^"[0-9]+"$"#)]
     if_match: Option<String>,
 }
 
@@ -48,6 +48,7 @@ pub struct Envelope {
 pub struct ActionBody {
     /// A player's token uses version 4 or 7. A key may send `Idempotency-Key` instead.
     id: Option<Uuid>,
+    #[schema(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
     action: String,
     #[schema(minimum = 1, default = 1)]
     quantity: Option<i64>,
@@ -55,6 +56,7 @@ pub struct ActionBody {
     #[schema(value_type = Option<BTreeMap<String, i64>>)]
     max_cost: Option<Amounts>,
     /// Keys only.
+    #[schema(min_length = 1, max_length = 1000)]
     reason: Option<String>,
     /// Keys only: up to 1 KiB, kept on the receipt.
     #[schema(value_type = Option<Object>)]
@@ -89,6 +91,7 @@ pub struct EndBody {
     hold: Uuid,
     end: End,
     /// Keys only.
+    #[schema(min_length = 1, max_length = 1000)]
     reason: Option<String>,
     /// Keys only.
     #[schema(value_type = Option<Object>)]
@@ -108,6 +111,7 @@ impl EndBody {
 pub struct BareBody {
     id: Option<Uuid>,
     /// Keys only, and required under `/v1/admin`.
+    #[schema(min_length = 1, max_length = 1000)]
     reason: Option<String>,
     /// Keys only.
     #[schema(value_type = Option<Object>)]

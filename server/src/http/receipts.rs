@@ -20,6 +20,7 @@ struct Filter {
     /// The `next` of the page before.
     before: Option<i64>,
     /// Only receipts that change this stat.
+    #[param(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
     stat: Option<String>,
     #[param(inline)]
     outcome: Option<Outcome>,

@@ -115,6 +115,7 @@ fn complete(operation: &mut Operation, path: &str) {
         let uuid =
             matches!(name, "id" | "hold").then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
         let schema = ObjectBuilder::new().schema_type(Type::String).format(uuid);
+        let schema = schema.min_length(Some(1)).max_length(Some(128));
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
         parameter.required(Required::True).schema(Some(schema)).build().into()
     });

@@ -19,6 +19,7 @@ mod writes;
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::Arc,
+    time::Duration,
 };
 
 use statledger_shared::{PlayerId, decide::Rejection};
@@ -58,6 +59,16 @@ impl From<Rejection> for Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// A server without this task would look healthy and answer nothing. Stopping dead is always safe.
+fn spawn_vital(task: impl Future<Output = ()> + Send + 'static) {
+    let task = tokio::spawn(task);
+    tokio::spawn(async {
+        if task.await.is_err_and(|error| error.is_panic()) {
+            std::process::abort();
+        }
+    });
+}
 
 /// The same one for the same player.
 fn pick<'a, T>(among: &'a [T], player: &PlayerId) -> &'a T {
@@ -109,7 +120,8 @@ impl Ledger {
             counts,
             watchers: Arc::default(),
             tally: Tally::default(),
-            fills: moka::future::Cache::builder().build(),
+            // An entry is removed when its read ends. This is for a reader that was dropped just then.
+            fills: moka::future::Cache::builder().time_to_live(Duration::from_secs(1)).build(),
             counter_values: totals::counter_values(),
             turns: std::array::from_fn(|_| tokio::sync::Mutex::new(())),
         });
@@ -117,9 +129,9 @@ impl Ledger {
 
         let first_stripe = usize::from(rand::random::<u16>());
         let writer = |number| Writer::new(database.clone(), first_stripe + number);
-        tokio::spawn(ledger.clone().run_counts(count_queue, writer(0)));
+        spawn_vital(ledger.clone().run_counts(count_queue, writer(0)));
         for (queue, number) in queues.into_iter().zip(1..) {
-            tokio::spawn(ledger.clone().run_lane(queue, writer(number), settings.id_secret));
+            spawn_vital(ledger.clone().run_lane(queue, writer(number), settings.id_secret));
         }
         Ok(ledger)
     }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use statledger_shared::decide::Request;
 
-use super::{Ledger, Result};
+use super::{Ledger, Result, spawn_vital};
 
 const SWEEP_PLAYERS: i64 = 256;
 
@@ -21,7 +21,7 @@ impl Ledger {
             Ok(())
         });
         let ledger = self.clone();
-        tokio::spawn(async move {
+        spawn_vital(async move {
             if let Some(cache) = &ledger.cache {
                 cache
                     .listen(|player, version| ledger.watchers.notify_remote(player, version))
@@ -35,7 +35,7 @@ impl Ledger {
         F: Future<Output = Result<()>> + Send + 'static,
     {
         let ledger = self.clone();
-        tokio::spawn(async move {
+        spawn_vital(async move {
             let mut failing = false;
             loop {
                 tokio::time::sleep(pause).await;

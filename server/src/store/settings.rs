@@ -42,7 +42,7 @@ impl Conn {
 
 impl Database {
     pub(super) async fn initialise(&self) -> Result<()> {
-        // Checked first, so that a command which only reads also runs against a replica.
+        // Checked first, so that a command which only reads does not wait for SQLite's writer.
         if self.reader().await?.optional::<(i64,)>("SELECT one FROM ledger", []).await?.is_some() {
             return Ok(());
         }

@@ -209,7 +209,7 @@ async fn a_flusher_that_is_killed_before_any_of_its_steps_loses_and_doubles_noth
         [(true, "HSCAN"), (true, "HGETALL"), (false, KEY), (true, "\r\n604800\r\n")]
     {
         // A lease that the test holds keeps the flusher off until the views are in.
-        let lease = format!("{}lease", until_marked(&game, &redis, &mut total).await);
+        let lease = format!("{}lease:1000", until_marked(&game, &redis, &mut total).await);
         redis.query::<()>(&["SET", &lease, "test"]).await;
         view(&game, 7, &mut total).await;
         let link = if in_redis { &redis_link } else { game.database_link() };

@@ -1,7 +1,7 @@
 //! What each release stored must open, whole, in this one.
 //!
 //! `tests/fixtures/VERSION` has that release's databases and the answers that it gave from them.
-//! `WRITE_FIXTURES=1 cargo xtask test --no-web compatibility` adds this version's.
+//! `WRITE_FIXTURES=1` adds this version's.
 
 use std::fs;
 use std::path::{Path, PathBuf};

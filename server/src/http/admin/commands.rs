@@ -17,6 +17,7 @@ use crate::{
 #[serde(deny_unknown_fields)]
 struct AdjustmentBody {
     id: Option<Uuid>,
+    #[schema(min_length = 1, max_length = 1000)]
     reason: String,
     /// May be negative.
     #[serde(default)]
@@ -57,6 +58,7 @@ pub async fn adjust(mut call: Call) -> Reply {
 #[serde(deny_unknown_fields)]
 struct ReversalBody {
     id: Option<Uuid>,
+    #[schema(min_length = 1, max_length = 1000)]
     reason: String,
     /// The id of the action or adjustment to undo.
     receipt: Uuid,
@@ -109,6 +111,7 @@ async fn set_frozen(mut call: Call, op: Op) -> Reply {
 #[serde(deny_unknown_fields)]
 struct TransferBody {
     id: Option<Uuid>,
+    #[schema(min_length = 1, max_length = 1000)]
     reason: String,
     from: PlayerId,
     to: PlayerId,

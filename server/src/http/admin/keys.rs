@@ -28,6 +28,7 @@ pub async fn list_keys(call: Call) -> Reply {
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NamedRole {
+    #[schema(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
     name: String,
     role: Role,
 }

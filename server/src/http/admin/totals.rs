@@ -23,6 +23,7 @@ use crate::{
 struct TotalBody {
     /// Or send `Idempotency-Key`.
     id: Option<Uuid>,
+    #[schema(min_length = 1, max_length = 1000)]
     reason: String,
     /// May be negative.
     add: i64,

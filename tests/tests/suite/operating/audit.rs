@@ -37,12 +37,15 @@ async fn assert_names_mallory(game: &Game, words: &[&str]) -> String {
 #[apply(on_both_stores!)]
 async fn the_database_itself_takes_no_second_receipt_for_an_id_or_a_seq(setup: Setup) {
     let (game, ..) = played(setup).await;
-    // Each is one of Mallory's receipts again, with Alice's id for it or a later seq.
-    for (id, seq) in [("m.id", "m.seq + 100"), ("a.id", "m.seq")] {
+    // Each is one of Mallory's receipts again, with another id for it or a later seq.
+    let other_id = match setup {
+        Setup::Sqlite => "zeroblob(16)",
+        _ => "CAST('00000000-0000-0000-0000-000000000000' AS UUID)",
+    };
+    for (id, seq) in [("id", "seq + 100"), (other_id, "seq")] {
         let copy = format!(
             "INSERT INTO receipts (player, id, seq)
-            SELECT m.player, {id}, {seq} FROM receipts m, receipts a
-            WHERE m.player = 'mallory' AND m.seq = 2 AND a.player = 'alice' AND a.seq = 2
+            SELECT player, {id}, {seq} FROM receipts WHERE player = 'mallory' AND seq = 2
             ON CONFLICT DO NOTHING RETURNING player"
         );
         assert!(game.database.sql(&copy).await.is_empty(), "it took {id} with {seq}");
