@@ -31,8 +31,6 @@ const POSTGRES_LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitma
     SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
         WHERE current_setting('citus.version', true) IS NULL";
 
-const POSTGRES_LANES: usize = 2;
-
 #[derive(Clone)]
 enum Pool {
     Postgres(PgPool),
@@ -118,6 +116,12 @@ impl Database {
             .context("the database URL is not valid")?
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
+            // Each spend changes three pages that lie far apart. Smaller pages and a longer log
+            // (64 MB) between checkpoints write less, and cost no durability.
+            .page_size(2048)
+            .pragma("wal_autocheckpoint", "32000")
+            .pragma("journal_size_limit", "100000000")
+            .row_buffer_size(1024)
             .busy_timeout(2 * DEADLINE)
             .disable_statement_logging();
         let path = options.get_filename().to_owned();
@@ -141,13 +145,15 @@ impl Database {
             Pool::Sqlite(pool.connect_lazy_with(options))
         };
         // SQLite has one writer. Queueing for it here is fair, whereas its own lock is polled.
-        let writes = pool(1, options.clone());
+        let in_memory =
+            options.clone().pragma("cache_size", "-32000").pragma("temp_store", "memory");
+        let writes = pool(1, in_memory);
         Ok(Self { lanes: writes.clone(), writes, reads: pool(4, options) })
     }
 
     /// How many groups are worth committing at once.
     pub fn lanes(&self) -> usize {
-        if self.is_sqlite() { 1 } else { POSTGRES_LANES }
+        if self.is_sqlite() { 1 } else { 2 }
     }
 
     pub fn is_sqlite(&self) -> bool {

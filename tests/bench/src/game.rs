@@ -36,7 +36,7 @@ pub struct Game<'a> {
     signing_key: EncodingKey,
     pub address: SocketAddr,
     pub postgres: Option<Postgres<'a>>,
-    pub folder: TempDir,
+    _folder: TempDir,
     pub tokens: Vec<String>,
     /// The spends that each player was told had been applied.
     pub spends: RefCell<Vec<u64>>,
@@ -75,7 +75,7 @@ impl<'a> Game<'a> {
             admin_key,
             database_url,
             postgres,
-            folder,
+            _folder: folder,
             tokens: Vec::new(),
             spends: RefCell::default(),
             taken: Cell::default(),

@@ -70,7 +70,7 @@ impl Load {
                 last = Some(shot);
             }
         };
-        let drivers: FuturesUnordered<_> = connections.into_iter().map(|c| drive(c)).collect();
+        let drivers: FuturesUnordered<_> = connections.into_iter().map(drive).collect();
         drivers.try_collect::<()>().await?;
 
         let micros = micros.borrow();
