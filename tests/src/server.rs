@@ -16,6 +16,8 @@ const LOG_LINES_SHOWN: usize = 60;
 /// Dropping it kills the process, and shows its log if the test is failing.
 pub struct Server {
     pub url: String,
+    /// What it printed before it listened.
+    pub printed: Vec<String>,
     process: Child,
     stdout: Lines<BufReader<ChildStdout>>,
     log: NamedTempFile,
@@ -34,6 +36,7 @@ impl Server {
             .unwrap();
         let mut server = Self {
             url: String::new(),
+            printed: Vec::new(),
             stdout: BufReader::new(process.stdout.take().unwrap()).lines(),
             process,
             log,
@@ -43,7 +46,7 @@ impl Server {
             let line = line.unwrap().expect("the server ended before it listened");
             match line.strip_prefix("statledger is listening on ") {
                 Some(url) => url.clone_into(&mut server.url),
-                None => panic!("the server printed {line:?} in place of its address"),
+                None => server.printed.push(line),
             }
         }
         server

@@ -31,6 +31,9 @@ const POSTGRES_LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitma
     SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
         WHERE current_setting('citus.version', true) IS NULL";
 
+/// Also how long a ping may take, so that a pool of connections gone silent is soon replaced.
+const PING_AFTER: Duration = Duration::from_millis(500);
+
 #[derive(Clone)]
 enum Pool {
     Postgres(PgPool),
@@ -88,8 +91,11 @@ impl Database {
                 .test_before_acquire(false)
                 .before_acquire(|conn, meta| {
                     Box::pin(async move {
-                        let fresh = meta.idle_for < Duration::from_millis(500);
-                        Ok(fresh || conn.ping().await.is_ok())
+                        if meta.idle_for > PING_AFTER {
+                            let ping = tokio::time::timeout(PING_AFTER, conn.ping()).await;
+                            ping.map_err(|_| sqlx::Error::PoolTimedOut)??;
+                        }
+                        Ok(true)
                     })
                 })
                 .after_connect(move |conn, _| {

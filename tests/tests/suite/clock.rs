@@ -63,3 +63,27 @@ async fn a_stat_regenerates_on_real_time(setup: Setup) {
     .await;
     game.audit().await;
 }
+
+#[tokio::test]
+async fn game_time_is_the_databases_clock_and_not_a_servers() {
+    let mut game = Game::plan(Setup::TwoServers, RPG).real_time().start().await;
+    let alice = game.player("alice").await;
+    let spent_ms = alice.act("quest").await.applied()["at_ms"].as_i64().unwrap();
+    // The database alone goes a day ahead: new connections find this function before PostgreSQL's.
+    let name = game.database.url.rsplit('/').next().unwrap();
+    for statement in [
+        "CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz
+            LANGUAGE sql AS $$ SELECT pg_catalog.clock_timestamp() + interval '24 hours' $$",
+        &format!("ALTER DATABASE {name} SET search_path = public, pg_catalog"),
+    ] {
+        game.database.sql(statement).await;
+    }
+    game.restart().await;
+    for _ in 0..4 {
+        let state = alice.state().await;
+        assert!(state["now_ms"].as_i64().unwrap() >= spent_ms + DAY);
+        assert_eq!(state["stats"]["energy"]["amount"], 20);
+    }
+    let receipt = alice.act("quest").await.applied();
+    assert_eq!(changes(&receipt, "energy"), ["regen +5 = 20", "cost -5 = 15"]);
+}

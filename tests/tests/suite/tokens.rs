@@ -238,3 +238,28 @@ async fn the_prefix_of_guests_is_reserved() {
     let reply = renew(&game, &token_for(&squatter.name)).await;
     assert!([401, 403].contains(&reply.status), "{reply:?}");
 }
+
+#[tokio::test]
+async fn secrets_that_are_not_set_are_made_once_and_the_key_is_shown_once() {
+    let database = Database::create(Setup::Sqlite).await;
+    let flags = [format!("--database={}", database.url), "--economy=../examples/rpg.toml".into()];
+    let start = async || {
+        let mut program = program();
+        program.env_remove("STATLEDGER_ADMIN_KEY").env_remove("STATLEDGER_TOKEN_SECRET");
+        Server::start(&mut program, &flags).await
+    };
+    let mut first = start().await;
+    let key = first.printed[0].rsplit(' ').next().unwrap().to_owned();
+    let admin = Client::new(vec![first.url.clone()]).with_bearer(&key);
+    let minted = admin.post("/v1/admin/tokens", json!({"player": "alice"})).await.with_status(201);
+    first.stop().await;
+    assert!(!first.log().contains(&key));
+    assert_eq!(database.count(&format!("ledger WHERE admin_key_hash = '{key}'")).await, 0);
+
+    let second = start().await;
+    assert_eq!(second.printed, [""; 0]);
+    let admin = admin.at(&second.url);
+    admin.with_bearer(minted["token"].as_str().unwrap()).get("/v1/players/alice").await.ok();
+    admin.get("/v1/admin/keys").await.ok();
+    admin.with_bearer(ADMIN_KEY).get("/v1/admin/keys").await.problem(401, "unauthenticated");
+}
