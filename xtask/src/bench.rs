@@ -18,10 +18,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     process::catch_interrupts()?;
-    // Apart, so that the server has exactly the features of a user's build.
-    for package in ["statledger", "statledger-bench"] {
-        process::run(cargo().args(["build", "--release", "--package", package]))?;
-    }
+    let packages = ["--package", "statledger", "--package", "statledger-bench"];
+    process::run(cargo().args(["build", "--release"]).args(packages))?;
     // One workload holds 10,000 connections open.
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
