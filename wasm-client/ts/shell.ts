@@ -36,7 +36,7 @@ export class Shell {
     this.#audience = audience;
   }
 
-  /** Resolves once there is a view. */
+  /** Resolves once there is a view, and the next page load would have it too. */
   async start(): Promise<void> {
     const saved = await this.#storage.load(this.#scope);
     await new Promise<void>((resolve, reject) => {
@@ -46,6 +46,7 @@ export class Shell {
       if (!this.#storage.durable) this.input("volatile");
       this.#tabs.start((input) => this.input(input));
     });
+    await this.#storage.saved;
   }
 
   /** `named` learns the id of a new command before anything else happens to it. */

@@ -22,6 +22,8 @@ interface StoredCommand {
 /** No method rejects. After a failure `onVolatile` is called, and the game goes on in memory. */
 export class Storage {
   onVolatile = (): void => {};
+  /** Resolves when every `save` so far is over. A page that unloads takes the rest with it. */
+  saved: Promise<unknown> = Promise.resolve();
   #durable: boolean;
   readonly #database: IDBDatabase | undefined;
 
@@ -72,7 +74,7 @@ export class Storage {
   /** Writes a cache, and with it removes the commands that it makes needless. */
   save(owner: string, name: string, value: string, forget: string[] = []): void {
     // If this is lost, the commands are only sent once more.
-    void this.#transact("relaxed", (values, commands) => {
+    this.saved = this.#transact("relaxed", (values, commands) => {
       values.put(value, [owner, name]);
       for (const id of forget) {
         const key = commands.index("id").getKey(id);

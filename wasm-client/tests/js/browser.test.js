@@ -196,6 +196,39 @@ test("players on one device do not share a queue, and the last one plays on offl
   await shows(page, { energy: 50, pending: 0 });
 });
 
+test("a page may unload as soon as it has connected, and the next one has a view", async (t) => {
+  const profile = await newProfile(t, browser);
+  const page = await profile.newPage();
+  await page.goto(`${files.url}/blank`);
+  const token = server.token(randomUUID());
+  await page.evaluate(
+    async (options) => {
+      const { transaction } = IDBDatabase.prototype;
+      const open = new Set();
+      IDBDatabase.prototype.transaction = function (...args) {
+        const started = transaction.apply(this, args);
+        open.add(started);
+        started.addEventListener("complete", () => open.delete(started));
+        return started;
+      };
+      const ledger = await (await import("/index.js")).connect(options);
+      // What unloading does, without its luck.
+      ledger.close();
+      for (const unfinished of open) {
+        try {
+          unfinished.abort();
+        } catch {
+          // It had begun to commit.
+        }
+      }
+    },
+    { url: server.url, token },
+  );
+  await profile.route(`${server.url}/**`, (route) => route.abort());
+  await enter(page, { token });
+  await shows(page, { energy: 75, status: "offline" });
+});
+
 test("with an expired token commands wait, and go out once the game has a new one", async (t) => {
   const page = await (await newProfile(t, browser)).newPage();
   const player = randomUUID();
