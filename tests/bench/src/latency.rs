@@ -26,13 +26,12 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     let spends = |connections| Load::flat_out(Traffic::Spend, connections, setup.duration());
 
     if setup.wants(ALONE) {
-        let (baseline, mut rounds) = (Baseline::create(setup)?, Vec::new());
-        for _ in 0..setup.rounds {
-            rounds.push((baseline.p50_ms(PLAYERS)?, spends(1).run(&game).await?.p50_ms));
-        }
-        let [other, ours] =
-            [|r: &(f64, f64)| r.0, |r: &(f64, f64)| r.1].map(|of| median(rounds.iter().map(of)));
-        let ratio = median(rounds.iter().map(|(other, ours)| ours / other));
+        let baseline = Baseline::create(setup)?;
+        let ours = async || Ok(spends(1).run(&game).await?.p50_ms);
+        let rounds = setup.in_turns(ours, async || baseline.p50_ms(PLAYERS)).await?;
+        let ours = median(rounds.iter().map(|(ours, _)| *ours));
+        let other = median(rounds.iter().map(|(_, other)| *other));
+        let ratio = median(rounds.iter().map(|(ours, other)| ours / other));
         report.add(
             ALONE,
             &format!("p50 {ours:.2} ms against {other:.2} ms"),

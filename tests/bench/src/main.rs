@@ -28,7 +28,7 @@ pub struct Setup {
     #[arg(long, default_value_t = 4)]
     seconds: u64,
     /// How often each workload and its baseline take turns
-    #[arg(long, default_value_t = 3)]
+    #[arg(long, default_value_t = 4)]
     rounds: usize,
     /// Players in the large ledger, each with ten receipts
     #[arg(long, default_value_t = 1_000_000)]
@@ -52,6 +52,24 @@ impl Setup {
 
     fn duration(&self) -> Duration {
         Duration::from_secs(self.seconds)
+    }
+
+    /// Pairs of runs. Each side goes first every other time, since the second finds larger tables.
+    async fn in_turns<A, B>(
+        &self,
+        one: impl AsyncFn() -> Result<A>,
+        other: impl AsyncFn() -> Result<B>,
+    ) -> Result<Vec<(A, B)>> {
+        let mut pairs = Vec::new();
+        for round in 0..self.rounds {
+            pairs.push(if round % 2 == 0 {
+                let other = other().await?;
+                (one().await?, other)
+            } else {
+                (one().await?, other().await?)
+            });
+        }
+        Ok(pairs)
     }
 }
 

@@ -67,12 +67,10 @@ async fn large(setup: &Setup, report: &mut Report) -> Result<()> {
         Target::AtMost(400.0, "bytes"),
     );
 
-    let in_turns = async |load: Load| -> Result<Vec<_>> {
-        let mut rounds = Vec::new();
-        for _ in 0..setup.rounds {
-            rounds.push([load.run(&games[0]).await?, load.run(&games[1]).await?]);
-        }
-        Ok(rounds)
+    let in_turns = async |load: Load| -> Result<Vec<[_; 2]>> {
+        let rounds =
+            setup.in_turns(async || load.run(&games[0]).await, async || load.run(large).await);
+        Ok(rounds.await?.into_iter().map(Into::into).collect())
     };
     let rounds = in_turns(Load::flat_out(Traffic::History, 1, setup.duration())).await?;
     let [small, big] = [0, 1].map(|game| median(rounds.iter().map(|round| round[game].p50_ms)));

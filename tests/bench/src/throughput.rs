@@ -72,15 +72,12 @@ async fn compare(
     };
     let before = lookups("").await?;
 
-    let mut rounds = Vec::new();
-    for _ in 0..setup.rounds {
-        let other = match against {
-            Against::Baseline => baseline.rate(PLAYERS)?,
-            Against::HotBaseline => baseline.rate(1)?,
-            Against::NoRepeats => load(Traffic::Spend).run(game).await?.rate,
-        };
-        rounds.push((load(traffic).run(game).await?, other));
-    }
+    let other = async || match against {
+        Against::Baseline => baseline.rate(PLAYERS),
+        Against::HotBaseline => baseline.rate(1),
+        Against::NoRepeats => Ok(load(Traffic::Spend).run(game).await?.rate),
+    };
+    let rounds = setup.in_turns(async || load(traffic).run(game).await, other).await?;
     let mut measured = format!(
         "{}/s against {}/s; p50 {:.1} ms, p99 {:.1} ms",
         thousands(median(rounds.iter().map(|(ours, _)| ours.rate))),
