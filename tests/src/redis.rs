@@ -1,6 +1,5 @@
 //! A Redis of a test's own, which it may empty, pause or kill.
 
-use std::net::TcpListener;
 use std::process::Stdio;
 
 use redis::{FromRedisValue, RedisResult};
@@ -8,9 +7,9 @@ use rustix::process::Signal;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
-use crate::eventually;
 use crate::program::signal;
 use crate::setup::service;
+use crate::{eventually, free_port};
 
 /// Dropping it kills the process.
 pub struct Redis {
@@ -100,10 +99,6 @@ impl Redis {
         let value = tokio::task::spawn_blocking(query).await.unwrap()?;
         Ok(T::from_redis_value(value)?)
     }
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 fn spawn(port: u16, settings: &[String], folder: &TempDir) -> Child {

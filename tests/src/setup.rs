@@ -1,6 +1,7 @@
 //! The deployments that every promise must hold on.
 
 use std::env;
+use std::net::TcpListener;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setup {
@@ -13,48 +14,37 @@ pub enum Setup {
 /// Makes three tests of `async fn name(setup: Setup)`. Write `#[apply(on_every_setup!)]` above it.
 #[macro_export]
 macro_rules! on_every_setup {
-    ($(#[$attribute:meta])* async fn $name:ident $parameters:tt $body:block) => {
-        $(#[$attribute])*
-        async fn $name $parameters $body
-
-        mod $name {
-            #[tokio::test]
-            async fn sqlite() {
-                super::$name($crate::Setup::Sqlite).await;
-            }
-
-            #[tokio::test]
-            async fn postgres() {
-                super::$name($crate::Setup::Postgres).await;
-            }
-
-            #[tokio::test]
-            async fn two_servers() {
-                super::$name($crate::Setup::TwoServers).await;
-            }
-        }
+    ($($function:tt)*) => {
+        $crate::on_setups!([sqlite: Sqlite, postgres: Postgres, two_servers: TwoServers] $($function)*);
     };
 }
 
 /// Like [`on_every_setup!`] without the two servers, for a command that opens the database itself.
 #[macro_export]
 macro_rules! on_both_stores {
-    ($(#[$attribute:meta])* async fn $name:ident $parameters:tt $body:block) => {
+    ($($function:tt)*) => {
+        $crate::on_setups!([sqlite: Sqlite, postgres: Postgres] $($function)*);
+    };
+}
+
+#[macro_export]
+macro_rules! on_setups {
+    ([$($test:ident: $setup:ident),*]
+     $(#[$attribute:meta])* async fn $name:ident $parameters:tt $body:block) => {
         $(#[$attribute])*
         async fn $name $parameters $body
 
-        mod $name {
+        mod $name {$(
             #[tokio::test]
-            async fn sqlite() {
-                super::$name($crate::Setup::Sqlite).await;
+            async fn $test() {
+                super::$name($crate::Setup::$setup).await;
             }
-
-            #[tokio::test]
-            async fn postgres() {
-                super::$name($crate::Setup::Postgres).await;
-            }
-        }
+        )*}
     };
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// A variable that says where a service is. Without it a test fails; it never skips itself.
