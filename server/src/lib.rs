@@ -11,6 +11,7 @@ mod economy_file;
 #[cfg(test)]
 mod fuzz;
 mod http;
+mod json;
 mod ledger;
 mod metrics;
 mod store;

@@ -22,7 +22,7 @@ pub struct Calendar(pub(crate) Vec<(i64, i64)>);
 
 impl Calendar {
     /// The first instant after `at_ms` at which a period starts.
-    pub fn next_start_ms(&self, period: Period, at_ms: i64) -> Option<i64> {
+    pub(crate) fn next_start_ms(&self, period: Period, at_ms: i64) -> Option<i64> {
         let today = self.date_at(at_ms);
         match period {
             Period::Day => Some(self.start_ms(today + 1)),

@@ -28,6 +28,6 @@ pub use economy::{
 };
 pub use player::{Balance, Hold, Payout, Player, Use};
 pub use receipt::{Cause, Change, Detail, Kind, Outcome, Receipt, Refusal, RefusalCode};
-pub use rules::{Draft, MAX_HOLDS, Rules, Unseen, World};
+pub use rules::{Draft, Rules, Unseen, World};
 pub use values::{Amounts, MAX_AMOUNT, PlayerId, is_name, parse_duration_ms};
 pub use view::{HoldView, PlayerView, StatView};

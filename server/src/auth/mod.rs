@@ -51,7 +51,7 @@ pub enum Role {
 
 impl Role {
     pub fn name(self) -> String {
-        crate::ledger::word(&self)
+        crate::json::word(&self)
     }
 }
 

@@ -11,6 +11,7 @@ use statledger_shared::{
 use uuid::Uuid;
 
 use super::Cache;
+use crate::json::to_json;
 
 /// Counted from the database read, and by the reader, so that neither a write that arrives late
 /// nor a Redis that is restored can stretch it. The promise is 30 s.
@@ -57,7 +58,7 @@ impl Cache {
 
     /// `read_ms` is the database's time of the snapshot that the state came from.
     pub async fn put_player(&self, id: &PlayerId, seen: &Seen, read_ms: i64) {
-        let entry = json(&(seen.version, read_ms, seen.standing.active(id).ok()));
+        let entry = to_json(&(seen.version, read_ms, seen.standing.active(id).ok()));
         if !self.put(&SET_IF_NEWER, id, seen.version.to_string(), entry, read_ms).await {
             self.missed_ms.fetch_max(self.clock.real_ms() + 1, Relaxed);
         }
@@ -73,7 +74,7 @@ impl Cache {
 
     pub async fn put_receipt(&self, stored: &Stored, read_ms: i64) {
         let Stored { receipt, fingerprint } = stored;
-        let entry = json(&(fingerprint, read_ms, receipt));
+        let entry = to_json(&(fingerprint, read_ms, receipt));
         self.put(&ADD_RECEIPT, &receipt.player, receipt.id.to_string(), entry, read_ms).await;
     }
 
@@ -100,8 +101,4 @@ impl Cache {
         let oldest_ms = (self.clock.real_ms() - LIFETIME_MS).max(self.missed_ms.load(Relaxed));
         (read_ms >= oldest_ms).then_some((tag, value))
     }
-}
-
-pub(super) fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("cached types have only text keys")
 }

@@ -99,7 +99,7 @@ impl Push {
         let new = EconomyFile::read(&self.file)?;
         let database = self.database.open(IfMissing::Fail).await?;
         let current = database.pulse().await?.economy;
-        if let Some(old) = database.versions(current, current).await?.pop() {
+        if let Some(old) = database.version(current).await? {
             if old.source == new.source {
                 println!("Version {current} already has this text. Nothing to publish.");
                 return Ok(());

@@ -7,7 +7,7 @@ use statledger_shared::{PlayerId, Receipt};
 
 use super::DatabaseFlag;
 use crate::{
-    ledger::word,
+    json::word,
     store::{Error, IfMissing},
 };
 

@@ -16,11 +16,7 @@ use super::{
     sheet::{self, Row},
     start_log,
 };
-use crate::{
-    ledger::{Ledger, word},
-    store::IfMissing,
-    text,
-};
+use crate::{json::word, ledger::Ledger, store::IfMissing, text};
 
 /// Few enough that a server on the same database gets its turns in between.
 const ROWS_AT_ONCE: usize = 1000;

@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::{App, Call, Problem, Reply, respond};
 use crate::{
     auth::{self, Identity, Role, unix_seconds},
+    json::to_json,
     ledger::{self, Reading, Watch},
 };
 
@@ -114,6 +115,5 @@ impl Follower {
 }
 
 fn player_event(view: &PlayerView) -> String {
-    let json = serde_json::to_string(view).expect("a view has only text keys");
-    format!("event: player\ndata: {json}\n\n")
+    format!("event: player\ndata: {}\n\n", to_json(view))
 }

@@ -11,7 +11,7 @@ use statledger_shared::{Receipt, Refusal, RefusalCode, decide::Rejection, file::
 use utoipa::ToSchema;
 
 use super::{Reply, respond};
-use crate::{auth, ledger, store};
+use crate::{auth, json::word, ledger, store};
 
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
@@ -96,7 +96,7 @@ impl Problem {
     }
 
     pub fn refused(refusal: Refusal, receipt: Option<Receipt>) -> Self {
-        let code = ledger::word(&refusal.code);
+        let code = word(&refusal.code);
         let mut problem = Self::new(StatusCode::CONFLICT, &code, explain(&refusal));
         (problem.0.refusal, problem.0.receipt) = (Some(refusal), receipt);
         problem

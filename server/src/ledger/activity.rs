@@ -9,7 +9,10 @@ use statledger_shared::{Cause, Kind, MAX_AMOUNT, Receipt, RefusalCode};
 use utoipa::ToSchema;
 
 use super::{Ledger, Result, group::Committed};
-use crate::store::{Activity, Measure};
+use crate::{
+    json::word,
+    store::{Activity, Measure},
+};
 
 const HOUR_MS: i64 = 3_600_000;
 const APPLIED: &str = "applied";
@@ -34,14 +37,6 @@ impl Label<'_> {
             Self::Cause(cause) => format!("({})", word(&cause)),
             Self::Refusal(code) => word(&code),
         }
-    }
-}
-
-/// The contract's word for a variant.
-pub fn word(variant: &impl Serialize) -> String {
-    match serde_json::to_value(variant) {
-        Ok(serde_json::Value::String(word)) => word,
-        _ => unreachable!("only called with plain variants"),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, RwLock};
 use statledger_shared::{Economy, Rules, file};
 
 use super::{Ledger, Result};
-use crate::store::{self, Pulse, Store, Writer};
+use crate::store::{self, Pulse, Version};
 
 /// The versions from the first to some later one.
 #[derive(Clone, Default)]
@@ -43,13 +43,20 @@ impl History {
     }
 
     /// At least the versions up to this one, which a snapshot has named.
-    pub async fn reach(&self, store: &impl Store, version: i64) -> store::Result<Economies> {
+    pub async fn reach<F>(
+        &self,
+        version: i64,
+        versions_after: impl FnOnce(i64) -> F,
+    ) -> store::Result<Economies>
+    where
+        F: Future<Output = store::Result<Vec<Version>>>,
+    {
         let known = self.known();
         if known.version() >= version {
             return Ok(known);
         }
         let mut versions = known.0.to_vec();
-        for new in store.versions_after(known.version()).await? {
+        for new in versions_after(known.version()).await? {
             let economy = file::parse(&new.source).map_err(|mistakes| {
                 store::Error::Damaged(format!("economy {}: {}", new.version, mistakes[0].message))
             })?;
@@ -91,10 +98,6 @@ impl Ledger {
     }
 
     pub(super) async fn economies_to(&self, version: i64) -> Result<Economies> {
-        let known = self.history.known();
-        if known.version() >= version {
-            return Ok(known);
-        }
-        Ok(self.history.reach(&Writer::new(self.database.clone(), 0), version).await?)
+        Ok(self.history.reach(version, |known| self.database.versions_after(known)).await?)
     }
 }

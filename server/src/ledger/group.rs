@@ -144,7 +144,8 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
         pass: &Pass,
     ) -> store::Result<(Pulse, Decision, BTreeSet<PlayerId>)> {
         let (loaded, open) = self.store.load(&pass.keys()).await?;
-        let economies = self.history.reach(&self.store, loaded.pulse.economy).await?;
+        let newer = |known| self.store.versions_after(known);
+        let economies = self.history.reach(loaded.pulse.economy, newer).await?;
         // Not a later version: the snapshot's time is from before that one was published.
         let rules = economies.rules_of(loaded.pulse.economy);
         let requests = pass.jobs.iter().map(|job| &job.request);

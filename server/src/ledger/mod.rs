@@ -25,16 +25,11 @@ use std::{
 use statledger_shared::{PlayerId, decide::Rejection};
 use tokio::sync::watch;
 
-use self::{activity::Tally, lane::Lane, watchers::Watchers};
 pub use self::{
-    activity::{Overview, word},
-    clock::Clock,
-    economies::History,
-    group::Settled,
-    reads::Reading,
-    receipts::ReceiptPage,
-    watchers::Watch,
+    activity::Overview, clock::Clock, economies::History, group::Settled, reads::Reading,
+    receipts::ReceiptPage, watchers::Watch,
 };
+use self::{activity::Tally, lane::Lane, watchers::Watchers};
 use crate::{
     cache::{Cache, Seen},
     metrics::Metrics,

@@ -31,8 +31,6 @@ impl Ledger {
         self.present(id, &seen.standing, pulse, reading.create).await
     }
 
-    /// A player who is new, or has a hold that is due, gets the receipts for that first, so that
-    /// the state shown is one that the history explains.
     pub(super) async fn present(
         &self,
         id: &PlayerId,
@@ -40,16 +38,30 @@ impl Ledger {
         pulse: Pulse,
         create: bool,
     ) -> Result<PlayerView> {
+        let (player, pulse) = self.catch_up(id, standing, pulse, create).await?;
+        self.view(id, &player, pulse).await
+    }
+
+    /// A player who is new, or has a hold that is due, gets the receipts for that first, so that
+    /// the state shown is one that the history explains.
+    pub(super) async fn catch_up(
+        &self,
+        id: &PlayerId,
+        standing: &Standing,
+        pulse: Pulse,
+        create: bool,
+    ) -> Result<(Arc<Player>, Pulse)> {
         let needs_receipts = match standing {
             Standing::Absent => create,
             Standing::Active(player) => player.due_ms().is_some_and(|ms| ms <= pulse.now_ms()),
             Standing::Erased => false,
         };
-        if needs_receipts {
-            let request = Request { create, ..Request::new(id.clone(), Vec::new()) };
-            return self.view_after(id, &self.submit(request).await?).await;
+        if !needs_receipts {
+            return Ok((standing.active(id)?.clone(), pulse));
         }
-        self.view(id, standing.active(id)?, pulse).await
+        let settled =
+            self.submit(Request { create, ..Request::new(id.clone(), Vec::new()) }).await?;
+        Ok((settled.reply.player?, settled.pulse))
     }
 
     pub async fn view_after(&self, id: &PlayerId, settled: &Settled) -> Result<PlayerView> {

@@ -58,7 +58,7 @@ impl Ledger {
 
     async fn bring_up_to_date(&self, id: &PlayerId, create: bool) -> Result<PlayerRow> {
         let (pulse, row) = self.database.player(id).await?;
-        self.present(id, &row.standing, pulse, create).await?;
+        self.catch_up(id, &row.standing, pulse, create).await?;
         Ok(row)
     }
 }

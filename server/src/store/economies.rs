@@ -9,14 +9,20 @@ use super::{
     conn::{Rows, args},
 };
 
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug)]
 pub struct Version {
+    pub version: i64,
+    pub since_ms: i64,
+    pub source: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Version)]
+pub struct VersionSummary {
     pub version: i64,
     pub since_ms: i64,
     /// Who published it.
     pub actor: String,
-    #[serde(skip)]
-    pub source: String,
 }
 
 pub struct Publication<'a> {
@@ -38,24 +44,27 @@ pub enum Published {
 }
 
 impl Database {
-    /// The versions from `first` to `last`, oldest first.
-    pub async fn versions(&self, first: i64, last: i64) -> Result<Vec<Version>> {
-        let sql = "SELECT version, since_ms, actor, source FROM economies
-            WHERE version BETWEEN $1 AND $2 ORDER BY version";
-        let rows = self.reader().await?.fetch(sql, args![first, last]).await?;
-        let version =
-            |(version, since_ms, actor, source)| Version { version, since_ms, actor, source };
+    pub async fn version(&self, version: i64) -> Result<Option<Version>> {
+        let sql = "SELECT since_ms, source FROM economies WHERE version = $1";
+        let row = self.reader().await?.optional(sql, args![version]).await?;
+        Ok(row.map(|(since_ms, source)| Version { version, since_ms, source }))
+    }
+
+    /// Oldest first.
+    pub async fn versions_after(&self, version: i64) -> Result<Vec<Version>> {
+        let sql = "SELECT version, since_ms, source FROM economies
+            WHERE version > $1 ORDER BY version";
+        let rows = self.reader().await?.fetch(sql, args![version]).await?;
+        let version = |(version, since_ms, source)| Version { version, since_ms, source };
         Ok(rows.into_iter().map(version).collect())
     }
 
-    /// Every version without its text, newest first.
-    pub async fn version_list(&self) -> Result<Vec<Version>> {
+    /// Newest first.
+    pub async fn version_summaries(&self) -> Result<Vec<VersionSummary>> {
         let sql = "SELECT version, since_ms, actor FROM economies ORDER BY version DESC";
         let rows = self.reader().await?.fetch(sql, []).await?;
-        let source = String::new;
-        let version =
-            |(version, since_ms, actor)| Version { version, since_ms, actor, source: source() };
-        Ok(rows.into_iter().map(version).collect())
+        let summary = |(version, since_ms, actor)| VersionSummary { version, since_ms, actor };
+        Ok(rows.into_iter().map(summary).collect())
     }
 
     pub async fn publish(&self, new: Publication<'_>) -> Result<Published> {

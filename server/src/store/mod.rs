@@ -27,7 +27,7 @@ use uuid::Uuid;
 pub use self::{
     activity::{Activity, Measure},
     counters::Count,
-    economies::{Publication, Published, Version},
+    economies::{Publication, Published, Version, VersionSummary},
     keys::KeyInfo,
     log::LogEntry,
     open::{Database, IfMissing},
@@ -39,6 +39,7 @@ pub use self::{
     totals::{Total, TotalAdjustment},
     write_path::Writer,
 };
+use crate::json::to_json;
 
 /// What the write path needs of a database.
 pub trait Store: Send + Sync {
@@ -118,10 +119,6 @@ impl From<sqlx::Error> for Error {
 
 fn from_json<T: serde::de::DeserializeOwned>(json: &str, owner: &str) -> Result<T> {
     serde_json::from_str(json).map_err(|error| Error::Damaged(format!("{owner:?}: {error}")))
-}
-
-fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("stored types have only text keys")
 }
 
 fn player_id(text: &str) -> Result<PlayerId> {

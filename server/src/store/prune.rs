@@ -1,6 +1,6 @@
 //! Folding old receipts into a checkpoint.
 
-use statledger_shared::{PlayerId, Receipt, decide::made_at_ms};
+use statledger_shared::{PlayerId, Receipt, decide::expire};
 
 use super::{
     Database, Error, Result,
@@ -56,9 +56,8 @@ impl Database {
             if let Some(fault) = checkpoint.fold(receipt).pop() {
                 return Err(Error::Damaged(format!("{:?}: {fault}", player.as_str())));
             }
-            match made_at_ms(receipt.id).filter(|made_ms| *made_ms < before_ms) {
-                Some(made_ms) => horizon_ms = horizon_ms.max(made_ms + 1),
-                None => remembered.push(receipt.id),
+            if !expire(receipt.id, before_ms, &mut horizon_ms) {
+                remembered.push(receipt.id);
             }
         }
 

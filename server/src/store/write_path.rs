@@ -122,7 +122,7 @@ impl Store for Writer {
     }
 
     async fn versions_after(&self, version: i64) -> Result<Vec<Version>> {
-        self.database.versions(version + 1, i64::MAX).await
+        self.database.versions_after(version).await
     }
 }
 

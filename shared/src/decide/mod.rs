@@ -102,7 +102,15 @@ pub fn adjust_total(total: i64, most: i64, add: i64) -> Result<i64, Refusal> {
     }
 }
 
+/// Moves a player's horizon past an id that is pruned, if the id says that it is from before
+/// `before_ms`. For any other this gives false, and the bare id must be kept.
+pub fn expire(id: Uuid, before_ms: i64, horizon_ms: &mut i64) -> bool {
+    let Some(made_ms) = made_at_ms(id).filter(|made_ms| *made_ms < before_ms) else { return false };
+    *horizon_ms = (made_ms + 1).max(*horizon_ms);
+    true
+}
+
 /// The instant in a version 7 id.
-pub fn made_at_ms(id: Uuid) -> Option<i64> {
+fn made_at_ms(id: Uuid) -> Option<i64> {
     (id.get_version_num() == 7).then(|| (id.as_u128() >> 80) as i64)
 }

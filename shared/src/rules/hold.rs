@@ -7,7 +7,7 @@ use crate::{Caller, Cause, End, OnTimeout, Player, Refusal, RefusalCode as Code}
 
 impl<'e> Rules<'e> {
     /// Ends the first hold that is due by `now_ms`, at the instant of its deadline.
-    pub fn time_out(self, player: &Player, now_ms: i64) -> Option<Draft<'e>> {
+    pub(crate) fn time_out(self, player: &Player, now_ms: i64) -> Option<Draft<'e>> {
         let due_ms = player.due_ms().filter(|due_ms| *due_ms <= self.time_of(player, now_ms))?;
         let position = player.holds.iter().position(|hold| hold.expires_at_ms == due_ms)?;
         let end = match player.holds[position].terms.on_timeout {

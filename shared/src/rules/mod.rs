@@ -14,7 +14,7 @@ use std::sync::Arc;
 use crate::{Cause, Change, Detail, Economy, MAX_AMOUNT, Player};
 
 /// The most holds that a player may have open.
-pub const MAX_HOLDS: usize = 64;
+const MAX_HOLDS: usize = 64;
 
 /// What only the server can know.
 pub trait World {
@@ -64,7 +64,7 @@ impl<'e> Rules<'e> {
     /// The player at `now_ms`, ready for a command.
     ///
     /// Holds that are due end on the way, and their changes are dropped. A caller that keeps
-    /// receipts therefore first takes them from [`Self::time_out`].
+    /// receipts therefore first takes them from `time_out`.
     pub fn draft(self, mut player: Player, now_ms: i64) -> Draft<'e> {
         let now_ms = self.time_of(&player, now_ms);
         while let Some(draft) = self.time_out(&player, now_ms) {
@@ -75,7 +75,7 @@ impl<'e> Rules<'e> {
 
     /// The instant at which a command runs when the clock says `now_ms`. A clock may step back,
     /// but a player's time does not, and the current version always applies.
-    pub fn time_of(self, player: &Player, now_ms: i64) -> i64 {
+    pub(crate) fn time_of(self, player: &Player, now_ms: i64) -> i64 {
         now_ms.max(player.at_ms).max(self.current().since_ms)
     }
 }

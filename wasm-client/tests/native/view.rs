@@ -136,7 +136,7 @@ fn a_device_clock_that_is_wrong_or_moved_changes_no_countdown() {
     tab.exchange(&mut server);
     let id = tab.perform("quest");
     tab.exchange(&mut server);
-    assert_eq!(statledger_shared::decide::made_at_ms(id), Some(server.now_ms));
+    assert_eq!((id.get_version_num(), (id.as_u128() >> 80) as i64), (7, server.now_ms));
 
     tab.now.wall_ms += 3 * DAY_MS;
     tab.pass(1_000);

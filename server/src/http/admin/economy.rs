@@ -10,7 +10,7 @@ use crate::{
     auth::Role,
     economy_file::EconomyFile,
     http::{Call, Problem, Reply, etag, ok, respond},
-    store::{Published, Version},
+    store::{Published, Version, VersionSummary},
     text,
 };
 
@@ -38,8 +38,11 @@ pub async fn read_economy(call: Call) -> Reply {
 
 async fn version(call: &Call, number: Option<i64>) -> Result<Version, Problem> {
     let ledger = &call.app.ledger;
-    let number = number.unwrap_or(ledger.refresh().await?.0.economy);
-    let version = ledger.database.versions(number, number).await?.pop();
+    let number = match number {
+        Some(number) => number,
+        None => ledger.refresh().await?.0.economy,
+    };
+    let version = ledger.database.version(number).await?;
     version.ok_or_else(|| Problem::not_found(format!("there is no economy version {number}")))
 }
 
@@ -106,7 +109,7 @@ async fn economy_file(call: &mut Call) -> Result<EconomyFile, Problem> {
 #[derive(Serialize, ToSchema)]
 struct Versions {
     /// Newest first.
-    versions: Vec<Version>,
+    versions: Vec<VersionSummary>,
 }
 
 /// List the economy's versions
@@ -116,7 +119,7 @@ struct Versions {
     responses((status = 200, body = Versions)))]
 pub async fn list_versions(call: Call) -> Reply {
     call.key(Role::Viewer).await?;
-    ok(&Versions { versions: call.app.ledger.database.version_list().await? })
+    ok(&Versions { versions: call.app.ledger.database.version_summaries().await? })
 }
 
 #[derive(Deserialize, ToSchema)]

@@ -15,7 +15,7 @@ use super::{
     callers::{ACTIONS, ENDS},
     check::Told,
 };
-use crate::ledger::word;
+use crate::json::word;
 
 /// Longer than any backoff and any late copy of a request.
 const CALM_FOR: Duration = Duration::from_secs(120);

@@ -19,6 +19,7 @@ use crate::{
         lane::Lane,
     },
     metrics::Metrics,
+    store::Store,
 };
 
 type Server = (Arc<Lane<Request, Settled>>, AbortHandle);
@@ -119,6 +120,7 @@ impl World {
 
     pub async fn economies(self: &Arc<Self>) -> Economies {
         let version = self.memory().pulse().economy;
-        self.servers.history.reach(&Flaky(self.clone()), version).await.unwrap()
+        let store = Flaky(self.clone());
+        self.servers.history.reach(version, |known| store.versions_after(known)).await.unwrap()
     }
 }

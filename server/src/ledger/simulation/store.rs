@@ -7,7 +7,7 @@ use std::{
 
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Account, Effects, Facts, Known, Standing, Stock, StockHold, Write, made_at_ms},
+    decide::{Account, Effects, Facts, Known, Standing, Stock, StockHold, Write, expire},
 };
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedRwLockWriteGuard, RwLock};
 use uuid::Uuid;
@@ -71,12 +71,7 @@ impl Memory {
         let version = self.versions.len() as i64 + 1;
         let since_ms =
             self.pulse().real_ms.max(self.versions.last().map_or(0, |last| last.since_ms));
-        self.versions.push(Version {
-            version,
-            since_ms,
-            actor: String::new(),
-            source: economy(version),
-        });
+        self.versions.push(Version { version, since_ms, source: economy(version) });
     }
 
     pub fn prune(&mut self, before_ms: i64) {
@@ -86,9 +81,7 @@ impl Memory {
                     return true;
                 }
                 *known = Known::Pruned;
-                let made_ms = made_at_ms(*id).filter(|made_ms| *made_ms < before_ms);
-                *horizon_ms = made_ms.map_or(*horizon_ms, |made_ms| (made_ms + 1).max(*horizon_ms));
-                made_ms.is_none()
+                !expire(*id, before_ms, horizon_ms)
             });
         }
     }

@@ -1,0 +1,75 @@
+//! Opening a SQLite file.
+
+use std::{fs::File, path::Path, str::FromStr};
+
+use anyhow::{Context, ensure};
+use sqlx::{
+    ConnectOptions, Connection,
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use super::{
+    Database, IfMissing, Pool,
+    migrate::{explain, migrator},
+};
+use crate::store::conn::DEADLINE;
+
+const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/sqlite/0001_ledger.sql")];
+
+pub(super) async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Database> {
+    ensure!(
+        !url.contains(":memory:") && !url.contains("mode=memory"),
+        "a ledger must be durable, so SQLite needs a file: sqlite://statledger.db"
+    );
+    let options = SqliteConnectOptions::from_str(url)
+        .context("the database URL is not valid")?
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        // Each spend changes three pages that lie far apart. Smaller pages and a longer log
+        // (64 MB) between checkpoints write less, and cost no durability.
+        .page_size(2048)
+        .pragma("wal_autocheckpoint", "32000")
+        .pragma("journal_size_limit", "100000000")
+        .row_buffer_size(1024)
+        .busy_timeout(2 * DEADLINE)
+        .disable_statement_logging();
+    let path = options.get_filename().to_owned();
+    ensure!(
+        if_missing == IfMissing::Create || path.exists(),
+        "there is no database at {}: check --database",
+        path.display()
+    );
+    let cannot_open = || format!("cannot open the database {}", path.display());
+    let starting = hold_start_lock(&path).with_context(cannot_open)?;
+    let mut conn = options.connect().await.with_context(cannot_open)?;
+    migrator(MIGRATIONS).run(&mut conn).await.map_err(explain)?;
+    conn.close().await?;
+    drop(starting);
+
+    let pool = |size, options| {
+        let pool = SqlitePoolOptions::new()
+            .max_connections(size)
+            .acquire_timeout(3 * DEADLINE)
+            .test_before_acquire(false);
+        Pool::Sqlite(pool.connect_lazy_with(options))
+    };
+    // SQLite has one writer. Queueing for it here is fair, whereas its own lock is polled.
+    let in_memory = options.clone().pragma("cache_size", "-32000").pragma("temp_store", "memory");
+    let writes = pool(1, in_memory);
+    Ok(Database { lanes: writes.clone(), writes, reads: pool(4, options) })
+}
+
+/// sqlx takes no lock while it migrates SQLite, so processes that start together take this one.
+/// It is a file of its own, since closing any handle to the database would drop SQLite's locks.
+fn hold_start_lock(database: &Path) -> std::io::Result<File> {
+    let lock = File::create(database.with_added_extension("lock"))?;
+    lock.lock()?;
+    // The database holds the token secret, so only its owner may read it.
+    let mut new = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut new, 0o600);
+    match new.write(true).create_new(true).open(database) {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(lock),
+    }
+}
