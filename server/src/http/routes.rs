@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use actix_web::{
-    ResponseError, Route,
+    ResponseError, Route, guard,
     http::{Method, StatusCode, header},
     web,
 };
@@ -73,7 +73,12 @@ fn route<P: Path>(route: Route) -> (String, Method, Route) {
         [HttpMethod::Delete] => Method::DELETE,
         _ => unreachable!("each route has one of these methods"),
     };
-    (P::path(), method.clone(), route.method(method))
+    // Uptime monitors often ask with HEAD.
+    let route = match P::path().as_str() {
+        "/healthz" | "/readyz" => route.guard(guard::Any(guard::Get()).or(guard::Head())),
+        _ => route.method(method.clone()),
+    };
+    (P::path(), method, route)
 }
 
 pub fn mount(config: &mut web::ServiceConfig) {

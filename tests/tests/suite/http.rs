@@ -40,8 +40,10 @@ async fn flood(player: &Player) -> (String, usize) {
 #[apply(on_every_setup!)]
 async fn health_and_readiness_need_no_credential(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
-    game.anyone.get("/healthz").await.ok();
-    game.anyone.get("/readyz").await.ok();
+    for path in ["/healthz", "/readyz"] {
+        game.anyone.get(path).await.ok();
+        game.anyone.request("HEAD", path).await.ok();
+    }
 }
 
 #[tokio::test]
