@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::process::{self, cargo, output, root, target_dir};
-use crate::{wasm, web};
+use crate::{notices, wasm, web};
 
 pub fn run() -> Result<()> {
     for tarball in [pack()?, pack_server()?] {
@@ -26,6 +26,8 @@ pub fn build() -> Result<()> {
 /// Gives the path of the tarball.
 pub fn pack() -> Result<PathBuf> {
     build()?;
+    let crates = notices::of_crates_in("statledger-wasm", wasm::TARGET)?;
+    fs::write(root().join("wasm-client/dist").join(notices::FILE_NAME), crates)?;
     let folder = target_dir().join("dist");
     fs::create_dir_all(&folder)?;
     let mut npm = web::npm()?;
@@ -47,6 +49,9 @@ fn pack_server() -> Result<PathBuf> {
     copy.current_dir(root()).arg("-R").arg(target_dir().join("release/statledger"));
     copy.args(["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs", "examples", "deploy"]);
     output(copy.arg(&folder))?;
+    let crates = notices::of_crates_in("statledger", &target)?;
+    let console = fs::read_to_string(root().join("server/assets/console/licences.md"))?;
+    fs::write(folder.join(notices::FILE_NAME), crates + &console)?;
     let tarball = target_dir().join("dist").join(format!("{name}.tar.gz"));
     output(Command::new("tar").current_dir(&staging).arg("-czf").arg(&tarball).arg(&name))?;
     Ok(tarball)

@@ -3,6 +3,7 @@
 mod bench;
 mod demo;
 mod dist;
+mod notices;
 mod process;
 mod services;
 mod soak;

@@ -9,7 +9,7 @@ use wasm_bindgen_cli_support::Bindgen;
 use crate::process::{cargo, output, root, run, run_in_terminal, target_dir};
 use crate::tools::{conda_install, conda_prefix};
 
-const TARGET: &str = "wasm32-unknown-unknown";
+pub const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_NAME: &str = "rust-wasm";
 const CONDA_PACKAGES: [&str; 2] = ["rust=1.96", "rust-std-wasm32-unknown-unknown=1.96"];
 

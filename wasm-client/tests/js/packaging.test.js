@@ -150,6 +150,14 @@ test("with the economy's names, a misspelt one is a compile error", () => {
   assert.deepEqual(places, ["wrong.ts(2", "wrong.ts(3", "wrong.ts(4", "wrong.ts(5"]);
 });
 
+test("the package passes on the licences of the crates in its wasm", () => {
+  const notices = readFileSync(join(project, "node_modules/statledger/dist/THIRD-PARTY.md"), "utf8");
+  for (const name of ["serde_json", "uuid", "wasm-bindgen"])
+    assert.match(notices, new RegExp(`^## .*\\b${name} v`, "m"));
+  assert.match(notices, /Permission is hereby granted/);
+  assert.doesNotMatch(notices, /sqlx/);
+});
+
 test("the package has the workspace's version", () => {
   const { version } = JSON.parse(
     readFileSync(join(project, "node_modules/statledger/package.json")),
