@@ -24,6 +24,11 @@ pub fn program_for_a_full_disk() -> Command {
     program_after("trap '' XFSZ")
 }
 
+/// Like [`program`], but it starts with a soft limit of 64 open files.
+pub fn program_with_few_files() -> Command {
+    program_after("ulimit -S -n 64")
+}
+
 fn program_after(script: &str) -> Command {
     let plain = program();
     let mut command = Command::new("sh");

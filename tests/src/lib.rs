@@ -21,20 +21,20 @@ mod setup;
 mod token;
 mod wait;
 
-pub use caps::{capped_program, program_for_a_full_disk};
+pub use caps::{capped_program, program_for_a_full_disk, program_with_few_files};
 pub use client::{Call, Client, at_once};
 pub use database::Database;
 pub use events::Events;
 pub use game::{Game, Plan, START_MS};
 pub use player::{Player, new_id};
-pub use postgres::{Postgres, free_port};
+pub use postgres::Postgres;
 pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, run, statledger};
 pub use provider::{Provider, SigningKey};
 pub use proxy::Proxy;
 pub use redis::Redis;
 pub use reply::{Reply, assert_has, changes, tally};
 pub use server::Server;
-pub use setup::Setup;
+pub use setup::{Setup, free_port};
 pub use token::{sign, token_for, unix_seconds};
 pub use wait::eventually;
 

@@ -89,6 +89,10 @@ impl Serve {
             self.jwks_url.clone().zip(self.jwt_issuer.clone().zip(self.jwt_audience.clone()));
         let provider =
             provider.map(|(url, (iss, aud))| Provider::start(url, iss, aud)).transpose()?;
+        // Each player online is a connection, and a shell's usual limit is 1,024 files.
+        if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+            tracing::warn!(%error, "cannot raise the limit on open files");
+        }
         let listener = http::bind(&self.listen)
             .await
             .with_context(|| format!("cannot listen on {}", self.listen))?;

@@ -50,3 +50,18 @@ async fn the_log_warns_just_when_the_commits_of_postgres_are_not_durable() {
         postgres.crash();
     }
 }
+
+#[tokio::test]
+async fn a_server_raises_its_limit_on_open_files_to_hold_more_streams() {
+    let game = Game::start(Setup::Sqlite, POINTS).await;
+    let flags = [format!("--database={}", game.database.url)];
+    let server = Server::start(&mut program_with_few_files(), &flags).await;
+    let mut streams = Vec::new();
+    for number in 0..80 {
+        let player = game.newcomer(&format!("p{number}")).at(&server.url);
+        streams.push(player.get("/events").follow().await);
+    }
+    for stream in &mut streams {
+        stream.states_until(1).await;
+    }
+}
