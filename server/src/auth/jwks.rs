@@ -1,7 +1,10 @@
 //! The game's own identity provider, known by the public keys that it publishes.
 
 use std::{
-    sync::{Arc, RwLock},
+    sync::{
+        Arc, RwLock,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
     time::{Duration, Instant},
 };
 
@@ -34,6 +37,7 @@ pub struct Provider {
     client: reqwest::Client,
     /// The last good copy, kept for as long as the provider is down.
     keys: RwLock<Option<Keys>>,
+    edition: AtomicU64,
     fetched_at: tokio::sync::Mutex<Option<Instant>>,
 }
 
@@ -50,8 +54,8 @@ impl Provider {
             // A kept connection would belong to the runtime of whichever worker fetched.
             .pool_max_idle_per_host(0)
             .build()?;
-        let (keys, fetched_at) = Default::default();
-        let provider = Arc::new(Self { url, issuer, audience, client, keys, fetched_at });
+        let (keys, edition, fetched_at) = Default::default();
+        let provider = Arc::new(Self { url, issuer, audience, client, keys, edition, fetched_at });
         let refreshed = provider.clone();
         tokio::spawn(async move {
             loop {
@@ -60,6 +64,11 @@ impl Provider {
             }
         });
         Ok(provider)
+    }
+
+    /// Grows whenever the keys are replaced.
+    pub(super) fn edition(&self) -> u64 {
+        self.edition.load(SeqCst)
     }
 
     pub(super) async fn verify(&self, token: &str, header: &Header) -> Result<Claims, Error> {
@@ -94,7 +103,10 @@ impl Provider {
         // Set before too, since a caller who hangs up drops this future.
         *fetched_at = Some(Instant::now());
         match self.fetch().await {
-            Ok(keys) => *self.keys.write().unwrap() = Some(keys),
+            Ok(keys) => {
+                *self.keys.write().unwrap() = Some(keys);
+                self.edition.fetch_add(1, SeqCst);
+            }
             Err(error) => tracing::warn!("cannot fetch the identity provider's keys: {error:#}"),
         }
         *fetched_at = Some(Instant::now());

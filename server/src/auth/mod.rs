@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use statledger_shared::{Actor, PlayerId};
 
+use self::tokens::Verified;
 pub use self::{
     jwks::Provider,
     keys::{KeyError, create_key},
@@ -22,6 +23,7 @@ const ADMIN_KEY_NAME: &str = "admin";
 const KEY_PREFIX: &str = "sl_";
 /// How long another server's revocation may go unnoticed.
 const KEY_LIFETIME: Duration = Duration::from_secs(2);
+const REMEMBERED_TOKENS: usize = 50_000;
 
 /// Each role may do all that the ones before it may.
 #[derive(
@@ -89,22 +91,36 @@ pub struct Auth {
     admin_key_hash: String,
     database: Database,
     keys: moka::future::Cache<String, Option<KeyInfo>>,
+    /// By the token's hash, since a player sends the same one with each request.
+    verified: quick_cache::sync::Cache<[u8; 32], Verified>,
 }
 
 impl Auth {
     pub fn new(database: Database, tokens: Tokens, admin_key_hash: String) -> Self {
         let keys = moka::future::Cache::builder().max_capacity(10_000).time_to_live(KEY_LIFETIME);
-        Self { tokens, admin_key_hash, database, keys: keys.build() }
+        let verified = quick_cache::sync::Cache::new(REMEMBERED_TOKENS);
+        Self { tokens, admin_key_hash, database, keys: keys.build(), verified }
     }
 
     pub async fn identify(&self, bearer: &str) -> Result<Identity, Error> {
-        // Hashes are compared, so the time that takes says nothing about the key.
-        let hash = hash(bearer);
+        // Hashes are compared, so the time that takes says nothing about a key or a token.
+        let digest = Sha256::digest(bearer).into();
+        match self.verified.get(&digest).filter(|known| self.tokens.still_holds(known)) {
+            Some(known) => Ok(known.into()),
+            // Boxed, or every handler's future would carry the room for fetching keys.
+            None => Box::pin(self.identify_anew(bearer, digest)).await,
+        }
+    }
+
+    async fn identify_anew(&self, bearer: &str, digest: [u8; 32]) -> Result<Identity, Error> {
+        let hash = hex::encode(digest);
         if hash == self.admin_key_hash {
             return Ok(Identity::Key { name: ADMIN_KEY_NAME.into(), role: Role::Admin });
         }
         if !bearer.starts_with(KEY_PREFIX) {
-            return self.tokens.verify(bearer).await;
+            let verified = self.tokens.verify(bearer).await?;
+            self.verified.insert(digest, verified.clone());
+            return Ok(verified.into());
         }
         let key = self.keys.try_get_with_by_ref(&hash, self.database.key_by_hash(&hash)).await;
         let key = key.map_err(Arc::unwrap_or_clone)?;

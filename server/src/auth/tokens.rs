@@ -20,6 +20,21 @@ pub(super) struct Claims {
     statledger_guest: bool,
 }
 
+/// What a good token says.
+#[derive(Clone)]
+pub(super) struct Verified {
+    player: PlayerId,
+    expires_s: u64,
+    /// Of the provider's keys, any of which the next edition may withdraw.
+    edition: u64,
+}
+
+impl From<Verified> for Identity {
+    fn from(Verified { player, expires_s, .. }: Verified) -> Self {
+        Self::Player { id: player, expires_s }
+    }
+}
+
 pub struct Tokens {
     encoding: EncodingKey,
     decoding: DecodingKey,
@@ -90,7 +105,9 @@ impl Tokens {
         Ok(self.guest(player))
     }
 
-    pub async fn verify(&self, token: &str) -> Result<Identity, Error> {
+    pub(super) async fn verify(&self, token: &str) -> Result<Verified, Error> {
+        // Read first, so that keys which are replaced meanwhile void the result.
+        let edition = self.edition();
         let header = jsonwebtoken::decode_header(token)
             .map_err(|_| Error::Invalid("this is neither a signed token nor a key"))?;
         // The algorithm picks the kind of key, so a public key is never taken for a secret.
@@ -105,7 +122,15 @@ impl Tokens {
         if expires_s <= unix_seconds() {
             return Err(Error::Invalid("the token has expired"));
         }
-        Ok(Identity::Player { id: player_of(&claims)?, expires_s })
+        Ok(Verified { player: player_of(&claims)?, expires_s, edition })
+    }
+
+    pub(super) fn still_holds(&self, verified: &Verified) -> bool {
+        verified.expires_s > unix_seconds() && verified.edition == self.edition()
+    }
+
+    fn edition(&self) -> u64 {
+        self.provider.as_deref().map_or(0, Provider::edition)
     }
 
     fn guest(&self, player: PlayerId) -> (PlayerId, String) {

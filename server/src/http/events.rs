@@ -93,7 +93,7 @@ impl Follower {
             _ = stopping.wait_for(|stopping| *stopping) => return None,
         };
         if let Some(key) = &self.key {
-            match Box::pin(self.app.auth.identify(key)).await {
+            match self.app.auth.identify(key).await {
                 Ok(_) => {}
                 Err(auth::Error::Invalid(_)) => return None,
                 Err(_) => return Some(HEARTBEAT.into()),
