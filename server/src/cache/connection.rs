@@ -28,6 +28,14 @@ impl Connection {
         Ok(Self::Cluster(cluster.build()?.get_async_connection().await?))
     }
 
+    /// How many owners' keys one script may take. On a cluster they would lie on different nodes.
+    pub fn keys_in_a_script(&self) -> usize {
+        match self {
+            Self::Single(_) => 512,
+            Self::Cluster(_) => 1,
+        }
+    }
+
     /// A name that changes whenever Redis may have gone back to older data, which is at a restart
     /// or a failover.
     pub async fn run(&mut self) -> RedisResult<String> {

@@ -52,6 +52,6 @@ impl Cache {
 
     /// The braces put the keys of one owner on one node of a cluster, as a script needs.
     fn key(&self, kind: &str, owner: &str, rest: &str) -> String {
-        format!("{}:{{{kind}:{owner}}}:{rest}", self.prefix)
+        [&self.prefix, ":{", kind, ":", owner, "}:", rest].concat()
     }
 }

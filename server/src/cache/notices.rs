@@ -6,15 +6,15 @@ use futures_util::StreamExt;
 use redis::{AsyncCommands, RedisResult};
 use statledger_shared::PlayerId;
 
-use super::{Cache, link::within};
+use super::{Cache, Seen, link::within};
 use crate::json::to_json;
 
 const PING_EVERY: Duration = Duration::from_secs(2);
 
 impl Cache {
-    /// Players with their new versions.
-    pub async fn announce(&self, changed: &[(&PlayerId, i64)]) {
-        let notice = to_json(&(self.server, changed));
+    pub async fn announce(&self, changed: &[(&PlayerId, Seen)]) {
+        let versions: Vec<_> = changed.iter().map(|(id, seen)| (id, seen.version)).collect();
+        let notice = to_json(&(self.server, versions));
         let call = self.link.call(|mut redis| async move {
             redis.conn.publish::<_, _, ()>(&self.prefix, notice).await
         });

@@ -1,7 +1,11 @@
 //! Players' states for reads, and their receipts for repeats.
 
-use std::sync::{Arc, LazyLock, atomic::Ordering::Relaxed};
+use std::{
+    convert::identity,
+    sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
+};
 
+use futures_util::future::join_all;
 use redis::{AsyncCommands, Script};
 use serde::de::DeserializeOwned;
 use statledger_shared::{
@@ -20,10 +24,11 @@ const LIFETIME_MS: i64 = 25_000;
 /// An entry is `[version, read_ms, state]`, and an erased player's state is null.
 static SET_IF_NEWER: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "local version = string.match(redis.call('GET', KEYS[1]) or '', '^%[(%d+)')
-        if version and tonumber(version) > tonumber(ARGV[1]) then return end
-        redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
-        if string.sub(ARGV[2], -5) == 'null]' then redis.call('DEL', KEYS[2]) end",
+        "local function version(entry) return tonumber(string.match(entry or '', '^%[(%d+)')) or 0 end
+        for i, old in ipairs(redis.call('MGET', unpack(KEYS))) do
+            local new = ARGV[i + 1]
+            if version(old) <= version(new) then redis.call('SET', KEYS[i], new, 'PX', ARGV[1]) end
+        end",
     )
 });
 
@@ -45,7 +50,7 @@ pub struct Seen {
 
 impl Cache {
     pub async fn player(&self, id: &PlayerId, min_version: i64) -> Option<Seen> {
-        let key = self.key("player", id.as_str(), "state");
+        let key = self.state_key(id);
         let entry = self.link.call(|mut redis| async move { redis.conn.get(key).await }).await;
         let (version, state) = self.fresh::<Option<Arc<Player>>>(entry.ok().flatten()).unzip();
         let version = version.filter(|version| *version >= min_version);
@@ -56,16 +61,34 @@ impl Cache {
         })
     }
 
-    /// `read_ms` is the database's time of the snapshot that the state came from.
-    pub async fn put_player(&self, id: &PlayerId, seen: &Seen, read_ms: i64) {
-        let entry = to_json(&(seen.version, read_ms, seen.standing.active(id).ok()));
-        if !self.put(&SET_IF_NEWER, id, seen.version.to_string(), entry, read_ms).await {
+    /// `read_ms` is the database's time of the snapshot that the states came from.
+    pub async fn put_players(&self, players: &[(&PlayerId, Seen)], read_ms: i64) {
+        let call = self.link.call(|redis| async move {
+            let calls = players.chunks(redis.conn.keys_in_a_script()).map(|players| {
+                let (mut conn, mut call) = (redis.conn.clone(), SET_IF_NEWER.prepare_invoke());
+                call.arg(self.lifetime_ms(read_ms));
+                for (id, seen) in players {
+                    let entry = to_json(&(seen.version, read_ms, seen.standing.active(id).ok()));
+                    call.key(self.state_key(id)).arg(entry);
+                }
+                async move { call.invoke_async::<()>(&mut conn).await }
+            });
+            join_all(calls).await.into_iter().try_for_each(identity)?;
+            // After the state, which keeps any more receipts out.
+            for (id, _) in
+                players.iter().filter(|(_, seen)| matches!(seen.standing, Standing::Erased))
+            {
+                redis.conn.clone().del::<_, ()>(self.receipts_key(id)).await?;
+            }
+            Ok(())
+        });
+        if call.await.is_err() {
             self.missed_ms.fetch_max(self.clock.real_ms() + 1, Relaxed);
         }
     }
 
     pub async fn receipt(&self, player: &PlayerId, id: Uuid) -> Option<Stored> {
-        let (key, id) = (self.key("player", player.as_str(), "receipts"), id.to_string());
+        let (key, id) = (self.receipts_key(player), id.to_string());
         let entry = self.link.call(|mut redis| async move { redis.conn.hget(key, id).await }).await;
         let found = self.fresh::<Arc<Receipt>>(entry.ok().flatten());
         self.metrics.redis_lookup("receipt", found.is_some());
@@ -74,25 +97,25 @@ impl Cache {
 
     pub async fn put_receipt(&self, stored: &Stored, read_ms: i64) {
         let Stored { receipt, fingerprint } = stored;
-        let entry = to_json(&(fingerprint, read_ms, receipt));
-        self.put(&ADD_RECEIPT, &receipt.player, receipt.id.to_string(), entry, read_ms).await;
+        let mut call = ADD_RECEIPT.key(self.state_key(&receipt.player));
+        call.key(self.receipts_key(&receipt.player)).arg(receipt.id.to_string());
+        call.arg(to_json(&(fingerprint, read_ms, receipt))).arg(self.lifetime_ms(read_ms));
+        let call = self
+            .link
+            .call(|mut redis| async move { call.invoke_async::<()>(&mut redis.conn).await });
+        call.await.ok();
     }
 
-    async fn put(
-        &self,
-        script: &Script,
-        id: &PlayerId,
-        tag: String,
-        entry: String,
-        read_ms: i64,
-    ) -> bool {
-        let lifetime_ms = (read_ms + LIFETIME_MS - self.clock.real_ms()).clamp(1, LIFETIME_MS);
-        let mut call = script.key(self.key("player", id.as_str(), "state"));
-        call.key(self.key("player", id.as_str(), "receipts")).arg(tag).arg(entry).arg(lifetime_ms);
-        let call = |mut redis: super::link::Session| async move {
-            call.invoke_async::<()>(&mut redis.conn).await
-        };
-        self.link.call(call).await.is_ok()
+    fn state_key(&self, id: &PlayerId) -> String {
+        self.key("player", id.as_str(), "state")
+    }
+
+    fn receipts_key(&self, id: &PlayerId) -> String {
+        self.key("player", id.as_str(), "receipts")
+    }
+
+    fn lifetime_ms(&self, read_ms: i64) -> i64 {
+        (read_ms + LIFETIME_MS - self.clock.real_ms()).clamp(1, LIFETIME_MS)
     }
 
     /// An entry that cannot be read counts as a miss.

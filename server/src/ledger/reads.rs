@@ -94,7 +94,7 @@ impl Ledger {
             asked = true;
             let (pulse, seen) = self.read(id).await?;
             if let Some(cache) = self.cache.as_ref().filter(|_| seen.version > 0) {
-                cache.put_player(id, &seen, pulse.real_ms).await;
+                cache.put_players(&[(id, seen.clone())], pulse.real_ms).await;
             }
             Result::Ok((pulse, seen))
         });

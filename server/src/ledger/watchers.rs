@@ -24,10 +24,10 @@ type News = (i64, Option<Standing>);
 pub(super) struct Watchers(Mutex<HashMap<PlayerId, watch::Sender<News>>>);
 
 impl Watchers {
-    pub fn notify<'a>(&self, changes: impl Iterator<Item = (&'a PlayerId, Seen)>) {
+    pub fn notify(&self, changed: &[(&PlayerId, Seen)]) {
         let watchers = self.0.lock().unwrap();
-        for (player, seen) in changes.take_while(|_| !watchers.is_empty()) {
-            tell(watchers.get(player), (seen.version, Some(seen.standing)));
+        for (player, seen) in changed.iter().take_while(|_| !watchers.is_empty()) {
+            tell(watchers.get(*player), (seen.version, Some(seen.standing.clone())));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The way of a command into its lane, and of the news out of it.
 
-use std::{sync::Arc, time::Instant};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use futures_util::future::{join, join_all};
 use rand::rngs::StdRng;
@@ -25,7 +25,7 @@ impl Ledger {
     /// Runs one command, or answers a repeat from Redis.
     pub async fn command(&self, player: PlayerId, command: Command) -> Result<Answer> {
         if let Some(cache) = &self.cache
-            && let Some(stored) = cache.receipt(&player, command.id).await
+            && let Some(stored) = Box::pin(cache.receipt(&player, command.id)).await
         {
             self.metrics.repeats.inc();
             return Ok(stored.repeat(fingerprint(&command.op))?);
@@ -53,25 +53,31 @@ impl Ledger {
         while let Some(jobs) = queue.next_group().await {
             let started = Instant::now();
             metrics.group_size.observe(jobs.iter().map(Job::commands).sum::<usize>() as f64);
-            committer.run(jobs, |committed| self.spread(committed)).await;
+            let spread = |committed| drop(tokio::spawn(self.clone().spread(committed)));
+            committer.run(jobs, spread).await;
             metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
         }
     }
 
-    fn spread(self: &Arc<Self>, committed: Committed) {
+    /// The answers wait for Redis, so that the next read sees the change. The lane waits for nothing.
+    async fn spread(self: Arc<Self>, committed: Committed) {
         self.record_activity(&committed);
-        self.watchers.notify(committed.writes.iter().map(|write| (&write.player, seen(write))));
-        if self.cache.is_none() {
-            return committed.answer();
+        let changed: Vec<_> =
+            committed.writes.iter().map(|write| (&write.player, seen(write))).collect();
+        self.watchers.notify(&changed);
+        if let Some(cache) = &self.cache {
+            let states = async {
+                if !changed.is_empty() {
+                    join(
+                        cache.put_players(&changed, committed.pulse.real_ms),
+                        cache.announce(&changed),
+                    )
+                    .await;
+                }
+            };
+            join(states, put_repeats(cache, &committed)).await;
         }
-        // The answers wait for Redis, so that the next read sees the change. The lane does not.
-        let ledger = self.clone();
-        tokio::spawn(async move {
-            if let Some(cache) = &ledger.cache {
-                tell(cache, &committed).await;
-            }
-            committed.answer();
-        });
+        committed.answer();
     }
 }
 
@@ -81,9 +87,9 @@ fn seen(write: &Write) -> Seen {
 }
 
 /// Most commands are never repeated, so a receipt goes to Redis only once it has been.
-async fn tell(cache: &Cache, committed: &Committed) {
+async fn put_repeats(cache: &Cache, committed: &Committed) {
     let read_ms = committed.pulse.real_ms;
-    let mut repeated = std::collections::BTreeMap::new();
+    let mut repeated = BTreeMap::new();
     for (job, reply) in &committed.replies {
         for (command, answer) in job.request.commands.iter().zip(&reply.answers) {
             if let Ok(Answer { receipt, replayed: true }) = answer {
@@ -93,16 +99,5 @@ async fn tell(cache: &Cache, committed: &Committed) {
             }
         }
     }
-    let receipts = join_all(repeated.values().map(|stored| cache.put_receipt(stored, read_ms)));
-    let states = join_all(committed.writes.iter().map(|write| async move {
-        cache.put_player(&write.player, &seen(write), read_ms).await;
-    }));
-    let changed: Vec<_> =
-        committed.writes.iter().map(|write| (&write.player, write.version)).collect();
-    let notice = async {
-        if !changed.is_empty() {
-            cache.announce(&changed).await;
-        }
-    };
-    join(join(states, receipts), notice).await;
+    join_all(repeated.values().map(|stored| cache.put_receipt(stored, read_ms))).await;
 }

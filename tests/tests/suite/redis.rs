@@ -134,6 +134,18 @@ async fn repeats_and_reads_are_served_from_redis() {
 }
 
 #[tokio::test]
+async fn players_who_commit_together_each_get_their_own_state_from_redis() {
+    let redis = Redis::start().await;
+    let game = game_with(&[&redis.url]).await;
+    let players: Vec<_> = (0..60).map(|n| (game.newcomer(&format!("p{n}")), 1 + n % 5)).collect();
+    at_once(players.iter().map(|(player, times)| player.act_times(*times, "spend"))).await;
+    for (player, times) in &players {
+        assert_eq!(player.get("?min_version=2").await.ok()["stats"]["spent"]["amount"], *times);
+    }
+    game.audit().await;
+}
+
+#[tokio::test]
 async fn a_late_write_to_redis_does_not_replace_a_newer_one() {
     let redis = Redis::start().await;
     let link = Proxy::start(&redis.url).await;
