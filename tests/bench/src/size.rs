@@ -78,6 +78,10 @@ async fn large(setup: &Setup, report: &mut Report) -> Result<()> {
     let measured = format!("p50 {big:.2} ms against {small:.2} ms at a tenth of the size");
     report.add("large ledger: a history page", &measured, ratio, Target::AtMost(2.0, "×"));
 
+    // A ledger that is played on has its indexes in memory, and checkpoints under way.
+    for game in &games {
+        Load::flat_out(Traffic::Spend, CONNECTIONS, 5 * setup.duration()).run(game).await?;
+    }
     let rounds = in_turns(Load::flat_out(Traffic::Spend, CONNECTIONS, setup.duration())).await?;
     let [small, big] =
         [0, 1].map(|game| thousands(median(rounds.iter().map(|round| round[game].rate))));

@@ -28,6 +28,12 @@ const LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = o
     SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
         WHERE current_setting('citus.version', true) IS NULL";
 
+/// In a large ledger each spend logs three whole pages, and the disk becomes the limit. Only a
+/// superuser may change this, and whatever the operator has chosen stands.
+const COMPRESS_LOG: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'wal_compression' AND source = 'default' AND 'lz4' = ANY (enumvals)
+        AND current_setting('is_superuser') = 'on'";
+
 /// Also how long a ping may take, so that a pool of connections gone silent is soon replaced.
 const PING_AFTER: Duration = Duration::from_millis(500);
 
@@ -72,6 +78,6 @@ pub(super) async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Dat
         Pool::Postgres(pool.connect_lazy_with(options.clone()))
     };
     let reads = pool(8, &[SETTINGS]);
-    let lanes = pool(6, &[SETTINGS, LANE_SETTINGS]);
+    let lanes = pool(6, &[SETTINGS, LANE_SETTINGS, COMPRESS_LOG]);
     Ok(Database { lanes, writes: reads.clone(), reads })
 }

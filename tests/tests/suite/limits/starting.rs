@@ -1,5 +1,7 @@
 //! What the server refuses or warns of when it starts.
 
+use sqlx::{Connection, Executor, PgConnection, Row};
+
 use crate::commands::rules_file;
 use crate::prelude::*;
 
@@ -64,4 +66,36 @@ async fn a_server_raises_its_limit_on_open_files_to_hold_more_streams() {
     for stream in &mut streams {
         stream.states_until(1).await;
     }
+}
+
+#[tokio::test]
+async fn the_log_of_postgres_is_compressed_where_that_is_allowed_and_left_open() {
+    let mut postgres = Postgres::create().await;
+    postgres.start(&["--fsync=off"]).await;
+    let (_folder, economy) = rules_file(POINTS);
+    let mut sql = PgConnection::connect(&postgres.url).await.unwrap();
+    let mut run = async |statement: &'static str| sql.fetch_all(statement).await.unwrap();
+    run("CREATE ROLE game LOGIN; GRANT ALL ON SCHEMA public TO game").await;
+
+    let serve_as = async |user: &str| {
+        let url = postgres.url.replace("//postgres@", &format!("//{user}@"));
+        Server::start(
+            &mut program(),
+            &[format!("--database={url}"), format!("--economy={economy}")],
+        )
+        .await
+    };
+    serve_as("game").await;
+    run("ALTER TABLE players ADD seen TEXT DEFAULT current_setting('wal_compression')").await;
+
+    let create = async |player: &str, user: &str| {
+        let server = serve_as(user).await;
+        Player::new(player, &Client::new(vec![server.url.clone()])).get("").await.ok();
+    };
+    create("1", "game").await;
+    create("2", "postgres").await;
+    run("ALTER DATABASE postgres SET wal_compression = off").await;
+    create("3", "postgres").await;
+    let rows = run("SELECT seen FROM players ORDER BY player").await;
+    assert_eq!(rows.iter().map(|row| row.get(0)).collect::<Vec<&str>>(), ["off", "lz4", "off"]);
 }
