@@ -46,7 +46,7 @@ impl Conn {
                 CASE WHEN counters.value + excluded.value > {MAX_AMOUNT}
                 THEN {MAX_AMOUNT} ELSE counters.value + excluded.value END"
         );
-        self.execute_rows(&sql, rows).await
+        self.execute_rows(&sql, rows).await.map(drop)
     }
 
     pub(super) async fn stripes(&mut self, name: &str, key: &str) -> Result<BTreeMap<String, i64>> {
@@ -127,6 +127,6 @@ impl Database {
         let sql = "INSERT INTO counters (name, key, stripe, value) SELECT * FROM {rows} WHERE true
             ON CONFLICT (name, key, stripe) DO UPDATE SET value = excluded.value
             WHERE excluded.value > counters.value";
-        self.writer().await?.execute_rows(sql, rows).await
+        self.writer().await?.execute_rows(sql, rows).await.map(drop)
     }
 }

@@ -63,7 +63,7 @@ impl Conn {
             .build();
         let sql = "INSERT INTO pool_holds (player, hold, pool, amount, expires_at_ms)
             SELECT * FROM {rows}";
-        self.execute_rows(sql, rows).await
+        self.execute_rows(sql, rows).await.map(drop)
     }
 }
 

@@ -51,8 +51,7 @@ const WRITE_PLAYERS: &str =
     SELECT * FROM {rows} WHERE true
     ON CONFLICT (player) DO UPDATE SET read_version = excluded.read_version,
         version = excluded.version, state = excluded.state, due_ms = excluded.due_ms
-    WHERE players.version = excluded.read_version AND players.horizon_ms = excluded.horizon_ms
-    RETURNING player";
+    WHERE players.version = excluded.read_version AND players.horizon_ms = excluded.horizon_ms";
 
 /// One lane's way to the database.
 #[derive(Clone)]
@@ -71,8 +70,9 @@ impl Store for Writer {
     type Open = (Conn, Mode);
 
     async fn load(&self, keys: &Keys<'_>) -> Result<(Loaded, Self::Open)> {
+        let atomic = keys.mode != Mode::Independent;
         let mut conn = self.database.lane().await?;
-        if keys.mode != Mode::Independent || !conn.is_postgres() {
+        if atomic || !conn.is_postgres() {
             conn.begin().await?;
         }
         let mut pools = conn.lock_pools(&keys.pools).await?;
@@ -85,7 +85,6 @@ impl Store for Writer {
         }
         let (pulse, accounts) = read_accounts(&mut conn, keys).await?;
         conn.find_lapsed(&mut pools, pulse.now_ms()).await?;
-        let atomic = keys.mode != Mode::Independent;
         let facts = Facts { now_ms: pulse.now_ms(), accounts, pools, atomic };
         Ok((Loaded { facts, pulse }, (conn, keys.mode)))
     }
@@ -183,15 +182,18 @@ async fn write_players(conn: &mut Conn, writes: &[Write]) -> Result<BTreeSet<Pla
 
     if !conn.is_postgres() {
         // SQLite's write lock has been held since the load, so all win.
-        if conn.fetch_rows::<()>(WRITE_PLAYERS, players).await?.len() < writes.len() {
+        if conn.execute_rows(WRITE_PLAYERS, players).await? < writes.len() as u64 {
             return Err(Error::Conflict);
         }
-        conn.execute_rows(receipts::INSERT, receipts).await?;
+        // By default it would copy each page first, to be able to undo this statement alone.
+        let sql = receipts::INSERT.replace("INSERT", "INSERT OR ROLLBACK");
+        conn.execute_rows(&sql, receipts).await?;
         return Ok(BTreeSet::new());
     }
     // One statement is its own transaction. `IS TRUE` makes the test a hash lookup, not a join.
     let sql = format!(
-        "WITH won AS ({}), written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE)
+        "WITH won AS ({} RETURNING player),
+        written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE)
         SELECT player FROM won",
         WRITE_PLAYERS.replace("{rows}", &players.unnest(1)),
         receipts::INSERT.replace("{rows}", &receipts.unnest(players.width() + 1)),

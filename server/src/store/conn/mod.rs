@@ -6,23 +6,26 @@
 //! - `{rows}`: a table `t` of the [`Rows`] passed with it.
 
 mod args;
+mod rows;
 
 use std::time::Duration;
 
+use futures_util::{TryStreamExt, stream::BoxStream};
 use sqlx::{
-    AssertSqlSafe, FromRow, Postgres, Sqlite, pool::PoolConnection, postgres::PgRow,
-    sqlite::SqliteRow,
+    AssertSqlSafe, Either, Executor, FromRow, Postgres, Sqlite,
+    pool::PoolConnection,
+    postgres::{PgQueryResult, PgRow},
+    sqlite::{SqliteQueryResult, SqliteRow},
 };
 
-use self::args::Column;
-pub(super) use self::args::{Arg, Rows, Value, args};
+pub(super) use self::{
+    args::{Arg, Value, args},
+    rows::Rows,
+};
 use super::{Error, Result};
 
 /// There is no TCP keepalive, so without a deadline a stalled link would hang a call for good.
 pub(super) const DEADLINE: Duration = Duration::from_secs(5);
-
-/// SQLite takes rows as parameters. Chunks whose sizes are powers of two need few statements.
-const SQLITE_CHUNK_ROWS: usize = 128;
 
 pub(super) enum Link {
     Postgres(PoolConnection<Postgres>),
@@ -107,66 +110,71 @@ impl Conn {
         self.optional(sql, args).await?.ok_or_else(missing)
     }
 
-    /// `sql` is always text from this module: values travel as arguments.
     pub(super) async fn fetch<T: Row>(
         &mut self,
         sql: &str,
         args: impl Into<Vec<Arg>>,
     ) -> Result<Vec<T>> {
-        let args = args.into();
+        Ok(self.run(sql, args.into()).await?.0)
+    }
+
+    pub(super) async fn fetch_rows<T: Row>(&mut self, sql: &str, rows: Rows) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for (sql, args) in rows.statements(sql, self.is_postgres()) {
+            found.extend(self.fetch(&sql, args).await?);
+        }
+        Ok(found)
+    }
+
+    /// Says how many rows it changed.
+    pub(super) async fn execute_rows(&mut self, sql: &str, rows: Rows) -> Result<u64> {
+        let mut changed = 0;
+        for (sql, args) in rows.statements(sql, self.is_postgres()) {
+            changed += self.run::<()>(&sql, args).await?.1;
+        }
+        Ok(changed)
+    }
+
+    /// `sql` is always text from this module: values travel as arguments.
+    async fn run<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<(Vec<T>, u64)> {
         let call = async {
             match self.link.as_mut().expect("the link is taken only on drop") {
                 Link::Postgres(conn) => {
                     let now = "floor(date_part('epoch', clock_timestamp()) * 1000)::bigint";
                     let sql = sql.replace("{now}", now).replace("{lock}", "FOR UPDATE");
-                    let args = Arg::for_postgres(args)?;
-                    sqlx::query_as_with(AssertSqlSafe(sql), args).fetch_all(&mut **conn).await
+                    let query = sqlx::query_with(AssertSqlSafe(sql), Arg::for_postgres(args)?);
+                    gather(conn.fetch_many(query), PgQueryResult::rows_affected).await
                 }
                 Link::Sqlite(conn) => {
                     let now = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
                     let sql = sql.replace("{now}", now).replace("{lock}", "");
-                    let args = Arg::for_sqlite(args)?;
-                    sqlx::query_as_with(AssertSqlSafe(sql), args).fetch_all(&mut **conn).await
+                    let query = sqlx::query_with(AssertSqlSafe(sql), Arg::for_sqlite(args)?);
+                    gather(conn.fetch_many(query), SqliteQueryResult::rows_affected).await
                 }
             }
         };
         self.in_call = true;
-        let rows = tokio::time::timeout(self.deadline, call).await;
-        let rows = rows.map_err(|_| Error::Unavailable("it did not answer in time".into()))??;
+        let output = tokio::time::timeout(self.deadline, call).await;
+        let output =
+            output.map_err(|_| Error::Unavailable("it did not answer in time".into()))??;
         self.in_call = false;
-        Ok(rows)
+        Ok(output)
     }
+}
 
-    /// Runs a query on a table of values. SQLite may take several statements for it.
-    pub(super) async fn fetch_rows<T: Row>(&mut self, sql: &str, rows: Rows) -> Result<Vec<T>> {
-        if rows.len == 0 {
-            return Ok(Vec::new());
+/// A query's rows, and how many it changed.
+async fn gather<Done, R: sqlx::Row, T: for<'r> FromRow<'r, R>>(
+    mut steps: BoxStream<'_, sqlx::Result<Either<Done, R>>>,
+    changed_by: fn(&Done) -> u64,
+) -> sqlx::Result<(Vec<T>, u64)> {
+    let (mut rows, mut changed) = (Vec::new(), 0);
+    while let Some(step) = steps.try_next().await? {
+        match step {
+            Either::Left(done) => changed += changed_by(&done),
+            Either::Right(row) => rows.push(T::from_row(&row)?),
         }
-        if self.is_postgres() {
-            return self.fetch(&sql.replace("{rows}", &rows.unnest(1)), rows.into_args()).await;
-        }
-        let names = rows.names.iter().zip(1..).map(|(name, n)| format!("column{n} AS {name}"));
-        let names = names.collect::<Vec<_>>().join(", ");
-        let row = format!("({})", vec!["?"; rows.names.len()].join(","));
-        let mut columns: Vec<_> = rows.columns.into_iter().map(Column::into_args).collect();
-        let (mut left, mut found) = (rows.len, Vec::new());
-        while left > 0 {
-            let count = SQLITE_CHUNK_ROWS.min(1 << left.ilog2());
-            let values = vec![row.as_str(); count].join(",");
-            let table = format!("(SELECT {names} FROM (VALUES {values})) AS t");
-            let mut args = Vec::with_capacity(count * columns.len());
-            for _ in 0..count {
-                args.extend(columns.iter_mut().filter_map(Iterator::next));
-            }
-            found.extend(self.fetch(&sql.replace("{rows}", &table), args).await?);
-            left -= count;
-        }
-        Ok(found)
     }
-
-    pub(super) async fn execute_rows(&mut self, sql: &str, rows: Rows) -> Result<()> {
-        self.fetch_rows::<()>(sql, rows).await.map(drop)
-    }
+    Ok((rows, changed))
 }
 
 impl Drop for Conn {

@@ -1,0 +1,101 @@
+//! A table of values for a query: arrays for PostgreSQL, and a `VALUES` list for SQLite.
+
+use super::args::{Arg, Column, Value};
+
+/// The most that one statement of SQLite takes.
+const SQLITE_PARAMETERS: usize = 32_766;
+
+/// Built column by column, of which the first has no null. Rows get locked in this order.
+pub struct Rows {
+    len: usize,
+    names: Vec<&'static str>,
+    columns: Vec<Column>,
+}
+
+pub struct RowsOf<T> {
+    items: Vec<T>,
+    rows: Rows,
+}
+
+impl Rows {
+    pub fn of<T: Copy>(items: impl IntoIterator<Item = T>) -> RowsOf<T> {
+        let items: Vec<T> = items.into_iter().collect();
+        RowsOf { rows: Self { len: items.len(), names: Vec::new(), columns: Vec::new() }, items }
+    }
+
+    /// The table in PostgreSQL's terms, with its arguments numbered from `first`.
+    pub fn unnest(&self, first: usize) -> String {
+        let arrays: Vec<_> = (first..first + self.names.len()).map(|n| format!("${n}")).collect();
+        format!("unnest({}) AS t({})", arrays.join(", "), self.names.join(", "))
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn into_args(self) -> Vec<Arg> {
+        self.columns.into_iter().map(Arg::Column).collect()
+    }
+
+    /// The statements that run `sql` on this table: none if it is empty, and mostly one.
+    pub(super) fn statements(self, sql: &str, is_postgres: bool) -> Vec<(String, Vec<Arg>)> {
+        if self.len == 0 {
+            return Vec::new();
+        }
+        if is_postgres {
+            return vec![(sql.replace("{rows}", &self.unnest(1)), self.into_args())];
+        }
+        let names = self.names.iter().zip(1..).map(|(name, n)| format!("column{n} AS {name}"));
+        let names = names.collect::<Vec<_>>().join(", ");
+        let row = format!("({})", vec!["?"; self.width()].join(","));
+        let most = 1_usize << (SQLITE_PARAMETERS / self.width()).ilog2();
+        let mut columns: Vec<_> = self.columns.into_iter().map(Column::into_args).collect();
+        let statement = |start: usize| {
+            // Each statement is a trip to SQLite's thread, and each length is one to prepare.
+            // Filling up to a power of two with null rows keeps both few.
+            let length = (self.len - start).min(most).next_power_of_two();
+            let values = vec![row.as_str(); length].join(",");
+            let table =
+                format!("(SELECT {names} FROM (VALUES {values}) WHERE column1 IS NOT NULL) AS t");
+            let mut args = Vec::with_capacity(length * columns.len());
+            for _ in 0..length {
+                args.extend(columns.iter_mut().map(|cells| cells.next().unwrap_or(Arg::Int(None))));
+            }
+            (sql.replace("{rows}", &table), args)
+        };
+        (0..self.len).step_by(most).map(statement).collect()
+    }
+}
+
+impl<T: Copy> RowsOf<T> {
+    pub fn column<V: Value>(mut self, name: &'static str, value: impl Fn(T) -> V) -> Self {
+        self.rows.names.push(name);
+        self.rows.columns.push(V::column(self.items.iter().map(|item| value(*item))));
+        self
+    }
+
+    pub fn build(self) -> Rows {
+        self.rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{Database, IfMissing};
+
+    #[tokio::test]
+    async fn sqlite_gets_each_row_once_and_in_order_however_many_there_are() {
+        let folder = tempfile::tempdir().unwrap();
+        let url = format!("sqlite://{}", folder.path().join("rows.db").display());
+        let database = Database::open(&url, IfMissing::Create).await.unwrap();
+        let mut conn = database.reader().await.unwrap();
+        // With two columns a statement takes 8192.
+        for count in [0, 1, 3, 4, 8192, 8195] {
+            let pairs: Vec<_> = (0..count).map(|n| (n, Some(-n).filter(|n| n % 2 == 0))).collect();
+            let rows = Rows::of(&pairs).column("a", |(a, _)| *a).column("b", |(_, b)| *b).build();
+            let found: Vec<(i64, _)> = conn.fetch_rows("SELECT * FROM {rows}", rows).await.unwrap();
+            assert_eq!(found, pairs);
+        }
+    }
+}
