@@ -58,7 +58,9 @@ impl Draft<'_> {
         let outgoing = amounts.iter().map(|(stat, amount)| (stat.clone(), -amount)).collect();
         self.knows(amounts)?;
         self.fits(&outgoing)?;
-        recipient.fits(amounts)?;
+        // Without the figures, since the sender sees this and they tell what the recipient has.
+        let bare = |refusal: Refusal| Refusal { stat: refusal.stat, ..refusal.code.into() };
+        recipient.fits(amounts).map_err(bare)?;
         self.apply(&outgoing, Cause::Transfer);
         recipient.apply(amounts, Cause::Transfer);
         Ok(())

@@ -62,6 +62,8 @@ async fn a_transfer_changes_both_players_or_neither(setup: Setup) {
     ] {
         game.transfer(&alice, &bob, amounts).await.refused(code);
     }
+    let too_much = game.transfer(&alice, &bob, json!({"energy": 2})).await.refused("over_max");
+    assert_eq!(too_much, json!({"code": "over_max", "stat": "energy"}), "it tells what Bob has");
     let nobody = game.newcomer("nobody");
     for (from, to) in [(&alice, &nobody), (&nobody, &alice)] {
         let reply = game.transfer(from, to, json!({"gems": 1})).await;
