@@ -85,8 +85,7 @@ async fn a_counter_takes_only_its_callers_and_another_delta_only_from_a_key() {
         }
     }
     for caller in [anyone, player] {
-        let reply = count(caller, "views", json!({"delta": 2})).await;
-        assert!([400, 401, 403].contains(&reply.status), "{reply:?}");
+        count(caller, "views", json!({"delta": 2})).await.problem(403, "forbidden");
     }
     for delta in [json!(-1), json!(0.5), json!(MAX_AMOUNT + 1)] {
         let reply = count(key, "views", json!({"delta": delta})).await;
@@ -106,9 +105,7 @@ async fn a_counter_never_wraps(setup: Setup) {
     let most = || count(&game.admin, "damage", json!({"delta": MAX_AMOUNT}));
     // Together these pass 2^63.
     for _ in 0..11 {
-        for reply in at_once((0..100).map(|_| most())).await {
-            assert!([200, 409].contains(&reply.status), "{reply:?}");
-        }
+        assert_eq!(tally(&at_once((0..100).map(|_| most())).await), "100 ok");
     }
     game.player("alice").await.act("shoot").await.applied();
     assert_eq!(game.counter("damage", "").await, MAX_AMOUNT);

@@ -53,9 +53,7 @@ async fn without_its_database_a_server_is_healthy_but_not_ready_and_says_to_retr
     spend.problem(503, "unavailable");
     assert!(spend.header("retry-after").is_some());
     assert!(!spend.text.contains("postgres://"), "{spend:?}");
-    if sync.status != 503 {
-        assert_has(&sync.ok()["results"], json!([{"status": 503}, {"status": 503}]));
-    }
+    sync.problem(503, "unavailable");
     ready.with_status(503);
     game.anyone.get("/healthz").await.ok();
 
@@ -76,7 +74,7 @@ async fn a_write_whose_reply_from_the_database_is_lost_is_charged_once() {
     link.drop_reply_to("lost-on-the-way");
     let fine = json!({"id": id, "reason": "lost-on-the-way", "add": {"points": -3}});
     let first = alice.adjustment(fine.clone()).await;
-    assert!([200, 503].contains(&first.status), "{first:?}");
+    first.problem(503, "unavailable");
     assert!(link.dropped_replies() > 0);
 
     link.mend().await;

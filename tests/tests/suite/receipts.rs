@@ -99,8 +99,7 @@ async fn meta_is_an_object_of_up_to_one_kibibyte_from_a_key() {
     let spend = |meta: Value| json!({"id": new_id(), "action": "spend", "meta": meta});
     let of_bytes = |bytes: usize| json!({"a": "x".repeat(bytes - r#"{"a":""}"#.len())});
 
-    let by_player = alice.send(spend(json!({"a": 1}))).await;
-    assert!([400, 403].contains(&by_player.status), "{by_player:?}");
+    alice.send(spend(json!({"a": 1}))).await.bad_request("only a key");
     let key = alice.by_key();
     key.send(spend(json!([1]))).await.bad_request("meta");
     key.send(spend(of_bytes(1025))).await.bad_request("meta");

@@ -127,8 +127,7 @@ async fn a_player_cannot_occupy_the_id_of_an_order() {
     let answer = alice.sync(json!([{"id": id, "action": "splurge"}])).await;
     assert_eq!(answer.ok()["results"][0]["status"], 400);
     let unnamed = alice.send(json!({"action": "splurge"}));
-    let reply = unnamed.header("idempotency-key", "order-17").await;
-    assert!([400, 403].contains(&reply.status), "{reply:?}");
+    unnamed.header("idempotency-key", "order-17").await.bad_request("only a key");
 
     let order = alice.by_key().send(json!({"action": "spend"}));
     let receipt = order.header("idempotency-key", "order-17").await.applied();

@@ -109,9 +109,7 @@ async fn a_sync_takes_from_none_to_a_hundred_commands(setup: Setup) {
     let spends = |count| (0..count).map(|_| action("spend")).collect();
     let expected = json!({"results": [], "player": {"version": 1}});
     assert_has(&alice.sync(spends(0)).await.ok(), expected);
-    let too_many = alice.sync(spends(101)).await;
-    assert!([400, 413].contains(&too_many.status), "{too_many:?}");
-    assert!(too_many.text.contains("100"), "{too_many:?}");
+    alice.sync(spends(101)).await.bad_request("100");
     assert_eq!(alice.sync(spends(100)).await.ok()["player"]["version"], 101);
     game.audit().await;
 }

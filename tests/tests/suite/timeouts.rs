@@ -118,7 +118,9 @@ async fn a_timeout_on_real_time_reaches_the_history_unasked(setup: Setup) {
     let game = Game::plan(setup, &economy).real_time().start().await;
     let alice = game.player("alice").await;
     let started = alice.act("wager").await.applied()["at_ms"].as_i64().unwrap();
-    eventually("the timeout has a receipt", async || !timeouts_of(&alice).await.is_empty()).await;
+    // Not through the API, where any read would end the hold itself.
+    eventually("the timeout has a receipt", async || game.database.count("receipts").await == 3)
+        .await;
     assert_eq!(timeouts_of(&alice).await[0]["at_ms"], started + SECOND);
     game.audit().await;
 }

@@ -213,8 +213,7 @@ async fn only_a_genuine_guests_token_is_renewed() {
     let expired = json!({"sub": "alice", "exp": unix_seconds() - 600});
     let expired = sign(&expired, TOKEN_SECRET);
     for credential in [&expired, &token_for("alice"), ADMIN_KEY] {
-        let reply = renew(&game, credential).await;
-        assert!([401, 403].contains(&reply.status), "{reply:?}");
+        renew(&game, credential).await.problem(401, "unauthenticated");
     }
 }
 
@@ -222,7 +221,7 @@ async fn only_a_genuine_guests_token_is_renewed() {
 async fn there_are_no_guests_without_the_flag() {
     let game = Game::start(Setup::Sqlite, POINTS).await;
     let reply = game.anyone.request("POST", "/v1/guests").await;
-    assert!([403, 404].contains(&reply.status), "{reply:?}");
+    reply.problem(404, "not_found");
     assert!(reply.text.contains("--guests"), "{reply:?}");
 }
 
@@ -231,12 +230,10 @@ async fn the_prefix_of_guests_is_reserved() {
     let game = game_with_guests(Setup::Sqlite).await;
     let squatter = game.newcomer("guest:chosen-by-me");
     let gift = json!({"id": new_id(), "reason": "a gift", "add": {"points": 1}, "create": true});
-    let reply = squatter.adjustment(gift).await;
-    assert!([400, 404].contains(&reply.status), "{reply:?}");
+    squatter.adjustment(gift).await.problem(404, "unknown_player");
 
     // Else an account with such a name could renew its token for ever.
-    let reply = renew(&game, &token_for(&squatter.name)).await;
-    assert!([401, 403].contains(&reply.status), "{reply:?}");
+    renew(&game, &token_for(&squatter.name)).await.problem(401, "unauthenticated");
 }
 
 #[tokio::test]
