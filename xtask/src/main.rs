@@ -20,7 +20,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure the release server beside the baseline. It takes about fifteen minutes.
+    /// Measure the release server beside the baseline. It takes about twenty minutes.
     Bench(bench::Args),
     /// Build the demo game and serve it on SQLite.
     Demo(demo::Args),

@@ -40,14 +40,18 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
         );
     }
     if setup.wants(LOADED) {
-        let peak = spends(CONNECTIONS).run(&game).await?.rate;
-        let mut curve = Vec::new();
-        for share in [0.1, 0.3, 0.5, 0.7, 0.8, 0.9] {
-            let load = Load { arrival_rate: Some(share * peak), ..spends(CONNECTIONS) };
+        let repeated = async |load: Load| -> Result<Vec<Measured>> {
             let mut rounds = Vec::new();
             for _ in 0..setup.rounds {
                 rounds.push(load.run(&game).await?);
             }
+            Ok(rounds)
+        };
+        let peak = median(repeated(spends(CONNECTIONS)).await?.iter().map(|round| round.rate));
+        let mut curve = Vec::new();
+        for share in [0.1, 0.3, 0.5, 0.7, 0.8, 0.9] {
+            let load = Load { arrival_rate: Some(share * peak), ..spends(CONNECTIONS) };
+            let rounds = repeated(load).await?;
             let of = |figure: fn(&Measured) -> f64| median(rounds.iter().map(figure));
             curve.push(Measured {
                 rate: share * peak,
@@ -80,7 +84,7 @@ fn plot(curve: &[Measured], peak: f64) -> Result<String> {
         writeln!(svg, r#"<text x="62" y="{:.0}" text-anchor="end">{ms} ms</text>"#, y + 4.0)?;
     }
     for Measured { rate, .. } in curve {
-        let label = format!("{:.0}k", rate / 1000.0);
+        let label = format!("{:.1}k", rate / 1000.0);
         writeln!(svg, r#"<text x="{:.0}" y="336" text-anchor="middle">{label}</text>"#, x(*rate))?;
     }
     let p50: fn(&Measured) -> f64 = |point| point.p50_ms;
