@@ -32,6 +32,14 @@ pub fn require_durability(setup: &Setup) -> Result<()> {
     Ok(())
 }
 
+/// Gives PostgreSQL the spare log files that it has after some minutes under load. Until then it
+/// stops every commit while it writes the next 16 MB file full of zeros.
+pub fn stock_log_files(setup: &Setup) -> Result<()> {
+    let next_file = "SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal();";
+    psql(setup, &setup.postgres, &next_file.repeat(64))?;
+    psql(setup, &setup.postgres, "CHECKPOINT").map(drop)
+}
+
 impl<'a> Postgres<'a> {
     pub fn create(setup: &'a Setup) -> Result<Self> {
         let name = format!("bench_{}", Uuid::new_v4().simple());

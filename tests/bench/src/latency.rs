@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::{
     Setup,
-    baseline::Baseline,
+    baseline::{Baseline, stock_log_files},
     game::{Game, Stores},
     load::{Load, Measured, create_players},
     report::{Report, Target, median, thousands},
@@ -21,6 +21,7 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     if !setup.wants(ALONE) && !setup.wants(LOADED) {
         return Ok(());
     }
+    stock_log_files(setup)?;
     let mut game = Game::start(setup, Stores::Postgres, false)?;
     create_players(&mut game, PLAYERS).await?;
     let spends = |connections| Load::flat_out(Traffic::Spend, connections, setup.duration());
