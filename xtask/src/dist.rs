@@ -9,6 +9,10 @@ use anyhow::Result;
 use crate::process::{self, cargo, output, root, target_dir};
 use crate::{notices, wasm, web};
 
+/// Its crate keeps it in a zip file, where the search for licences does not look.
+const SWAGGER_UI: &str = "## Swagger UI\n\nCopyright 2020-2021 SmartBear Software Inc. \
+    Licensed as Apache-2.0: see LICENSE-APACHE.\n\n";
+
 pub fn run() -> Result<()> {
     for tarball in [pack()?, pack_server()?] {
         println!("{}", tarball.display());
@@ -51,7 +55,7 @@ fn pack_server() -> Result<PathBuf> {
     output(copy.arg(&folder))?;
     let crates = notices::of_crates_in("statledger", &target)?;
     let console = fs::read_to_string(root().join("server/assets/console/licences.md"))?;
-    fs::write(folder.join(notices::FILE_NAME), crates + &console)?;
+    fs::write(folder.join(notices::FILE_NAME), crates + SWAGGER_UI + &console)?;
     let tarball = target_dir().join("dist").join(format!("{name}.tar.gz"));
     output(Command::new("tar").current_dir(&staging).arg("-czf").arg(&tarball).arg(&name))?;
     Ok(tarball)
