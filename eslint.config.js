@@ -4,7 +4,7 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target/", "**/dist/", "wasm-client/build/", "server/assets/console/"]),
+  globalIgnores(["target/", "**/dist/", "**/build/", "server/assets/console/"]),
   js.configs.recommended,
   {
     // Tests run in Node and hand functions to the browser.

@@ -1,7 +1,14 @@
-# POSTGRES_PASSWORD=$(openssl rand -hex 16) docker compose -f deploy/compose.yaml up
+# In a checkout, once:
 #
-# Keep that password for later starts. ECONOMY may name your own file, by its full path. The first
-# start prints an admin key, unless STATLEDGER_ADMIN_KEY is set.
+#   (umask 077; set -C; echo "POSTGRES_PASSWORD=$(openssl rand -hex 16)" > deploy/.env)
+#
+# and then:
+#
+#   docker compose -f deploy/compose.yaml up
+#
+# The database keeps that password, so keep the file. Any setting of the server can go in it too, such
+# as STATLEDGER_TRUSTED_PROXY or STATLEDGER_JWKS_URL, and ECONOMY may name your own file by its full
+# path. The first start prints an admin key, unless STATLEDGER_ADMIN_KEY is set.
 name: statledger
 
 services:
@@ -9,11 +16,14 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
+    env_file:
+      - path: .env
+        required: false
     environment:
-      STATLEDGER_DATABASE: postgres://statledger:${POSTGRES_PASSWORD:?set it to letters and digits}@postgres/statledger
+      STATLEDGER_DATABASE: postgres://statledger:${POSTGRES_PASSWORD:?see the top of compose.yaml}@postgres/statledger
       STATLEDGER_REDIS: redis://redis
       STATLEDGER_ECONOMY: /economy.toml
-      STATLEDGER_GUESTS: "true"
+      STATLEDGER_GUESTS: ${STATLEDGER_GUESTS:-true}
       STATLEDGER_CORS_ORIGIN: ${STATLEDGER_CORS_ORIGIN:-http://localhost:5173}
       STATLEDGER_ADMIN_KEY: ${STATLEDGER_ADMIN_KEY:-}
       STATLEDGER_TOKEN_SECRET: ${STATLEDGER_TOKEN_SECRET:-}
@@ -33,7 +43,7 @@ services:
     image: postgres:17
     environment:
       POSTGRES_USER: statledger
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to letters and digits}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see the top of compose.yaml}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:

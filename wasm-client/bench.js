@@ -1,29 +1,102 @@
-// Times `check` and `perform` with 100 commands pending. After `cargo xtask dist`:
+// Times `check` and `perform` with 100 commands pending, and a shop of 1,000 members. After `cargo xtask dist`:
 //
 //   TEST_SERVER=target/debug/statledger node wasm-client/bench.js
 
+import assert from "node:assert/strict";
 import { connect } from "statledger";
-import { startServer } from "../web/testing/server.js";
+import { eventually, startServer } from "../web/testing/server.js";
 
-// The demo's quest has a cost and two rewards, one of them scaled.
-const action = "quest";
-const server = await startServer("web/game/economy.toml");
-await server.adjust("runner", { create: true, set: { energy: 1000 } });
-const samples = { check: [], perform: [], view: [] };
+const GAMES = [
+  // The demo's quest has a cost and two rewards, one of them scaled.
+  { economy: "web/game/economy.toml", action: "quest", set: { energy: 1000 } },
+  // Each field has a higher price, changes a rate, and is rehearsed on a copy of the player.
+  {
+    economy: "examples/village.toml",
+    action: "plough",
+    set: { barns: 100_000, wood: 20_000_000, farmers: 2, lumberjacks: 2 },
+  },
+];
+const ROUNDS = 60;
 
-for (let round = 0; round < 60; round++) {
-  const ledger = await connect({ url: server.url, token: server.token("runner") });
-  // Nothing is sent before this round yields, so all of them stay pending.
-  for (let queued = 0; queued < 100; queued++) ledger.perform(action);
-  if (ledger.view.pending < 100) throw new Error(`${action} cannot be performed 100 times`);
-  for (const [name, times] of Object.entries(samples)) {
-    const start = performance.now();
-    void (name === "view" ? ledger.view : ledger[name](action));
-    times.push(performance.now() - start);
+const rows = [];
+for (const { economy, action, set } of GAMES) {
+  const server = await startServer(economy);
+  for (const [stat, amount] of Object.entries(set))
+    await server.adjust("runner", { create: true, set: { [stat]: amount } });
+  for (const status of ["online", "offline"]) {
+    const samples = { check: [], perform: [], view: [] };
+    for (let round = 0; round < ROUNDS; round++) {
+      const ledger = await open(server, status, action);
+      // Nothing is sent before this round yields, so all of them stay pending.
+      for (let queued = ledger.view.pending; queued < 100; queued++) ledger.perform(action);
+      if (ledger.view.pending < 100) throw new Error(`${action} cannot be performed 100 times`);
+      for (const [name, times] of Object.entries(samples)) {
+        const start = performance.now();
+        void (name === "view" ? ledger.view : ledger[name](action));
+        times.push(performance.now() - start);
+      }
+      ledger.close();
+    }
+    for (const [call, times] of Object.entries(samples)) {
+      rows.push({ economy, status, call, ...summary(times) });
+    }
   }
-  ledger.close();
+  await server.stop();
 }
-await server.stop();
-for (const [name, times] of Object.entries(samples)) {
-  console.log(`${name}: ${times.sort((a, b) => a - b)[times.length / 2].toFixed(3)} ms, median`);
+console.table(rows);
+console.table(await shop());
+
+/** 10,000 kinds in all, of which the player owns 500 and the shop lists 1,000. */
+async function shop() {
+  const server = await startServer("examples/collector.toml");
+  const members = (count) =>
+    Array.from({ length: count }, (_, n) => `n${n} = { price = ${n}, meta = { name = "N ${n}" } }`);
+  const buy = 'args = { it = "item" }\ncost = { gold = "$it.price" }\nreward = { "item.$it" = 1 }';
+  const rules = [
+    ...["[stats.gold]", "initial = 500", "[actions.buy]", buy],
+    ...["[actions.buy_if_room]", buy, 'when = "total(item) < 600"'],
+    ...["[families.item.members]", ...members(1000), "[families.relic.members]", ...members(9000)],
+  ];
+  await server.call("PUT", "/admin/economy", rules.join("\n"));
+  const owned = Array.from({ length: 500 }, (_, n) => [`item.n${2 * n}`, 1]);
+  await server.adjust("runner", { create: true, add: Object.fromEntries(owned) });
+  const ledger = await open(server, "online");
+  assert.equal(ledger.offers("buy").length, 1000);
+  const calls = {
+    offers: () => ledger.offers("buy"),
+    "offers that read total(item)": () => ledger.offers("buy_if_room"),
+    view: () => ledger.view,
+  };
+  const rows = Object.entries(calls).map(([call, run]) => {
+    const times = Array.from({ length: ROUNDS }, () => {
+      const start = performance.now();
+      run();
+      return performance.now() - start;
+    });
+    return { call, ...summary(times) };
+  });
+  ledger.close();
+  await server.stop();
+  return rows;
+}
+
+function summary(times) {
+  const ms = (rank) => Number(times.toSorted((a, b) => a - b)[rank].toFixed(3));
+  return { "least ms": ms(0), "median ms": ms(ROUNDS / 2) };
+}
+
+/** Offline costs more, since a second prediction finds the countdowns that cannot run. */
+async function open(server, status, action) {
+  let reachable = true;
+  const ledger = await connect({
+    url: server.url,
+    token: server.token("runner"),
+    fetch: (url, init) => (reachable ? fetch(url, init) : Promise.reject(new TypeError("offline"))),
+  });
+  if (status === "offline") {
+    reachable = false;
+    ledger.perform(action);
+    await eventually(() => assert.equal(ledger.view.status, "offline"));
+  }
+  return ledger;
 }

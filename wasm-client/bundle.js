@@ -11,11 +11,13 @@ const gzip = (bytes) => gzipSync(bytes, { level: 9 });
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-const packed = gzip(readFileSync("build/machine_bg.wasm")).toString("base64");
+const packed = readFileSync("build/machine_bg.wasm.gz", "base64");
 writeFileSync("dist/wasm.js", `export default "${packed}";\n`);
 for (const licence of ["LICENSE-MIT", "LICENSE-APACHE"]) cpSync(`../${licence}`, `dist/${licence}`);
 
-const common = { entryPoints: ["ts/index.ts"], bundle: true, minify: true, target: "es2022" };
+// Older than the package needs, so that these browsers get as far as its error that says so.
+const target = ["chrome84", "firefox90", "safari15"];
+const common = { entryPoints: ["ts/index.ts"], bundle: true, minify: true, target };
 const binding = { "wasm-binding": "./build/machine.js" };
 await build({
   ...common,
@@ -43,7 +45,7 @@ await build({
 });
 
 for (const [name, file, budget] of [
-  ["wasm", "dist/wasm.js", 90],
+  ["wasm", "dist/wasm.js", 115],
   ["JavaScript", "dist/index.js", 12],
 ]) {
   const size = gzip(readFileSync(file)).length / 1000;

@@ -2,105 +2,16 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
 use statledger_shared::{
-    Amounts, Cause, Player, Receipt,
+    Amounts, PlayerId,
     decide::{Standing, StockHold},
 };
-use utoipa::ToSchema;
 
-use crate::store::{self, PlayerRow, ReceiptAt, Snapshot};
-
-/// The sums of a player's receipts up to `seq`. Pruning stores one in their place.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Checkpoint {
-    pub seq: i64,
-    pub at_ms: i64,
-    /// The spendable amount of each stat.
-    #[schema(value_type = BTreeMap<String, i64>)]
-    pub amounts: Amounts,
-    #[schema(value_type = BTreeMap<String, i64>)]
-    pub held: Amounts,
-    /// Stock, by pool.
-    #[schema(value_type = BTreeMap<String, i64>)]
-    pub taken: Amounts,
-}
-
-fn add(sums: &mut Amounts, name: &str, delta: i64) -> i64 {
-    let sum = sums.entry(name.into()).or_default();
-    *sum = sum.saturating_add(delta);
-    *sum
-}
-
-impl Checkpoint {
-    /// Adds the next receipt, and says what is wrong with it.
-    pub fn fold(&mut self, receipt: &Receipt) -> Vec<String> {
-        let (seq, mut faults) = (receipt.seq, Vec::new());
-        faults.extend(missing(self.seq + 1, seq - 1));
-        (self.seq, self.at_ms) = (seq, receipt.at_ms);
-        for change in &receipt.changes {
-            let (stat, balance) = (&change.stat, change.balance);
-            let sum = add(&mut self.amounts, stat, change.delta);
-            if sum != balance {
-                faults.push(format!(
-                    "receipt {seq} has {stat} at {balance}, but the deltas add up to {sum}"
-                ));
-                // From here on the receipt's figure counts, so that one fault is named once.
-                self.amounts.insert(stat.clone(), balance);
-            }
-            if balance < 0 {
-                faults.push(format!("receipt {seq} leaves {stat} negative, at {balance}"));
-            }
-            if matches!(change.cause, Cause::Hold | Cause::Release) {
-                add(&mut self.held, stat, -change.delta);
-            }
-        }
-        for (stat, spent) in &receipt.detail.spent {
-            add(&mut self.held, stat, -spent);
-        }
-        for (pool, delta) in &receipt.detail.pools {
-            add(&mut self.taken, pool, -delta);
-        }
-        faults
-    }
-
-    /// What is wrong with the state that should follow from these sums.
-    fn compare(&self, version: i64, player: &Player) -> Vec<String> {
-        let mut faults = Vec::from_iter(missing(self.seq + 1, version));
-        if self.seq > version || player.version != version {
-            faults.push(format!("is at version {version}, but the last receipt is {}", self.seq));
-        }
-        let amounts = player.stats.iter().map(|(stat, balance)| (stat.clone(), balance.amount));
-        let held = player.stats.keys().map(|stat| (stat.clone(), player.held(stat)));
-        for (what, stored, sums) in [
-            ("", amounts.collect(), &self.amounts),
-            ("held ", held.collect(), &self.held),
-            ("stock from ", player.taken.clone(), &self.taken),
-        ] {
-            let unstored = sums.keys().filter(|name| !stored.contains_key(*name));
-            for name in stored.keys().chain(unstored) {
-                let [stored, sum] = [&stored, sums].map(|of| of.get(name).copied().unwrap_or(0));
-                if stored != sum {
-                    faults.push(format!(
-                        "{what}{name} is {stored}, but the receipts add up to {sum}"
-                    ));
-                }
-                if stored < 0 {
-                    faults.push(format!("{what}{name} is negative, at {stored}"));
-                }
-            }
-        }
-        faults
-    }
-}
-
-fn missing(first: i64, last: i64) -> Option<String> {
-    match last - first {
-        ..0 => None,
-        0 => Some(format!("receipt {first} is missing")),
-        _ => Some(format!("receipts {first} to {last} are missing")),
-    }
-}
+use crate::{
+    checkpoint::add,
+    clock::instant_text,
+    store::{self, PlayerRow, ReceiptAt, Snapshot},
+};
 
 #[derive(Default)]
 pub struct Totals {
@@ -127,6 +38,9 @@ impl<'a> Audit<'a> {
     }
 
     pub async fn run(mut self, progress: impl Fn(&Totals)) -> store::Result<Totals> {
+        if let Some((version, since_ms)) = self.snapshot.version_in_the_future().await? {
+            (self.report)(format!("economy {version}: {}", in_the_future(since_ms)));
+        }
         let mut after = String::new();
         loop {
             let players = self.snapshot.players_after(&after).await?;
@@ -135,7 +49,14 @@ impl<'a> Audit<'a> {
             for (player, hold) in self.snapshot.stock_holds(&after, &last).await? {
                 stock_holds.entry(player).or_default().push(hold);
             }
+            let accounts = self.snapshot.accounts(&after, &last).await?;
             for (player, row) in players {
+                if let Ok(PlayerRow { standing: Standing::Active(state), .. }) = &row
+                    && state.account.as_ref().map(PlayerId::as_str)
+                        != accounts.get(&player).map(String::as_str)
+                {
+                    self.blame(&player, vec!["the links list another account than theirs".into()]);
+                }
                 self.strays(Some(&player)).await?;
                 let stock_holds = stock_holds.remove(&player).unwrap_or_default();
                 self.player(&player, row, stock_holds).await?;
@@ -164,6 +85,9 @@ impl<'a> Audit<'a> {
             Err(error) => vec![error.to_string()],
             Ok(PlayerRow { standing: Standing::Active(player), version, .. }) => {
                 let mut faults = sums.compare(version, &player);
+                if self.snapshot.is_in_the_future(player.at_ms) {
+                    faults.push(in_the_future(player.at_ms));
+                }
                 for (pool, taken) in &player.taken {
                     add(&mut self.taken, pool, *taken);
                 }
@@ -225,4 +149,8 @@ impl<'a> Audit<'a> {
     fn blame(&mut self, player: &str, faults: Vec<String>) {
         faults.into_iter().for_each(|fault| (self.report)(format!("player {player}: {fault}")));
     }
+}
+
+fn in_the_future(at_ms: i64) -> String {
+    format!("is in the future, at {}: see `statledger repair-time --help`", instant_text(at_ms))
 }

@@ -1,6 +1,6 @@
 //! An economy's text: reading it from disk, showing its mistakes, and comparing two.
 
-use std::{collections::BTreeMap, io::IsTerminal, path::Path};
+use std::{io::IsTerminal, path::Path};
 
 use anyhow::anyhow;
 use miette::{
@@ -8,7 +8,10 @@ use miette::{
 };
 use statledger_shared::{Economy, file};
 
-use crate::{store::Publication, text};
+use crate::text;
+
+/// The commented economy that `statledger init` writes.
+pub const STARTER: &str = include_str!("../assets/economy.toml");
 
 pub struct EconomyFile {
     pub source: String,
@@ -32,27 +35,6 @@ impl EconomyFile {
         }
     }
 
-    pub fn publication<'a>(&'a self, actor: &'a str, if_version: Option<i64>) -> Publication<'a> {
-        let (source, economy) = (&self.source, &self.economy);
-        Publication { source, economy, actor, if_version, from_flag: false }
-    }
-
-    /// What publishing this over `old` changes for players, a sentence each.
-    pub fn changes_from(&self, old: &Economy) -> Vec<String> {
-        let new = &self.economy;
-        let mut changes = Vec::new();
-        if (&old.timezone, &old.day_starts) != (&new.timezone, &new.day_starts) {
-            changes.push(format!("days now start at {} in {}", new.day_starts, new.timezone));
-        }
-        let kept = "removed: balances are kept, hidden";
-        compare("stat", &old.stats, &new.stats, ["changed", kept], &mut changes);
-        compare("action", &old.actions, &new.actions, ["changed", "removed"], &mut changes);
-        let ignored = "has a new `initial`, which changes nothing: adjust the pool instead";
-        compare("pool", &old.pools, &new.pools, [ignored, "removed"], &mut changes);
-        compare("counter", &old.counters, &new.counters, ["changed", "removed"], &mut changes);
-        changes
-    }
-
     /// A unified diff, in which line ends make no difference.
     pub fn diff_from(&self, old_source: &str) -> String {
         let [old, new] = [old_source, &self.source].map(|text| text.replace("\r\n", "\n"));
@@ -60,24 +42,6 @@ impl EconomyFile {
         let diff = config.timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
         diff.unified_diff().missing_newline_hint(false).to_string()
     }
-}
-
-fn compare<T: PartialEq>(
-    kind: &str,
-    old: &BTreeMap<String, T>,
-    new: &BTreeMap<String, T>,
-    [changed, removed]: [&str; 2],
-    changes: &mut Vec<String>,
-) {
-    for (name, item) in new {
-        match old.get(name) {
-            None => changes.push(format!("{kind} {name} added")),
-            Some(before) if before != item => changes.push(format!("{kind} {name} {changed}")),
-            Some(_) => {}
-        }
-    }
-    let gone = old.keys().filter(|name| !new.contains_key(*name));
-    changes.extend(gone.map(|name| format!("{kind} {name} {removed}")));
 }
 
 fn show(mistake: &file::Mistake, name: &str, source: &str) -> String {

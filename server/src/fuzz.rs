@@ -6,7 +6,10 @@ use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use statledger_shared::{Caller, MAX_AMOUNT, Perform, Rules, Unseen};
 use uuid::Uuid;
 
-use crate::{cli::sheet, economy_file::EconomyFile};
+use crate::{
+    cli::sheet,
+    economy_file::{EconomyFile, STARTER},
+};
 
 const ODD_PIECES: [&str; 24] = [
     "\"",
@@ -60,19 +63,23 @@ fn mangled(samples: &[&str], mut read: impl FnMut(String) -> bool) {
 
 #[test]
 fn a_mangled_economy_is_refused_or_can_be_played() {
-    let samples =
-        [include_str!("../../examples/puzzle.toml"), include_str!("../assets/economy.toml")];
+    let samples = [
+        include_str!("../../examples/collector.toml"),
+        include_str!("../../examples/puzzle.toml"),
+        include_str!("../../examples/season.toml"),
+        include_str!("../../examples/village.toml"),
+        STARTER,
+    ];
     mangled(&samples, |source| {
         let Ok(file) = EconomyFile::parse("economy.toml", source) else { return false };
         let versions = [Arc::new(file.economy)];
         let rules = Rules::new(&versions);
         let mut player = rules.create(0).into_player();
         for (name, action) in &versions[0].actions {
-            let request =
-                Perform { action: name.clone(), quantity: action.max_quantity, max_cost: None };
+            let request = Perform::new(name, action.max_quantity);
             let mut draft = rules.draft(player.clone(), player.at_ms + 3_600_000);
             draft.perform(Uuid::nil(), &request, Caller::Server, &mut Unseen).ok();
-            assert!(draft.stat_views().values().all(|stat| stat.amount + stat.held <= MAX_AMOUNT));
+            assert!(draft.stat_views().all(|(_, stat)| stat.amount + stat.held <= MAX_AMOUNT));
             player = draft.into_player();
         }
         true
@@ -85,7 +92,7 @@ fn a_mangled_grant_is_refused_with_a_cause_or_has_amounts_in_range() {
         "Title\nplayer,gold,gems\n007,1200,5\n\"Zoë, Jr\",-3,\n",
         "Player;Gold\na;1.200,00\nb;1 000\n",
     ];
-    mangled(&samples, |text| match sheet::read(&text, &["gems", "gold"], false) {
+    mangled(&samples, |text| match sheet::read(&text, &["gems", "gold"], false, drop) {
         Ok(rows) => {
             assert!(
                 rows.iter().flat_map(|row| row.amounts.values()).all(|n| n.abs() <= MAX_AMOUNT)

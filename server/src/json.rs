@@ -1,6 +1,6 @@
 //! Our own types as JSON.
 
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("our types have only text keys")
@@ -12,4 +12,19 @@ pub fn word(variant: &impl Serialize) -> String {
         Ok(serde_json::Value::String(word)) => word,
         _ => unreachable!("only called with plain variants"),
     }
+}
+
+/// Reads an object of durations, such as `{"feast": "4h"}`, as milliseconds.
+pub fn durations_ms<'de, D: serde::Deserializer<'de>>(
+    json: D,
+) -> Result<statledger_shared::Amounts, D::Error> {
+    let texts: std::collections::BTreeMap<String, String> = serde::Deserialize::deserialize(json)?;
+    let ms =
+        |text: &str| statledger_shared::parse_duration_ms(text).map_err(serde::de::Error::custom);
+    texts.into_iter().map(|(name, text)| Ok((name, ms(&text)?))).collect()
+}
+
+/// The variant for which [`word`] gives this text.
+pub fn from_word<T: DeserializeOwned>(word: &str) -> serde_json::Result<T> {
+    serde_json::from_value(word.into())
 }

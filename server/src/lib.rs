@@ -6,15 +6,23 @@
 mod audit;
 mod auth;
 mod cache;
+mod checkpoint;
 mod cli;
+mod clock;
+mod economy_changes;
 mod economy_file;
+mod format;
 #[cfg(test)]
 mod fuzz;
 mod http;
 mod json;
+#[cfg(test)]
+mod layers;
 mod ledger;
 mod metrics;
+mod secret;
 mod store;
+mod tasks;
 mod text;
 
 pub use cli::main;

@@ -2,12 +2,19 @@
 //!
 //! The database stores this as JSON, so a field may be added, with a default, but never renamed.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Amounts, HoldTerms, values::is_default};
+use crate::{
+    Amounts, Args, Economy, HoldTerms, Members, PlayerId,
+    collections::BTreeMap,
+    family::split_member,
+    formula::{Exact, Source},
+    members::Sum,
+    values::is_default,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Player {
@@ -17,18 +24,34 @@ pub struct Player {
     pub economy: i64,
     /// The instant that the rest describes. It never moves backwards.
     pub at_ms: i64,
+    /// A player from format 1 has none, and is as old as the ledger.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_ms: Option<i64>,
+    /// The time from the player's own latest command, or their creation, to `at_ms`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub idle_ms: i64,
     #[serde(default, skip_serializing_if = "is_default")]
     pub frozen: bool,
+    /// The other name of a guest who has been linked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<PlayerId>,
     /// Every stat that the player ever had, also those that have left the economy.
     pub stats: BTreeMap<String, Balance>,
+    /// The database keeps these apart from the rest.
+    #[serde(default, skip_serializing_if = "Members::is_empty")]
+    pub members: Members,
     /// Only actions with a cooldown or a limit are listed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub uses: BTreeMap<String, Use>,
+    /// Shared, since each command copies the player and a hold may carry a long table of loot.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub holds: Vec<Hold>,
+    pub holds: Vec<Arc<Hold>>,
     /// The stock that the player keeps or holds, by pool.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub taken: Amounts,
+    /// The end of each timer that runs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub timers: Amounts,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +63,10 @@ pub struct Balance {
     pub tick_ms: Option<i64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub free_until_ms: Option<i64>,
+    /// What a rate has earned of the next unit: trillionths, and of the next trillionth so many
+    /// parts out of the rate's `per_ms`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fraction: (i64, i64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,14 +82,38 @@ pub struct Hold {
     pub id: Uuid,
     pub action: String,
     pub expires_at_ms: i64,
+    /// For how long after that a command which was made in time may still arrive. With 0 its end is
+    /// judged on arrival.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grace_ms: i64,
+    /// It cannot be committed before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_at_ms: Option<i64>,
     pub terms: HoldTerms,
     pub held: Amounts,
     pub take: Amounts,
+    /// Has only the quantity if the payout is deferred.
     pub payout: Payout,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deferred: Option<Deferred>,
 }
 
-/// What an action gives, with scaled amounts read and the quantity multiplied in.
+/// A payout with formulas, which the commit takes from the version that the hold started with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deferred {
+    pub economy: i64,
+    /// The action's name in that version.
+    pub action: String,
+    pub args: Args,
+    /// What the formulas read at the start. Absent where they are read at the commit.
+    pub readings: Option<Vec<Reading>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading(pub(crate) Source, pub(crate) String, pub(crate) Exact);
+
+/// What an action gives, with its amounts read and the quantity multiplied in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Payout {
     pub quantity: i64,
     pub reward: Amounts,
@@ -79,7 +130,45 @@ pub struct Payout {
 
 impl Player {
     pub fn amount(&self, stat: &str) -> i64 {
-        self.stats.get(stat).map_or(0, |balance| balance.amount)
+        match split_member(stat) {
+            Some(_) => self.members.get(stat),
+            None => self.stats.get(stat).map_or(0, |balance| balance.amount),
+        }
+    }
+
+    pub fn set_amount(&mut self, stat: &str, amount: i64) {
+        match split_member(stat) {
+            Some(_) => self.members.set(stat, amount),
+            // Only a stat that the player never had needs a copy of its name.
+            None => match self.stats.get_mut(stat) {
+                Some(balance) => balance.amount = amount,
+                None => self.stats.entry(stat.into()).or_default().amount = amount,
+            },
+        }
+    }
+
+    /// Of the family's members that are in the economy, with what is held.
+    pub(crate) fn sum(&self, economy: &Economy, family: &str) -> Sum {
+        let mut sum = self.members.sum(economy, family);
+        let mut seen = Vec::new();
+        for stat in self.held_stats().filter(|stat| economy.is_of(family, stat)) {
+            if !seen.contains(&stat) {
+                seen.push(stat);
+                sum.change(self.amount(stat), self.total(stat));
+            }
+        }
+        sum
+    }
+
+    /// Every stat of which the player has or had a balance, and every member that they can spend or
+    /// hold. One that is held may come more than once.
+    pub fn stat_names(&self) -> impl Iterator<Item = &str> {
+        let members = self.members.iter().map(|(stat, _)| stat);
+        self.stats.keys().map(String::as_str).chain(members).chain(self.held_stats())
+    }
+
+    fn held_stats(&self) -> impl Iterator<Item = &str> {
+        self.holds.iter().flat_map(|hold| hold.held.keys()).map(String::as_str)
     }
 
     pub fn held(&self, stat: &str) -> i64 {
@@ -99,5 +188,10 @@ impl Player {
     /// When the first open hold times out.
     pub fn due_ms(&self) -> Option<i64> {
         self.holds.iter().map(|hold| hold.expires_at_ms).min()
+    }
+
+    /// When the first `timeout` receipt can wait no longer.
+    pub fn receipt_due_ms(&self) -> Option<i64> {
+        self.holds.iter().map(|hold| hold.expires_at_ms + hold.grace_ms).min()
     }
 }

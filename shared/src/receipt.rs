@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Amounts, PlayerId, values::is_default};
+use crate::{Amounts, Args, PlayerId, Refusal, values::is_default};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -26,9 +26,20 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// The receipt that this one has undone.
+    pub fn reversed(&self) -> Option<Uuid> {
+        self.detail.reverses.filter(|_| self.outcome == Outcome::Applied)
+    }
+
+    /// When the ledger came to know of it.
+    pub fn arrival_ms(&self) -> i64 {
+        self.detail.arrived_at_ms.unwrap_or(self.at_ms)
+    }
+
     /// Whether [`Self::for_player`] would leave anything out.
     pub fn has_secrets(&self) -> bool {
-        self.actor.starts_with("key:") || self.detail.reason.is_some() || self.detail.meta.is_some()
+        let Detail { reason, meta, claim, .. } = &self.detail;
+        self.actor.starts_with("key:") || reason.is_some() || meta.is_some() || claim.is_some()
     }
 
     /// The receipt as a player's token may see it.
@@ -36,6 +47,7 @@ impl Receipt {
         self.actor.truncate(self.actor.find(':').unwrap_or(self.actor.len()));
         self.detail.reason = None;
         self.detail.meta = None;
+        self.detail.claim = None;
         self
     }
 }
@@ -46,10 +58,19 @@ impl Receipt {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Detail {
+    /// Only if that was after `at_ms`: for a command that was made offline, and for a timeout that
+    /// waited for such commands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrived_at_ms: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quantity: Option<i64>,
+    /// The command's arguments.
+    #[serde(skip_serializing_if = "Args::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, crate::Argument>))]
+    #[cfg_attr(feature = "ts", ts(optional, type = "Record<string, number | string>"))]
+    pub args: Args,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
     /// How many of the first `changes` came from the passing of time and not from the command.
@@ -70,11 +91,38 @@ pub struct Detail {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "ts", ts(as = "Option<Vec<usize>>"))]
     pub loot: Vec<usize>,
+    /// The `name` of each entry that a roll won, for those that have one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub won: Vec<String>,
     /// The new end of the free time in each stat.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
     #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub free_until_ms: Amounts,
+    /// The free time that the command gave in each stat, so negative for a reversal.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub free_ms: Amounts,
+    /// The new end of each timer that was started or shortened.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub timer_until_ms: Amounts,
+    /// The time that the command gave to each timer, so negative for a reversal.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub timer_ms: Amounts,
+    /// The timers that the command stopped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub stopped: Vec<String>,
+    /// The actions whose cooldowns and uses were forgotten.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub cleared: Vec<String>,
     /// What each pool gained, so negative for stock that was taken.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
@@ -97,6 +145,13 @@ pub struct Detail {
     pub from: Option<PlayerId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<PlayerId>,
+    /// The name that a link gave to the guest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<PlayerId>,
+    /// The text that only one applied command may carry. Shown to keys only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "ts", ts(skip))]
+    pub claim: Option<String>,
     /// Shown to keys only.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "ts", ts(skip))]
@@ -124,6 +179,8 @@ pub enum Kind {
     Transfer,
     Freeze,
     Unfreeze,
+    Link,
+    TimeRepair,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,70 +222,8 @@ pub enum Cause {
     Adjustment,
     Reversal,
     Transfer,
-}
-
-/// In order of precedence: a command that fails several checks gets the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
-pub enum RefusalCode {
-    Frozen,
-    UnknownAction,
-    UnknownStat,
-    UnknownHold,
-    NotReversible,
-    AlreadyReversed,
-    NotAllowed,
-    QuantityTooLarge,
-    RequirementNotMet,
-    LimitReached,
-    CoolingDown,
-    PriceChanged,
-    Insufficient,
-    OverMax,
-    TooManyHolds,
-    SoldOut,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
-pub struct Refusal {
-    pub code: RefusalCode,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stat: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pool: Option<String>,
-    /// What the command asks for: an amount, a price, a quantity, or room under `max`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub need: Option<i64>,
-    /// How much of that there is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub have: Option<i64>,
-    /// `need` less `have`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub short: Option<i64>,
-    /// When the same action would pass, if waiting is enough.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub ready_at_ms: Option<i64>,
-}
-
-impl From<RefusalCode> for Refusal {
-    fn from(code: RefusalCode) -> Self {
-        let (need, have, short) = (None, None, None);
-        Self { code, stat: None, pool: None, need, have, short, ready_at_ms: None }
-    }
-}
-
-impl RefusalCode {
-    /// A product may pass what JSON can carry exactly, so the figures are cut to that.
-    pub fn short(self, need: i64, have: i64) -> Refusal {
-        let shown = |amount: i64| Some(amount.min(crate::MAX_AMOUNT));
-        Refusal { need: shown(need), have: shown(have), short: shown(need - have), ..self.into() }
-    }
-
-    pub(crate) fn short_of(self, stat: &str, need: i64, have: i64) -> Refusal {
-        Refusal { stat: Some(stat.into()), ..self.short(need, have) }
-    }
+    Rename,
+    Set,
+    Rate,
+    Reset,
 }

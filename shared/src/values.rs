@@ -1,23 +1,52 @@
 //! Amounts, names, durations and player ids.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+
+use crate::collections::BTreeMap;
 
 /// The largest whole number that JavaScript reads exactly.
 pub const MAX_AMOUNT: i64 = (1 << 53) - 1;
 
 /// A hundred years, so that adding a duration to a time cannot overflow.
-const MAX_DURATION_MS: i64 = 36_500 * 86_400_000;
+pub(crate) const MAX_DURATION_MS: i64 = 36_500 * 86_400_000;
+
+/// An instant later than any that happens.
+pub(crate) const NEVER: i64 = MAX_AMOUNT;
+
+/// A table of the economy file that the rules ignore. The browser package reads it apart from them.
+pub type Meta = Option<serde_json::Value>;
+
+/// The arguments of a command, by name.
+pub type Args = BTreeMap<String, Argument>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub enum Argument {
+    Number(i64),
+    Text(String),
+}
 
 /// An amount for each of some stats, pools or counters.
 pub type Amounts = BTreeMap<String, i64>;
 
+pub(crate) fn add_to(amounts: &mut Amounts, name: &str, more: i64) {
+    let sum = amounts.entry(name.into()).or_default();
+    *sum = sum.saturating_add(more);
+}
+
 /// Whether the text can name a stat, an action, a pool, a counter or a key.
 pub fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic()) && is_member_name(text)
+}
+
+/// A member's own name may also start with a digit.
+pub fn is_member_name(text: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
     text.len() <= 64
-        && text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric())
         && text.bytes().all(allowed)
 }
 

@@ -20,11 +20,21 @@ pub struct Database {
 }
 
 enum Place {
-    Sqlite { _folder: TempDir },
-    Postgres { name: String },
+    Sqlite {
+        _folder: TempDir,
+    },
+    Postgres {
+        name: String,
+    },
+    /// The test removes it.
+    Given,
 }
 
 impl Database {
+    pub(crate) fn at(url: &str) -> Self {
+        Self { url: url.into(), place: Place::Given }
+    }
+
     pub async fn create(setup: Setup) -> Self {
         if setup == Setup::Sqlite {
             let folder = TempDir::new().unwrap();

@@ -25,7 +25,9 @@ pub struct Plan {
     clock: Option<String>,
     rate_limit: Option<u32>,
     flags: Vec<String>,
+    variables: Vec<(String, String)>,
     redis: Vec<String>,
+    database: Option<String>,
     proxy_database: bool,
     program: fn() -> Command,
 }
@@ -52,9 +54,20 @@ impl Plan {
         self
     }
 
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
     /// Redis URLs in place of the shared one: one for all servers, or one for each.
     pub fn redis(mut self, urls: &[&str]) -> Self {
         self.redis = urls.iter().map(ToString::to_string).collect();
+        self
+    }
+
+    /// A database of the test's own, in place of a fresh one.
+    pub fn database(mut self, url: &str) -> Self {
+        self.database = Some(url.into());
         self
     }
 
@@ -75,7 +88,10 @@ impl Plan {
         if self.setup == Setup::TwoServers && self.redis.is_empty() {
             self.redis.push(service("STATLEDGER_TEST_REDIS"));
         }
-        let database = Database::create(self.setup).await;
+        let database = match &self.database {
+            Some(url) => Database::at(url),
+            None => Database::create(self.setup).await,
+        };
         let database_link = match self.proxy_database {
             true => Some(Proxy::start(&database.url).await),
             false => None,
@@ -120,7 +136,9 @@ impl Game {
             clock: Some(START.to_owned()),
             rate_limit: Some(0),
             flags: Vec::new(),
+            variables: Vec::new(),
             redis: Vec::new(),
+            database: None,
             proxy_database: false,
             program,
         }
@@ -231,6 +249,6 @@ impl Game {
         flags.extend(redis.map(|url| format!("--redis={url}")));
         flags.extend(plan.clock.iter().map(|at| format!("--dev-clock={at}")));
         flags.extend(plan.rate_limit.map(|rate| format!("--rate-limit={rate}")));
-        Server::start(&mut (plan.program)(), &flags).await
+        Server::start((plan.program)().envs(plan.variables.clone()), &flags).await
     }
 }

@@ -58,18 +58,23 @@ impl Client {
     }
 }
 
+/// Runs a statement on the database at this URL, and gives its first column, which must be text.
+pub async fn sql(url: &str, statement: &str) -> Vec<String> {
+    let statement = AssertSqlSafe(statement);
+    let rows = if url.starts_with("sqlite:") {
+        let mut connection = SqliteConnection::connect(url).await.unwrap();
+        sqlx::query_scalar(statement).fetch_all(&mut connection).await
+    } else {
+        let mut connection = PgConnection::connect(url).await.unwrap();
+        sqlx::query_scalar(statement).fetch_all(&mut connection).await
+    };
+    rows.unwrap()
+}
+
 impl Database {
-    /// Runs a statement behind the servers' backs, and gives its first column, which must be text.
+    /// Runs a statement behind the servers' backs. See [`sql`].
     pub async fn sql(&self, statement: &str) -> Vec<String> {
-        let statement = AssertSqlSafe(statement);
-        let rows = if self.url.starts_with("sqlite:") {
-            let mut connection = SqliteConnection::connect(&self.url).await.unwrap();
-            sqlx::query_scalar(statement).fetch_all(&mut connection).await
-        } else {
-            let mut connection = PgConnection::connect(&self.url).await.unwrap();
-            sqlx::query_scalar(statement).fetch_all(&mut connection).await
-        };
-        rows.unwrap()
+        sql(&self.url, statement).await
     }
 
     /// `rows` is a table, and perhaps a `WHERE`.

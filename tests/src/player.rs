@@ -100,6 +100,18 @@ impl Player {
         self.post("/sync", json!({"commands": commands}))
     }
 
+    /// The commands of a `sync` that performs one action so many times.
+    pub fn repeated(action: &str, times: usize) -> Value {
+        (0..times).map(|_| json!({"id": new_id(), "action": action})).collect()
+    }
+
+    /// Lengthens the history by so many hundreds of one action, sent with the admin key.
+    pub async fn act_hundreds(&self, hundreds: usize, action: &str) {
+        for _ in 0..hundreds {
+            self.by_key().sync(Self::repeated(action, 100)).until_answered().await.ok();
+        }
+    }
+
     /// Sends exactly this body as an adjustment.
     pub fn adjustment(&self, body: Value) -> Call {
         let path = format!("/v1/admin/players/{}/adjustments", self.encoded_name());
@@ -163,7 +175,10 @@ fn assert_adds_up(receipts: &[Value]) {
         let earlier = seqs_by_id.insert(receipt["id"].as_str().unwrap(), seq);
         assert_eq!(earlier, None, "a second receipt for one id: {receipt}");
         let at_ms = receipt["at_ms"].as_i64().unwrap();
-        assert!(at_ms >= latest_ms, "time moved backwards at {receipt}");
+        assert!(
+            at_ms >= latest_ms || receipt["kind"] == "time_repair",
+            "time moved backwards at {receipt}"
+        );
         latest_ms = at_ms;
         for change in receipt["changes"].as_array().unwrap() {
             let stat = change["stat"].as_str().unwrap();

@@ -2,45 +2,86 @@
 
 use std::sync::{Arc, Mutex};
 
-use jsonwebtoken::jwk::Jwk;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use rcgen::{KeyPair, PKCS_ECDSA_P256_SHA256, PKCS_RSA_SHA256};
+use aws_lc_rs::rand::SystemRandom;
+use aws_lc_rs::signature::{self, EcdsaKeyPair, Ed25519KeyPair, RsaKeyPair};
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use rcgen::{KeyPair, SignatureAlgorithm};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-/// PKCS #8 puts this much before the PKCS #1 form of a 2,048-bit key, which is what signs.
-const PKCS8_HEADER_BYTES: usize = 26;
-
 pub struct SigningKey {
     pub kid: String,
     pub pair: KeyPair,
-    algorithm: Algorithm,
-    key: EncodingKey,
+    alg: &'static str,
+}
+
+fn base64(bytes: impl AsRef<[u8]>) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(bytes)
 }
 
 impl SigningKey {
     pub fn rs256(kid: &str) -> Self {
-        let pair = KeyPair::generate_for(&PKCS_RSA_SHA256).unwrap();
-        let key = EncodingKey::from_rsa_der(&pair.serialized_der()[PKCS8_HEADER_BYTES..]);
-        Self { kid: kid.to_owned(), pair, algorithm: Algorithm::RS256, key }
+        Self::new(kid, "RS256", &rcgen::PKCS_RSA_SHA256)
     }
 
     pub fn es256(kid: &str) -> Self {
-        let pair = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).unwrap();
-        let key = EncodingKey::from_ec_der(pair.serialized_der());
-        Self { kid: kid.to_owned(), pair, algorithm: Algorithm::ES256, key }
+        Self::new(kid, "ES256", &rcgen::PKCS_ECDSA_P256_SHA256)
+    }
+
+    pub fn es384(kid: &str) -> Self {
+        Self::new(kid, "ES384", &rcgen::PKCS_ECDSA_P384_SHA384)
+    }
+
+    pub fn es512(kid: &str) -> Self {
+        Self::new(kid, "ES512", &rcgen::PKCS_ECDSA_P521_SHA512)
+    }
+
+    pub fn eddsa(kid: &str) -> Self {
+        Self::new(kid, "EdDSA", &rcgen::PKCS_ED25519)
+    }
+
+    fn new(kid: &str, alg: &'static str, kind: &'static SignatureAlgorithm) -> Self {
+        Self { kid: kid.to_owned(), pair: KeyPair::generate_for(kind).unwrap(), alg }
     }
 
     pub fn sign(&self, claims: &Value) -> String {
-        let header = Header { kid: Some(self.kid.clone()), ..Header::new(self.algorithm) };
-        jsonwebtoken::encode(&header, claims, &self.key).unwrap()
+        let header = json!({"alg": self.alg, "kid": self.kid, "typ": "JWT"});
+        let message = [&header, claims].map(|part| base64(part.to_string())).join(".");
+        let (der, text, random) =
+            (self.pair.serialized_der(), message.as_bytes(), SystemRandom::new());
+        let on_curve = |curve| {
+            base64(EcdsaKeyPair::from_pkcs8(curve, der).unwrap().sign(&random, text).unwrap())
+        };
+        let signed = match self.alg {
+            "ES256" => on_curve(&signature::ECDSA_P256_SHA256_FIXED_SIGNING),
+            "ES384" => on_curve(&signature::ECDSA_P384_SHA384_FIXED_SIGNING),
+            "ES512" => on_curve(&signature::ECDSA_P521_SHA512_FIXED_SIGNING),
+            "EdDSA" => base64(Ed25519KeyPair::from_pkcs8(der).unwrap().sign(text)),
+            _ => {
+                let key = RsaKeyPair::from_pkcs8(der).unwrap();
+                let mut signed = vec![0; key.public_modulus_len()];
+                key.sign(&signature::RSA_PKCS1_SHA256, &random, text, &mut signed).unwrap();
+                base64(signed)
+            }
+        };
+        format!("{message}.{signed}")
     }
 
     pub fn jwk(&self) -> Value {
-        let mut jwk = json!(Jwk::from_encoding_key(&self.key, self.algorithm).unwrap());
-        jwk["kid"] = self.kid.clone().into();
+        let raw = self.pair.public_key_raw();
+        let mut jwk = match self.alg {
+            "EdDSA" => json!({"kty": "OKP", "crv": "Ed25519", "x": base64(raw)}),
+            // The PKCS #1 form of a 2,048-bit key has the modulus after nine bytes, and the exponent last.
+            "RS256" => json!({"kty": "RSA", "n": base64(&raw[9..265]), "e": base64(&raw[267..])}),
+            _ => {
+                let (x, y) = raw[1..].split_at(raw.len() / 2);
+                let curve = format!("P-{}", self.alg[2..].replace("512", "521"));
+                json!({"kty": "EC", "crv": curve, "x": base64(x), "y": base64(y)})
+            }
+        };
+        (jwk["kid"], jwk["alg"]) = (json!(self.kid), json!(self.alg));
         jwk
     }
 }

@@ -34,6 +34,7 @@ enum Fault {
 
 #[derive(Clone, Default)]
 struct Shared {
+    target: Sender<String>,
     fault: Sender<Fault>,
     /// Connections with a request that was held back and has had no reply yet.
     waiting: Sender<usize>,
@@ -44,16 +45,21 @@ impl Proxy {
     /// Stands in front of an `http://`, `postgres://` or `redis://` URL that has a port.
     pub async fn start(url: &str) -> Self {
         let mut url = Url::parse(url).unwrap();
-        let target = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap());
+        let shared = Shared::default();
+        shared.target.send_replace(address_of(&url));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         url.set_host(Some("127.0.0.1")).unwrap();
         let port = listener.local_addr().unwrap().port();
         url.set_port(Some(port)).unwrap();
 
-        let shared = Shared::default();
         let mut task = JoinSet::new();
-        task.spawn(accept(listener, target, shared.clone()));
+        task.spawn(accept(listener, shared.clone()));
         Self { url: url.as_str().trim_end_matches('/').to_owned(), shared, _listener: task }
+    }
+
+    /// Leads new connections there, as a name that follows a failover does.
+    pub fn lead_to(&self, url: &str) {
+        self.shared.target.send_replace(address_of(&Url::parse(url).unwrap()));
     }
 
     /// Closes every connection, and each new one.
@@ -101,7 +107,11 @@ impl Proxy {
     }
 }
 
-async fn accept(listener: TcpListener, target: String, shared: Shared) {
+fn address_of(url: &Url) -> String {
+    format!("{}:{}", url.host_str().unwrap(), url.port().unwrap())
+}
+
+async fn accept(listener: TcpListener, shared: Shared) {
     let mut links = JoinSet::new();
     while let Ok((client, _)) = listener.accept().await {
         let link = Link {
@@ -109,7 +119,7 @@ async fn accept(listener: TcpListener, target: String, shared: Shared) {
             doomed: AtomicBool::new(false),
             waiting: AtomicBool::new(false),
         };
-        links.spawn(link.carry(client, target.clone()));
+        links.spawn(link.carry(client, shared.target.borrow().clone()));
         while links.try_join_next().is_some() {}
     }
 }

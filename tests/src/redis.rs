@@ -25,6 +25,15 @@ impl Redis {
         Self::start_with(Vec::new()).await
     }
 
+    pub async fn start_sentinel() -> Self {
+        Self::start_with(vec!["--sentinel".into()]).await
+    }
+
+    /// Makes it a replica of that one.
+    pub async fn follow(&self, primary: &Self) {
+        self.query::<()>(&["REPLICAOF", "127.0.0.1", &primary.port.to_string()]).await;
+    }
+
     /// Three nodes that share the slots.
     pub async fn start_cluster() -> Vec<Self> {
         let mut nodes: Vec<Self> = Vec::new();
@@ -102,7 +111,10 @@ impl Redis {
 }
 
 fn spawn(port: u16, settings: &[String], folder: &TempDir) -> Child {
+    // A Sentinel needs a file to keep its state in.
+    std::fs::write(folder.path().join("redis.conf"), "").unwrap();
     Command::new(service("STATLEDGER_TEST_REDIS_SERVER"))
+        .arg("redis.conf")
         .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
         .args(["--save", ""])
         .args(settings)

@@ -26,9 +26,9 @@ impl Machine {
         self.now = Now { steady_ms: steady_ms as i64, wall_ms: wall_ms as i64 };
     }
 
-    /// The effects, or `null` for an input that cannot be read.
-    pub fn handle(&mut self, input: &str) -> String {
-        to_json(&from_json(input).map(|input| self.client.handle(self.now, input)))
+    /// The effects, or nothing for an input that cannot be read.
+    pub fn handle(&mut self, input: &str) -> Option<String> {
+        Some(to_json(&self.client.handle(self.now, from_json(input)?)))
     }
 
     pub fn sleep_ms(&self) -> f64 {
@@ -39,11 +39,31 @@ impl Machine {
         to_json(&self.client.view(self.now))
     }
 
-    pub fn check(&self, action: &str, quantity: f64) -> String {
-        to_json(&self.client.check(self.now, action, quantity as i64))
+    pub fn families(&self) -> Option<String> {
+        self.client.families(self.now)
     }
 
-    pub fn price(&self, action: &str, quantity: f64) -> String {
-        to_json(&self.client.price(self.now, action, quantity as i64))
+    /// 0 for none.
+    pub fn known_members(&self) -> f64 {
+        self.client.known_members().unwrap_or(0) as f64
+    }
+
+    pub fn offers(&self, action: Option<String>) -> String {
+        to_json(&self.client.offers(self.now, action.as_deref()))
+    }
+
+    /// Nothing for a request that cannot be read.
+    pub fn offer(&self, request: &str) -> Option<String> {
+        Some(to_json(&self.client.offer(self.now, &from_json(request)?)))
+    }
+
+    /// Nothing for a request that cannot be read.
+    pub fn check(&self, request: &str) -> Option<String> {
+        Some(to_json(&self.client.check(self.now, &from_json(request)?)))
+    }
+
+    /// Nothing for a request that cannot be read.
+    pub fn price(&self, request: &str) -> Option<String> {
+        Some(to_json(&self.client.price(self.now, &from_json(request)?)))
     }
 }

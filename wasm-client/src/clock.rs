@@ -21,6 +21,8 @@ pub(crate) struct Clock {
     ahead_ms: Option<i64>,
     /// Server time less wall time, as of the last word from the server.
     offset_ms: i64,
+    /// The server could not be asked, so a wall clock that has jumped ahead is taken for sleep.
+    pub follows_wall: bool,
 }
 
 impl Clock {
@@ -37,6 +39,17 @@ impl Clock {
         drift_ms.abs() > JUMP_MS || passed_ms > ASLEEP_MS
     }
 
+    /// Makes up for a wall clock that was set back, and says whether it was. No sleep does that, so
+    /// the steady clock is right, and the next page load must not start from an earlier time.
+    pub fn correct_offset(&mut self) -> bool {
+        let offset_ms = self.now_ms() - self.now.wall_ms;
+        let was_set_back = offset_ms > self.offset_ms + JUMP_MS;
+        if was_set_back {
+            self.offset_ms = offset_ms;
+        }
+        was_set_back
+    }
+
     pub fn steady_ms(&self) -> i64 {
         self.now.steady_ms
     }
@@ -46,7 +59,9 @@ impl Clock {
     }
 
     pub fn server_ms(&self, now: Now) -> i64 {
-        self.ahead_ms.map_or(now.wall_ms, |ahead_ms| now.steady_ms + ahead_ms)
+        let steady_ms = self.ahead_ms.map_or(now.wall_ms, |ahead_ms| now.steady_ms + ahead_ms);
+        let wall_ms = now.wall_ms + self.offset_ms;
+        if self.follows_wall && wall_ms > steady_ms + JUMP_MS { wall_ms } else { steady_ms }
     }
 
     pub fn now_ms(&self) -> i64 {
@@ -66,6 +81,7 @@ impl Clock {
         let latest_ms = asked_ms.map_or(i64::MAX, |ms| server_ms + (self.now.steady_ms - ms));
         let fits = self.ahead_ms.is_some() && (server_ms..=latest_ms).contains(&self.now_ms());
         self.set(if fits { self.now_ms() } else { server_ms });
+        self.follows_wall &= asked_ms.is_none();
     }
 
     fn set(&mut self, server_ms: i64) {

@@ -1,7 +1,7 @@
 //! What passes between the client and its shell. JSON that is only handed on travels as text.
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::End;
+use statledger_shared::{Args, End, Perform};
 use uuid::Uuid;
 
 use crate::View;
@@ -12,13 +12,13 @@ use crate::View;
 pub enum Input {
     /// The first input.
     Start(Saved),
-    Perform {
-        action: String,
-        quantity: i64,
-    },
+    /// Without a `max_cost`, the predicted price is the most that the player accepts.
+    Perform(Perform),
     EndHold {
         hold: String,
         end: End,
+        #[cfg_attr(test, ts(type = "Record<string, number | string>"))]
+        args: Args,
     },
     /// [`Effect::Store`] is over, whether or not it worked.
     Stored(Uuid),
@@ -46,6 +46,10 @@ pub enum Input {
     Listen(bool),
     /// The network or the player may be back.
     Wake,
+    /// The player is gone from this page. Every pending command is dropped, except those in `keep`.
+    SignOut {
+        keep: Vec<String>,
+    },
     /// The time that [`crate::Client::sleep_ms`] asked for has passed.
     Tick,
 }
@@ -138,5 +142,7 @@ pub enum Answer {
     Dropped {
         code: String,
         detail: String,
+        /// The command as `sync` takes it.
+        command: String,
     },
 }

@@ -6,17 +6,29 @@
 mod binding;
 mod client;
 mod clock;
+mod countdowns;
 mod io;
 mod json;
 mod line;
+mod offer;
 mod outbox;
 mod predict;
 mod random;
+mod rulebook;
+mod state;
 #[cfg(test)]
 mod typescript;
+mod unpredicted;
+mod view;
 
 pub use client::Client;
 pub use clock::Now;
 pub use io::{Answer, Effect, Input, Route, Saved};
-pub use predict::{Check, HoldView, StatView, Status, View};
+pub use offer::{Chance, Offer};
 pub use random::Random;
+pub use view::{Check, HoldView, StatView, Status, TimerView, View, WindowView};
+
+/// Smaller and faster than the standard library's allocator for wasm.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::{Amounts, End, Perform};
+use statledger_shared::{Amounts, Args, End, Perform};
 use uuid::Uuid;
 
-use crate::json::{from_json, to_json};
+use crate::json::{from_value, parse, to_json};
 
 pub(crate) const MAX_PENDING: usize = 1_000;
 /// The most that `sync` takes.
@@ -27,11 +27,15 @@ struct Body {
     hold: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     end: Option<End>,
+    #[serde(default, skip_serializing_if = "Args::is_empty")]
+    args: Args,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    made_at_ms: Option<i64>,
 }
 
 pub(crate) enum Op {
     Perform(Perform),
-    EndHold(Uuid, End),
+    EndHold(Uuid, End, Args),
     /// A later release stored it. It is sent as it is, and not predicted.
     Unknown,
 }
@@ -39,6 +43,8 @@ pub(crate) enum Op {
 pub(crate) struct Entry {
     pub id: Uuid,
     pub op: Op,
+    /// Without one, it is judged when it arrives.
+    pub made_at_ms: Option<i64>,
     pub text: String,
     pub stage: Stage,
 }
@@ -52,30 +58,36 @@ pub(crate) enum Stage {
 }
 
 impl Entry {
-    pub fn new(id: Uuid, op: Op) -> Self {
-        let mut body = Body { id, ..Body::default() };
+    pub fn new(id: Uuid, op: Op, made_at_ms: Option<i64>) -> Self {
+        let mut body = Body { id, made_at_ms, ..Body::default() };
         match &op {
             Op::Perform(perform) => {
                 body.action = Some(perform.action.clone());
                 body.quantity = Some(perform.quantity);
                 body.max_cost.clone_from(&perform.max_cost);
+                body.args.clone_from(&perform.args);
             }
-            Op::EndHold(hold, end) => (body.hold, body.end) = (Some(*hold), Some(*end)),
+            Op::EndHold(hold, end, args) => {
+                (body.hold, body.end, body.args) = (Some(*hold), Some(*end), args.clone());
+            }
             Op::Unknown => {}
         }
-        Self { id, op, text: to_json(&body), stage: Stage::Storing }
+        Self { id, op, made_at_ms, text: to_json(&body), stage: Stage::Storing }
     }
 
     pub fn parse(text: String, stage: Stage) -> Option<Self> {
-        let body: Body = from_json(&text)?;
-        let op = match body {
-            Body { action: Some(action), quantity, max_cost, .. } => {
-                Op::Perform(Perform { action, quantity: quantity.unwrap_or(1), max_cost })
+        let json = parse(&text);
+        let op = match from_value(&json) {
+            Some(Body { action: Some(action), quantity, max_cost, args, .. }) => {
+                Op::Perform(Perform { action, quantity: quantity.unwrap_or(1), max_cost, args })
             }
-            Body { hold: Some(hold), end: Some(end), .. } => Op::EndHold(hold, end),
+            Some(Body { hold: Some(hold), end: Some(end), args, .. }) => {
+                Op::EndHold(hold, end, args)
+            }
             _ => Op::Unknown,
         };
-        Some(Self { id: body.id, op, text, stage })
+        let made_at_ms = json["made_at_ms"].as_i64();
+        Some(Self { id: from_value(&json["id"])?, op, made_at_ms, text, stage })
     }
 }
 
@@ -116,13 +128,13 @@ impl Outbox {
         self.entries.iter_mut().take_while(|entry| entry.stage != Stage::Storing)
     }
 
-    /// Returns whether the command was still pending.
-    pub fn settle(&mut self, verdict: &Verdict) -> bool {
+    /// Gives the command if it was still pending.
+    pub fn settle(&mut self, verdict: &Verdict) -> Option<Entry> {
         if self.verdict(verdict.id).is_none() {
             self.recent.truncate(REMEMBERED_VERDICTS - 1);
             self.recent.push_front(verdict.clone());
         }
         let position = self.entries.iter().position(|entry| entry.id == verdict.id);
-        position.map(|position| self.entries.remove(position)).is_some()
+        position.map(|position| self.entries.remove(position))
     }
 }

@@ -3,11 +3,15 @@
 use std::{env, fs};
 
 use statledger_shared::{
-    Cause, Change, End, Kind, Outcome, PlayerId, Receipt, Refusal, RefusalCode,
+    Cause, Change, End, Irreversible, Kind, Outcome, Perform, PlayerId, Receipt, Refusal,
+    RefusalCode,
 };
 use ts_rs::{Config, TS};
 
-use crate::{Answer, Check, Effect, HoldView, Input, Route, Saved, StatView, Status, View};
+use crate::{
+    Answer, Chance, Check, Effect, HoldView, Input, Offer, Route, Saved, StatView, Status,
+    TimerView, View, WindowView,
+};
 
 const UPDATE: &str = "UPDATE_GENERATED=1 cargo test -p statledger-wasm";
 
@@ -20,9 +24,21 @@ macro_rules! declare {
 
 #[test]
 fn the_generated_types_are_current() {
-    let wire = declare!(Receipt, PlayerId, Kind, Outcome, Change, Cause, Refusal, RefusalCode, End);
-    let shown = declare!(View, StatView, HoldView, Status, Check);
-    let io = declare!(Input, Saved, Effect, Route, Answer);
+    let wire = declare!(
+        Receipt,
+        PlayerId,
+        Kind,
+        Outcome,
+        Change,
+        Cause,
+        Refusal,
+        RefusalCode,
+        Irreversible,
+        End
+    );
+    let shown =
+        declare!(View, StatView, HoldView, TimerView, WindowView, Status, Check, Offer, Chance);
+    let io = declare!(Input, Perform, Saved, Effect, Route, Answer);
     let types = [&wire[..], &shown, &io].concat().join("\n").replace(" \n", "\n");
     let expected = format!("// Generated from the Rust types by `{UPDATE}`.\n\n{types}");
     if env::var_os("UPDATE_GENERATED").is_some() {

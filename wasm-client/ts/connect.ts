@@ -1,8 +1,14 @@
+import { accountCredentials } from "./account.js";
+import { LedgerError } from "./error.js";
+import { Guest } from "./guest.js";
 import { Http } from "./http.js";
-import { openLedger } from "./ledger.js";
+import { openLedger, type OpenLedger } from "./ledger.js";
 import { loadWasm } from "./machine.js";
+import { findQueue } from "./queue-owner.js";
+import { Results } from "./results.js";
 import { Session } from "./session.js";
-import { Storage } from "./storage.js";
+import { scopeOf, Storage } from "./storage.js";
+import { namedBy } from "./token.js";
 import type { Ledger, Options } from "./types.js";
 
 /**
@@ -18,20 +24,27 @@ export async function connect(options: Options): Promise<Ledger> {
   wasm.catch(() => {});
   const storage = await Storage.open();
   try {
-    const { token } = options;
-    const session = await (token == null
-      ? Session.asGuest(http, storage)
-      : Session.withToken(http, storage, token));
-    await wasm;
-    const ledger = await (token == null
-      ? openAsGuest(http, session, storage)
-      : openLedger(http, session, storage));
-    const close = ledger.close.bind(ledger);
-    ledger.close = () => {
-      close();
-      storage.close();
-    };
-    return ledger;
+    const { token, guest } = options;
+    const named = namedBy(options);
+    if (named !== undefined && token == null)
+      throw new LedgerError("bad_request", "player needs a token, since a guest gets a new id");
+    if (guest != null && token != null)
+      throw new LedgerError("bad_request", "pass a token or a guest, not both");
+    let ledger: OpenLedger;
+    if (token == null && guest == null) {
+      const [own] = await Promise.all([Guest.open(http, storage), wasm]);
+      ledger = await openAsGuest(http, own, storage);
+    } else {
+      const credentials = await (token == null
+        ? Guest.bring(http, storage, guest ?? "")
+        : accountCredentials(http, storage, token, named));
+      const session = new Session(http, credentials);
+      await Promise.all([token != null && findQueue(http.url, storage, session), wasm]);
+      ledger = await openLedger(http, session, storage, new Results());
+    }
+    storage.askToPersist();
+    void ledger.ended.then(() => storage.close());
+    return ledger.api;
   } catch (error) {
     storage.close();
     throw error;
@@ -39,13 +52,24 @@ export async function connect(options: Options): Promise<Ledger> {
 }
 
 /** A guest whom the server has erased, or who belongs to an earlier database, starts afresh. */
-async function openAsGuest(http: Http, guest: Session, storage: Storage): Promise<Ledger> {
+async function openAsGuest(http: Http, guest: Guest, storage: Storage): Promise<OpenLedger> {
+  // Both attempts share these, so that the game hears what became of the old guest's queue.
+  const results = new Results();
+  const session = new Session(http, guest);
+  const isGone = (): boolean => session.erased || !!guest.disowned;
   try {
-    const ledger = await openLedger(http, guest, storage);
-    if (!guest.disowned) return ledger;
-    ledger.close();
+    const ledger = await openLedger(http, session, storage, results);
+    if (!isGone()) return ledger;
+    ledger.api.close();
   } catch (error) {
-    if (!guest.disowned) throw error;
+    if (!isGone()) throw error;
   }
-  return openLedger(http, await Session.asGuest(http, storage, guest), storage);
+  const fresh = await Guest.open(http, storage, guest);
+  // A guest who was only rejected may come back, and keeps their queue for that.
+  if (session.erased || guest.disowned === "player_erased") {
+    const [code, detail] = ["player_erased", "the guest who made this command is erased"];
+    for (const { id, command } of await storage.discard(scopeOf(http.url, guest.player)))
+      results.settle(id, { outcome: "dropped", code, detail, command });
+  }
+  return openLedger(http, new Session(http, fresh), storage, results);
 }

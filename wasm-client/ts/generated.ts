@@ -12,7 +12,16 @@ economy: number, kind: Kind,
 /**
  * `player`, `system` or `key:NAME`. A player's token sees a key as `key`.
  */
-actor: string, outcome: Outcome, changes: Array<Change>, action?: string, quantity?: number, refusal?: Refusal,
+actor: string, outcome: Outcome, changes: Array<Change>,
+/**
+ * Only if that was after `at_ms`: for a command that was made offline, and for a timeout that
+ * waited for such commands.
+ */
+arrived_at_ms?: number, action?: string, quantity?: number,
+/**
+ * The command's arguments.
+ */
+args?: Record<string, number | string>, refusal?: Refusal,
 /**
  * How many of the first `changes` came from the passing of time and not from the command.
  */
@@ -30,9 +39,33 @@ spent?: { [key in string]: number },
  */
 loot?: Array<number>,
 /**
+ * The `name` of each entry that a roll won, for those that have one.
+ */
+won?: Array<string>,
+/**
  * The new end of the free time in each stat.
  */
 free_until_ms?: { [key in string]: number },
+/**
+ * The free time that the command gave in each stat, so negative for a reversal.
+ */
+free_ms?: { [key in string]: number },
+/**
+ * The new end of each timer that was started or shortened.
+ */
+timer_until_ms?: { [key in string]: number },
+/**
+ * The time that the command gave to each timer, so negative for a reversal.
+ */
+timer_ms?: { [key in string]: number },
+/**
+ * The timers that the command stopped.
+ */
+stopped?: Array<string>,
+/**
+ * The actions whose cooldowns and uses were forgotten.
+ */
+cleared?: Array<string>,
 /**
  * What each pool gained, so negative for stock that was taken.
  */
@@ -48,14 +81,18 @@ reverses?: string,
 /**
  * What a partial reversal could not take back.
  */
-shortfall?: { [key in string]: number }, from?: PlayerId, to?: PlayerId, };
+shortfall?: { [key in string]: number }, from?: PlayerId, to?: PlayerId,
+/**
+ * The name that a link gave to the guest.
+ */
+account?: PlayerId, };
 
 /**
  * A valid player id. Cloning shares the text.
  */
 export type PlayerId = string;
 
-export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze";
+export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link";
 
 export type Outcome = "applied" | "refused";
 
@@ -69,9 +106,17 @@ balance: number,
  */
 lost?: number, };
 
-export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer";
+export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset";
 
 export type Refusal = { code: RefusalCode, stat?: string, pool?: string,
+/**
+ * The name in `when` of the condition that is not met.
+ */
+condition?: string,
+/**
+ * The argument that is missing, unknown or out of range.
+ */
+argument?: string,
 /**
  * What the command asks for: an amount, a price, a quantity, or room under `max`.
  */
@@ -87,16 +132,37 @@ short?: number,
 /**
  * When the same action would pass, if waiting is enough.
  */
-ready_at_ms?: number, };
+ready_at_ms?: number,
+/**
+ * For an action that is `over_max`: the largest quantity that would pass.
+ */
+max_quantity?: number,
+/**
+ * For `not_reversible`.
+ */
+why?: Irreversible,
+/**
+ * For `not_allowed`: the command draws dice, and was not the last of an atomic `sync`.
+ */
+last_only?: boolean, };
 
 /**
  * In order of precedence: a command that fails several checks gets the first.
  */
-export type RefusalCode = "frozen" | "unknown_action" | "unknown_stat" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "quantity_too_large" | "requirement_not_met" | "limit_reached" | "cooling_down" | "price_changed" | "insufficient" | "over_max" | "too_many_holds" | "sold_out";
+export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "over_max" | "too_many_holds" | "sold_out" | "batch_refused";
+
+/**
+ * Why a receipt cannot be reversed.
+ */
+export type Irreversible = "kind" | "refused" | "hold" | "stock" | "stop";
 
 export type End = "commit" | "release" | "forfeit";
 
-export type View = { stats: Array<[string, StatView]>, holds: Array<HoldView>, cooldowns: Array<[string, number]>, pending: number, version: number, frozen: boolean, status: Status, durable: boolean, };
+export type View = { stats: Array<[string, StatView]>,
+/**
+ * Stands for `families`, which may be long and seldom changes.
+ */
+members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, holds: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, status: Status, durable: boolean, };
 
 export type StatView = {
 /**
@@ -108,11 +174,19 @@ amount: number,
  */
 held: number, cap: number | null,
 /**
- * Until regeneration or a refill next adds something.
+ * The most that the player can have, with what is held.
+ */
+max: number | null,
+/**
+ * What a rate adds in a second, or takes if it is negative. Null for a stat without one.
+ */
+ratePerS: number | null,
+/**
+ * Until time next adds something.
  */
 nextInMs: number | null,
 /**
- * Until the stat reaches its cap.
+ * Until the stat reaches its cap, or a rate brings it to `max`.
  */
 fullInMs: number | null,
 /**
@@ -120,7 +194,26 @@ fullInMs: number | null,
  */
 freeForMs: number | null, };
 
-export type HoldView = { id: string, action: string, expiresInMs: number, };
+export type HoldView = { id: string, action: string, expiresInMs: number | null,
+/**
+ * Until it can be committed, and 0 from then on. Null also if it times out before that.
+ */
+readyInMs: number | null, };
+
+/**
+ * A timer that runs.
+ */
+export type TimerView = { endsInMs: number | null, };
+
+export type WindowView = { open: boolean,
+/**
+ * Null while it is open, or if it will not open again.
+ */
+opensInMs: number | null,
+/**
+ * Until the present opening ends, or else the next one. Null if there is no such end.
+ */
+closesInMs: number | null, };
 
 export type Status = "online" | "offline" | "unauthenticated";
 
@@ -129,7 +222,7 @@ export type Status = "online" | "offline" | "unauthenticated";
  */
 export type Check = { code: RefusalCode,
 /**
- * Until the action would pass, or null if waiting is not enough.
+ * Until the action would pass, or null if it is not certain that waiting is enough.
  */
 readyInMs: number | null,
 /**
@@ -139,9 +232,46 @@ stat?: string,
 /**
  * How much is missing.
  */
-short?: number, };
+short?: number,
+/**
+ * The name in `when` of the condition that is not met.
+ */
+condition?: string,
+/**
+ * The argument that is missing, unknown or out of range.
+ */
+argument?: string, };
 
-export type Input = { "start": Saved } | { "perform": { action: string, quantity: number, } } | { "end_hold": { hold: string, end: End, } } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | { "listen": boolean } | "wake" | "tick";
+export type Offer = { action: string, args: Record<string, number | string>, cost: Record<string, number>, reward: Record<string, number>, odds: Array<Chance>, usesLeft: number | null,
+/**
+ * Null if the action would pass.
+ */
+check: Check | null, maxQuantity?: number, };
+
+export type Chance = {
+/**
+ * The position of its entry in the action's loot.
+ */
+entry: number, name: string | null,
+/**
+ * The members that the entry's `each` stands for.
+ */
+members: Record<string, string>, chance: number, reward: Record<string, number>, };
+
+export type Input = { "start": Saved } | { "perform": Perform } | { "end_hold": { hold: string, end: End, args: Record<string, number | string>, } } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | { "listen": boolean } | "wake" | { "sign_out": { keep: Array<string>, } } | "tick";
+
+/**
+ * A request to perform an action.
+ */
+export type Perform = { action: string,
+/**
+ * At least 1.
+ */
+quantity: number,
+/**
+ * A stat that is left out counts as 0.
+ */
+max_cost: { [key in string]: number } | null, args?: Record<string, number | string>, };
 
 /**
  * What storage holds for a player.
@@ -159,4 +289,8 @@ export type Route = { "name": "economy" } | { "name": "player", min_version: num
 /**
  * How a command ended.
  */
-export type Answer = { "outcome": "applied", receipt: string, } | { "outcome": "refused", refusal: string, receipt: string | null, } | { "outcome": "dropped", code: string, detail: string, };
+export type Answer = { "outcome": "applied", receipt: string, } | { "outcome": "refused", refusal: string, receipt: string | null, } | { "outcome": "dropped", code: string, detail: string,
+/**
+ * The command as `sync` takes it.
+ */
+command: string, };

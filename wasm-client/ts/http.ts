@@ -4,11 +4,15 @@ import { LedgerError } from "./error.js";
 import type { Options } from "./types.js";
 
 export const TIMEOUT_MS = 15_000;
+/** As long as a returning player waits for the server before seeing the last known view. */
+export const PROBE_TIMEOUT_MS = 2_000;
 
 export interface Call {
   /** A POST if there is one. */
   body?: string | undefined;
   signal?: AbortSignal | undefined;
+  /** The tag of the members that the reply may leave out, or 0. */
+  knownMembers?: number;
 }
 
 export class Http {
@@ -34,10 +38,12 @@ export class Http {
     this.#fetch = (target, init) => (options.fetch ?? fetch)(target, init);
   }
 
-  send(path: string, token: string | undefined, { body, signal }: Call): Promise<Response> {
+  send(path: string, token: string | undefined, call: Call): Promise<Response> {
+    const { body, signal, knownMembers } = call;
     const headers: Record<string, string> = {};
     if (token) headers.authorization = `Bearer ${token}`;
     if (body) headers["content-type"] = "application/json";
+    if (knownMembers) headers["known-members"] = String(knownMembers);
     const method = body === undefined ? "GET" : "POST";
     // The economy's ETag is its version, and a new database starts again from version 1.
     const cache = path === "/economy" ? "reload" : "default";
@@ -68,6 +74,15 @@ export class Http {
     if (response.ok && body) return body;
     const strange = `${this.url} answered ${response.status}, and not as a statledger server does`;
     throw new LedgerError(body?.code ?? "unavailable", body?.detail ?? strange);
+  }
+
+  /** Whether the server is within reach. It is the one that turns away a call without a token. */
+  async answers(): Promise<boolean> {
+    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+    return this.json(() => this.send("/economy", undefined, { signal })).then(
+      () => false,
+      (error: LedgerError) => error.code === "unauthenticated",
+    );
   }
 
   unreachable(cause?: unknown): LedgerError {

@@ -5,16 +5,33 @@ export type {
   Change,
   Kind,
   Receipt,
-  Refusal,
-  RefusalCode,
   StatView,
   Status,
+  TimerView,
+  WindowView,
 } from "./generated.js";
+export type {
+  ActionArgs,
+  ActionName,
+  Args,
+  CommitArgs,
+  CounterName,
+  FamilyName,
+  HoldId,
+  Members,
+  MemberStat,
+  PlainAction,
+  PoolName,
+  StatName,
+  TimerName,
+  ValueName,
+  WindowName,
+} from "./names.js";
 export type * from "./types.js";
 
 /**
  * The names in your economy. `statledger economy types economy.toml` prints a declaration that
- * fills this in, and a misspelt name is then a compile error.
+ * fills this in, and a misspelt name or a wrong argument is then a compile error.
  */
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- filled by augmentation
 export interface Names {}

@@ -1,32 +1,66 @@
 // The object that a game holds.
 
+import { argsOf, requestOf, text, type Given } from "./arguments.js";
 import { LedgerError } from "./error.js";
 import type { End, Input } from "./generated.js";
 import type { Http } from "./http.js";
+import { Linker } from "./link.js";
 import { Listeners } from "./listeners.js";
-import { Results } from "./results.js";
+import { forgetLink } from "./queue-owner.js";
+import type { Results } from "./results.js";
 import type { Session } from "./session.js";
 import { Shell } from "./shell.js";
-import type { Storage } from "./storage.js";
-import type { History, Ledger, Pending, View } from "./types.js";
+import { scopeOf, type Storage } from "./storage.js";
+import { namedBy } from "./token.js";
+import type { Check, History, Ledger, Pending, View } from "./types.js";
 
-/** Its methods need no `this`, so they can be passed around. Closing leaves the storage open. */
-export async function openLedger(http: Http, session: Session, storage: Storage): Promise<Ledger> {
+export interface OpenLedger {
+  /** Its methods need no `this`, so they can be passed around. */
+  api: Ledger;
+  /** Resolves when the ledger has been closed or signed out, and has no more use for the storage. */
+  ended: Promise<void>;
+}
+
+export async function openLedger(
+  http: Http,
+  session: Session,
+  storage: Storage,
+  results: Results,
+): Promise<OpenLedger> {
   const views = new Listeners<View>();
-  const results = new Results();
+  let signedOutElsewhere!: () => void;
+  const elsewhere = new Promise<void>((resolve) => (signedOutElsewhere = resolve));
   const shell = new Shell(http.url, session, storage, {
     show: (view) => views.call(view),
     settle: (id, answer) => results.settle(id, answer),
+    signedOut: signedOutElsewhere,
   });
   let closed: LedgerError | undefined;
+  let end!: () => void;
+  const ended = new Promise<void>((resolve) => (end = resolve));
 
+  const leave = (keep: string[]): string[] => {
+    closed = new LedgerError("signed_out", "the player is signed out");
+    const dropped = shell.signOut(keep);
+    results.close(closed);
+    end();
+    return dropped;
+  };
+  const signOut = async (keep: string[]): Promise<number> => {
+    const pending = leave(keep);
+    // Storage may also hold commands of a tab that closed before it could tell of them.
+    const discarding = storage.discard(scopeOf(http.url, session.queueOwner), keep);
+    const unlinking = keep.length === 0 && forgetLink(http.url, storage, session);
+    const [stored] = await Promise.all([discarding, session.forget(), unlinking]);
+    return new Set([...pending, ...stored.map(({ id }) => id)]).size;
+  };
   const submit = (input: () => Input): Pending =>
     results.expect((named) => {
       if (closed) throw closed;
       shell.input(input(), named);
     });
-  const endHold = (end: End) => (hold: string) =>
-    submit(() => ({ end_hold: { hold: text("hold", hold), end } }));
+  const endHold = (end: End, hold: string, options?: Given): Pending =>
+    submit(() => ({ end_hold: { hold: text("hold", hold), end, args: argsOf(options) } }));
   const request = <T>(
     path: string,
     query: Record<string, string | number | null | undefined>,
@@ -48,10 +82,27 @@ export async function openLedger(http: Http, session: Session, storage: Storage)
     shell.close();
     throw error instanceof LedgerError && !error.message ? http.unreachable() : error;
   }
-  return {
-    player: session.player,
+  // The other tab clears the storage. A frozen tab hears late, when the player may be back again.
+  void elsewhere.then(() => {
+    if (!closed) leave([]);
+  });
+  // Nothing shows that the player made this page's commands. Those from before it are theirs.
+  void session.unconfirmed.then(async () => {
+    if (!closed) await signOut(shell.inherited);
+  });
+
+  const linker = new Linker(http, storage, session, shell);
+  void ended.then(() => linker.close());
+
+  const api: Ledger = {
+    get player() {
+      return session.player;
+    },
     get view() {
       return shell.machine.view();
+    },
+    get economy() {
+      return shell.machine.economy;
     },
     subscribe(listener) {
       // Added first, because the listener may perform an action when it is first called.
@@ -59,19 +110,20 @@ export async function openLedger(http: Http, session: Session, storage: Storage)
       listener(shell.machine.view());
       return unsubscribe;
     },
-    check(action, options) {
-      const obstacle = shell.machine.check(text("action", action), quantityOf(options));
+    check(action: string, options?: Given): Check {
+      const obstacle = shell.machine.check(requestOf(action, options));
       return obstacle ? { ok: false, ...obstacle } : { ok: true };
     },
-    price: (action, options) =>
-      shell.machine.price(text("action", action), quantityOf(options)) ?? {},
-    perform: (action, options) =>
-      submit(() => ({
-        perform: { action: text("action", action), quantity: quantityOf(options) },
-      })),
-    commit: endHold("commit"),
-    release: endHold("release"),
-    forfeit: endHold("forfeit"),
+    price: (action: string, options?: Given) => shell.machine.price(requestOf(action, options)),
+    offer: (action: string, options?: Given) =>
+      shell.machine.offer(requestOf(action, options)) as never,
+    offers: (action?: string) =>
+      shell.machine.offers(action === undefined ? action : text("action", action)) as never,
+    perform: (action: string, options?: Given) =>
+      submit(() => ({ perform: requestOf(action, options) })),
+    commit: (hold: string, options?: Given) => endHold("commit", hold, options),
+    release: (hold) => endHold("release", hold),
+    forfeit: (hold) => endHold("forfeit", hold),
     history: ({ before, limit } = {}) =>
       request<History>(`${session.path}/receipts`, { before, limit }),
     count: async (name, key) =>
@@ -81,23 +133,20 @@ export async function openLedger(http: Http, session: Session, storage: Storage)
     pool: async (name) =>
       (await request<{ remaining: number }>(`/pools/${encodeURIComponent(name)}`, {})).remaining,
     onResult: (listener) => results.listen(listener),
+    link: (token, options) =>
+      closed ? Promise.reject(closed) : linker.link(token, namedBy(options)),
+    token: () => session.token,
+    signOut() {
+      const dropped = signOut([]);
+      shell.signOutOtherTabs();
+      return dropped;
+    },
     close() {
-      closed = new LedgerError("closed", "the ledger is closed");
+      closed ??= new LedgerError("closed", "the ledger is closed");
       shell.close();
       results.close(closed);
+      end();
     },
   };
-}
-
-function text(name: string, value: unknown): string {
-  if (typeof value === "string") return value;
-  throw new LedgerError("bad_request", `${name} must be a string, not ${typeof value}`);
-}
-
-function quantityOf(options: { quantity?: number } = {}): number {
-  if (typeof options !== "object")
-    throw new LedgerError("bad_request", "options must be an object like { quantity: 2 }");
-  const quantity = options?.quantity ?? 1;
-  if (Number.isSafeInteger(quantity) && quantity > 0) return quantity;
-  throw new LedgerError("bad_request", `quantity must be a whole number from 1, not ${quantity}`);
+  return { api, ended };
 }

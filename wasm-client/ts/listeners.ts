@@ -9,6 +9,10 @@ export class Listeners<T> {
     return () => void this.#all.delete(entry);
   }
 
+  get isEmpty(): boolean {
+    return this.#all.size === 0;
+  }
+
   call(value: T): void {
     for (const listener of [...this.#all]) {
       try {

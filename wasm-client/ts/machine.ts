@@ -5,14 +5,30 @@
 
 import init, { Machine as Binding } from "wasm-binding";
 import packed from "wasm-packed";
+import { Catalog } from "./catalog.js";
 import { LedgerError } from "./error.js";
 import type * as Rust from "./generated.js";
-import type { View } from "./types.js";
+import type { Economy, Offer, View } from "./types.js";
+
+/** An effect of the state machine, with a view in the form that the game gets. */
+export type Effect = Exclude<Rust.Effect, { do: "show" }> | { do: "show"; view: View };
 
 let loading: Promise<unknown> | undefined;
 
+function unsupported(lack: string, cause?: unknown): LedgerError {
+  const needs = "statledger needs Chrome 103, Firefox 113 or Safari 16.4, with WebAssembly allowed";
+  return new LedgerError("unsupported", `${needs}: ${lack}`, { cause });
+}
+
+/** Throws at once in a browser that is too old. */
 export function loadWasm(): Promise<unknown> {
-  return (loading ??= unpack().then((bytes) => init({ module_or_path: bytes })));
+  const { WebAssembly, DecompressionStream, AbortSignal } = globalThis;
+  // Of all that the package uses, each browser got one of these last.
+  if (!WebAssembly || !DecompressionStream || !AbortSignal?.timeout)
+    throw unsupported("this browser lacks something");
+  return (loading ??= unpack()
+    .then((bytes) => init({ module_or_path: bytes }))
+    .catch((cause: unknown) => Promise.reject(unsupported(String(cause), cause))));
 }
 
 function unpack(): Promise<ArrayBuffer> {
@@ -25,16 +41,34 @@ function unpack(): Promise<ArrayBuffer> {
 export class Machine {
   // Its memory is freed when it is collected, so the last view stays readable after `close`.
   readonly #binding: Binding;
+  #catalog = new Catalog(null);
+  #members = { tag: NaN, families: {} };
 
   constructor() {
     const [seed = 0n] = crypto.getRandomValues(new BigUint64Array(1));
     this.#binding = new Binding(performance.now(), Date.now(), seed);
   }
 
-  handle(input: Rust.Input): Rust.Effect[] {
-    const effects = JSON.parse(this.#now().handle(JSON.stringify(input))) as Rust.Effect[] | null;
-    if (!effects) throw new LedgerError("bad_request", `cannot read ${JSON.stringify(input)}`);
-    return effects;
+  handle(input: Rust.Input): Effect[] {
+    if (typeof input === "object" && "start" in input)
+      this.#catalog = new Catalog(input.start.economy);
+    return answer<Rust.Effect[]>(input, (json) => this.#now().handle(json)).map((effect) => {
+      if (effect.do === "save_economy") this.#catalog = new Catalog(effect.economy);
+      return effect.do === "show" ? { do: "show", view: this.#toView(effect.view) } : effect;
+    });
+  }
+
+  get economy(): Economy {
+    return this.#catalog.economy;
+  }
+
+  get playsOffline(): boolean {
+    return this.#catalog.playsOffline;
+  }
+
+  /** The tag of the members that the server need not send again, or 0. */
+  get knownMembers(): number {
+    return this.#binding.known_members();
   }
 
   sleepMs(): number {
@@ -42,15 +76,47 @@ export class Machine {
   }
 
   view(): View {
-    return toView(JSON.parse(this.#now().view()) as Rust.View);
+    return this.#toView(JSON.parse(this.#now().view()) as Rust.View);
   }
 
-  check(action: string, quantity: number): Rust.Check | null {
-    return JSON.parse(this.#now().check(action, quantity)) as Rust.Check | null;
+  check(request: Rust.Perform): Rust.Check | null {
+    return answer(request, (json) => this.#now().check(json));
   }
 
-  price(action: string, quantity: number): Record<string, number> | null {
-    return JSON.parse(this.#now().price(action, quantity)) as Record<string, number> | null;
+  price(request: Rust.Perform): Record<string, number> | null {
+    return answer(request, (json) => this.#now().price(json));
+  }
+
+  offer(request: Rust.Perform): Offer | null {
+    const offer = answer<Rust.Offer | null>(request, (json) => this.#now().offer(json));
+    return offer && this.#catalog.describe(offer);
+  }
+
+  offers(action?: string): Offer[] {
+    if (action !== undefined) this.#catalog.checkListable(action);
+    const found = JSON.parse(this.#now().offers(action)) as Rust.Offer[];
+    const offers = found.map((offer) => this.#catalog.describe(offer));
+    return action === undefined ? this.#catalog.inFileOrder(offers) : offers;
+  }
+
+  /** For the view that the wasm has just made, since the families are asked for as of then. */
+  #toView({ members_tag: tag, ...view }: Rust.View): View {
+    if (tag !== this.#members.tag) {
+      const families = JSON.parse(this.#binding.families() ?? "{}") as Record<string, object>;
+      // Every view shares them until one changes, so no game may write to them.
+      for (const members of Object.values(families)) Object.freeze(members);
+      this.#members = { tag, families: Object.freeze(families) };
+    }
+    // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
+    return {
+      ...view,
+      stats: Object.fromEntries(view.stats),
+      families: this.#members.families,
+      values: Object.fromEntries(view.values),
+      timers: Object.fromEntries(view.timers),
+      windows: Object.fromEntries(view.windows),
+      cooldowns: Object.fromEntries(view.cooldowns),
+    } as View;
   }
 
   #now(): Binding {
@@ -59,8 +125,10 @@ export class Machine {
   }
 }
 
-export function toView(view: Rust.View): View {
-  const [stats, cooldowns] = [Object.fromEntries(view.stats), Object.fromEntries(view.cooldowns)];
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
-  return { ...view, stats, cooldowns } as View;
+/** The wasm gives nothing for what it cannot read, such as text with half a surrogate pair. */
+function answer<T>(question: unknown, ask: (json: string) => string | undefined): T {
+  const json = JSON.stringify(question);
+  const found = ask(json);
+  if (found === undefined) throw new LedgerError("bad_request", `cannot read ${json}`);
+  return JSON.parse(found) as T;
 }

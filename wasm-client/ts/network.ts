@@ -1,7 +1,7 @@
 // Carries out the state machine's requests, and answers each with exactly one reply.
 
 import type { Input, Route } from "./generated.js";
-import { retryAfterMs, TIMEOUT_MS } from "./http.js";
+import { retryAfterMs, TIMEOUT_MS, type Call } from "./http.js";
 import type { Session } from "./session.js";
 
 /** The server sends a heartbeat at least every 25 s. */
@@ -17,7 +17,7 @@ export class Network {
     this.#input = input;
   }
 
-  async request(ticket: number, route: Route): Promise<void> {
+  async request(ticket: number, route: Route, knownMembers: number): Promise<void> {
     const flight = new AbortController();
     this.#flights.set(ticket, flight);
     let timer: number | undefined;
@@ -29,7 +29,9 @@ export class Network {
     try {
       allow(TIMEOUT_MS);
       const body = route.name === "sync" ? route.body : undefined;
-      const response = await this.#session.send(this.#path(route), { body, signal: flight.signal });
+      const call: Call = { body, signal: flight.signal };
+      if (route.name === "sync" || route.name === "events") call.knownMembers = knownMembers;
+      const response = await this.#session.send(this.#path(route), call);
       if (route.name === "events" && response.ok && response.body) {
         allow(SILENCE_MS);
         await readEvents(response.body, (name, data) => {

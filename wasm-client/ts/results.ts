@@ -1,9 +1,9 @@
 // Hands each command's answer to its promise and to the `onResult` listeners.
 
 import { LedgerError } from "./error.js";
-import type { Answer, Receipt, Refusal } from "./generated.js";
+import type { Answer, Receipt } from "./generated.js";
 import { Listeners } from "./listeners.js";
-import type { Pending, Result } from "./types.js";
+import type { Command, Pending, Refusal, RefusalCode, Result } from "./types.js";
 
 const MAX_UNHEARD = 1_000;
 
@@ -27,7 +27,9 @@ export class Results {
     try {
       submit((id) => this.#waiting.set((waiter.pending.id = id), waiter));
     } catch (error) {
-      waiter.reject(error);
+      // A click on a page whose player has just signed out elsewhere is not the game's mistake.
+      if (error instanceof LedgerError && error.code === "signed_out") rejectQuietly(waiter, error);
+      else waiter.reject(error);
     }
     return waiter.pending;
   }
@@ -44,31 +46,41 @@ export class Results {
   settle(id: string, answer: Answer): void {
     const waiter = this.#waiting.get(id);
     this.#waiting.delete(id);
-    if (answer.outcome === "dropped") {
-      const error = new LedgerError(answer.code, answer.detail);
-      return waiter
-        ? waiter.reject(error)
-        : console.warn(`statledger dropped command ${id}`, error);
-    }
     const result = toResult(id, answer);
-    waiter?.resolve(result);
+    const error = result.outcome === "refused" && result.error;
+    if (!error) waiter?.resolve(result);
+    else if (waiter) rejectQuietly(waiter, error);
+    if (error && error.code !== "signed_out" && this.#listeners.isEmpty)
+      console.warn(`statledger dropped command ${id}`, error);
     if (waiter || !this.#unheard) this.#listeners.call(result);
     else if (this.#unheard.length < MAX_UNHEARD) this.#unheard.push(result);
   }
 
   close(error: LedgerError): void {
-    for (const { pending, reject } of this.#waiting.values()) {
-      // The game asked for this, so a promise that it ignored is no unhandled rejection.
-      pending.catch(() => {});
-      reject(error);
-    }
+    for (const waiter of this.#waiting.values()) rejectQuietly(waiter, error);
     this.#waiting.clear();
   }
 }
 
-function toResult(id: string, answer: Exclude<Answer, { outcome: "dropped" }>): Result {
+/** The game made no mistake, so a promise that it ignored is no unhandled rejection. */
+function rejectQuietly({ pending, reject }: Waiter, error: LedgerError): void {
+  pending.catch(() => {});
+  reject(error);
+}
+
+function toResult(id: string, answer: Answer): Result {
   if (answer.outcome === "applied")
     return { id, outcome: "applied", receipt: JSON.parse(answer.receipt) as Receipt };
+  // It has the form of a refusal, so that a listener which knows only two outcomes tells the player.
+  if (answer.outcome === "dropped") {
+    return {
+      id,
+      outcome: "refused",
+      refusal: { code: answer.code as RefusalCode },
+      error: new LedgerError(answer.code, answer.detail),
+      command: JSON.parse(answer.command) as Command,
+    };
+  }
   const refused = { id, outcome: answer.outcome, refusal: JSON.parse(answer.refusal) as Refusal };
   return answer.receipt ? { ...refused, receipt: JSON.parse(answer.receipt) as Receipt } : refused;
 }

@@ -1,21 +1,25 @@
 // Feeds the state machine, and carries out its effects.
 
 import { LedgerError } from "./error.js";
-import type { Answer, Effect, Input } from "./generated.js";
-import { Machine, toView } from "./machine.js";
+import type { Answer, Input } from "./generated.js";
+import { Machine, type Effect } from "./machine.js";
 import { Network } from "./network.js";
 import type { Session } from "./session.js";
-import type { Storage } from "./storage.js";
+import { scopeOf, type Storage } from "./storage.js";
 import { Tabs } from "./tabs.js";
 import type { View } from "./types.js";
 
 export interface Audience {
   show(view: View): void;
   settle(id: string, answer: Answer): void;
+  /** The player has signed out in another tab. */
+  signedOut(): void;
 }
 
 export class Shell {
   readonly machine = new Machine();
+  /** The commands that earlier page loads had left when this one started. */
+  inherited: string[] = [];
   readonly #scope: string;
   readonly #storage: Storage;
   readonly #network: Network;
@@ -29,16 +33,17 @@ export class Shell {
 
   /** The wasm must have been loaded. */
   constructor(url: string, session: Session, storage: Storage, audience: Audience) {
-    this.#scope = JSON.stringify([url, session.player]);
+    this.#scope = scopeOf(url, session.queueOwner);
     this.#storage = storage;
     this.#network = new Network(session, (input) => this.input(input));
-    this.#tabs = new Tabs(this.#scope, storage.durable);
+    this.#tabs = new Tabs(this.#scope, storage.durable, () => audience.signedOut());
     this.#audience = audience;
   }
 
   /** Resolves once there is a view, and the next page load would have it too. */
   async start(): Promise<void> {
     const saved = await this.#storage.load(this.#scope);
+    this.inherited = saved.commands;
     await new Promise<void>((resolve, reject) => {
       this.#connected = (error) => (error ? reject(error) : resolve());
       this.input({ start: saved });
@@ -71,6 +76,24 @@ export class Shell {
     }
   }
 
+  /** Closes, and drops the pending commands except those in `keep`. Gives their ids. */
+  signOut(keep: string[]): string[] {
+    const effects = this.machine.handle({ sign_out: { keep } });
+    const dropped = effects.flatMap((effect) => (effect.do === "settle" ? [effect.id] : []));
+    // Results that were waiting for their turn are still true, and go first.
+    effects.unshift(...this.#effects.filter((effect) => effect.do === "settle"));
+    if (this.#closed) return dropped;
+    this.close();
+    for (const effect of effects) {
+      if (effect.do === "show" || effect.do === "settle") this.#carryOut(effect);
+    }
+    return dropped;
+  }
+
+  signOutOtherTabs(): void {
+    this.#tabs.signOutOthers();
+  }
+
   close(): void {
     this.#closed = true;
     // What is left may be a state to save, and without it results would be reported again.
@@ -100,13 +123,13 @@ export class Shell {
       case "save_economy":
         return storage.save(scope, "economy", effect.economy);
       case "request":
-        return void this.#network.request(effect.ticket, effect.route);
+        return void this.#network.request(effect.ticket, effect.route, this.machine.knownMembers);
       case "abort":
         return this.#network.abort(effect.ticket);
       case "share":
         return this.#tabs.share(effect.message);
       case "show":
-        return this.#audience.show(toView(effect.view));
+        return this.#audience.show(effect.view);
       case "settle":
         return this.#audience.settle(effect.id, effect.answer);
     }

@@ -1,16 +1,16 @@
 // IndexedDB. Every later release must read what this one wrote, so these forms only ever grow:
 //
 //   commands  in the order stored   { format: 1, scope, id, command }   command: JSON for `sync`
-//   values    [url, name]           text: "guest", "former-guest", "last-player"
+//   values    [url, name]           text: "guest", "former-guest", "last-player", "guest-of:ACCOUNT"
 //             [scope, name]         text: "economy", "state"; caches that may be discarded
 //
 // where `scope` is the JSON of [url, player].
 
+import { Database, type Mode, type Work } from "./database.js";
 import type { Saved } from "./generated.js";
 
 const FORMAT = 1;
-/** Some browsers neither open the database nor say so. Giving up early would cost a guest. */
-const OPEN_TIMEOUT_MS = 10_000;
+const CACHES = ["economy", "state"];
 
 interface StoredCommand {
   format: number;
@@ -19,56 +19,62 @@ interface StoredCommand {
   command: string;
 }
 
+export function scopeOf(url: string, player: string): string {
+  return JSON.stringify([url, player]);
+}
+
 /** No method rejects. After a failure `onVolatile` is called, and the game goes on in memory. */
 export class Storage {
   onVolatile = (): void => {};
   /** Resolves when every `save` so far is over. A page that unloads takes the rest with it. */
   saved: Promise<unknown> = Promise.resolve();
   #durable: boolean;
-  readonly #database: IDBDatabase | undefined;
+  readonly #database: Database | undefined;
 
   static async open(): Promise<Storage> {
-    let timer: number | undefined;
-    const opening = new Promise<IDBDatabase>((resolve, reject) => {
-      timer = setTimeout(reject, OPEN_TIMEOUT_MS);
-      // Without a version, this also opens a database that a later release has upgraded.
-      const request = indexedDB.open("statledger");
-      request.onupgradeneeded = () => {
-        request.result.createObjectStore("values");
-        const commands = request.result.createObjectStore("commands", { autoIncrement: true });
-        commands.createIndex("scope", "scope");
-        commands.createIndex("id", "id");
-      };
-      request.onsuccess = () => resolve(request.result);
-      request.onerror = reject;
-    });
-    const database = await opening.catch(() => undefined);
-    clearTimeout(timer);
-    return new Storage(database);
+    return new Storage(await Database.open());
   }
 
-  private constructor(database: IDBDatabase | undefined) {
+  private constructor(database: Database | undefined) {
     this.#database = database;
     this.#durable = !!database;
-    if (database) database.onversionchange = () => database.close();
   }
 
   get durable(): boolean {
     return this.#durable;
   }
 
+  /** Firefox would show a prompt. The other browsers decide by themselves. */
+  askToPersist(): void {
+    if (this.#durable && !globalThis.navigator?.userAgent.includes("Gecko/"))
+      globalThis.navigator?.storage?.persist?.().catch(() => {});
+  }
+
   get(owner: string, name: string): Promise<string | undefined> {
     return this.#transact("readonly", (values) => values.get([owner, name]) as IDBRequest<string>);
   }
 
-  /** Replaces a value in one step, whatever other tabs do, and gives the new one. */
-  async update(owner: string, name: string, change: (old?: string) => string): Promise<string> {
-    let value: string | undefined;
+  /** Replaces or removes a value in one step, whatever other tabs do, and gives the new one. */
+  async update<T extends string | undefined>(
+    owner: string,
+    name: string,
+    change: (old?: string) => T,
+  ): Promise<T> {
+    let value: T | undefined;
     await this.#transact("strict", (values) => {
       const old = values.get([owner, name]) as IDBRequest<string | undefined>;
-      old.onsuccess = () => values.put((value = change(old.result)), [owner, name]);
+      old.onsuccess = () => {
+        value = change(old.result);
+        if (value === undefined) values.delete([owner, name]);
+        else values.put(value, [owner, name]);
+      };
     });
     return value ?? change();
+  }
+
+  /** Removes a value, unless another tab has changed it from `expected`. */
+  async remove(owner: string, name: string, expected: string): Promise<void> {
+    await this.update(owner, name, (old) => (old === expected ? undefined : old));
   }
 
   /** Writes a cache, and with it removes the commands that it makes needless. */
@@ -92,7 +98,7 @@ export class Storage {
   async load(scope: string): Promise<Saved> {
     let caches: IDBRequest<unknown>[] = [];
     const stored = await this.#transact("readonly", (values, commands) => {
-      caches = ["economy", "state"].map((name) => values.get([scope, name]));
+      caches = CACHES.map((name) => values.get([scope, name]));
       return commands.index("scope").getAll(scope) as IDBRequest<StoredCommand[]>;
     });
     const texts = stored
@@ -109,31 +115,32 @@ export class Storage {
     };
   }
 
+  /** Removes a player's caches, and their commands except those in `keep`. Gives the commands. */
+  async discard(scope: string, keep: string[] = []): Promise<StoredCommand[]> {
+    const removed = new Map<string, StoredCommand>();
+    await this.#transact("strict", (values, commands) => {
+      for (const name of CACHES) values.delete([scope, name]);
+      const search = commands.index("scope").openCursor(scope);
+      search.onsuccess = () => {
+        const stored = search.result?.value as StoredCommand | undefined;
+        if (stored && !keep.includes(stored.command)) {
+          removed.set(stored.id, stored);
+          search.result?.delete();
+        }
+        search.result?.continue();
+      };
+    });
+    return [...removed.values()];
+  }
+
   /** Transactions that have begun still finish. */
   close(): void {
     this.#database?.close();
   }
 
-  async #transact<T>(
-    mode: "readonly" | "strict" | "relaxed",
-    work: (values: IDBObjectStore, commands: IDBObjectStore) => IDBRequest<T> | void,
-  ): Promise<T | undefined> {
-    const database = this.#database;
-    if (!database) return undefined;
+  async #transact<T>(mode: Mode, work: Work<T>): Promise<T | undefined> {
     try {
-      return await new Promise((resolve, reject) => {
-        const names = ["values", "commands"];
-        const transaction =
-          mode === "readonly"
-            ? database.transaction(names)
-            : database.transaction(names, "readwrite", { durability: mode });
-        const request = work(
-          transaction.objectStore("values"),
-          transaction.objectStore("commands"),
-        );
-        transaction.oncomplete = () => resolve(request ? request.result : undefined);
-        transaction.onabort = reject;
-      });
+      return await this.#database?.transact(mode, work);
     } catch {
       this.#durable = false;
       this.onVolatile();

@@ -1,4 +1,4 @@
-// The player's other tabs: a channel to them, and a Web Lock that says which one leads.
+// The player's other tabs: channels to them, and a Web Lock that says which one leads.
 
 import type { Input } from "./generated.js";
 
@@ -6,6 +6,8 @@ export class Tabs {
   readonly #name: string;
   readonly #closed = new AbortController();
   #channel: BroadcastChannel | undefined;
+  /** Apart from the other channel, because a sign-out must also reach tabs that have no locks. */
+  readonly #signOuts: BroadcastChannel | undefined;
   /** Messages wait until the stored queue, which is older, has been loaded. */
   readonly #early: Input[] = [];
   #input = (input: Input): void => void this.#early.push(input);
@@ -13,9 +15,12 @@ export class Tabs {
   /** Ends the present request for the lock, or the holding of it. */
   #turn = new AbortController();
 
-  constructor(scope: string, shared: boolean) {
+  constructor(scope: string, shared: boolean, onSignOut: () => void) {
     this.#name = `statledger:1:${scope}`;
-    if (shared && globalThis.navigator?.locks && globalThis.BroadcastChannel) {
+    if (!shared || !globalThis.BroadcastChannel) return;
+    this.#signOuts = new BroadcastChannel(`${this.#name}:sign-out`);
+    this.#signOuts.onmessage = onSignOut;
+    if (globalThis.navigator?.locks) {
       this.#channel = new BroadcastChannel(this.#name);
       this.#channel.onmessage = ({ data }) =>
         typeof data === "string" && this.#input({ message: data });
@@ -49,7 +54,16 @@ export class Tabs {
     this.#channel?.postMessage(message);
   }
 
+  /** Also works after `close`. */
+  signOutOthers(): void {
+    if (!this.#signOuts) return;
+    const channel = new BroadcastChannel(this.#signOuts.name);
+    channel.postMessage(null);
+    channel.close();
+  }
+
   close(): void {
+    this.#signOuts?.close();
     this.#closed.abort();
     this.#turn.abort();
     this.#channel?.close();

@@ -13,10 +13,14 @@ declare module "wasm-binding" {
   export class Machine {
     constructor(steadyMs: number, wallMs: number, seed: bigint);
     at(steadyMs: number, wallMs: number): void;
-    handle(input: string): string;
+    handle(input: string): string | undefined;
     sleep_ms(): number;
     view(): string;
-    check(action: string, quantity: number): string;
-    price(action: string, quantity: number): string;
+    families(): string | undefined;
+    known_members(): number;
+    offers(action: string | undefined): string;
+    offer(request: string): string | undefined;
+    check(request: string): string | undefined;
+    price(request: string): string | undefined;
   }
 }

@@ -1,5 +1,6 @@
 export default {
-  base: "/admin/",
+  // A proxy may serve the console under any path.
+  base: "./",
   build: {
     // The server embeds this folder.
     outDir: "../../server/assets/console",

@@ -1,4 +1,4 @@
-// Real Chromium, and a plain file server for it to visit.
+// A real browser, and a plain file server for it to visit.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -7,8 +7,11 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { chromium } from "playwright-core";
 import { setting } from "./server.js";
+import { launchByWebDriver } from "./webdriver.js";
 
+/** Chromium, unless `cargo xtask browsers` names another. */
 export function launch(args = []) {
+  if (process.env.TEST_BROWSER) return launchByWebDriver(process.env.TEST_BROWSER);
   return chromium.launch({
     executablePath: setting("CHROMIUM"),
     args: ["--disable-gpu", "--disable-quic", ...args],

@@ -5,6 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { createHmac, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,6 +16,14 @@ const SECRET = "a-token-secret-for-tests-0123456789";
 
 export function setting(name) {
   return process.env[name] ?? assert.fail(`${name} is not set: use cargo xtask test --no-rust`);
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 /** Runs a subcommand of the binary, and gives what it prints. */

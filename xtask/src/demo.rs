@@ -39,6 +39,8 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let database = folder.join("statledger.db");
     server.args(["serve", "--guests", "--listen", &args.listen]);
+    server.args(["--jwt-issuer", "stand-in", "--jwt-key"]);
+    server.arg(root().join("web/game/build/stand-in.pem"));
     server.arg("--database").arg(format!("sqlite://{}", database.display()));
     server.arg("--economy").arg(root().join("web/game/economy.toml")).arg("--static").arg(game);
 

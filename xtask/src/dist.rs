@@ -1,7 +1,7 @@
 //! `cargo xtask dist`: the npm package and the server, each as a tarball.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -14,7 +14,8 @@ const SWAGGER_UI: &str = "## Swagger UI\n\nCopyright 2020-2021 SmartBear Softwar
     Licensed as Apache-2.0: see LICENSE-APACHE.\n\n";
 
 pub fn run() -> Result<()> {
-    for tarball in [pack()?, pack_server()?] {
+    let package = pack()?;
+    for tarball in [pack_server(&package)?, package] {
         println!("{}", tarball.display());
     }
     Ok(())
@@ -22,8 +23,8 @@ pub fn run() -> Result<()> {
 
 /// Builds `wasm-client/dist`. The build prints the sizes, and fails if one is over its budget.
 pub fn build() -> Result<()> {
-    wasm::build()?;
     web::install()?;
+    wasm::build()?;
     process::run(web::npm()?.args(["run", "--silent", "build", "--workspace", "statledger"]))
 }
 
@@ -39,8 +40,8 @@ pub fn pack() -> Result<PathBuf> {
     Ok(folder.join(output(&mut npm)?))
 }
 
-/// One binary with the console inside, in a folder with its licences and its manual.
-fn pack_server() -> Result<PathBuf> {
+/// One binary with the console inside, in a folder with the browser package, the licences and the manual.
+fn pack_server(package: &Path) -> Result<PathBuf> {
     web::build_console()?;
     process::run(cargo().args(["build", "--release", "--locked"]))?;
     let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
@@ -52,7 +53,10 @@ fn pack_server() -> Result<PathBuf> {
     let mut copy = Command::new("cp");
     copy.current_dir(root()).arg("-R").arg(target_dir().join("release/statledger"));
     copy.args(["README.md", "LICENSE-MIT", "LICENSE-APACHE", "docs", "examples", "deploy"]);
-    output(copy.arg(&folder))?;
+    output(copy.arg(package).arg(&folder))?;
+    // The image is built from a checkout, and compose keeps its password there.
+    let left_out = ["Dockerfile", "compose.yaml", ".env"];
+    output(Command::new("rm").current_dir(folder.join("deploy")).arg("-f").args(left_out))?;
     let crates = notices::of_crates_in("statledger", &target)?;
     let console = fs::read_to_string(root().join("server/assets/console/licences.md"))?;
     fs::write(folder.join(notices::FILE_NAME), crates + SWAGGER_UI + &console)?;

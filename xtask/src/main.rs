@@ -1,6 +1,7 @@
 //! The project's own tasks, run as `cargo xtask <command>`.
 
 mod bench;
+mod browsers;
 mod demo;
 mod dist;
 mod notices;
@@ -9,6 +10,7 @@ mod services;
 mod soak;
 mod test;
 mod tools;
+mod upgrade;
 mod wasm;
 mod web;
 
@@ -22,6 +24,8 @@ use clap::Parser;
 enum Task {
     /// Measure the release server beside the baseline. It takes about twenty minutes.
     Bench(bench::Args),
+    /// Run the package's browser tests in Firefox and WebKit.
+    Browsers(browsers::Args),
     /// Build the demo game and serve it on SQLite.
     Demo(demo::Args),
     /// Pack the browser package and the release server into target/dist.
@@ -30,15 +34,19 @@ enum Task {
     Soak(soak::Args),
     /// Run the linters and every test, with a throwaway PostgreSQL and Redis.
     Test(test::Args),
+    /// Run the last release and this one on one database under load, and check every answer.
+    Upgrade,
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Browsers(args) => browsers::run(&args),
         Task::Demo(args) => demo::run(&args),
         Task::Dist => dist::run(),
         Task::Soak(args) => soak::run(&args),
         Task::Test(args) => test::run(&args),
+        Task::Upgrade => upgrade::run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::process::{self, cargo};
 use crate::services::Services;
-use crate::web;
+use crate::{tools, web};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,6 +54,8 @@ fn lint_rust() -> Result<()> {
 fn test_rust(services: &Services, filters: &[String]) -> Result<()> {
     let mut command = cargo();
     command.args(["test", "--workspace", "--no-fail-fast", "--"]);
+    command.env("STATLEDGER_TEST_PGBOUNCER", tools::PGBOUNCER.find_or_install()?);
+    command.env("STATLEDGER_TEST_LIBFAKETIME", tools::libfaketime()?);
     if env::var_os("RUST_TEST_THREADS").is_none() {
         // Black-box tests mostly wait. The ceiling keeps them within PostgreSQL's connections.
         let threads = (2 * thread::available_parallelism()?.get()).min(8);

@@ -8,12 +8,12 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{is_root, output, run_in_terminal, target_dir};
 
-struct Tool {
+pub struct Tool {
     /// The names that the program goes by, or its usual full paths.
     programs: &'static [&'static str],
     /// A variable that names the program's path, and wins over any search.
     variable: &'static str,
-    debian: &'static str,
+    debian: Option<&'static str>,
     conda: Option<&'static str>,
     brew: &'static str,
 }
@@ -21,7 +21,7 @@ struct Tool {
 const POSTGRES: Tool = Tool {
     programs: &["postgres"],
     variable: "POSTGRES",
-    debian: "postgresql",
+    debian: Some("postgresql"),
     conda: Some("postgresql"),
     brew: "postgresql",
 };
@@ -29,7 +29,7 @@ const POSTGRES: Tool = Tool {
 const REDIS: Tool = Tool {
     programs: &["redis-server", "valkey-server"],
     variable: "REDIS_SERVER",
-    debian: "redis-server",
+    debian: Some("redis-server"),
     conda: Some("redis-server"),
     brew: "redis",
 };
@@ -42,10 +42,43 @@ const CHROMIUM: Tool = Tool {
         "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     ],
     variable: "CHROMIUM",
-    debian: "chromium",
+    debian: Some("chromium"),
     conda: None,
     brew: "--cask google-chrome",
 };
+
+const fn in_debian(
+    programs: &'static [&'static str],
+    variable: &'static str,
+    package: &'static str,
+) -> Tool {
+    Tool { programs, variable, debian: Some(package), conda: None, brew: package }
+}
+
+pub const PGBOUNCER: Tool =
+    in_debian(&["pgbouncer", "/usr/sbin/pgbouncer"], "PGBOUNCER", "pgbouncer");
+pub const NGINX: Tool = in_debian(&["nginx", "/usr/sbin/nginx"], "NGINX", "nginx");
+pub const OPENSSL: Tool = in_debian(&["openssl"], "OPENSSL", "openssl");
+/// Only the program can be searched for, and it knows where its library is.
+const FAKETIME: Tool = in_debian(&["faketime"], "FAKETIME_PROGRAM", "faketime");
+pub const FIREFOX: Tool = in_debian(&["firefox-esr", "firefox"], "FIREFOX", "firefox-esr");
+pub const WEBKIT_DRIVER: Tool =
+    in_debian(&["WebKitWebDriver"], "WEBKIT_DRIVER", "webkit2gtk-driver");
+/// WebKitGTK has no mode without a window.
+pub const XVFB: Tool = in_debian(&["Xvfb"], "XVFB", "xvfb");
+pub const GECKODRIVER: Tool = Tool {
+    programs: &["geckodriver"],
+    variable: "GECKODRIVER",
+    debian: None,
+    conda: Some("geckodriver"),
+    brew: "geckodriver",
+};
+
+/// What `LD_PRELOAD` takes for libfaketime, in its build for programs with threads.
+pub fn libfaketime() -> Result<String> {
+    let mut faketime = Command::new(FAKETIME.find_or_install()?);
+    output(faketime.args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]))
+}
 
 /// The folder that holds `postgres`, `initdb` and `pg_isready`.
 pub fn postgres_bin() -> Result<PathBuf> {
@@ -83,7 +116,7 @@ pub fn conda_prefix(name: &str) -> PathBuf {
 }
 
 impl Tool {
-    fn find_or_install(&self) -> Result<PathBuf> {
+    pub fn find_or_install(&self) -> Result<PathBuf> {
         if let Some(path) = env::var_os(self.variable) {
             return which::which(&path)
                 .with_context(|| format!("{} names {path:?}", self.variable));
@@ -92,7 +125,7 @@ impl Tool {
             return Ok(path);
         }
         let name = self.programs[0];
-        if let Err(debian) = debian_install(self.debian) {
+        if let Err(debian) = self.debian.context("there is none").and_then(debian_install) {
             eprintln!("{name} cannot come from Debian's packages: {debian:#}");
             if let Some(package) = self.conda
                 && let Err(conda) = conda_install(package, &[package])
@@ -115,10 +148,10 @@ impl Tool {
     }
 
     fn install_line(&self) -> String {
-        if cfg!(target_os = "macos") {
-            format!("brew install {}", self.brew)
-        } else {
-            format!("sudo apt-get install {}", self.debian)
+        match self.debian {
+            _ if cfg!(target_os = "macos") => format!("brew install {}", self.brew),
+            Some(package) => format!("sudo apt-get install {package}"),
+            None => format!("cargo install {}", self.programs[0]),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Compiles the client to WebAssembly and writes its JavaScript binding.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,12 +9,13 @@ use wasm_bindgen_cli_support::Bindgen;
 
 use crate::process::{cargo, output, root, run, run_in_terminal, target_dir};
 use crate::tools::{conda_install, conda_prefix};
+use crate::web;
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_NAME: &str = "rust-wasm";
 const CONDA_PACKAGES: [&str; 2] = ["rust=1.96", "rust-std-wasm32-unknown-unknown=1.96"];
 
-/// Writes `machine.js` and `machine_bg.wasm` to `wasm-client/build`.
+/// Writes `machine.js`, `machine_bg.wasm` and a gzipped copy of that to `wasm-client/build`.
 pub fn build() -> Result<()> {
     let mut cargo = cargo();
     if let Some(rustc) = other_compiler()? {
@@ -30,14 +32,27 @@ pub fn build() -> Result<()> {
         .args(["--target", TARGET, "--target-dir"])
         .arg(&folder))?;
 
+    let built = root().join("wasm-client/build");
     Bindgen::new()
         .input_path(folder.join(TARGET).join("wasm/statledger_wasm.wasm"))
         .out_name("machine")
         .web(true)?
         .omit_default_module_path(true)
-        .remove_name_section(true)
-        .remove_producers_section(true)
-        .generate(root().join("wasm-client/build"))
+        .generate(&built)?;
+    shrink(&built.join("machine_bg.wasm"))
+}
+
+/// Optimises for the size after gzip, which is what a player downloads, and writes that copy too.
+fn shrink(wasm: &Path) -> Result<()> {
+    let mut optimise = web::npm()?;
+    optimise.args(["exec", "--no", "--", "wasm-opt"]).arg(wasm).arg("--output").arg(wasm);
+    // Inlining takes away repetition that gzip would have used, and sorting by name puts the copies
+    // of a generic function side by side.
+    optimise.args(["-O2", "--skip-pass=inlining-optimizing", "--reorder-functions-by-name"]);
+    run(optimise.args(["--strip-debug", "--strip-producers", "--strip-target-features"]))?;
+    // Zopfli writes ordinary gzip, and 5% less of it than zlib's best.
+    let (plain, packed) = (File::open(wasm)?, File::create(wasm.with_extension("wasm.gz"))?);
+    Ok(zopfli::compress(zopfli::Options::default(), zopfli::Format::Gzip, plain, packed)?)
 }
 
 /// A compiler that has the wasm target, if the usual one has not and cannot get it.

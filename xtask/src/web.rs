@@ -58,6 +58,8 @@ pub fn lint() -> Result<()> {
 pub fn test(services: &Services, filters: &[String]) -> Result<()> {
     let mut node = Command::new("node");
     node.env("CHROMIUM", tools::chromium()?)
+        .env("NGINX", tools::NGINX.find_or_install()?)
+        .env("OPENSSL", tools::OPENSSL.find_or_install()?)
         .env("TEST_TARBALL", dist::pack()?)
         .env("TEST_SERVER", build_server()?)
         .env("TEST_TRANSCRIPT", target_dir().join("debug/examples/transcript"));

@@ -1,4 +1,4 @@
-//! The game's own identity provider, known by the public keys that it publishes.
+//! The public keys that an identity provider publishes, kept up to date.
 
 use std::{
     sync::{
@@ -9,17 +9,10 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use jsonwebtoken::{
-    Algorithm, AlgorithmFamily, DecodingKey, Header,
-    jwk::{Jwk, PublicKeyUse},
-};
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::{
-    Error,
-    tokens::{Claims, decode, validation},
-};
+use super::{Error, PublicKey};
 
 /// How long a key that the provider has withdrawn still works.
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
@@ -28,12 +21,10 @@ const FETCH_PAUSE: Duration = Duration::from_secs(5);
 const MAX_BYTES: usize = 1 << 20;
 
 /// Keys with their `kid`.
-type Keys = Arc<[(Option<String>, DecodingKey)]>;
+type Keys = Arc<[(Option<String>, PublicKey)]>;
 
-pub struct Provider {
+pub struct KeySet {
     url: Url,
-    issuer: String,
-    audience: String,
     client: reqwest::Client,
     /// The last good copy, kept for as long as the provider is down.
     keys: RwLock<Option<Keys>>,
@@ -41,8 +32,8 @@ pub struct Provider {
     fetched_at: tokio::sync::Mutex<Option<Instant>>,
 }
 
-impl Provider {
-    pub fn start(url: Url, issuer: String, audience: String) -> anyhow::Result<Arc<Self>> {
+impl KeySet {
+    pub fn start(url: Url) -> anyhow::Result<Arc<Self>> {
         let loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
         ensure!(
             url.scheme() == "https" || url.scheme() == "http" && loopback,
@@ -55,15 +46,15 @@ impl Provider {
             .pool_max_idle_per_host(0)
             .build()?;
         let (keys, edition, fetched_at) = Default::default();
-        let provider = Arc::new(Self { url, issuer, audience, client, keys, edition, fetched_at });
-        let refreshed = provider.clone();
+        let set = Arc::new(Self { url, client, keys, edition, fetched_at });
+        let refreshed = set.clone();
         tokio::spawn(async move {
             loop {
                 refreshed.refresh().await;
                 tokio::time::sleep(REFRESH_EVERY).await;
             }
         });
-        Ok(provider)
+        Ok(set)
     }
 
     /// Grows whenever the keys are replaced.
@@ -71,28 +62,22 @@ impl Provider {
         self.edition.load(SeqCst)
     }
 
-    pub(super) async fn verify(&self, token: &str, header: &Header) -> Result<Claims, Error> {
-        if !self.matching(header).is_ok_and(|keys| !keys.is_empty()) {
+    /// The keys that may have signed a token with this header.
+    pub(super) async fn find(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>, Error> {
+        if self.matching(alg, kid).is_err() {
             self.refresh().await;
         }
-        let mut rules = validation(header.alg);
-        rules.set_issuer(&[&self.issuer]);
-        rules.set_audience(&[&self.audience]);
-        rules.set_required_spec_claims(&["sub", "exp", "iss", "aud"]);
-        let unknown =
-            Err(Error::Invalid("the identity provider has no key with the token's `kid`"));
-        let keys = self.matching(header)?;
-        keys.iter().fold(unknown, |claims, key| claims.or_else(|_| decode(token, key, &rules)))
+        self.matching(alg, kid)
     }
 
-    fn matching(&self, header: &Header) -> Result<Vec<DecodingKey>, Error> {
+    fn matching(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>, Error> {
         let keys = self.keys.read().unwrap().clone().ok_or(Error::ProviderDown)?;
-        let family = match header.alg {
-            Algorithm::RS256 => AlgorithmFamily::Rsa,
-            _ => AlgorithmFamily::Ec,
-        };
-        let named = keys.iter().filter(|(kid, _)| header.kid.is_none() || *kid == header.kid);
-        Ok(named.map(|(_, key)| key).filter(|key| key.family() == family).cloned().collect())
+        let named = keys.iter().filter(|(own, _)| kid.is_none() || own.as_deref() == kid);
+        let found: Vec<_> = named.map(|(_, key)| key).filter(|key| key.alg() == alg).collect();
+        if found.is_empty() {
+            return Err(Error::Invalid("the identity provider has no key with the token's `kid`"));
+        }
+        Ok(found.into_iter().cloned().collect())
     }
 
     async fn refresh(&self) {
@@ -114,7 +99,7 @@ impl Provider {
 
     async fn fetch(&self) -> anyhow::Result<Keys> {
         #[derive(Deserialize)]
-        struct KeySet {
+        struct Document {
             keys: Vec<serde_json::Value>,
         }
         let response = self.client.get(self.url.clone()).send().await;
@@ -125,13 +110,10 @@ impl Provider {
             body.extend(chunk);
             ensure!(body.len() <= MAX_BYTES, "the key set is larger than 1 MiB");
         }
-        let set: KeySet = serde_json::from_slice(&body).context("this is no JSON Web Key Set")?;
+        let set: Document = serde_json::from_slice(&body).context("this is no JSON Web Key Set")?;
         // One key of a kind that we cannot use must not hide the others.
-        let usable = set.keys.into_iter().filter_map(|key| {
-            let key: Jwk = serde_json::from_value(key).ok()?;
-            let signs =
-                key.common.public_key_use.as_ref().is_none_or(|u| *u == PublicKeyUse::Signature);
-            Some((key.common.key_id.clone(), DecodingKey::from_jwk(&key).ok().filter(|_| signs)?))
+        let usable = set.keys.iter().filter_map(|key| {
+            Some((key["kid"].as_str().map(Into::into), PublicKey::from_jwk(key)?))
         });
         Ok(usable.collect())
     }

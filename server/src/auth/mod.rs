@@ -2,60 +2,29 @@
 
 mod jwks;
 mod keys;
+mod provider;
+mod public_key;
+mod telegram;
 mod tokens;
 
-use std::{sync::Arc, time::Duration};
-
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use statledger_shared::{Actor, PlayerId};
+use statledger_shared::{Actor, PlayerId, Role, decide::Bearer};
 
-use self::tokens::Verified;
 pub use self::{
-    jwks::Provider,
-    keys::{KeyError, create_key},
+    jwks::KeySet,
+    keys::{ApiKeys, KeyError, random_key},
+    provider::{Provider, ProviderKeys},
+    public_key::PublicKey,
+    telegram::Telegram,
     tokens::{Tokens, unix_seconds},
 };
-use crate::store::{self, Database, KeyInfo};
+use self::{
+    keys::{ADMIN_KEY_NAME, KEY_PREFIX},
+    tokens::Verified,
+};
+use crate::store::{self, Database};
 
-/// The name of the key that comes from `STATLEDGER_ADMIN_KEY`.
-const ADMIN_KEY_NAME: &str = "admin";
-const KEY_PREFIX: &str = "sl_";
-/// How long another server's revocation may go unnoticed.
-const KEY_LIFETIME: Duration = Duration::from_secs(2);
-const REMEMBERED_TOKENS: usize = 50_000;
-
-/// Each role may do all that the ones before it may.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    utoipa::ToSchema,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    /// Reads.
-    Viewer,
-    /// Also adjusts, reverses and freezes.
-    Support,
-    /// Also performs actions, ends holds, counts, transfers, creates players and mints tokens.
-    Server,
-    /// Also erases, and manages the economy and the keys.
-    Admin,
-}
-
-impl Role {
-    pub fn name(self) -> String {
-        crate::json::word(&self)
-    }
-}
+const REMEMBERED_TOKENS: u64 = 50_000;
 
 #[derive(Clone, Debug)]
 pub enum Identity {
@@ -66,6 +35,14 @@ pub enum Identity {
 impl Identity {
     pub fn is_player(&self) -> bool {
         matches!(self, Self::Player { .. })
+    }
+
+    pub fn bearer(&self) -> Bearer {
+        match self {
+            Self::Player { id, .. } if id.is_guest() => Bearer::Guest,
+            Self::Player { .. } => Bearer::Account,
+            Self::Key { .. } => Bearer::Key,
+        }
     }
 
     pub fn actor(&self) -> Actor {
@@ -86,62 +63,56 @@ pub enum Error {
     Store(#[from] store::Error),
 }
 
+/// The hash of a token or key. Only hashes are compared, so the time that a comparison takes says
+/// nothing about a credential.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BearerHash([u8; 32]);
+
 pub struct Auth {
     pub tokens: Tokens,
+    pub keys: ApiKeys,
     admin_key_hash: String,
-    database: Database,
-    keys: moka::future::Cache<String, Option<KeyInfo>>,
-    /// By the token's hash, since a player sends the same one with each request.
-    verified: quick_cache::sync::Cache<[u8; 32], Verified>,
+    /// Tokens whose signatures were checked, since a player sends the same one with each request.
+    verified: moka::sync::Cache<BearerHash, Verified>,
 }
 
 impl Auth {
     pub fn new(database: Database, tokens: Tokens, admin_key_hash: String) -> Self {
-        let keys = moka::future::Cache::builder().max_capacity(10_000).time_to_live(KEY_LIFETIME);
-        let verified = quick_cache::sync::Cache::new(REMEMBERED_TOKENS);
-        Self { tokens, admin_key_hash, database, keys: keys.build(), verified }
+        let verified = moka::sync::Cache::builder().max_capacity(REMEMBERED_TOKENS);
+        // The default policy would keep tokens that were used often and have expired since, and turn
+        // away the new ones.
+        let verified = verified.eviction_policy(moka::policy::EvictionPolicy::lru()).build();
+        Self { tokens, keys: ApiKeys::new(database), admin_key_hash, verified }
     }
 
     pub async fn identify(&self, bearer: &str) -> Result<Identity, Error> {
-        // Hashes are compared, so the time that takes says nothing about a key or a token.
-        let digest = Sha256::digest(bearer).into();
-        match self.verified.get(&digest).filter(|known| self.tokens.still_holds(known)) {
-            Some(known) => Ok(known.into()),
-            // Boxed, or every handler's future would carry the room for fetching keys.
-            None => Box::pin(self.identify_anew(bearer, digest)).await,
+        match self.recognise(bearer) {
+            Ok(identity) => Ok(identity),
+            // Boxed, or every caller's future would carry the room for fetching keys.
+            Err(hash) => Box::pin(self.identify_anew(bearer, hash)).await,
         }
     }
 
-    async fn identify_anew(&self, bearer: &str, digest: [u8; 32]) -> Result<Identity, Error> {
-        let hash = hex::encode(digest);
-        if hash == self.admin_key_hash {
+    /// The half of [`Self::identify`] that never waits, and answers for a token that was verified
+    /// before. For anything else it gives the hash to pass to [`Self::identify_anew`].
+    pub fn recognise(&self, bearer: &str) -> Result<Identity, BearerHash> {
+        let hash = BearerHash(Sha256::digest(bearer).into());
+        let verified = self.verified.get(&hash).filter(|token| self.tokens.still_holds(token));
+        verified.map(Identity::from).ok_or(hash)
+    }
+
+    pub async fn identify_anew(&self, bearer: &str, hash: BearerHash) -> Result<Identity, Error> {
+        let hex_hash = hex::encode(hash.0);
+        if hex_hash == self.admin_key_hash {
             return Ok(Identity::Key { name: ADMIN_KEY_NAME.into(), role: Role::Admin });
         }
         if !bearer.starts_with(KEY_PREFIX) {
             let verified = self.tokens.verify(bearer).await?;
-            self.verified.insert(digest, verified.clone());
+            self.verified.insert(hash, verified.clone());
             return Ok(verified.into());
         }
-        let key = self.keys.try_get_with_by_ref(&hash, self.database.key_by_hash(&hash)).await;
-        let key = key.map_err(Arc::unwrap_or_clone)?;
+        let key = self.keys.find(&hex_hash).await?;
         let key = key.ok_or(Error::Invalid("this key does not exist or was revoked"))?;
         Ok(Identity::Key { name: key.name, role: key.role })
     }
-
-    pub fn forget_keys(&self) {
-        self.keys.invalidate_all();
-    }
-}
-
-/// A key has too much entropy to be guessed, so a fast hash is enough.
-pub fn hash(key: &str) -> String {
-    hex::encode(Sha256::digest(key))
-}
-
-pub fn random_secret() -> String {
-    hex::encode(rand::random::<[u8; 32]>())
-}
-
-pub fn random_key() -> String {
-    format!("{KEY_PREFIX}{}", random_secret())
 }

@@ -1,23 +1,21 @@
 //! Players' tokens: those signed with the token secret, guests' among them, and a provider's.
 
-use std::sync::Arc;
-
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde::Deserialize;
 use statledger_shared::PlayerId;
 use uuid::Uuid;
 
-use super::{Error, Identity, Provider};
+use super::{Error, Identity, Provider, provider};
 
 const GUEST_SECONDS: u64 = 86_400;
 
 #[derive(Deserialize)]
 pub(super) struct Claims {
-    sub: String,
+    pub sub: String,
     /// The standard allows fractions.
-    exp: f64,
+    pub exp: f64,
     #[serde(default)]
-    statledger_guest: bool,
+    pub statledger_guest: bool,
 }
 
 /// What a good token says.
@@ -39,7 +37,7 @@ pub struct Tokens {
     encoding: EncodingKey,
     decoding: DecodingKey,
     validation: Validation,
-    provider: Option<Arc<Provider>>,
+    provider: Option<Provider>,
 }
 
 /// Token expiry is on real time, also under a dev clock.
@@ -47,22 +45,13 @@ pub fn unix_seconds() -> u64 {
     jsonwebtoken::get_current_timestamp()
 }
 
-/// Expiry is checked apart, without the leeway that `nbf` gets and not at all for a renewal.
-pub(super) fn validation(algorithm: Algorithm) -> Validation {
-    let mut validation = Validation::new(algorithm);
-    (validation.validate_exp, validation.validate_nbf) = (false, true);
-    validation
-}
-
-pub(super) fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims, Error> {
+fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims, Error> {
     let token = jsonwebtoken::decode(token, key, rules).map_err(|error| {
         Error::Invalid(match error.kind() {
             ErrorKind::InvalidSignature => "the token's signature is wrong",
-            ErrorKind::InvalidIssuer => "the token is from another issuer",
-            ErrorKind::InvalidAudience => "the token is for another audience",
             ErrorKind::ImmatureSignature => "the token is not valid yet",
             ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_) => {
-                "the token lacks a claim: it needs `sub` and `exp`, and a provider's `iss` and `aud`"
+                "the token lacks a claim: it needs `sub` and `exp`"
             }
             _ => "the token is malformed",
         })
@@ -71,8 +60,10 @@ pub(super) fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Resu
 }
 
 impl Tokens {
-    pub fn new(secret: &str, provider: Option<Arc<Provider>>) -> anyhow::Result<Self> {
-        let mut validation = validation(Algorithm::HS256);
+    pub fn new(secret: &str, provider: Option<Provider>) -> anyhow::Result<Self> {
+        // Expiry is checked apart, without the leeway that `nbf` gets and not at all for a renewal.
+        let mut validation = Validation::new(Algorithm::HS256);
+        (validation.validate_exp, validation.validate_nbf) = (false, true);
         validation.validate_aud = false;
         let encoding = EncodingKey::from_secret(secret.as_bytes())?;
         let decoding = DecodingKey::from_secret(secret.as_bytes())?;
@@ -96,26 +87,25 @@ impl Tokens {
         self.guest(PlayerId::parse(&id).expect("a UUID is plain text"))
     }
 
-    /// Takes an expired token too, since it is all that a guest has.
     pub fn renew_guest(&self, token: &str) -> Result<(PlayerId, String), Error> {
+        Ok(self.guest(self.guest_of(token)?))
+    }
+
+    /// Takes an expired token too, since it is all that a guest has.
+    pub fn guest_of(&self, token: &str) -> Result<PlayerId, Error> {
         let player = player_of(&decode(token, &self.decoding, &self.validation)?)?;
-        if !player.is_guest() {
-            return Err(Error::Invalid("only a guest's token can be renewed"));
-        }
-        Ok(self.guest(player))
+        player.is_guest().then_some(player).ok_or(Error::Invalid("the token is not a guest's"))
     }
 
     pub(super) async fn verify(&self, token: &str) -> Result<Verified, Error> {
         // Read first, so that keys which are replaced meanwhile void the result.
         let edition = self.edition();
-        let header = jsonwebtoken::decode_header(token)
-            .map_err(|_| Error::Invalid("this is neither a signed token nor a key"))?;
+        let header = provider::Header::of(token)
+            .ok_or(Error::Invalid("this is neither a signed token nor a key"))?;
         // The algorithm picks the kind of key, so a public key is never taken for a secret.
-        let claims = match (header.alg, &self.provider) {
-            (Algorithm::HS256, _) => decode(token, &self.decoding, &self.validation)?,
-            (Algorithm::RS256 | Algorithm::ES256, Some(provider)) => {
-                Claims { statledger_guest: false, ..provider.verify(token, &header).await? }
-            }
+        let claims = match (header.alg.as_str(), &self.provider) {
+            ("HS256", _) => decode(token, &self.decoding, &self.validation)?,
+            (_, Some(provider)) => provider.verify(token, &header).await?,
             _ => return Err(Error::Invalid("the token's algorithm is not accepted here")),
         };
         let expires_s = claims.exp as u64;
@@ -130,7 +120,7 @@ impl Tokens {
     }
 
     fn edition(&self) -> u64 {
-        self.provider.as_deref().map_or(0, Provider::edition)
+        self.provider.as_ref().map_or(0, Provider::edition)
     }
 
     fn guest(&self, player: PlayerId) -> (PlayerId, String) {

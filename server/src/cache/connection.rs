@@ -7,7 +7,7 @@ use redis::{
     cluster_async::ClusterConnection,
 };
 
-use crate::auth::hash;
+use crate::secret::hash;
 
 #[derive(Clone)]
 pub enum Connection {
@@ -37,11 +37,11 @@ impl Connection {
     }
 
     /// A name that changes whenever Redis may have gone back to older data, which is at a restart
-    /// or a failover.
-    pub async fn run(&mut self) -> RedisResult<String> {
+    /// or a failover. Fails for a server that takes no writes, so that another is looked for.
+    pub async fn run_id(&mut self) -> RedisResult<String> {
         let info = redis::cmd("INFO");
         let nodes: Vec<InfoDict> = match self {
-            Self::Single(node) => vec![info.query_async(node).await?],
+            Self::Single(node) => vec![check_is_primary(info.query_async(node).await?)?],
             Self::Cluster(cluster) => {
                 let by_address: Vec<(String, InfoDict)> = info.query_async(cluster).await?;
                 by_address.into_iter().map(|(_, node)| node).collect()
@@ -52,6 +52,19 @@ impl Connection {
         ids.sort();
         Ok(hash(&ids.concat())[..16].into())
     }
+}
+
+fn check_is_primary(info: InfoDict) -> RedisResult<InfoDict> {
+    let says = |field, value: &str| info.get::<String>(field).is_some_and(|it| it == value);
+    // Valkey has the second name.
+    let fault = if says("redis_mode", "sentinel") || says("server_mode", "sentinel") {
+        "this address is a Sentinel's: give --redis the addresses of the primary and its replicas"
+    } else if says("role", "slave") {
+        "this Redis is a replica: give --redis an address that follows the primary, or all addresses"
+    } else {
+        return Ok(info);
+    };
+    Err(std::io::Error::other(fault).into())
 }
 
 impl ConnectionLike for Connection {

@@ -10,8 +10,10 @@ use futures_util::future::try_join_all;
 use redis::{AsyncCommands, Script};
 
 use super::{Cache, Failure};
+use crate::format::FORMAT;
 
-/// Long, since each return after it takes another row in the database.
+/// How long Redis keeps the totals of a key that nobody counts. It is long, since a key that comes
+/// back afterwards starts a new epoch, which takes another row in the database.
 const IDLE_SECONDS: u64 = 7 * 86_400;
 const BIRTH: &str = "birth";
 
@@ -42,7 +44,7 @@ impl Cache {
         let mut call = ADD.key(self.totals_key(counter, key));
         call.key(self.marks_key(counter)).arg(key).arg(format!("{:016x}", rand::random::<u64>()));
         let call = self.link.call(|mut redis| async move {
-            call.arg(&*redis.run).arg(delta).invoke_async(&mut redis.conn).await
+            call.arg(&*redis.run_id).arg(delta).invoke_async(&mut redis.conn).await
         });
         call.await
     }
@@ -64,8 +66,9 @@ impl Cache {
     pub async fn take_lease(&self, counter: &str, duration: Duration) -> bool {
         let mut set = redis::cmd("SET");
         // Named by its length, so that a long one does not outlast a change to a shorter interval.
+        // And by the format, so that a server which is too old to flush does not keep it.
         let ms = duration.as_millis() as u64;
-        set.arg(self.key("counter", counter, &format!("lease:{ms}"))).arg(self.server);
+        set.arg(self.key("counter", counter, &format!("lease:{FORMAT}:{ms}"))).arg(self.server);
         set.arg("NX").arg("PX").arg(ms);
         let call =
             self.link.call(|mut redis| async move { set.query_async(&mut redis.conn).await });

@@ -4,14 +4,16 @@
 //! talks to Redis until that answers again.
 
 use std::{
+    collections::BTreeSet,
     sync::{
-        Arc, RwLock, Weak,
+        Arc, Mutex, RwLock, Weak,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
     time::Duration,
 };
 
 use anyhow::Context;
+use futures_util::future::select_ok;
 use redis::{Client, RedisError, RedisResult};
 
 use super::connection::Connection;
@@ -34,15 +36,19 @@ pub enum Failure {
 #[derive(Clone)]
 pub struct Session {
     pub conn: Connection,
-    /// See [`Connection::run`].
-    pub run: Arc<str>,
+    /// See [`Connection::run_id`].
+    pub run_id: Arc<str>,
+    /// Which of the addresses it leads to.
+    seed: usize,
 }
 
 pub struct Link {
-    /// One Redis, or any nodes of one cluster.
+    /// One Redis and perhaps its replicas, or any nodes of one cluster.
     seeds: Vec<Client>,
     session: RwLock<Option<Session>>,
     failures: AtomicU32,
+    /// The codes of the refusals that have been logged.
+    refusals: Mutex<BTreeSet<String>>,
     metrics: Arc<Metrics>,
 }
 
@@ -52,8 +58,8 @@ impl Link {
         let seeds: RedisResult<Vec<_>> = urls.split_whitespace().map(Client::open).collect();
         let seeds = seeds.context("the Redis URL is not valid")?;
         anyhow::ensure!(!seeds.is_empty(), "the Redis URL is empty");
-        let link =
-            Arc::new(Self { seeds, session: RwLock::new(None), failures: 0.into(), metrics });
+        let (session, failures, refusals) = Default::default();
+        let link = Arc::new(Self { seeds, session, failures, refusals, metrics });
         if let Err(error) = link.check().await {
             link.metrics.breaker_open.set(1);
             tracing::warn!(%error, "Redis is down; serving from the database alone");
@@ -62,9 +68,21 @@ impl Link {
         Ok(link)
     }
 
-    /// A random one, so that trying again finds a node that is up.
-    pub fn any_seed(&self) -> &Client {
-        &self.seeds[rand::random_range(0..self.seeds.len())]
+    /// Where to listen for notices, while Redis is up. Any node of a cluster hears them all, and with
+    /// a random one, trying again finds a node that is up.
+    pub fn notice_source(&self) -> Option<&Client> {
+        let session = self.session.read().unwrap();
+        Some(
+            &self.seeds[match session.as_ref()? {
+                Session { conn: Connection::Single(_), seed, .. } => *seed,
+                _ => rand::random_range(0..self.seeds.len()),
+            }],
+        )
+    }
+
+    /// Changes when another Redis takes over.
+    pub fn run_id(&self) -> Option<Arc<str>> {
+        self.session.read().unwrap().as_ref().map(|session| session.run_id.clone())
     }
 
     pub fn is_up(&self) -> bool {
@@ -82,7 +100,7 @@ impl Link {
                 Ok(value)
             }
             Err(error) if error.code().is_some() => {
-                tracing::debug!(%error, "Redis refused a command");
+                self.log_refusal(&error);
                 Err(Failure::NotRun)
             }
             Err(error) => {
@@ -95,15 +113,20 @@ impl Link {
         }
     }
 
+    /// Warns once of each kind, such as a missing permission or a full memory.
+    pub fn log_refusal(&self, error: &RedisError) {
+        if error.code().is_some_and(|code| self.refusals.lock().unwrap().insert(code.into())) {
+            tracing::warn!(%error, "Redis refuses a command, so reads or events may be slower");
+        }
+    }
+
     /// Connects if need be, and asks which run of Redis answers.
     async fn check(&self) -> RedisResult<()> {
         let known = self.session.read().unwrap().clone();
         let session = within(CONNECT_DEADLINE, async {
-            let mut conn = match known {
-                Some(session) => session.conn,
-                None => Connection::open(self.any_seed()).await?,
-            };
-            Ok(Session { run: conn.run().await?.into(), conn })
+            let Some(mut session) = known else { return self.connect().await };
+            session.run_id = session.conn.run_id().await?.into();
+            Ok(session)
         });
         let session = session.await?;
         if self.session.write().unwrap().replace(session).is_none() {
@@ -112,6 +135,17 @@ impl Link {
             tracing::info!("Redis is up");
         }
         Ok(())
+    }
+
+    /// Tries every address at once, and takes the first that works.
+    async fn connect(&self) -> RedisResult<Session> {
+        let attempts = self.seeds.iter().enumerate().map(|(seed, client)| {
+            Box::pin(async move {
+                let mut conn = Connection::open(client).await?;
+                Ok(Session { run_id: conn.run_id().await?.into(), conn, seed })
+            })
+        });
+        select_ok(attempts).await.map(|(session, _)| session)
     }
 
     fn trip(&self, error: &RedisError) {

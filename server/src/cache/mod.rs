@@ -13,8 +13,8 @@ use std::sync::{Arc, atomic::AtomicI64};
 use uuid::Uuid;
 
 use self::link::Link;
-pub use self::{link::Failure, players::Seen};
-use crate::{ledger::Clock, metrics::Metrics};
+pub use self::{link::Failure, players::CachedPlayer};
+use crate::{clock::Clock, metrics::Metrics};
 
 pub struct Cache {
     link: Arc<Link>,

@@ -15,13 +15,16 @@ use statledger_shared::{
 use uuid::Uuid;
 
 use super::Cache;
-use crate::json::to_json;
+use crate::{clock::JUMP_MS, format::FORMAT, json::to_json};
 
-/// Counted from the database read, and by the reader, so that neither a write that arrives late
-/// nor a Redis that is restored can stretch it. The promise is 30 s.
+/// How long an entry may be used, within the 30 s that the docs promise. The reader counts it from
+/// the database read, so that neither a write that arrives late nor a restored Redis stretches it.
 const LIFETIME_MS: i64 = 25_000;
 
-/// An entry is `[version, read_ms, state]`, and an erased player's state is null.
+/// An entry is `[version, read_ms, format, state]`, and an erased player's state is null.
+///
+/// Servers of different formats share these keys, so that a write by one ends the other's copy, but
+/// each takes only entries of its own format. Those of format 1 have three parts.
 static SET_IF_NEWER: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local function version(entry) return tonumber(string.match(entry or '', '^%[(%d+)')) or 0 end
@@ -43,32 +46,36 @@ static ADD_RECEIPT: LazyLock<Script> = LazyLock::new(|| {
 
 /// A player as of one committed version.
 #[derive(Clone, Debug)]
-pub struct Seen {
+pub struct CachedPlayer {
     pub version: i64,
     pub standing: Standing,
 }
 
 impl Cache {
-    pub async fn player(&self, id: &PlayerId, min_version: i64) -> Option<Seen> {
+    pub async fn player(&self, id: &PlayerId, min_version: i64) -> Option<CachedPlayer> {
         let key = self.state_key(id);
         let entry = self.link.call(|mut redis| async move { redis.conn.get(key).await }).await;
         let (version, state) = self.fresh::<Option<Arc<Player>>>(entry.ok().flatten()).unzip();
         let version = version.filter(|version| *version >= min_version);
         self.metrics.redis_lookup("player", version.is_some());
-        Some(Seen {
+        Some(CachedPlayer {
             version: version?,
             standing: state?.map_or(Standing::Erased, Standing::Active),
         })
     }
 
     /// `read_ms` is the database's time of the snapshot that the states came from.
-    pub async fn put_players(&self, players: &[(&PlayerId, Seen)], read_ms: i64) {
+    pub async fn put_players(&self, players: &[(&PlayerId, CachedPlayer)], read_ms: i64) {
         let call = self.link.call(|redis| async move {
             let calls = players.chunks(redis.conn.keys_in_a_script()).map(|players| {
                 let (mut conn, mut call) = (redis.conn.clone(), SET_IF_NEWER.prepare_invoke());
                 call.arg(self.lifetime_ms(read_ms));
-                for (id, seen) in players {
-                    let entry = to_json(&(seen.version, read_ms, seen.standing.active(id).ok()));
+                for (id, cached) in players {
+                    let entry = match &cached.standing {
+                        // It replaces the account's own state, and reads as a miss.
+                        Standing::Linked(_) => to_json(&(cached.version, "linked")),
+                        other => to_json(&(cached.version, read_ms, FORMAT, other.active(id).ok())),
+                    };
                     call.key(self.state_key(id)).arg(entry);
                 }
                 async move { call.invoke_async::<()>(&mut conn).await }
@@ -76,7 +83,7 @@ impl Cache {
             join_all(calls).await.into_iter().try_for_each(identity)?;
             // After the state, which keeps any more receipts out.
             for (id, _) in
-                players.iter().filter(|(_, seen)| matches!(seen.standing, Standing::Erased))
+                players.iter().filter(|(_, cached)| matches!(cached.standing, Standing::Erased))
             {
                 redis.conn.clone().del::<_, ()>(self.receipts_key(id)).await?;
             }
@@ -99,7 +106,7 @@ impl Cache {
         let Stored { receipt, fingerprint } = stored;
         let mut call = ADD_RECEIPT.key(self.state_key(&receipt.player));
         call.key(self.receipts_key(&receipt.player)).arg(receipt.id.to_string());
-        call.arg(to_json(&(fingerprint, read_ms, receipt))).arg(self.lifetime_ms(read_ms));
+        call.arg(to_json(&(fingerprint, read_ms, FORMAT, receipt))).arg(self.lifetime_ms(read_ms));
         let call = self
             .link
             .call(|mut redis| async move { call.invoke_async::<()>(&mut redis.conn).await });
@@ -120,8 +127,15 @@ impl Cache {
 
     /// An entry that cannot be read counts as a miss.
     fn fresh<T: DeserializeOwned>(&self, entry: Option<Vec<u8>>) -> Option<(i64, T)> {
-        let (tag, read_ms, value): (i64, i64, T) = serde_json::from_slice(&entry?).ok()?;
-        let oldest_ms = (self.clock.real_ms() - LIFETIME_MS).max(self.missed_ms.load(Relaxed));
-        (read_ms >= oldest_ms).then_some((tag, value))
+        let (tag, read_ms, format, value): (i64, i64, i64, T) =
+            serde_json::from_slice(&entry?).ok()?;
+        let now_ms = self.clock.real_ms();
+        // Either instant may be from a jump of the database's clock.
+        if self.missed_ms.load(Relaxed) > now_ms + JUMP_MS {
+            self.missed_ms.store(now_ms + 1, Relaxed);
+        }
+        let oldest_ms = (now_ms - LIFETIME_MS).max(self.missed_ms.load(Relaxed));
+        (format == FORMAT && (oldest_ms..now_ms + JUMP_MS).contains(&read_ms))
+            .then_some((tag, value))
     }
 }

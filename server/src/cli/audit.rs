@@ -6,7 +6,7 @@ use clap::Args;
 use super::{DatabaseFlag, progress};
 use crate::{
     audit::{Audit, Totals},
-    store::IfMissing,
+    store::Access,
 };
 
 /// Check that the receipts explain every balance, hold and pool, and that none is negative
@@ -23,7 +23,7 @@ pub struct AuditCommand {
 
 impl AuditCommand {
     pub async fn run(self) -> anyhow::Result<()> {
-        let mut snapshot = self.database.open(IfMissing::Fail).await?.snapshot().await?;
+        let mut snapshot = self.database.open(Access::Read).await?.snapshot().await?;
         let bar = progress(snapshot.player_count().await? as u64, "players");
         let mut faults = 0;
         let mut report = |fault| {

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::Args;
 
 use super::DatabaseFlag;
-use crate::store::IfMissing;
+use crate::store::Access;
 
 /// Copy a SQLite database, also while a server uses it
 #[derive(Args)]
@@ -25,7 +25,7 @@ impl Backup {
     pub async fn run(self) -> anyhow::Result<()> {
         let name = self.file.display();
         ensure!(!self.file.exists(), "{name} already exists, and is left as it is");
-        let database = self.database.open(IfMissing::Fail).await?;
+        let database = self.database.open(Access::Copy).await?;
         ensure!(database.is_sqlite(), "this copies SQLite only: use pg_dump for PostgreSQL");
 
         // It gets its name last, so that a copy that was cut off cannot pass for a backup.

@@ -8,12 +8,15 @@ use std::{
 
 use anyhow::{anyhow, bail};
 use clap::{Args, Subcommand};
-use statledger_shared::{Economy, file};
+use statledger_shared::Economy;
 
-use super::{ACTOR, DatabaseFlag, is_interactive};
+use super::{ACTOR, DatabaseFlag, confirm, sheet, typescript::declaration};
 use crate::{
-    economy_file::EconomyFile,
-    store::{IfMissing, Published},
+    economy_changes::Succession,
+    economy_file::{EconomyFile, STARTER},
+    ledger::{Publication, Published, Publisher},
+    store::{Access, Version},
+    text,
 };
 
 /// Write a commented economy to start from
@@ -31,7 +34,7 @@ impl Init {
             ErrorKind::AlreadyExists => anyhow!("{name} already exists, and is left as it is"),
             _ => anyhow!("cannot write {name}: {error}"),
         })?;
-        file.write_all(include_bytes!("../../assets/economy.toml"))?;
+        file.write_all(STARTER.as_bytes())?;
         println!(
             "Wrote {name}. Start the server with:\n  statledger serve --economy {name} --guests"
         );
@@ -39,7 +42,7 @@ impl Init {
     }
 }
 
-/// Check or publish an economy file, or print its names for TypeScript
+/// Check or publish an economy file, print its names for TypeScript, or import members
 #[derive(Subcommand)]
 #[command(after_help = "Example:\n  statledger economy check economy.toml")]
 pub enum EconomyCommand {
@@ -49,6 +52,21 @@ pub enum EconomyCommand {
         file: PathBuf,
     },
     Push(Push),
+    /// Print a family's members from a spreadsheet, for the economy file
+    #[command(
+        after_help = "The column `id`, or else `name`, names the members. A column of numbers \
+becomes
+a number of each, and any other goes in its `meta`.
+
+Example:
+  statledger economy import items.csv --family item >> economy.toml"
+    )]
+    Import {
+        file: PathBuf,
+        /// The family's name
+        #[arg(long)]
+        family: String,
+    },
     /// Print TypeScript that makes a misspelt name a compile error
     #[command(after_help = "Example:\n  statledger economy types economy.toml > src/economy.d.ts")]
     Types {
@@ -70,7 +88,13 @@ impl EconomyCommand {
                 );
             }
             Self::Push(push) => push.run().await?,
-            Self::Types { file } => print!("{}", types(&EconomyFile::read(&file)?.economy)),
+            Self::Import { file, family } => {
+                let text = text::read(&file, sheet::HOW_TO_SAVE)?;
+                let table = sheet::members::table(&text, &family);
+                // The empty line keeps the heading off the last line of a file that this is added to.
+                print!("\n{}", table.map_err(|error| anyhow!("{}: {error}", file.display()))?);
+            }
+            Self::Types { file } => print!("{}", declaration(&EconomyFile::read(&file)?.economy)),
         }
         Ok(())
     }
@@ -97,29 +121,31 @@ pub struct Push {
 impl Push {
     async fn run(self) -> anyhow::Result<()> {
         let new = EconomyFile::read(&self.file)?;
-        let database = self.database.open(IfMissing::Fail).await?;
-        let current = database.pulse().await?.economy;
-        if let Some(old) = database.version(current).await? {
-            if old.source == new.source {
+        let access = if self.dry_run { Access::DryRun } else { Access::Write };
+        let database = self.database.open(access).await?;
+        let publisher = Publisher::new(database.clone());
+        let old = publisher.current().await?;
+        let current = old.as_ref().map_or(0, |old| old.version);
+        if let Some((old, Version { source, .. })) = old.zip(publisher.version(current).await?) {
+            if source == new.source {
                 println!("Version {current} already has this text. Nothing to publish.");
                 return Ok(());
             }
-            println!("Compared with version {current}:\n\n{}", new.diff_from(&old.source));
-            let old =
-                file::parse(&old.source).map_err(|_| anyhow!("version {current} is unreadable"))?;
-            new.changes_from(&old).iter().for_each(|change| println!("* {change}"));
+            println!("Compared with version {current}:\n\n{}", new.diff_from(&source));
+            let succession = Succession::new(&old, &new.economy);
+            succession.changes().iter().for_each(|change| println!("* {change}"));
+            for warning in publisher.warnings(&succession).await? {
+                eprintln!("warning: {warning}");
+            }
         }
         if self.dry_run {
             println!("This was a dry run. Nothing was published.");
             return Ok(());
         }
-        if !self.yes
-            && is_interactive()
-            && !confirm(&format!("Publish as version {}?", current + 1))?
-        {
+        if !self.yes && !confirm(&format!("Publish as version {}?", current + 1))? {
             bail!("nothing was published");
         }
-        match database.publish(new.publication(ACTOR, Some(current))).await? {
+        match publisher.publish(Publication::new(&new, ACTOR, Some(current))).await? {
             Published::Mismatch(version) => {
                 bail!(
                     "version {version} was published meanwhile; run this again to compare with it"
@@ -132,36 +158,4 @@ impl Push {
         database.close().await;
         Ok(())
     }
-}
-
-fn confirm(question: &str) -> std::io::Result<bool> {
-    eprint!("{question} [y/N] ");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
-fn types(economy: &Economy) -> String {
-    fn union<'a>(names: impl Iterator<Item = &'a String>) -> String {
-        let names: Vec<_> = names.map(|name| format!("\"{name}\"")).collect();
-        if names.is_empty() { "never".into() } else { names.join(" | ") }
-    }
-    format!(
-        "// Written by `statledger economy types`. Run it again when the economy changes.
-import \"statledger\";
-
-declare module \"statledger\" {{
-  interface Names {{
-    stat: {};
-    action: {};
-    pool: {};
-    counter: {};
-  }}
-}}
-",
-        union(economy.stats.keys()),
-        union(economy.actions.keys()),
-        union(economy.pools.keys()),
-        union(economy.counters.keys()),
-    )
 }

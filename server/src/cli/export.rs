@@ -8,12 +8,28 @@ use statledger_shared::{PlayerId, Receipt};
 use super::DatabaseFlag;
 use crate::{
     json::word,
-    store::{Error, IfMissing},
+    store::{Access, Error},
 };
 
-const CSV_HEADER: [&str; 17] = [
-    "player", "seq", "id", "at_ms", "time", "economy", "kind", "action", "quantity", "actor",
-    "outcome", "refusal", "stat", "cause", "delta", "balance", "reason",
+const CSV_HEADER: [&str; 18] = [
+    "player",
+    "seq",
+    "id",
+    "at_ms",
+    "time",
+    "economy",
+    "kind",
+    "action",
+    "quantity",
+    "actor",
+    "outcome",
+    "refusal",
+    "stat",
+    "cause",
+    "delta",
+    "balance",
+    "reason",
+    "arrived_at_ms",
 ];
 
 /// Print receipts, by player and oldest first
@@ -45,13 +61,13 @@ enum Format {
 
 impl Export {
     pub async fn run(self) -> anyhow::Result<()> {
-        let database = self.database.open(IfMissing::Fail).await?;
-        if let Some(player) = &self.player {
-            let exists = database.player(player).await?.1.standing.active(player).is_ok();
-            anyhow::ensure!(exists, "there is no player {:?}", player.as_str());
+        let mut snapshot = self.database.open(Access::Read).await?.snapshot().await?;
+        let mut only = None;
+        if let Some(name) = self.player.as_ref().map(PlayerId::as_str) {
+            only = snapshot.find_player(name).await?;
+            anyhow::ensure!(only.is_some(), "there is no player {name:?}");
         }
-        let only = self.player.as_ref().map(PlayerId::as_str);
-        let mut snapshot = database.snapshot().await?;
+        let only = only.as_deref();
         let mut out = BufWriter::new(std::io::stdout());
         if self.format == Format::Csv {
             writeln!(out, "{}", CSV_HEADER.join(","))?;
@@ -94,7 +110,7 @@ fn csv(receipts: &[Receipt]) -> anyhow::Result<Vec<u8>> {
                 (receipt.outcome, detail.refusal.as_ref().map(|refusal| word(&refusal.code))),
                 (change.map(|c| &c.stat), change.map(|c| c.cause)),
                 (change.map(|c| c.delta), change.map(|c| c.balance)),
-                detail.reason.as_deref().map(inert),
+                (detail.reason.as_deref().map(inert), detail.arrived_at_ms),
             ))?;
         }
     }

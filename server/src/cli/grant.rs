@@ -1,12 +1,12 @@
 //! `statledger grant`.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, iter::zip, path::PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 use futures_util::future::join_all;
 use statledger_shared::{
-    Actor, Amounts, Command, Op,
+    Actor, Amounts, Command, Op, PlayerId,
     decide::{Answer, Rejection, Request},
 };
 use uuid::Uuid;
@@ -16,7 +16,12 @@ use super::{
     sheet::{self, Row},
     start_log,
 };
-use crate::{json::word, ledger::Ledger, store::IfMissing, text};
+use crate::{
+    json::word,
+    ledger::{Ledger, Pacer},
+    store::Access,
+    text,
+};
 
 /// Few enough that a server on the same database gets its turns in between.
 const ROWS_AT_ONCE: usize = 1000;
@@ -69,23 +74,35 @@ impl Grant {
     pub async fn run(self) -> anyhow::Result<()> {
         start_log(tracing::Level::WARN, LogFormat::Text);
         text::check_reason(&self.reason).map_err(|error| anyhow!(error))?;
-        let text = text::read(&self.file, "in your spreadsheet, save it as \"CSV UTF-8\"")?;
-        let database = self.database.open(IfMissing::Fail).await?;
-        ensure!(database.pulse().await?.economy > 0, "this database has no economy yet");
+        eprintln!("Checking {}…", self.file.display());
+        let text = text::read(&self.file, sheet::HOW_TO_SAVE)?;
+        let access = if self.dry_run { Access::DryRun } else { Access::Write };
+        let database = self.database.open(access).await?;
+        ensure!(database.now().await?.economy > 0, "this database has no economy yet");
+        let is_sqlite = database.is_sqlite();
         let ledger = Ledger::open(database, self.redis.as_deref()).await?;
-        let economies = ledger.economies();
-        let stats: Vec<_> = economies.current().stats.keys().map(String::as_str).collect();
-        let rows = sheet::read(&text, &stats, self.set)
+        let versions = ledger.economies.known();
+        let names = versions.current().stat_names();
+        let stats: Vec<_> = names.iter().map(String::as_str).collect();
+        let bar = progress(text.lines().count() as u64, "lines checked");
+        let rows = sheet::read(&text, &stats, self.set, |line| bar.set_position(line as u64))
             .map_err(|error| anyhow!("{}: {error}. Nothing was written.", self.file.display()))?;
+        bar.finish_and_clear();
 
         let bar = progress(rows.len() as u64, "rows");
-        let mut summary = Summary::default();
+        let (mut summary, mut pacer) = (Summary::default(), Pacer::default());
         for rows in rows.chunks(ROWS_AT_ONCE) {
-            let requests: Vec<_> = rows.iter().map(|row| self.request(row)).collect();
+            // A command's id derives from the player's, so either name gets the batch once.
+            let players =
+                ledger.names.resolve(rows.iter().map(|row| &row.player).collect()).await?;
+            let requests: Vec<_> =
+                zip(players, rows).map(|(id, row)| self.request(id, row)).collect();
             let results = if self.dry_run {
-                ledger.rehearse(requests).await
+                ledger.writes.rehearse(requests).await
             } else {
-                join_all(requests.into_iter().map(|request| ledger.submit(request))).await
+                let write = join_all(requests.into_iter().map(|r| ledger.writes.submit(r)));
+                // PostgreSQL lets a server write beside it.
+                if is_sqlite { pacer.write(write).await.0 } else { write.await }
             };
             for (row, result) in rows.iter().zip(results) {
                 let stopped = || format!("stopped at line {}; run it again to finish", row.line);
@@ -103,8 +120,8 @@ impl Grant {
         Ok(())
     }
 
-    fn request(&self, row: &Row) -> Request {
-        let name = format!("statledger:grant:{}\n{}", self.batch, row.player);
+    fn request(&self, player: PlayerId, row: &Row) -> Request {
+        let name = format!("statledger:grant:{}\n{player}", self.batch);
         let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes());
         let (amounts, none) = (row.amounts.clone(), Amounts::new());
         let (add, set) = if self.set { (none, amounts) } else { (amounts, none) };
@@ -112,9 +129,13 @@ impl Grant {
             reason: Some(self.reason.clone()),
             meta: Some([("batch".into(), self.batch.clone().into())].into_iter().collect()),
             create: self.create,
-            ..Command::new(id, Op::Adjust { add, set }, Actor::System)
+            ..Command::new(
+                id,
+                Op::Adjust(statledger_shared::Adjust { add, set, ..Default::default() }),
+                Actor::System,
+            )
         };
-        Request::new(row.player.clone(), vec![command])
+        Request::new(player, vec![command])
     }
 }
 

@@ -1,13 +1,17 @@
 //! `statledger keys` and `statledger token`.
 
 use anyhow::{anyhow, ensure};
-use clap::{Args, Subcommand};
-use statledger_shared::{PlayerId, parse_duration_ms};
+use clap::{
+    Args, Subcommand,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
+use statledger_shared::{PlayerId, Role, parse_duration_ms};
 
 use super::{ACTOR, DatabaseFlag, secrets::Secrets};
 use crate::{
-    auth::{Role, Tokens, create_key},
-    store::IfMissing,
+    auth::{ApiKeys, Tokens},
+    json::{from_word, word},
+    store::Access,
 };
 
 /// List, create and revoke API keys
@@ -26,7 +30,7 @@ pub enum Keys {
         /// Shown on the receipts that the key makes
         name: String,
         /// What the key may do
-        #[arg(long)]
+        #[arg(long, value_parser = role_parser())]
         role: Role,
         #[command(flatten)]
         database: DatabaseFlag,
@@ -40,25 +44,41 @@ pub enum Keys {
     },
 }
 
+fn role_parser() -> impl TypedValueParser<Value = Role> {
+    let roles = [
+        (Role::Viewer, "Reads"),
+        (Role::Support, "Also adjusts, reverses and freezes"),
+        (
+            Role::Server,
+            "Also performs actions, ends holds, counts, transfers, creates players and mints tokens",
+        ),
+        (Role::Admin, "Also erases, and manages the economy and the keys"),
+    ];
+    let values = roles.map(|(role, help)| PossibleValue::new(word(&role)).help(help));
+    PossibleValuesParser::new(values).try_map(|name| from_word(&name))
+}
+
 impl Keys {
     pub async fn run(self) -> anyhow::Result<()> {
         let (Self::List { database }
         | Self::Create { database, .. }
         | Self::Revoke { database, .. }) = &self;
-        let database = database.open(IfMissing::Fail).await?;
+        let access = if matches!(self, Self::List { .. }) { Access::Read } else { Access::Write };
+        let database = database.open(access).await?;
+        let keys = ApiKeys::new(database.clone());
         match self {
             Self::List { .. } => {
-                for key in database.keys().await? {
+                for key in keys.list().await? {
                     let created = jiff::Timestamp::from_millisecond(key.created_ms)?;
-                    println!("{}\t{}\t{created:.0}", key.name, key.role.name());
+                    println!("{}\t{}\t{created:.0}", key.name, word(&key.role));
                 }
             }
             Self::Create { name, role, .. } => {
-                println!("{}", create_key(&database, &name, role, ACTOR).await?);
+                println!("{}", keys.create(&name, role, ACTOR).await?);
             }
             Self::Revoke { name, .. } => {
                 ensure!(
-                    database.remove_key(&name, ACTOR).await?,
+                    keys.revoke(&name, None, ACTOR).await?,
                     "there is no key {name:?} to revoke"
                 );
                 println!("Revoked {name}.");
@@ -93,7 +113,7 @@ impl Token {
     pub async fn run(self) -> anyhow::Result<()> {
         let secret = match Secrets::from_environment()?.token_secret {
             Some(secret) => secret,
-            None => self.database.open(IfMissing::Fail).await?.settings().await?.token_secret,
+            None => self.database.open(Access::Read).await?.settings().await?.token_secret,
         };
         let token = Tokens::new(&secret, None)?.mint(&self.player, self.ttl);
         println!("{}", token.map_err(|why| anyhow!(why))?);

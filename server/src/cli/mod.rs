@@ -6,10 +6,14 @@ mod economy;
 mod export;
 mod grant;
 mod keys;
+mod provider;
 mod prune;
+mod repair_time;
+mod restore;
 mod secrets;
 mod serve;
 pub(crate) mod sheet;
+mod typescript;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -20,7 +24,10 @@ use clap::{
 use indicatif::{ProgressBar, ProgressStyle};
 use tracing_subscriber::EnvFilter;
 
-use crate::store::{Database, IfMissing};
+use crate::{
+    ledger::Publisher,
+    store::{Access, Database},
+};
 
 /// How the command line signs receipts and the log.
 const ACTOR: &str = "system";
@@ -53,6 +60,8 @@ enum Command {
     Keys(keys::Keys),
     Token(keys::Token),
     Backup(backup::Backup),
+    Restore(restore::Restore),
+    RepairTime(repair_time::RepairTime),
     /// Print completions for a shell
     #[command(after_help = "Example:\n  statledger completions bash > ~/.statledger.bash")]
     Completions {
@@ -65,11 +74,25 @@ pub struct DatabaseFlag {
     /// sqlite://FILE or postgres://USER:PASSWORD@HOST/NAME
     #[arg(long, value_name = "URL", default_value = "sqlite://statledger.db")]
     database: String,
+    /// The schema of PostgreSQL that has the ledger's tables; `serve` creates it
+    #[arg(long, value_name = "NAME", value_parser = schema_name)]
+    schema: Option<String>,
+}
+
+/// PostgreSQL would silently cut a longer name.
+fn schema_name(text: &str) -> Result<String, &'static str> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let name = Some(text.to_owned()).filter(|_| is_plain && (1..=63).contains(&text.len()));
+    name.ok_or("expected 1 to 63 letters, digits, `_` or `-`")
 }
 
 impl DatabaseFlag {
-    async fn open(&self, if_missing: IfMissing) -> anyhow::Result<Database> {
-        Database::open(&self.database, if_missing).await
+    async fn open(&self, access: Access) -> anyhow::Result<Database> {
+        let database = Database::open(&self.database, self.schema.as_deref(), access).await?;
+        if access.migrates() {
+            Publisher::new(database.clone()).outline_earlier_versions().await?;
+        }
+        Ok(database)
     }
 }
 
@@ -105,6 +128,8 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Keys(keys) => keys.run().await,
         Command::Token(token) => token.run().await,
         Command::Backup(backup) => backup.run().await,
+        Command::Restore(restore) => restore.run().await,
+        Command::RepairTime(repair) => repair.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut self::command(), "statledger", &mut script);
@@ -160,6 +185,13 @@ fn progress(total: u64, unit: &str) -> ProgressBar {
     ProgressBar::new(total).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-fn is_interactive() -> bool {
-    std::io::stdin().is_terminal()
+/// Asks on a terminal. Elsewhere there is nobody to ask, and the answer is yes.
+fn confirm(question: &str) -> std::io::Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(true);
+    }
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -5,7 +5,7 @@ use clap::Args;
 use statledger_shared::parse_duration_ms;
 
 use super::{DatabaseFlag, progress};
-use crate::store::{self, IfMissing};
+use crate::{ledger::Pruner, store::Access};
 
 /// Fold old receipts into checkpoints and remove them
 #[derive(Args)]
@@ -24,34 +24,21 @@ pub struct Prune {
 
 impl Prune {
     pub async fn run(self) -> anyhow::Result<()> {
-        let database = self.database.open(IfMissing::Fail).await?;
-        let before_ms = database.pulse().await?.now_ms() - self.older_than;
+        let database = self.database.open(Access::Write).await?;
+        let mut pruner = Pruner::new(database.clone(), self.older_than).await?;
         let bar = progress(database.snapshot().await?.player_count().await? as u64, "players");
-        let (mut after, mut pruned, mut damaged) = (String::new(), 0, 0);
-        loop {
-            let players = database.players_to_prune(&after, before_ms).await?;
-            let Some((last, _)) = players.last() else { break };
-            after = last.to_string();
-            for (player, has_old) in players {
-                let mut more = has_old;
-                while more {
-                    let count = match database.prune(&player, before_ms).await {
-                        Err(error @ store::Error::Damaged(_)) => {
-                            bar.suspend(|| eprintln!("left as it is: {error}"));
-                            damaged += 1;
-                            0
-                        }
-                        count => count?,
-                    };
-                    pruned += count;
-                    more = count == store::PRUNED_AT_ONCE;
-                }
-                bar.inc(1);
+        let (mut pruned, mut damaged) = (0, 0);
+        while let Some(step) = pruner.prune_receipts().await? {
+            for error in &step.damaged {
+                bar.suspend(|| eprintln!("left as it is: {error}"));
             }
+            (pruned, damaged) = (pruned + step.receipts, damaged + step.damaged.len());
+            bar.inc(step.players as u64);
         }
         bar.finish_and_clear();
+        let count_ids = pruner.prune_count_ids().await?;
         database.close().await;
-        println!("Receipts pruned: {pruned}.");
+        println!("Receipts pruned: {pruned}. Ids of counts forgotten: {count_ids}.");
         ensure!(damaged == 0, "some histories do not add up: run `statledger audit`");
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 
-use crate::{auth, store::Database};
+use crate::{auth, secret::hash, store::Database};
 
 /// HS256 can be guessed offline from one token, so it needs more than a key that a server checks.
 const MIN_TOKEN_SECRET_CHARS: usize = 32;
@@ -10,6 +10,7 @@ const MIN_ADMIN_KEY_CHARS: usize = 16;
 
 pub struct Secrets {
     pub token_secret: Option<String>,
+    pub telegram_bot_token: Option<String>,
     admin_key: Option<String>,
 }
 
@@ -38,16 +39,18 @@ impl Secrets {
              ASCII characters"
         );
         let token_secret = variable("STATLEDGER_TOKEN_SECRET", MIN_TOKEN_SECRET_CHARS)?;
-        Ok(Self { token_secret, admin_key })
+        let bot_token = std::env::var("STATLEDGER_TELEGRAM_BOT_TOKEN").unwrap_or_default();
+        let telegram_bot_token = Some(bot_token.trim().to_owned()).filter(|it| !it.is_empty());
+        Ok(Self { token_secret, telegram_bot_token, admin_key })
     }
 
     /// A key that this call makes goes to standard output, and not to the log.
     pub async fn admin_key_hash(&self, database: &Database) -> anyhow::Result<String> {
         if let Some(key) = &self.admin_key {
-            return Ok(auth::hash(key));
+            return Ok(hash(key));
         }
         let key = auth::random_key();
-        if database.offer_admin_key(&auth::hash(&key)).await? {
+        if database.offer_admin_key(&hash(&key)).await? {
             println!("The admin key, shown only this once: {key}");
         }
         Ok(database.settings().await?.admin_key_hash.expect("one has been offered"))

@@ -9,13 +9,14 @@ use reqwest::Url;
 use statledger_shared::file::CALENDAR_END_MS;
 use tokio::sync::watch;
 
-use super::{ACTOR, DatabaseFlag, LogFormat, secrets::Secrets, start_log};
+use super::{ACTOR, DatabaseFlag, LogFormat, provider::ProviderFlags, secrets::Secrets, start_log};
 use crate::{
-    auth::{Auth, Provider, Tokens},
+    auth::{Auth, Telegram, Tokens},
+    economy_changes::Succession,
     economy_file::EconomyFile,
     http::{self, App, Limits},
-    ledger::Ledger,
-    store::{Database, IfMissing, Publication, Published},
+    ledger::{Ledger, Publication, Published, Publisher},
+    store::{Access, Database, Version},
 };
 
 /// Run the server
@@ -25,6 +26,8 @@ use crate::{
 first start and kept in the database:
   STATLEDGER_ADMIN_KEY     a key with the role `admin`, at least 16 characters
   STATLEDGER_TOKEN_SECRET  signs players' tokens, at least 32 characters
+
+With STATLEDGER_TELEGRAM_BOT_TOKEN, players can sign in from that bot's Mini App.
 
 Example:
   statledger serve --economy economy.toml --guests --cors-origin http://localhost:5173"
@@ -56,15 +59,8 @@ pub struct Serve {
     /// Freeze game time at this instant until POST /v1/admin/clock moves it
     #[arg(long, value_name = "2026-01-05T12:00:00Z", value_parser = instant_ms)]
     dev_clock: Option<i64>,
-    /// Where your identity provider publishes its keys
-    #[arg(long, value_name = "URL", requires_all = ["jwt_issuer", "jwt_audience"])]
-    jwks_url: Option<Url>,
-    /// The `iss` that the provider's tokens must have
-    #[arg(long, value_name = "ISSUER", requires = "jwks_url")]
-    jwt_issuer: Option<String>,
-    /// The `aud` that the provider's tokens must have
-    #[arg(long, value_name = "AUDIENCE", requires = "jwks_url")]
-    jwt_audience: Option<String>,
+    #[command(flatten)]
+    provider: ProviderFlags,
     /// Also serve the files in this folder, such as your built game, at /
     #[arg(long = "static", value_name = "DIR")]
     static_dir: Option<PathBuf>,
@@ -85,10 +81,7 @@ impl Serve {
         if let Some(dir) = &self.static_dir {
             ensure!(dir.is_dir(), "--static: {} is not a folder", dir.display());
         }
-        let provider =
-            self.jwks_url.clone().zip(self.jwt_issuer.clone().zip(self.jwt_audience.clone()));
-        let provider =
-            provider.map(|(url, (iss, aud))| Provider::start(url, iss, aud)).transpose()?;
+        let provider = self.provider.start()?;
         // Each player online is a connection, and a shell's usual limit is 1,024 files.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::warn!(%error, "cannot raise the limit on open files");
@@ -97,7 +90,7 @@ impl Serve {
             .await
             .with_context(|| format!("cannot listen on {}", self.listen))?;
 
-        let database = self.database.open(IfMissing::Create).await?;
+        let database = self.database.open(Access::Create).await?;
         self.prepare(&database, file).await?;
         let own_secret = database.settings().await?.token_secret;
         let tokens = Tokens::new(secrets.token_secret.as_ref().unwrap_or(&own_secret), provider)?;
@@ -109,7 +102,9 @@ impl Serve {
         let app = App {
             ledger: ledger.clone(),
             auth,
+            telegram: secrets.telegram_bot_token.as_deref().map(Telegram::new),
             limits: Limits::new(self.rate_limit, self.trusted_proxy),
+            rules: http::RulesBodies::default(),
             guests: self.guests,
             dev_clock: self.dev_clock.is_some(),
             cors_origins: self.cors_origin,
@@ -127,13 +122,13 @@ impl Serve {
     /// Sets the clock of a new ledger, and publishes the economy.
     async fn prepare(&self, database: &Database, file: Option<EconomyFile>) -> anyhow::Result<()> {
         ensure!(
-            file.is_some() || database.pulse().await?.economy > 0,
+            file.is_some() || database.now().await?.economy > 0,
             "this database has no economy yet: pass --economy FILE (`statledger init` writes one)"
         );
         if let Some(at_ms) = self.dev_clock {
             database.offer_dev_clock(at_ms).await?;
         }
-        match database.pulse().await?.dev_clock_ms {
+        match database.now().await?.dev_clock_ms {
             Some(now_ms) => {
                 tracing::warn!(now_ms, "game time is frozen: this database has a dev clock")
             }
@@ -142,19 +137,42 @@ impl Serve {
                 "this database began on real time, so it refuses --dev-clock: use a new one"
             ),
         }
-        for setting in database.durability_switched_off().await? {
-            tracing::warn!(
-                "PostgreSQL has {setting} = off: commits are not durable, and a crash can lose answered commands"
-            );
+        for weakness in database.weaknesses().await? {
+            tracing::warn!("{weakness}");
         }
         if let Some(file) = file {
-            let publication = Publication { from_flag: true, ..file.publication(ACTOR, None) };
-            if let Published::New(version) = database.publish(publication).await? {
-                tracing::info!(version, "published the economy");
-            }
+            publish(database, &file).await?;
         }
         Ok(())
     }
+}
+
+/// Publishes the file of `--economy` if it has changed, and logs what that may do unintended.
+async fn publish(database: &Database, new: &EconomyFile) -> anyhow::Result<()> {
+    let last_file = database.flag_source().await?;
+    if last_file.as_ref() == Some(&new.source) {
+        return Ok(());
+    }
+    let publisher = Publisher::new(database.clone());
+    let warnings = match publisher.current().await? {
+        Some(old) => publisher.warnings(&Succession::new(&old, &new.economy)).await?,
+        None => Vec::new(),
+    };
+    let publication = Publication { from_flag: true, ..Publication::new(new, ACTOR, None) };
+    let Published::New(version) = publisher.publish(publication).await? else { return Ok(()) };
+    tracing::info!(version, "published the economy");
+    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+
+    if let Some(Version { version: replaced, source, .. }) = publisher.version(version - 1).await?
+        && Some(source) != last_file
+    {
+        tracing::warn!(
+            "the --economy file has changed, and replaces version {replaced}, which was published \
+             from the console, the API or `economy push`. To get it back, save the answer to \
+             GET /v1/admin/economy?version={replaced} as a file and `statledger economy push` it"
+        );
+    }
+    Ok(())
 }
 
 /// Turns true at Ctrl-C or SIGTERM.

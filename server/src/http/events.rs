@@ -3,18 +3,24 @@
 use std::{convert::Infallible, time::Duration};
 
 use actix_web::{
+    HttpRequest,
     http::StatusCode,
-    web::{self, Bytes},
+    web::{Bytes, Data},
 };
 use futures_util::{StreamExt, stream};
 use statledger_shared::PlayerView;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{App, Call, Problem, Reply, respond};
+use super::{
+    App, Problem, Response,
+    extract::OwnPlayer,
+    headers::{self, KnownMembers},
+    respond,
+};
 use crate::{
-    auth::{self, Identity, Role, unix_seconds},
+    auth::{self, Identity, unix_seconds},
     json::to_json,
-    ledger::{self, Reading, Watch},
+    ledger::{self, PlayerStream},
 };
 
 /// Changes that come faster than this are sent as one.
@@ -27,31 +33,32 @@ const HEARTBEAT: &str = ":\n\n";
 ///
 /// A `player` event has the player's state. One comes on connecting and after commits on any
 /// server. An `economy` event has the new `version`. The stream ends with its credential.
-#[utoipa::path(get, path = "/v1/players/{player}/events", tag = "players",
+#[utoipa::path(get, path = "/v1/players/{player}/events", tag = "players", params(KnownMembers),
     responses((status = 200, content_type = "text/event-stream", body = String)))]
-pub async fn follow_player(call: Call) -> Reply {
-    let (identity, player) = call.own_or(Role::Viewer).await?;
-    let ledger = &call.app.ledger;
-    // Watching starts before the first read, so that no commit falls between them.
-    let watch = ledger.watch(player.clone());
-    let watch =
-        watch.ok_or_else(|| Problem::rate_limited("this player has too many streams", 5))?;
-    let reading = Reading { create: identity.is_player(), cached_from: None };
-    let view = ledger.player(&player, reading).await?;
+pub async fn follow_player(
+    OwnPlayer { identity, player }: OwnPlayer,
+    app: Data<App>,
+    request: HttpRequest,
+) -> Response {
+    let KnownMembers { mut known_members } = KnownMembers::of(&request)?;
+    let opened = app.ledger.streams.open(&player, identity.bearer()).await?;
+    let (changes, view) =
+        opened.ok_or_else(|| Problem::rate_limited("this player has too many streams", 5))?;
 
     let (lifetime_s, key) = match identity {
         Identity::Player { expires_s, .. } => (expires_s.saturating_sub(unix_seconds()), None),
-        Identity::Key { .. } => (LONGEST_S, Some(call.bearer()?.to_owned())),
+        Identity::Key { .. } => (LONGEST_S, Some(headers::bearer(&request)?.to_owned())),
     };
     let ends_at = Instant::now() + Duration::from_secs(lifetime_s.min(LONGEST_S));
-    let follower =
-        Follower { app: call.app.clone(), watch, key, ends_at, sent: Sent::of(&view, &call.app) };
+    let sent = Sent::of(&view, &app);
+    let first = player_event(view, &mut known_members);
+    let follower = Follower { app: app.clone(), changes, key, ends_at, sent, known_members };
     let later =
         stream::unfold(
             follower,
             |mut follower| async move { Some((follower.next().await?, follower)) },
         );
-    let events = stream::iter([player_event(&view)]).chain(later);
+    let events = stream::iter([first]).chain(later);
     Ok(respond(StatusCode::OK)
         .content_type("text/event-stream")
         // Tells nginx not to hold events back.
@@ -69,18 +76,20 @@ struct Sent {
 
 impl Sent {
     fn of(view: &PlayerView, app: &App) -> Self {
-        let dev_clock_ms = app.ledger.has_dev_clock().then_some(view.now_ms);
+        let dev_clock_ms = app.ledger.economies.has_dev_clock().then_some(view.now_ms);
         Self { version: view.version, economy: view.economy, dev_clock_ms }
     }
 }
 
 struct Follower {
-    app: web::Data<App>,
-    watch: Watch,
+    app: Data<App>,
+    changes: PlayerStream,
     /// Checked again before each event, since it may have been revoked.
     key: Option<String>,
     ends_at: Instant,
     sent: Sent,
+    /// `None` for a client that wants the members in every event.
+    known_members: Option<i64>,
 }
 
 impl Follower {
@@ -88,7 +97,7 @@ impl Follower {
         sleep(PAUSE).await;
         let mut stopping = self.app.stopping.clone();
         let view = tokio::select! {
-            view = self.watch.next() => view,
+            view = self.changes.next() => view,
             () = sleep_until(self.ends_at) => return None,
             _ = stopping.wait_for(|stopping| *stopping) => return None,
         };
@@ -102,6 +111,8 @@ impl Follower {
         let view = match view {
             Ok(view) if Sent::of(&view, &self.app) > self.sent => view,
             Err(ledger::Error::Rejected(_)) => return None,
+            // The client then connects again, and so comes to a server that can go on.
+            _ if self.app.ledger.economies.admitted().is_err() => return None,
             // After a failed read the next poll makes up for it.
             Ok(_) | Err(_) => return Some(HEARTBEAT.into()),
         };
@@ -110,10 +121,13 @@ impl Follower {
         if view.economy > before.economy {
             text = format!("event: economy\ndata: {{\"version\":{}}}\n\n", view.economy);
         }
-        Some(text + &player_event(&view))
+        Some(text + &player_event(view, &mut self.known_members))
     }
 }
 
-fn player_event(view: &PlayerView) -> String {
-    format!("event: player\ndata: {}\n\n", to_json(view))
+fn player_event(mut view: PlayerView, known_members: &mut Option<i64>) -> String {
+    if known_members.is_some() {
+        *known_members = view.omit_members(*known_members).or(*known_members);
+    }
+    format!("event: player\ndata: {}\n\n", to_json(&view))
 }

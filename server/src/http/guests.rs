@@ -1,11 +1,12 @@
 //! Players without an account.
 
-use actix_web::http::StatusCode;
+use actix_web::{HttpRequest, http::StatusCode, web::Data};
 use serde::Serialize;
-use statledger_shared::PlayerId;
+use statledger_shared::{PlayerId, decide::Bearer};
 use utoipa::ToSchema;
 
-use super::{Call, Problem, Reply, ok, respond};
+use super::{App, Problem, Response, headers, ok, respond};
+use crate::auth::Identity;
 
 #[derive(Serialize, ToSchema)]
 struct Guest {
@@ -19,25 +20,27 @@ struct Guest {
 /// Only with `--guests`.
 #[utoipa::path(post, path = "/v1/guests", tag = "guests", security(()),
     responses((status = 201, body = Guest)))]
-pub async fn create_guest(call: Call) -> Reply {
-    enabled(&call)?;
-    call.app.limits.guest(&call.request)?;
-    let (player, token) = call.app.auth.tokens.new_guest();
+pub async fn create_guest(app: Data<App>, request: HttpRequest) -> Response {
+    enabled(&app)?;
+    app.limits.guest(&request)?;
+    let (player, token) = app.auth.tokens.new_guest();
     Ok(respond(StatusCode::CREATED).json(Guest { player, token }))
 }
 
 /// Renew a guest's token
 ///
-/// Send the old token as the bearer. It may have expired.
+/// Send the old token as the bearer. It may have expired. A frozen, erased or linked guest gets none.
 #[utoipa::path(post, path = "/v1/guests/renew", tag = "guests",
     responses((status = 200, body = Guest)))]
-pub async fn renew_guest(call: Call) -> Reply {
-    enabled(&call)?;
-    let (player, token) = call.app.auth.tokens.renew_guest(call.bearer()?)?;
+pub async fn renew_guest(app: Data<App>, request: HttpRequest) -> Response {
+    enabled(&app)?;
+    let (player, token) = app.auth.tokens.renew_guest(headers::bearer(&request)?)?;
+    app.limits.read(&request, Some(&Identity::Player { id: player.clone(), expires_s: 0 }))?;
+    app.ledger.standings.check(&player, Bearer::Guest).await?;
     ok(&Guest { player, token })
 }
 
-fn enabled(call: &Call) -> Result<(), Problem> {
+fn enabled(app: &App) -> Result<(), Problem> {
     let off = || Problem::not_found("guests are off: start the server with --guests");
-    call.app.guests.then_some(()).ok_or_else(off)
+    app.guests.then_some(()).ok_or_else(off)
 }

@@ -1,20 +1,26 @@
-//! The HTTP API. A handler parses, authorises, and hands over to the ledger.
+//! The HTTP API. A handler's argument types authorise, and its body parses and hands over to the
+//! ledger.
 
 mod admin;
-mod call;
-mod command;
+mod commands;
+mod counters;
 mod economy;
 mod events;
+mod examples;
+mod extract;
 mod guests;
+mod headers;
 mod limits;
 mod pages;
 mod players;
+mod pools;
 mod problem;
+mod query;
 mod receipts;
 mod routes;
+mod sessions;
 mod status;
-mod sync;
-mod totals;
+mod too_old;
 mod trace;
 
 use std::{net::TcpListener, path::PathBuf, sync::Arc, time::Duration};
@@ -29,14 +35,19 @@ use actix_web::{
 use serde::Serialize;
 use tokio::{net::TcpSocket, sync::watch};
 
-pub use self::limits::Limits;
-use self::{call::Call, problem::Problem};
-use crate::{auth::Auth, ledger::Ledger};
+use self::problem::Problem;
+pub use self::{economy::RulesBodies, limits::Limits};
+use crate::{
+    auth::{Auth, Telegram},
+    ledger::Ledger,
+};
 
 pub struct App {
     pub ledger: Arc<Ledger>,
     pub auth: Auth,
+    pub telegram: Option<Telegram>,
     pub limits: Limits,
+    pub rules: RulesBodies,
     pub guests: bool,
     pub dev_clock: bool,
     pub cors_origins: Vec<String>,
@@ -45,7 +56,7 @@ pub struct App {
     pub stopping: watch::Receiver<bool>,
 }
 
-type Reply = Result<HttpResponse, Problem>;
+type Response = Result<HttpResponse, Problem>;
 
 const REPLAYED: &str = "idempotent-replayed";
 
@@ -67,6 +78,7 @@ pub fn serve(app: App, listener: TcpListener) -> std::io::Result<actix_web::dev:
     let server = HttpServer::new(move || {
         actix_web::App::new()
             .app_data(app.clone())
+            .wrap(from_fn(too_old::refuse_if_too_old))
             .wrap(Condition::new(!app.cors_origins.is_empty(), cors(&app.cors_origins)))
             .wrap(from_fn(trace::trace))
             .configure(routes::mount)
@@ -104,7 +116,7 @@ fn respond(status: StatusCode) -> HttpResponseBuilder {
     response
 }
 
-fn ok(body: &impl Serialize) -> Reply {
+fn ok(body: &impl Serialize) -> Response {
     Ok(respond(StatusCode::OK).json(body))
 }
 

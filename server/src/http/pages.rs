@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use actix_web::{HttpRequest, HttpResponse, http::header, web};
 use rust_embed::Embed;
 
-use super::{Reply, problem::no_route, routes};
+use super::{Response, problem::no_route, routes};
 
 const CONSOLE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -20,7 +20,8 @@ struct Console;
 
 pub fn mount(config: &mut web::ServiceConfig, static_dir: Option<&Path>) {
     config
-        .route("/admin", web::get().to(console))
+        // The pages use only relative addresses, so that they work under a proxy's path prefix.
+        .route("/admin", web::get().to(async || web::Redirect::to("admin/").see_other()))
         .route("/admin/{file:.*}", web::get().to(console))
         .route("/openapi.json", web::get().to(async || web::Json(&*routes::DOCUMENT)))
         .route("/docs", web::get().to(async || web::Redirect::to("docs/").see_other()))
@@ -32,7 +33,7 @@ pub fn mount(config: &mut web::ServiceConfig, static_dir: Option<&Path>) {
     }
 }
 
-async fn console(request: HttpRequest) -> Reply {
+async fn console(request: HttpRequest) -> Response {
     let name = request.match_info().get("file").filter(|name| !name.is_empty());
     match Console::get(name.unwrap_or("index.html")) {
         Some(file) => page(CONSOLE_POLICY, file.metadata.mimetype(), file.data.to_vec()),
@@ -44,7 +45,7 @@ async fn console(request: HttpRequest) -> Reply {
     }
 }
 
-async fn docs(request: HttpRequest) -> Reply {
+async fn docs(request: HttpRequest) -> Response {
     let config = utoipa_swagger_ui::Config::from("../openapi.json");
     let config = Arc::new(config.use_base_layout().validator_url("none"));
     match utoipa_swagger_ui::serve(&request.match_info()["file"], config).ok().flatten() {
@@ -53,7 +54,7 @@ async fn docs(request: HttpRequest) -> Reply {
     }
 }
 
-fn page(policy: &'static str, content_type: &str, body: Vec<u8>) -> Reply {
+fn page(policy: &'static str, content_type: &str, body: Vec<u8>) -> Response {
     Ok(HttpResponse::Ok()
         .content_type(content_type)
         .insert_header((header::CONTENT_SECURITY_POLICY, policy))

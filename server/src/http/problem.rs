@@ -7,10 +7,10 @@ use actix_web::{
     http::{StatusCode, header},
 };
 use serde::Serialize;
-use statledger_shared::{Receipt, Refusal, RefusalCode, decide::Rejection, file::Mistake};
+use statledger_shared::{Receipt, Refusal, decide::Rejection, file::Mistake};
 use utoipa::ToSchema;
 
-use super::{Reply, respond};
+use super::{Response, respond};
 use crate::{auth, json::word, ledger, store};
 
 #[derive(Debug, Serialize)]
@@ -97,7 +97,7 @@ impl Problem {
 
     pub fn refused(refusal: Refusal, receipt: Option<Receipt>) -> Self {
         let code = word(&refusal.code);
-        let mut problem = Self::new(StatusCode::CONFLICT, &code, explain(&refusal));
+        let mut problem = Self::new(StatusCode::CONFLICT, &code, refusal.to_string());
         (problem.0.refusal, problem.0.receipt) = (Some(refusal), receipt);
         problem
     }
@@ -124,29 +124,6 @@ impl Problem {
     }
 }
 
-fn explain(refusal: &Refusal) -> String {
-    let what = refusal.stat.as_deref().or(refusal.pool.as_deref()).unwrap_or("the total");
-    let (need, have) = (refusal.need.unwrap_or(0), refusal.have.unwrap_or(0));
-    match refusal.code {
-        RefusalCode::Frozen => "the player is frozen".into(),
-        RefusalCode::UnknownAction => "the economy has no such action".into(),
-        RefusalCode::UnknownStat => format!("the economy has no stat {what}"),
-        RefusalCode::UnknownHold => "that hold never started, or has ended".into(),
-        RefusalCode::NotReversible => "that receipt cannot be reversed".into(),
-        RefusalCode::AlreadyReversed => "that receipt has been reversed already".into(),
-        RefusalCode::NotAllowed => "only the game's server may do that".into(),
-        RefusalCode::QuantityTooLarge => format!("the quantity is at most {have}"),
-        RefusalCode::RequirementNotMet => format!("{what} must be at least {need}, and is {have}"),
-        RefusalCode::LimitReached => format!("the limit leaves {have} uses"),
-        RefusalCode::CoolingDown => "the action is cooling down".into(),
-        RefusalCode::PriceChanged => format!("the price in {what} is {need}, not {have}"),
-        RefusalCode::Insufficient => format!("{what} is {have}, and this takes {need}"),
-        RefusalCode::OverMax => format!("there is no room for that in {what}"),
-        RefusalCode::TooManyHolds => "the player has too many open holds".into(),
-        RefusalCode::SoldOut => format!("the pool {what} has {have} left"),
-    }
-}
-
 impl From<Rejection> for Problem {
     fn from(rejection: Rejection) -> Self {
         match rejection {
@@ -167,7 +144,25 @@ impl From<Rejection> for Problem {
                 Self::new(StatusCode::UNPROCESSABLE_ENTITY, "id_reused", detail)
             }
             Rejection::VersionMismatch { version } => Self::version_mismatch(version),
+            Rejection::TooManyRefusals => {
+                Self::rate_limited("too many commands are refused; send the same ids later", 5)
+            }
             Rejection::UnknownReceipt(id) => Self::not_found(format!("there is no receipt {id}")),
+            Rejection::StandsFor(_) => {
+                Self::unavailable("the player was just linked; send it again")
+            }
+            Rejection::TokenRevoked => {
+                Self::unauthenticated("this guest has an account now: send the account's token")
+            }
+            Rejection::Frozen => Self::new(StatusCode::FORBIDDEN, "frozen", "the player is frozen"),
+            Rejection::SamePlayer => Self::bad_request("`from` and `to` are the same player"),
+            Rejection::AccountInUse => {
+                let detail = "this account has a history of its own: go on as it, or as the guest";
+                Self::new(StatusCode::CONFLICT, "account_in_use", detail)
+            }
+            Rejection::AlreadyLinked => {
+                Self::new(StatusCode::CONFLICT, "already_linked", "this guest has another account")
+            }
         }
     }
 }
@@ -179,6 +174,7 @@ impl From<store::Error> for Problem {
                 let detail = "the server failed; its log has the cause under this request's id";
                 Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", detail)
             }
+            store::Error::TooOld { .. } => return Self::unavailable(error.to_string()),
             _ => Self::unavailable("the database is unavailable; send the same request again"),
         };
         problem.0.cause = Some(error.to_string());
@@ -229,6 +225,6 @@ impl ResponseError for Problem {
     }
 }
 
-pub async fn no_route(request: HttpRequest) -> Reply {
+pub async fn no_route(request: HttpRequest) -> Response {
     Err(Problem::not_found(format!("there is no route {} {}", request.method(), request.path())))
 }

@@ -1,27 +1,36 @@
 //! A player's history.
 
+use std::sync::Arc;
+
+use actix_web::web::Data;
 use serde::Deserialize;
-use statledger_shared::{Outcome, Receipt};
+use statledger_shared::{Outcome, Receipt, check_stat_name};
 use utoipa::IntoParams;
 
 use super::{
-    Call, Problem, Reply,
-    command::{check_name, shown},
+    App, Problem, Response,
+    extract::{OwnPlayer, Path, Query},
     ok,
 };
-use crate::{auth::Role, ledger::ReceiptPage, store::ReceiptFilter};
+use crate::{auth::Identity, ledger::ReceiptPage, store::ReceiptFilter};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Filter {
+pub struct Filter {
     #[param(minimum = 1, maximum = 500, default = 50)]
     limit: Option<usize>,
     /// The `next` of the page before.
     before: Option<i64>,
+    /// In place of `before`: the page just after this `seq`. So 0 gives the oldest page.
+    after: Option<i64>,
     /// Only receipts that change this stat.
     #[param(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
     stat: Option<String>,
+    /// Only receipts that change this stat or name it: in a refusal, as spent from a hold, as a
+    /// shortfall or as free.
+    #[param(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+    about: Option<String>,
     #[param(inline)]
     outcome: Option<Outcome>,
     /// From this instant on.
@@ -37,16 +46,31 @@ pub fn page_size(limit: Option<usize>) -> Result<usize, Problem> {
 }
 
 /// List a player's receipts
+///
+/// One page looks through at most 5,000 receipts. With a filter it may therefore be short or empty
+/// although more follow: go on until `next` is null.
 #[utoipa::path(get, path = "/v1/players/{player}/receipts", tag = "players", params(Filter),
     responses((status = 200, body = ReceiptPage)))]
-pub async fn list_receipts(call: Call) -> Reply {
-    let (identity, player) = call.own_or(Role::Viewer).await?;
-    let Filter { limit, before, stat, outcome, since_ms, until_ms } = call.query()?;
-    stat.as_deref().map(|stat| check_name("stat", stat)).transpose()?;
-    let filter = ReceiptFilter { before, stat, outcome, since_ms, until_ms };
-    let own = identity.is_player();
-    let mut page = call.app.ledger.receipts(&player, own, &filter, page_size(limit)?).await?;
-    if own {
+pub async fn list_receipts(
+    OwnPlayer { identity, player }: OwnPlayer,
+    app: Data<App>,
+    query: Query<Filter>,
+) -> Response {
+    let Filter { limit, before, after, stat, about, outcome, since_ms, until_ms } =
+        query.parse()?;
+    for (field, name) in [("stat", &stat), ("about", &about)] {
+        name.iter()
+            .try_for_each(|name| check_stat_name(field, name))
+            .map_err(Problem::bad_request)?;
+    }
+    if before.is_some() && after.is_some() {
+        return Err(Problem::bad_request("send `before` or `after`, not both"));
+    }
+    let filter = ReceiptFilter { before, after, stat, about, outcome, since_ms, until_ms };
+    let limit = page_size(limit)?;
+    let _slot = app.limits.history_read(&identity)?;
+    let mut page = app.ledger.histories.receipts(&player, identity.bearer(), filter, limit).await?;
+    if identity.is_player() {
         page.receipts = page.receipts.into_iter().map(Receipt::for_player).collect();
     }
     ok(&page)
@@ -55,8 +79,21 @@ pub async fn list_receipts(call: Call) -> Reply {
 /// Read one receipt
 #[utoipa::path(get, path = "/v1/players/{player}/receipts/{id}", tag = "players",
     responses((status = 200, body = Receipt)))]
-pub async fn read_receipt(call: Call) -> Reply {
-    let (identity, player) = call.own_or(Role::Viewer).await?;
-    let receipt = call.app.ledger.receipt(&player, identity.is_player(), call.uuid("id")?).await?;
-    ok(&shown(receipt, &identity))
+pub async fn read_receipt(
+    OwnPlayer { identity, player }: OwnPlayer,
+    app: Data<App>,
+    path: Path,
+) -> Response {
+    let id = path.uuid("id")?;
+    let _slot = app.limits.history_read(&identity)?;
+    let receipt = app.ledger.histories.receipt(&player, identity.bearer(), id).await?;
+    ok(&shown_to(&identity, receipt))
+}
+
+/// The receipt as this caller may see it.
+pub fn shown_to(identity: &Identity, receipt: Arc<Receipt>) -> Arc<Receipt> {
+    if identity.is_player() && receipt.has_secrets() {
+        return Arc::new(Arc::unwrap_or_clone(receipt).for_player());
+    }
+    receipt
 }

@@ -17,55 +17,68 @@ use utoipa::{
     },
 };
 
-use super::{
-    Problem,
-    admin::{commands::*, economy::*, keys::*, overview::*, players::*, totals::*},
-    economy::*,
-    events::*,
-    guests::*,
-    players::*,
-    problem,
-    receipts::*,
-    status::*,
-    sync::*,
-    totals::*,
-};
+use super::{Problem, examples, problem, query::QueryRules};
 
+/// Takes lines of a module and the handlers in it.
 macro_rules! routes {
-    ($($handler:ident),* $(,)?) => {
+    ($($($module:ident)::+ => $($handler:ident),+;)*) => {
+        $(use super::$($module)::+::*;)*
+
         #[derive(OpenApi)]
         #[openapi(
             info(
                 title = "statledger",
                 description = "A server-authoritative ledger for game stats. Times are Unix \
-                    milliseconds, and unknown request fields are an error.",
+                    milliseconds, and unknown request fields are an error. The examples work \
+                    against the economy that `statledger init` writes, with the admin key. A \
+                    command runs once for each `id`, so change it to run an example again.",
                 license(name = "MIT OR Apache-2.0", identifier = "MIT OR Apache-2.0"),
             ),
-            paths($($handler),*),
+            paths($($($handler),+),*),
             components(schemas(problem::Fields)),
             security(("bearer" = [])),
+            servers((url = ".", description = "Where this document is")),
         )]
         struct Api;
 
-        fn all() -> Vec<(String, Method, Route)> {
-            pastey::paste! { vec![$(route::<[<__path_ $handler>]>(web::route().to($handler))),*] }
+        fn all() -> Vec<(String, Method, [Route; 2])> {
+            pastey::paste! {
+                vec![$($(route::<[<__path_ $handler>]>(web::route().to($handler))),+),*]
+            }
         }
     };
 }
 
 // The router tries them in this order, so the busiest come first.
 routes! {
-    perform, sync, read_player, count, read_counter, commit_hold, release_hold, forfeit_hold,
-    follow_player, list_receipts, read_receipt, read_rules, read_pool, create_guest, renew_guest,
-    adjust, reverse, freeze, unfreeze, transfer,
-    list_players, create_player, erase_player, mint_token,
-    read_economy, publish_economy, check_economy, list_versions, advance_clock,
-    adjust_pool, adjust_counter,
-    list_keys, create_key, revoke_key, read_own_key, read_overview, read_log,
-    health, readiness, metrics,
+    commands::perform => perform;
+    commands::sync => sync;
+    players => read_player;
+    counters => count, read_counter;
+    commands::end_hold => commit_hold, release_hold, forfeit_hold;
+    events => follow_player;
+    receipts => list_receipts, read_receipt;
+    economy => read_rules;
+    pools => read_pool;
+    guests => create_guest, renew_guest;
+    commands::link => link_own_guest, link_guest;
+    sessions => start_telegram_session;
+    commands::adjust => adjust, preview_adjustment;
+    commands::reverse => reverse, preview_reversal;
+    commands::freeze => freeze, unfreeze;
+    commands::transfer => transfer;
+    admin::timeline => read_timeline;
+    admin::players => list_players, create_player, erase_player, mint_token;
+    admin::economy => read_economy, publish_economy, check_economy, list_versions, advance_clock;
+    admin::windows => list_windows;
+    admin::totals => adjust_pool, adjust_counter;
+    admin::keys => list_keys, create_key, revoke_key, read_own_key;
+    admin::overview => read_overview, read_log;
+    status => health, readiness, metrics;
 }
 
-fn route<P: Path>(route: Route) -> (String, Method, Route) {
+/// Each route comes behind the gate that checks its query, so that no handler can forget to.
+fn route<P: Path>(route: Route) -> (String, Method, [Route; 2]) {
     let method = match P::methods()[..] {
         [HttpMethod::Get] => Method::GET,
         [HttpMethod::Post] => Method::POST,
@@ -78,15 +91,16 @@ fn route<P: Path>(route: Route) -> (String, Method, Route) {
         "/healthz" | "/readyz" => route.guard(guard::Any(guard::Get()).or(guard::Head())),
         _ => route.method(method.clone()),
     };
-    (P::path(), method, route)
+    let gate = QueryRules::new(method.clone(), &P::path(), P::operation()).gate();
+    (P::path(), method, [gate, route])
 }
 
 pub fn mount(config: &mut web::ServiceConfig) {
     let mut routes = all();
     while let Some(path) = routes.first().map(|(path, ..)| path.clone()) {
         let (mut resource, mut methods) = (web::resource(&path), Vec::new());
-        for (_, method, route) in routes.extract_if(.., |(other, ..)| *other == path) {
-            resource = resource.route(route);
+        for (_, method, [gate, route]) in routes.extract_if(.., |(other, ..)| *other == path) {
+            resource = resource.route(gate).route(route);
             methods.push(method);
         }
         config.service(resource.default_service(web::to(move || {
@@ -113,8 +127,10 @@ pub static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
     document
 });
 
-/// Adds what every route has: the parameters in its path, and problems.
+/// Adds what every route has: the parameters in its path, examples, and problems.
 fn complete(operation: &mut Operation, path: &str) {
+    examples::add_body(operation);
+    let id = operation.operation_id.as_deref().unwrap_or_default();
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let parameters = names.map(|name| {
         let uuid =
@@ -122,6 +138,7 @@ fn complete(operation: &mut Operation, path: &str) {
         let schema = ObjectBuilder::new().schema_type(Type::String).format(uuid);
         let schema = schema.min_length(Some(1)).max_length(Some(128));
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
+        let parameter = parameter.example(examples::segment(id, name).map(Into::into));
         parameter.required(Required::True).schema(Some(schema)).build().into()
     });
     operation.parameters.get_or_insert_default().splice(..0, parameters);

@@ -2,23 +2,27 @@
 //!
 //! These sums are stored every few seconds, apart from the receipts, so a crash loses the last few.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 
 use serde::Serialize;
-use statledger_shared::{Cause, Kind, MAX_AMOUNT, Receipt, RefusalCode};
+use statledger_shared::{Cause, Economy, Kind, MAX_AMOUNT, Receipt, RefusalCode, split_member};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
-use super::{Ledger, Result, group::Committed};
+use super::{Economies, Result, group::Committed};
 use crate::{
     json::word,
-    store::{Activity, Measure},
+    metrics::Metrics,
+    store::{ActivityRow, Database, HourlySums, LogEntry, Measure},
 };
 
 const HOUR_MS: i64 = 3_600_000;
 const APPLIED: &str = "applied";
-
-#[derive(Default)]
-pub(super) struct Tally(Mutex<Activity>);
+/// These happen without a command, so they are counted by name but in no hour's total.
+const EVENTS: [Kind; 2] = [Kind::Create, Kind::Timeout];
 
 /// An action, or else a word of the contract in brackets, which no action's name can be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,35 +46,45 @@ impl Label<'_> {
 
 type Sums<'a> = BTreeMap<(Measure, Label<'a>, Label<'a>), i64>;
 
-fn add_up<'a>(receipt: &'a Receipt, is_action: impl Fn(&str) -> bool, sums: &mut Sums<'a>) {
+/// The receipt's action, if the economy has it. A caller may send any name, and each must not get a
+/// series of its own.
+fn known_action<'a>(receipt: &'a Receipt, economy: &Economy) -> Option<Label<'a>> {
+    let action = receipt.detail.action.as_deref();
+    action.filter(|name| economy.actions.contains_key(*name)).map(Label::Name)
+}
+
+fn count<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>) {
+    let action = known_action(receipt, economy).filter(|_| receipt.kind == Kind::Action);
+    let refusal = receipt.detail.refusal.as_ref();
+    let outcome = refusal.map_or(Label::Name(APPLIED), |refusal| Label::Refusal(refusal.code));
+    let name = action.unwrap_or(Label::Kind(receipt.kind));
+    *sums.entry((Measure::Commands, name, outcome)).or_default() += 1;
+}
+
+/// A member counts under its family, or thousands of them would each get a series.
+fn stat_label(stat: &str) -> Label<'_> {
+    Label::Name(split_member(stat).map_or(stat, |(family, _)| family))
+}
+
+fn add_amounts<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>) {
     let mut add = |measure, name, part, amount: i64| {
         let sum = sums.entry((measure, name, part)).or_default();
         *sum = (*sum + amount).min(MAX_AMOUNT);
     };
-    let detail = &receipt.detail;
-    // A caller may send any name, and each must not get a series of its own.
-    let action = detail.action.as_deref().filter(|name| is_action(name)).map(Label::Name);
-    let kind = Label::Kind(receipt.kind);
-    let outcome = detail.refusal.as_ref().map_or(Label::Name(APPLIED), |r| Label::Refusal(r.code));
-    add(
-        Measure::Commands,
-        action.filter(|_| receipt.kind == Kind::Action).unwrap_or(kind),
-        outcome,
-        1,
-    );
-
+    let (detail, kind) = (&receipt.detail, Label::Kind(receipt.kind));
+    let action = known_action(receipt, economy);
     for (index, change) in receipt.changes.iter().enumerate() {
         // These only move an amount.
-        if matches!(change.cause, Cause::Hold | Cause::Release | Cause::Transfer) {
+        if matches!(change.cause, Cause::Hold | Cause::Release | Cause::Transfer | Cause::Rename) {
             continue;
         }
         let source =
             action.filter(|_| index >= detail.accrued).unwrap_or(Label::Cause(change.cause));
         let measure = if change.delta < 0 { Measure::Drained } else { Measure::Created };
-        add(measure, Label::Name(&change.stat), source, change.delta.abs());
+        add(measure, stat_label(&change.stat), source, change.delta.abs());
     }
     for (stat, spent) in &detail.spent {
-        add(Measure::Drained, Label::Name(stat), action.unwrap_or(kind), *spent);
+        add(Measure::Drained, stat_label(stat), action.unwrap_or(kind), *spent);
     }
 }
 
@@ -79,7 +93,8 @@ pub struct Overview {
     /// The start of the first hour that is counted.
     pub since_ms: i64,
     pub now_ms: i64,
-    /// Receipts by action, or by `(kind)` for other commands, and then by `applied` or refusal code.
+    /// Commands by action, or else by `(kind)`, and then by `applied` or refusal code. `(create)`
+    /// and `(timeout)` count new players and holds that timed out, which are not commands.
     pub commands: BTreeMap<String, BTreeMap<String, i64>>,
     /// Amounts gained by stat, and then by action or `(cause)`.
     pub created: BTreeMap<String, BTreeMap<String, i64>>,
@@ -96,26 +111,48 @@ pub struct Hour {
     pub refused: i64,
 }
 
-impl Ledger {
-    pub(super) fn record_activity(&self, committed: &Committed) {
-        let answers = committed.replies.iter().flat_map(|(_, reply)| &reply.answers).flatten();
-        self.metrics.repeats.inc_by(answers.filter(|answer| answer.replayed).count() as u64);
+pub struct Activity {
+    database: Database,
+    economies: Arc<Economies>,
+    metrics: Arc<Metrics>,
+    /// What has happened on this server since the last flush.
+    unstored: Mutex<HourlySums>,
+}
 
-        let economies = self.economies();
+impl Activity {
+    pub(super) fn new(
+        database: &Database,
+        economies: &Arc<Economies>,
+        metrics: &Arc<Metrics>,
+    ) -> Self {
+        let (database, economies, metrics) = (database.clone(), economies.clone(), metrics.clone());
+        Self { database, economies, metrics, unstored: Mutex::default() }
+    }
+
+    pub(super) fn record(&self, committed: &Committed) {
+        let answers = committed.replies.iter().flat_map(|(_, reply)| &reply.answers).flatten();
+        let versions = self.economies.known();
         let mut sums = Sums::new();
-        for stored in committed.writes.iter().flat_map(|write| &write.receipts) {
-            add_up(
-                &stored.receipt,
-                |name| economies.current().actions.contains_key(name),
-                &mut sums,
-            );
+        // Commands are counted by their answers, since one may write several receipts.
+        for answer in answers {
+            if answer.replayed {
+                self.metrics.repeats.inc();
+            } else {
+                count(&answer.receipt, versions.current(), &mut sums);
+            }
         }
-        let hour_ms = committed.pulse.now_ms() / HOUR_MS * HOUR_MS;
-        let mut tally = self.tally.0.lock().unwrap();
+        for stored in committed.writes.iter().flat_map(|write| &write.receipts) {
+            if EVENTS.contains(&stored.receipt.kind) {
+                count(&stored.receipt, versions.current(), &mut sums);
+            }
+            add_amounts(&stored.receipt, versions.current(), &mut sums);
+        }
+        let hour_ms = committed.now.game_ms() / HOUR_MS * HOUR_MS;
+        let mut unstored = self.unstored.lock().unwrap();
         for ((measure, name, part), sum) in sums {
             let (name, part) = (name.text(), part.text());
             self.export(measure, &name, &part, sum as u64);
-            let total = tally.entry((hour_ms, measure, name, part)).or_default();
+            let total = unstored.entry((hour_ms, measure, name, part)).or_default();
             *total = (*total + sum).min(MAX_AMOUNT);
         }
     }
@@ -136,10 +173,10 @@ impl Ledger {
     }
 
     /// Sums that fail to be stored are dropped, since they may have been stored all the same.
-    pub(super) async fn flush_activity(&self) {
-        let activity = std::mem::take(&mut *self.tally.0.lock().unwrap());
-        if !activity.is_empty()
-            && let Err(error) = self.database.add_activity(&activity).await
+    pub(super) async fn flush(&self) {
+        let sums = std::mem::take(&mut *self.unstored.lock().unwrap());
+        if !sums.is_empty()
+            && let Err(error) = self.database.add_activity(&sums).await
         {
             tracing::warn!(%error, "the overview will miss the last few seconds");
         }
@@ -147,18 +184,20 @@ impl Ledger {
 
     /// The present hour and those before it, on all servers.
     pub async fn overview(&self, hours: i64) -> Result<Overview> {
-        self.flush_activity().await;
-        let now_ms = self.refresh().await?.0.now_ms();
+        self.flush().await;
+        let now_ms = self.economies.refresh().await?.0.game_ms();
         let since_ms = (now_ms / HOUR_MS + 1 - hours) * HOUR_MS;
         let mut overview = Overview { since_ms, now_ms, ..Overview::default() };
+        let events = EVENTS.map(|kind| Label::Kind(kind).text());
         let mut by_hour = BTreeMap::new();
         for (measure, totals) in [
             (Measure::Commands, &mut overview.commands),
             (Measure::Created, &mut overview.created),
             (Measure::Drained, &mut overview.drained),
         ] {
-            for (at_ms, name, part, sum) in self.database.activity_since(measure, since_ms).await? {
-                if measure == Measure::Commands {
+            for row in self.database.activity_since(measure, since_ms).await? {
+                let ActivityRow { hour_ms: at_ms, name, part, total: sum } = row;
+                if measure == Measure::Commands && !events.contains(&name) {
                     let hour =
                         by_hour.entry(at_ms).or_insert(Hour { at_ms, applied: 0, refused: 0 });
                     *(if part == APPLIED { &mut hour.applied } else { &mut hour.refused }) += sum;
@@ -169,5 +208,10 @@ impl Ledger {
         }
         overview.hours = by_hour.into_values().collect();
         Ok(overview)
+    }
+
+    /// The changes that leave no receipt, newest first.
+    pub async fn log(&self, before: Option<Uuid>, limit: usize) -> Result<Vec<LogEntry>> {
+        Ok(self.database.log_entries(before, limit as i64).await?)
     }
 }

@@ -1,103 +1,148 @@
-//! Every version of the economy, parsed once. A version never changes, so none goes stale.
+//! Which rules are in force, and what time it is. The database reports the two together.
 
-use std::sync::{Arc, RwLock};
+use std::sync::{
+    Arc,
+    atomic::{AtomicI64, Ordering::Relaxed},
+};
 
-use statledger_shared::{Economy, Rules, file};
+use prometheus_client::metrics::counter::Counter;
+use statledger_shared::file::CALENDAR_END_MS;
+use tokio::sync::watch;
 
-use super::{Ledger, Result};
-use crate::store::{self, Pulse, Version};
+use super::{
+    Result,
+    versions::{VersionCache, Versions, Wanted},
+};
+use crate::{
+    clock::{Clock, DbNow, instant_text},
+    metrics::Metrics,
+    store::{self, Database},
+    tasks::SharedQuery,
+};
 
-/// The versions from the first to some later one.
-#[derive(Clone, Default)]
-pub struct Economies(Arc<[Arc<Economy>]>);
+/// What changes the view of every player at once, without a receipt for any of them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct InForce {
+    economy: i64,
+    dev_clock_ms: Option<i64>,
+}
+
+pub struct Economies {
+    database: Database,
+    clock: Arc<Clock>,
+    clock_jumps: Counter,
+    versions: VersionCache,
+    in_force: watch::Sender<InForce>,
+    /// The format that the database last asked for in vain, or 0 while it admits this server.
+    lacking_format: AtomicI64,
+    shared_refresh: SharedQuery<Result<()>>,
+}
 
 impl Economies {
-    pub fn rules(&self) -> Rules<'_> {
-        Rules::new(&self.0)
+    pub(super) fn new(database: Database, clock: Arc<Clock>, metrics: &Metrics) -> Self {
+        let versions = VersionCache::new(metrics.earlier_economies.clone());
+        let (in_force, lacking_format, shared_refresh) = Default::default();
+        let clock_jumps = metrics.clock_jumps.clone();
+        Self { database, clock, clock_jumps, versions, in_force, lacking_format, shared_refresh }
     }
 
-    /// The rules as they were while `version` was current.
-    pub fn rules_of(&self, version: i64) -> Rules<'_> {
-        Rules::new(&self.0[..self.0.partition_point(|economy| economy.version <= version)])
-    }
-
-    pub fn current(&self) -> &Economy {
-        self.rules().current()
-    }
-
-    pub fn newest_first(&self) -> impl Iterator<Item = &Economy> {
-        self.0.iter().rev().map(Arc::as_ref)
-    }
-
-    fn version(&self) -> i64 {
-        self.0.last().map_or(0, |economy| economy.version)
-    }
-}
-
-#[derive(Default)]
-pub struct History(RwLock<Economies>);
-
-impl History {
-    pub fn known(&self) -> Economies {
-        self.0.read().unwrap().clone()
-    }
-
-    /// At least the versions up to this one, which a snapshot has named.
-    pub async fn reach<F>(
-        &self,
-        version: i64,
-        versions_after: impl FnOnce(i64) -> F,
-    ) -> store::Result<Economies>
-    where
-        F: Future<Output = store::Result<Vec<Version>>>,
-    {
-        let known = self.known();
-        if known.version() >= version {
-            return Ok(known);
-        }
-        let mut versions = known.0.to_vec();
-        for new in versions_after(known.version()).await? {
-            let economy = file::parse(&new.source).map_err(|mistakes| {
-                store::Error::Damaged(format!("economy {}: {}", new.version, mistakes[0].message))
-            })?;
-            versions.push(Arc::new(Economy {
-                version: new.version,
-                since_ms: new.since_ms,
-                ..economy
-            }));
-        }
-        let mut known = self.0.write().unwrap();
-        if versions.len() > known.0.len() {
-            *known = Economies(versions.into());
-        }
-        Ok(known.clone())
-    }
-}
-
-impl Ledger {
-    /// What this server has seen, which is at most about a second behind.
-    pub fn economies(&self) -> Economies {
-        self.history.known()
+    /// The current version alone, as this server has seen it, which is at most about a second behind.
+    pub fn known(&self) -> Versions {
+        self.versions.known()
     }
 
     /// Asks the database for the time and the current version.
-    pub async fn refresh(&self) -> Result<(Pulse, Economies)> {
-        let pulse = self.database.pulse().await?;
-        Ok((pulse, self.observe(pulse).await?))
+    pub async fn refresh(&self) -> Result<(DbNow, Versions)> {
+        let now = self.database.now().await.inspect_err(|error| {
+            if let store::Error::TooOld { oldest_format } = *error
+                && self.lacking_format.swap(oldest_format, Relaxed) != oldest_format
+            {
+                tracing::error!("{error}");
+            }
+        })?;
+        self.lacking_format.store(0, Relaxed);
+        Ok((now, self.observe(now).await?))
     }
 
-    pub(super) async fn observe(&self, pulse: Pulse) -> Result<Economies> {
-        self.clock.set(pulse);
-        let economies = self.economies_to(pulse.economy).await?;
-        // Pulses may arrive out of order, and both figures only ever grow.
-        self.backdrop.send_if_modified(|backdrop| {
-            let newest = (backdrop.0.max(pulse.economy), backdrop.1.max(pulse.dev_clock_ms));
-            std::mem::replace(backdrop, newest) != newest
+    /// Like [`Self::refresh`], for callers without a credential. A crowd of them shares one query.
+    pub async fn refresh_shared(self: &Arc<Self>) -> Result<()> {
+        let economies = self.clone();
+        self.shared_refresh.fresh(async move { economies.refresh().await.map(drop) }).await
+    }
+
+    /// Fails if the last refresh found this server too old for the database.
+    pub fn admitted(&self) -> store::Result<()> {
+        match self.lacking_format.load(Relaxed) {
+            0 => Ok(()),
+            oldest_format => Err(store::Error::TooOld { oldest_format }),
+        }
+    }
+
+    pub fn has_dev_clock(&self) -> bool {
+        self.clock.estimate().dev_clock_ms.is_some()
+    }
+
+    /// The new game time, or `None` if it is not frozen or would pass the end of the calendar.
+    pub async fn advance_dev_clock(&self, by_ms: i64) -> Result<Option<i64>> {
+        let now_ms = self.database.advance_dev_clock(by_ms, CALENDAR_END_MS).await?;
+        if now_ms.is_some() {
+            // This only lets the streams hear of it sooner, so a failure does not matter.
+            self.refresh().await.ok();
+        }
+        Ok(now_ms)
+    }
+
+    /// Takes in what the database has just said.
+    pub(super) async fn observe(&self, now: DbNow) -> Result<Versions> {
+        if let Some(expected_ms) = self.clock.set(now) {
+            self.clock_jumps.inc();
+            tracing::error!(
+                "the database's clock has jumped from {} to {}. Once it is right, run `statledger \
+                 audit`, and `statledger repair-time` if that names times in the future",
+                instant_text(expected_ms),
+                instant_text(now.real_ms)
+            );
+        }
+        let versions = self.reach(&self.at_least(now.economy)).await?;
+        // The database's answers may arrive out of order, and both figures only ever grow.
+        self.in_force.send_if_modified(|in_force| {
+            let newest = InForce {
+                economy: in_force.economy.max(now.economy),
+                dev_clock_ms: in_force.dev_clock_ms.max(now.dev_clock_ms),
+            };
+            std::mem::replace(in_force, newest) != newest
         });
-        Ok(economies)
+        Ok(versions)
     }
 
-    pub(super) async fn economies_to(&self, version: i64) -> Result<Economies> {
-        Ok(self.history.reach(version, |known| self.database.versions_after(known)).await?)
+    /// Asks for this version, or for a later one if this server knows of it.
+    pub(super) fn at_least(&self, version: i64) -> Wanted {
+        Wanted::only(version.max(self.known().version()))
+    }
+
+    pub(super) async fn reach(&self, wanted: &Wanted) -> Result<Versions> {
+        Ok(self.versions.reach(wanted, &self.database).await?)
+    }
+
+    /// The present without a query, except on a dev clock, which another server may have moved.
+    pub(super) async fn now(&self) -> Result<DbNow> {
+        match self.estimate() {
+            DbNow { dev_clock_ms: Some(_), .. } => Ok(self.refresh().await?.0),
+            now => Ok(now),
+        }
+    }
+
+    /// The present as of the last refresh, plus the real time that has passed since.
+    pub(super) fn estimate(&self) -> DbNow {
+        self.clock.estimate()
+    }
+
+    pub(super) fn version_cache(&self) -> &VersionCache {
+        &self.versions
+    }
+
+    /// Wakes its holder when a version is published or the dev clock moves.
+    pub(super) fn subscribe(&self) -> watch::Receiver<InForce> {
+        self.in_force.subscribe()
     }
 }

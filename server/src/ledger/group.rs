@@ -8,33 +8,43 @@ use std::{
 use futures_util::FutureExt;
 use rand::{Rng, RngExt};
 use statledger_shared::{
-    Op, PlayerId,
-    decide::{Decision, Needs, Reply, Request, Write, decide},
+    PlayerId,
+    decide::{
+        Decision, Effects, Needs, ReceiptLookup, Rejection, Reply, Request, Secrets, Standing,
+        Write, decide,
+    },
 };
 use uuid::Uuid;
 
-use super::{History, lane::Job};
+use super::{
+    lane::Job,
+    versions::{VersionCache, Versions, Wanted},
+};
 use crate::{
+    clock::DbNow,
     metrics::Metrics,
-    store::{self, Keys, Mode, Pulse, Store},
+    store::{self, LoadKeys, Loaded, Mode, Store},
 };
 
-/// With its players locked a pass loses only to a deadlock or a creation, and either is rare.
+/// How often a pass may meet a conflict before it is given up. With its players locked it loses only
+/// to a deadlock or a creation, and either is rare.
 const MAX_LOSSES: u32 = 12;
 
 /// A reply that rests on nothing uncommitted.
 #[derive(Clone, Debug)]
-pub struct Settled {
+pub struct CommittedReply {
+    /// The player's id, also if the request named their account.
+    pub player: PlayerId,
     pub reply: Reply,
-    /// The snapshot that it was decided on.
-    pub pulse: Pulse,
+    /// The time and version of the snapshot that it was decided on.
+    pub now: DbNow,
 }
 
-pub type PlayerJob = Job<Request, Settled>;
+pub type PlayerJob = Job<Request, CommittedReply>;
 
 /// What one commit made durable, and the jobs that can be answered now.
 pub struct Committed {
-    pub pulse: Pulse,
+    pub now: DbNow,
     pub writes: Vec<Write>,
     pub replies: Vec<(PlayerJob, Reply)>,
 }
@@ -42,34 +52,58 @@ pub struct Committed {
 impl Committed {
     pub fn answer(self) {
         for (job, reply) in self.replies {
-            job.answer(Ok(Settled { reply, pulse: self.pulse }));
+            let player = job.request.player.clone();
+            job.answer(Ok(CommittedReply { player, reply, now: self.now }));
         }
     }
 }
 
-/// Jobs that go to the database together.
+/// Jobs that go through load, decide and commit together. A group starts as one pass, and the jobs
+/// that a pass leaves unanswered make up further ones.
 #[derive(Default)]
 struct Pass {
     jobs: Vec<PlayerJob>,
+    /// The pools, claims and other players that earlier passes found these jobs to need.
     needs: Needs,
+    /// How many races these jobs have lost.
     losses: u32,
 }
 
 impl Pass {
-    fn keys(&self) -> Keys<'_> {
-        let mode = match (self.needs != Needs::default(), self.losses) {
+    /// How much the pass locks. Locks cost round trips and make other servers wait, so a pass takes
+    /// as few as it can, and more once it has lost.
+    fn mode(&self) -> Mode {
+        let spans_rows = !self.needs.is_empty();
+        match (spans_rows, self.losses) {
+            // Each job touches one player, who wins or loses alone. One loss is mostly chance, so the
+            // second try is as cheap as the first.
             (false, 0..=1) => Mode::Independent,
+            // Several rows must change together. Pools are contended and so are locked at once, while
+            // players are still left to the version guard.
             (true, 0) => Mode::Atomic,
+            // Another server keeps writing to these players, or one loser has already cost a whole
+            // transaction. Locking the players before reading them ensures progress.
             _ => Mode::Exclusive,
-        };
+        }
+    }
+
+    /// What the load must read.
+    ///
+    /// Some of that shows in the requests alone: each one's player, each command's id, which tells a
+    /// repeat, and an earlier receipt that a command names, with whether it was reversed. The rest
+    /// depends on the rules and on the player's state, so only deciding can find it. A request that
+    /// lacks something changes nothing and returns its [`Needs`], which a later pass loads.
+    fn keys(&self) -> LoadKeys<'_> {
+        let mode = self.mode();
         let players = self.needs.players.iter().collect();
         let pools = self.needs.pools.iter().map(String::as_str).collect();
-        let mut keys = Keys { players, pools, mode, ..Keys::default() };
+        let claims = self.needs.claims.clone();
+        let mut keys = LoadKeys { players, pools, claims, mode, ..LoadKeys::default() };
         for Request { player, commands, .. } in self.jobs.iter().map(|job| &job.request) {
             keys.players.insert(player);
             for command in commands {
                 keys.receipts.push((player, command.id));
-                if let Op::Reverse { receipt, .. } = command.op {
+                if let Some(receipt) = command.op.earlier_receipt() {
                     keys.receipts.push((player, receipt));
                     keys.reversals.push((player, receipt));
                 }
@@ -78,6 +112,7 @@ impl Pass {
         keys
     }
 
+    /// A pass without jobs yet that keeps what this one has learnt, and has lost `losses` more races.
     fn follow_up(&self, losses: u32) -> Self {
         Self { jobs: Vec::new(), needs: self.needs.clone(), losses: self.losses + losses }
     }
@@ -86,30 +121,36 @@ impl Pass {
 /// A lane's worker. It keeps nothing of one group for the next.
 pub struct Committer<'a, S, R> {
     pub store: S,
-    pub history: &'a History,
+    pub versions: &'a VersionCache,
     pub metrics: &'a Metrics,
     pub id_secret: Uuid,
-    /// Rolls loot, so in a server it is a cryptographic generator.
+    /// Seeds the rolls of loot, so in a server it is a cryptographic generator.
     pub dice: R,
 }
 
 impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
     /// Answers failures itself, and leaves the other answers to `on_commit`.
     pub async fn run(&mut self, jobs: Vec<PlayerJob>, mut on_commit: impl FnMut(Committed)) {
+        let secrets = Secrets { ids: self.id_secret, dice: self.dice.random() };
         let mut passes = VecDeque::from([Pass { jobs, ..Pass::default() }]);
         while let Some(pass) = passes.pop_front() {
             let broken =
                 |_| Err(store::Error::Damaged("the rules cannot judge this player".into()));
-            let attempt = AssertUnwindSafe(self.attempt(&pass)).catch_unwind();
+            let attempt = AssertUnwindSafe(self.attempt(&pass, secrets)).catch_unwind();
             match attempt.await.unwrap_or_else(broken) {
-                Ok((pulse, decision, losers)) => {
+                Ok((now, decision, losers)) => {
+                    // A job is answered, or its player lost a race and it is decided again, or it
+                    // lacked facts or named an account, and is decided again on a wider load.
                     let (mut lost, mut wider) = (pass.follow_up(1), pass.follow_up(0));
                     let mut replies = Vec::new();
-                    for (job, reply) in pass.jobs.into_iter().zip(decision.replies) {
+                    for (mut job, reply) in pass.jobs.into_iter().zip(decision.replies) {
                         match reply {
                             Err(needs) => {
-                                wider.needs.pools.extend(needs.pools);
-                                wider.needs.players.extend(needs.players);
+                                wider.needs.extend(needs);
+                                wider.jobs.push(job);
+                            }
+                            Ok(Reply { player: Err(Rejection::StandsFor(guest)), .. }) => {
+                                job.request.player = guest;
                                 wider.jobs.push(job);
                             }
                             Ok(_) if losers.contains(&job.request.player) => lost.jobs.push(job),
@@ -118,10 +159,11 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
                     }
                     let mut writes = decision.effects.writes;
                     writes.retain(|write| !losers.contains(&write.player));
-                    on_commit(Committed { pulse, writes, replies });
+                    on_commit(Committed { now, writes, replies });
                     self.metrics.races_lost.inc_by(lost.jobs.len() as u64);
                     passes.extend([lost, wider].into_iter().filter(|pass| !pass.jobs.is_empty()));
                 }
+                // Nothing was written, so the whole pass runs again.
                 Err(store::Error::Conflict) if pass.losses < MAX_LOSSES => {
                     self.metrics.races_lost.inc_by(pass.jobs.len() as u64);
                     passes.push_back(Pass { losses: pass.losses + 1, ..pass });
@@ -139,19 +181,53 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
         }
     }
 
+    /// Loads, decides and commits once. Returns the players who lost a race with the rest.
     async fn attempt(
         &mut self,
         pass: &Pass,
-    ) -> store::Result<(Pulse, Decision, BTreeSet<PlayerId>)> {
-        let (loaded, open) = self.store.load(&pass.keys()).await?;
-        let newer = |known| self.store.versions_after(known);
-        let economies = self.history.reach(loaded.pulse.economy, newer).await?;
-        // Not a later version: the snapshot's time is from before that one was published.
-        let rules = economies.rules_of(loaded.pulse.economy);
+        secrets: Secrets,
+    ) -> store::Result<(DbNow, Decision, BTreeSet<PlayerId>)> {
+        let (loaded, open, versions) = self.load(&pass.keys()).await?;
         let requests = pass.jobs.iter().map(|job| &job.request);
-        let roll = &mut |below| self.dice.random_range(0..below);
-        let decision = decide(loaded.facts, requests, rules, self.id_secret, roll);
+        let decision = decide(loaded.facts, requests, versions.rules(), secrets);
         let losers = self.store.commit(open, &decision.effects).await?;
-        Ok((loaded.pulse, decision, losers))
+        if decision.effects.writes.len() == losers.len()
+            && decision.replies.iter().any(Result::is_ok)
+        {
+            self.store.confirm_loaded().await?;
+        }
+        Ok((loaded.now, decision, losers))
     }
+
+    /// Loads the rows, and gets the versions of the economy that they call for.
+    async fn load(&mut self, keys: &LoadKeys<'_>) -> store::Result<(Loaded, S::Open, Versions)> {
+        let (loaded, open) = self.store.load(keys).await?;
+        let wanted = wanted_for(&loaded, keys);
+        if let Some(versions) = self.versions.at_hand(&wanted) {
+            return Ok((loaded, open, versions));
+        }
+        // Reading many versions takes a while, so the locks are given up for it. The second load
+        // nearly always calls for the same ones, which stay in memory while they are held here.
+        self.store.commit(open, &Effects::default()).await?;
+        let _held = self.versions.reach(&wanted, self.store.versions()).await?;
+        let (loaded, open) = self.store.load(keys).await?;
+        let wanted = wanted_for(&loaded, keys);
+        Ok((loaded, open, self.versions.reach(&wanted, self.store.versions()).await?))
+    }
+}
+
+fn wanted_for(Loaded { facts, now }: &Loaded, keys: &LoadKeys) -> Wanted {
+    // Not a later version: the snapshot's time is from before that one was published.
+    let mut wanted = Wanted::only(now.economy);
+    for account in facts.accounts.values() {
+        if let Standing::Active(player) = &account.standing {
+            wanted.add_player(player);
+        }
+    }
+    for (player, id) in &keys.reversals {
+        if let Some(ReceiptLookup::Stored(stored)) = facts.accounts[*player].receipts.get(id) {
+            wanted.add_reversed(&stored.receipt);
+        }
+    }
+    wanted
 }

@@ -12,11 +12,27 @@ use super::{Error, Result};
 use crate::metrics::Metrics;
 
 /// Commands that may await an answer in one lane.
-const CAPACITY: u32 = 4096;
+const CAPACITY: u32 = 4096 + KEPT_FOR_KEYS;
+/// The part of that which players cannot fill, so that payments and support get through a flood.
+const KEPT_FOR_KEYS: u32 = 1024;
 /// A group stops growing at this many commands.
 const GROUP_COMMANDS: usize = 512;
 /// A job that has waited this long is not started, so that a backlog cannot outlast its cause.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How much of a lane a job may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Room {
+    ForPlayers,
+    /// For keys, and for the server's own work.
+    All,
+}
+
+impl Room {
+    pub fn of(is_player: bool) -> Self {
+        if is_player { Self::ForPlayers } else { Self::All }
+    }
+}
 
 pub struct Lane<Q, A> {
     jobs: mpsc::UnboundedSender<Job<Q, A>>,
@@ -32,12 +48,13 @@ pub struct Job<Q, A> {
     pub request: Q,
     reply: oneshot::Sender<Result<A>>,
     queued_at: Instant,
-    place: Place,
+    reservation: Reservation,
 }
 
-struct Place(OwnedSemaphorePermit, Gauge);
+/// A job's share of the lane's capacity, and the gauge that counts it.
+struct Reservation(OwnedSemaphorePermit, Gauge);
 
-impl Drop for Place {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.1.dec_by(self.0.num_permits() as i64);
     }
@@ -51,14 +68,20 @@ impl<Q, A> Lane<Q, A> {
     }
 
     pub async fn submit(&self, request: Q, commands: usize) -> Result<A> {
-        let Ok(permit) = self.room.clone().try_acquire_many_owned(commands.max(1) as u32) else {
+        self.submit_in(Room::All, request, commands).await
+    }
+
+    pub async fn submit_in(&self, room: Room, request: Q, commands: usize) -> Result<A> {
+        let permit = self.room.clone().try_acquire_many_owned(commands.max(1) as u32).ok();
+        let kept = if room == Room::All { 0 } else { KEPT_FOR_KEYS as usize };
+        let Some(permit) = permit.filter(|_| self.room.available_permits() >= kept) else {
             self.metrics.overloads.inc();
             return Err(Error::Overloaded);
         };
         self.metrics.queue_depth.inc_by(permit.num_permits() as i64);
-        let place = Place(permit, self.metrics.queue_depth.clone());
+        let reservation = Reservation(permit, self.metrics.queue_depth.clone());
         let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job { request, reply, queued_at: Instant::now(), place }).ok();
+        self.jobs.send(Job { request, reply, queued_at: Instant::now(), reservation }).ok();
         let dropped = || crate::store::Error::Unavailable("the lane dropped the command".into());
         answer.await.map_err(|_| dropped())?
     }
@@ -95,7 +118,7 @@ impl<Q, A> Queue<Q, A> {
 
 impl<Q, A> Job<Q, A> {
     pub fn commands(&self) -> usize {
-        self.place.0.num_permits()
+        self.reservation.0.num_permits()
     }
 
     pub fn answer(self, answer: Result<A>) {

@@ -1,39 +1,77 @@
 //! Orders and batches commands, and answers reads. What a command does is for `shared` to say.
+//!
+//! [`Ledger`] only puts the parts together. Each part owns its state, and holds the others that it
+//! needs.
 
 mod activity;
-mod buffered;
-mod clock;
+mod calendar;
+mod counter_buffer;
+mod counters;
 mod economies;
+mod erasures;
 mod group;
+mod histories;
 mod lane;
+mod names;
+mod pacing;
+mod pools;
+mod pruning;
+mod publishing;
 mod reads;
-mod receipts;
+mod rebuilt;
 mod rehearsal;
 #[cfg(test)]
 mod simulation;
+mod standings;
+mod streams;
+mod time_repair;
+mod timeline;
 mod totals;
 mod upkeep;
+mod versions;
 mod watchers;
-mod writes;
+mod write_path;
 
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::Arc,
-    time::Duration,
 };
 
 use statledger_shared::{PlayerId, decide::Rejection};
-use tokio::sync::watch;
 
-pub use self::{
-    activity::Overview, clock::Clock, economies::History, group::Settled, reads::Reading,
-    receipts::ReceiptPage, watchers::Watch,
+use self::{
+    activity::Activity,
+    counters::Counters,
+    economies::Economies,
+    erasures::Erasures,
+    histories::Histories,
+    names::Names,
+    pools::Pools,
+    reads::Reads,
+    standings::Standings,
+    streams::Streams,
+    watchers::Watchers,
+    write_path::{Announcer, WritePath},
 };
-use self::{activity::Tally, lane::Lane, watchers::Watchers};
+pub use self::{
+    activity::Overview,
+    calendar::WindowCalendar,
+    histories::ReceiptPage,
+    pacing::Pacer,
+    pruning::Pruner,
+    publishing::{Publication, Published, Publisher},
+    reads::ReadOptions,
+    streams::PlayerStream,
+    time_repair::TimeRepair,
+    timeline::Timeline,
+    totals::{TotalAdjustment, TotalAnswer},
+};
 use crate::{
-    cache::{Cache, Seen},
+    cache::Cache,
+    clock::Clock,
     metrics::Metrics,
-    store::{self, Count, Database, Pulse, Writer},
+    store::{self, Database, Writer},
+    tasks::SharedQuery,
 };
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -65,88 +103,104 @@ fn spawn_vital(task: impl Future<Output = ()> + Send + 'static) {
     });
 }
 
-/// The same one for the same player.
-fn pick<'a, T>(among: &'a [T], player: &PlayerId) -> &'a T {
+/// Picks one of several lanes or locks, and always the same one for the same player.
+fn for_player<'a, T>(among: &'a [T], player: &PlayerId) -> &'a T {
     let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(player);
     &among[hash as usize % among.len()]
 }
 
 pub struct Ledger {
-    pub database: Database,
+    pub economies: Arc<Economies>,
+    pub publisher: Publisher,
+    pub names: Arc<Names>,
+    pub writes: Arc<WritePath>,
+    pub reads: Arc<Reads>,
+    pub histories: Arc<Histories>,
+    pub standings: Arc<Standings>,
+    pub erasures: Erasures,
+    pub streams: Arc<Streams>,
+    pub pools: Pools,
+    pub counters: Counters,
+    pub activity: Arc<Activity>,
     pub metrics: Arc<Metrics>,
-    cache: Option<Cache>,
-    clock: Arc<Clock>,
-    history: History,
-    /// Changes with the economy's version and with the dev clock, which every stream shows.
-    backdrop: watch::Sender<(i64, Option<i64>)>,
-    lanes: Vec<Lane<statledger_shared::decide::Request, Settled>>,
-    counts: Lane<Count, Option<i64>>,
-    watchers: Arc<Watchers>,
-    tally: Tally,
-    /// Reads of the database that are under way, for others who want the same player to join.
-    fills: moka::future::Cache<PlayerId, (Pulse, Seen)>,
-    counter_values: moka::future::Cache<(String, String), i64>,
-    /// Taken to read a history, so that one player's flood of reads holds one connection.
-    turns: [tokio::sync::Mutex<()>; 64],
+    database: Database,
+    trial_commit: SharedQuery<store::Result<()>>,
+    cache: Option<Arc<Cache>>,
 }
 
 impl Ledger {
-    /// Starts the lanes on the current runtime. The database has an economy.
+    /// Starts the lanes on the current runtime. The database must have an economy.
     pub async fn open(database: Database, redis_url: Option<&str>) -> anyhow::Result<Arc<Self>> {
-        let settings = database.settings().await?;
-        let pulse = database.pulse().await?;
-        let metrics = Arc::new(Metrics::default());
-        let clock = Arc::new(Clock::new(pulse));
+        let (settings, now) = (database.settings().await?, database.now().await?);
+        let (metrics, clock) = (Arc::new(Metrics::default()), Arc::new(Clock::new(now)));
         let cache = match redis_url {
             Some(url) => Some(Cache::open(url, settings.id, clock.clone(), metrics.clone()).await?),
             None => None,
         };
-        let (lanes, queues): (_, Vec<_>) =
-            (0..database.lanes()).map(|_| Lane::new(&metrics)).unzip();
-        let (counts, count_queue) = Lane::new(&metrics);
-        let ledger = Arc::new(Self {
-            database: database.clone(),
-            metrics,
-            cache,
-            clock,
-            history: History::default(),
-            backdrop: watch::Sender::default(),
-            lanes,
-            counts,
-            watchers: Arc::default(),
-            tally: Tally::default(),
-            // An entry is removed when its read ends. This is for a reader that was dropped just then.
-            fills: moka::future::Cache::builder().time_to_live(Duration::from_secs(1)).build(),
-            counter_values: totals::counter_values(),
-            turns: std::array::from_fn(|_| tokio::sync::Mutex::new(())),
-        });
-        ledger.observe(pulse).await?;
+        let cache = cache.map(Arc::new);
+        let economies = Arc::new(Economies::new(database.clone(), clock, &metrics));
+        economies.observe(now).await?;
 
+        // A random start makes it unlikely that two servers count in the same stripes.
         let first_stripe = usize::from(rand::random::<u16>());
         let writer = |number| Writer::new(database.clone(), first_stripe + number);
-        spawn_vital(ledger.clone().run_counts(count_queue, writer(0)));
-        for (queue, number) in queues.into_iter().zip(1..) {
-            spawn_vital(ledger.clone().run_lane(queue, writer(number), settings.id_secret));
-        }
-        Ok(ledger)
+        let activity = Arc::new(Activity::new(&database, &economies, &metrics));
+        let watchers = Arc::new(Watchers::default());
+        let names = Arc::new(Names::new(&database));
+        let standings = Arc::new(Standings::start(&database, &names, &metrics));
+        let announcer = Announcer::new(&activity, &watchers, &standings, &cache);
+        let writers = (1..=database.lanes()).map(writer).collect();
+        let writes = Arc::new(WritePath::start(
+            writers,
+            settings.id_secret,
+            announcer,
+            &names,
+            &economies,
+            &metrics,
+        ));
+        let reads = Arc::new(Reads::new(&database, &cache, &names, &economies, &writes));
+        Ok(Arc::new(Self {
+            publisher: Publisher::new(database.clone()),
+            histories: Arc::new(Histories::new(&database, &names, &economies, &reads)),
+            standings,
+            erasures: Erasures::new(&database, &writes, &metrics),
+            streams: Arc::new(Streams::new(watchers, &names, &economies, &reads, &metrics)),
+            pools: Pools::new(&database, &economies),
+            counters: Counters::start(writer(0), &database, &cache, &economies, &metrics),
+            economies,
+            names,
+            writes,
+            reads,
+            activity,
+            metrics,
+            database,
+            trial_commit: SharedQuery::default(),
+            cache,
+        }))
+    }
+
+    /// Starts what a server does on a timer, and a command that runs once does not.
+    pub fn start_upkeep(self: &Arc<Self>) {
+        upkeep::start(self);
     }
 
     /// Finishes every command that was accepted.
     pub async fn close(&self) {
-        for lane in &self.lanes {
-            lane.close().await;
-        }
-        self.counts.close().await;
-        self.flush_activity().await;
+        self.writes.close().await;
+        self.counters.close().await;
+        self.activity.flush().await;
         self.database.close().await;
     }
 
-    pub fn has_dev_clock(&self) -> bool {
-        self.clock.estimate().dev_clock_ms.is_some()
+    /// Fails unless the database admits this server and takes commits. A crowd shares the queries.
+    pub async fn check_readiness(&self) -> Result<()> {
+        self.economies.refresh_shared().await?;
+        let database = self.database.clone();
+        Ok(self.trial_commit.fresh(async move { database.try_a_commit().await }).await?)
     }
 
     /// Whether Redis answers, if there is one.
     pub fn redis_is_up(&self) -> Option<bool> {
-        self.cache.as_ref().map(Cache::is_up)
+        self.cache.as_deref().map(Cache::is_up)
     }
 }

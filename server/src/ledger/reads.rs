@@ -1,106 +1,207 @@
 //! A player's state, from Redis or from the database.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use futures_util::future::join_all;
 use statledger_shared::{
     Player, PlayerId, PlayerView,
-    decide::{Request, Standing},
+    decide::{Bearer, Rejection, Request, Standing},
 };
 
-use super::{Ledger, Result, Settled};
-use crate::{cache::Seen, store::Pulse};
+use super::{Economies, Names, Result, WritePath, group::CommittedReply};
+use crate::{
+    cache::{Cache, CachedPlayer},
+    clock::DbNow,
+    store::{Database, PlayerSummary},
+};
+
+/// A shared read is forgotten as soon as it ends. This limit is for one whose reader was dropped
+/// just then.
+const SHARED_READ_LIFETIME: Duration = Duration::from_secs(1);
+/// How many players with due holds are caught up at once.
+const SWEEP_PLAYERS: i64 = 256;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
-    /// Create the player if need be, as their own token does.
-    pub create: bool,
+pub struct ReadOptions {
+    pub bearer: Bearer,
     /// Redis may answer, with this version or a later one.
     pub cached_from: Option<i64>,
 }
 
-impl Ledger {
-    pub async fn player(&self, id: &PlayerId, reading: Reading) -> Result<PlayerView> {
-        let (pulse, seen) = match (&self.cache, reading.cached_from) {
+pub struct Reads {
+    database: Database,
+    cache: Option<Arc<Cache>>,
+    names: Arc<Names>,
+    economies: Arc<Economies>,
+    /// A read writes the receipts that are due first.
+    writes: Arc<WritePath>,
+    /// Reads of the database that are under way, for others who want the same player to join.
+    shared_reads: moka::future::Cache<PlayerId, (DbNow, CachedPlayer)>,
+}
+
+impl Reads {
+    pub(super) fn new(
+        database: &Database,
+        cache: &Option<Arc<Cache>>,
+        names: &Arc<Names>,
+        economies: &Arc<Economies>,
+        writes: &Arc<WritePath>,
+    ) -> Self {
+        Self {
+            database: database.clone(),
+            cache: cache.clone(),
+            names: names.clone(),
+            economies: economies.clone(),
+            writes: writes.clone(),
+            shared_reads: moka::future::Cache::builder().time_to_live(SHARED_READ_LIFETIME).build(),
+        }
+    }
+
+    pub async fn player(&self, name: &PlayerId, options: ReadOptions) -> Result<PlayerView> {
+        self.names.follow(name, |id| async move { self.by_id(&id, options).await }).await
+    }
+
+    /// Fails for the name of a linked account.
+    pub(super) async fn by_id(&self, id: &PlayerId, options: ReadOptions) -> Result<PlayerView> {
+        let (now, found) = match (&self.cache, options.cached_from) {
             (Some(cache), Some(min_version)) => match cache.player(id, min_version).await {
-                Some(seen) => (self.pulse().await?, seen),
-                None if cache.is_up() => self.fill(id, min_version).await?,
+                Some(cached) => (self.economies.now().await?, cached),
+                None if cache.is_up() => self.fill_cache(cache, id, min_version).await?,
                 None => self.read(id).await?,
             },
             _ => self.read(id).await?,
         };
-        self.present(id, &seen.standing, pulse, reading.create).await
+        self.present(id, &found.standing, now, options.bearer).await
     }
 
+    /// Whether the id was never a player's. An erased player's was.
+    pub async fn is_absent(&self, id: &PlayerId) -> Result<bool> {
+        Ok(matches!(self.read(id).await?.1.standing, Standing::Absent))
+    }
+
+    /// Players who are not erased, each under the name of theirs that has the prefix, in the order
+    /// of those names' bytes. Also gives the name to go on after, if there may be more.
+    pub async fn list(
+        &self,
+        prefix: &str,
+        after: &str,
+        limit: usize,
+    ) -> Result<(Vec<PlayerSummary>, Option<PlayerId>)> {
+        let rows = limit as i64 + 1;
+        let players = self.database.players(prefix, after, rows).await?;
+        let mut by_name: BTreeMap<_, _> =
+            players.into_iter().map(|summary| (summary.player.clone(), summary)).collect();
+        // Where the prefix fits every guest's id, all of them are found by that.
+        if !PlayerId::GUEST_PREFIX.starts_with(prefix) {
+            let links = self.database.links(prefix, after, rows).await?;
+            for (id, standing) in self.database.standings(links.values().collect()).await? {
+                if let Standing::Active(guest) = standing
+                    && let Some(account) = guest.account.clone()
+                {
+                    by_name.insert(account, PlayerSummary::of(id, &guest));
+                }
+            }
+        }
+        let next = by_name.keys().nth(limit - 1).filter(|_| by_name.len() > limit).cloned();
+        Ok((by_name.into_values().take(limit).collect(), next))
+    }
+
+    /// The player as a request has left them.
+    pub async fn view_after(&self, committed: &CommittedReply) -> Result<PlayerView> {
+        let player = committed.reply.player.clone()?;
+        self.view(&committed.player, &player, committed.now).await
+    }
+
+    /// The view at `now` of a player whose stored state is already at hand.
     pub(super) async fn present(
         &self,
         id: &PlayerId,
         standing: &Standing,
-        pulse: Pulse,
-        create: bool,
+        now: DbNow,
+        bearer: Bearer,
     ) -> Result<PlayerView> {
-        let (player, pulse) = self.catch_up(id, standing, pulse, create).await?;
-        self.view(id, &player, pulse).await
+        let (player, now) = self.catch_up(id, standing, now, bearer).await?;
+        self.view(id, &player, now).await
     }
 
-    /// A player who is new, or has a hold that is due, gets the receipts for that first, so that
+    /// A player who is new, or has a timeout that is due, gets the receipts for that first, so that
     /// the state shown is one that the history explains.
     pub(super) async fn catch_up(
         &self,
         id: &PlayerId,
         standing: &Standing,
-        pulse: Pulse,
-        create: bool,
-    ) -> Result<(Arc<Player>, Pulse)> {
+        now: DbNow,
+        bearer: Bearer,
+    ) -> Result<(Arc<Player>, DbNow)> {
+        bearer.check(standing)?;
         let needs_receipts = match standing {
-            Standing::Absent => create,
-            Standing::Active(player) => player.due_ms().is_some_and(|ms| ms <= pulse.now_ms()),
-            Standing::Erased => false,
+            Standing::Absent => bearer.is_player(),
+            Standing::Active(player) => {
+                player.receipt_due_ms().is_some_and(|ms| ms <= now.game_ms())
+            }
+            Standing::Erased | Standing::Linked(_) => false,
         };
         if !needs_receipts {
-            return Ok((standing.active(id)?.clone(), pulse));
+            return Ok((standing.active(id)?.clone(), now));
         }
-        let settled =
-            self.submit(Request { create, ..Request::new(id.clone(), Vec::new()) }).await?;
-        Ok((settled.reply.player?, settled.pulse))
-    }
-
-    pub async fn view_after(&self, id: &PlayerId, settled: &Settled) -> Result<PlayerView> {
-        let player = settled.reply.player.clone()?;
-        self.view(id, &player, settled.pulse).await
-    }
-
-    async fn view(&self, id: &PlayerId, player: &Player, pulse: Pulse) -> Result<PlayerView> {
-        let economies = self.economies_to(pulse.economy.max(player.economy)).await?;
-        Ok(economies.rules().view(id, player, pulse.now_ms()))
-    }
-
-    /// The present without a query, except on a dev clock, which another server may have moved.
-    pub(super) async fn pulse(&self) -> Result<Pulse> {
-        match self.clock.estimate() {
-            Pulse { dev_clock_ms: Some(_), .. } => Ok(self.refresh().await?.0),
-            pulse => Ok(pulse),
+        let request = Request { bearer, ..Request::new(id.clone(), Vec::new()) };
+        let committed = self.writes.submit(request).await?;
+        if committed.player != *id {
+            return Err(Rejection::StandsFor(committed.player).into());
         }
+        Ok((committed.reply.player?, committed.now))
     }
 
-    async fn read(&self, id: &PlayerId) -> Result<(Pulse, Seen)> {
-        let (pulse, row) = self.database.player(id).await?;
-        Ok((pulse, Seen { version: row.version, standing: row.standing }))
-    }
-
-    /// One query for a miss, however many wait for it.
-    async fn fill(&self, id: &PlayerId, min_version: i64) -> Result<(Pulse, Seen)> {
-        let mut asked = false;
-        let fill = self.fills.try_get_with_by_ref(id, async {
-            asked = true;
-            let (pulse, seen) = self.read(id).await?;
-            if let Some(cache) = self.cache.as_ref().filter(|_| seen.version > 0) {
-                cache.put_players(&[(id, seen.clone())], pulse.real_ms).await;
+    /// Catches up every player who has a due hold, so that none waits for its holder to come back.
+    pub(super) async fn sweep(&self) -> Result<()> {
+        loop {
+            let now_ms = self.economies.estimate().game_ms();
+            let due = self.database.players_due(now_ms, SWEEP_PLAYERS).await?;
+            let more = due.len() as i64 == SWEEP_PLAYERS;
+            let requests =
+                due.into_iter().map(|player| self.writes.submit(Request::new(player, Vec::new())));
+            join_all(requests).await.into_iter().try_for_each(|committed| committed.map(drop))?;
+            if !more {
+                return Ok(());
             }
-            Result::Ok((pulse, seen))
+        }
+    }
+
+    async fn view(&self, id: &PlayerId, player: &Player, now: DbNow) -> Result<PlayerView> {
+        let mut wanted = self.economies.at_least(now.economy.max(player.economy));
+        wanted.add_player(player);
+        let versions = self.economies.reach(&wanted).await?;
+        Ok(versions.rules().view(id, player, now.game_ms()))
+    }
+
+    async fn read(&self, id: &PlayerId) -> Result<(DbNow, CachedPlayer)> {
+        let (now, row) = self.database.player(id).await?;
+        Ok((now, CachedPlayer { version: row.version, standing: row.standing }))
+    }
+
+    /// Reads a player whom Redis lacks, and puts them there. That is one query, however many
+    /// callers wait for it.
+    async fn fill_cache(
+        &self,
+        cache: &Cache,
+        id: &PlayerId,
+        min_version: i64,
+    ) -> Result<(DbNow, CachedPlayer)> {
+        let mut is_own_query = false;
+        let read = self.shared_reads.try_get_with_by_ref(id, async {
+            is_own_query = true;
+            let (now, found) = self.read(id).await?;
+            if found.version > 0 {
+                cache.put_players(&[(id, found.clone())], now.real_ms).await;
+            }
+            Result::Ok((now, found))
         });
-        let (pulse, seen) = fill.await.map_err(Arc::unwrap_or_clone)?;
-        self.fills.invalidate(id).await;
-        // A query that was already under way may have started before the wanted commit.
-        if seen.version < min_version && !asked { self.read(id).await } else { Ok((pulse, seen)) }
+        let (now, found) = read.await.map_err(Arc::unwrap_or_clone)?;
+        self.shared_reads.invalidate(id).await;
+        // Another caller's query may have started before the commit that this one wants to see.
+        if found.version < min_version && !is_own_query {
+            return self.read(id).await;
+        }
+        Ok((now, found))
     }
 }

@@ -1,110 +1,58 @@
-//! Pools and counters: the totals that belong to no one player.
-
-use std::{sync::Arc, time::Duration};
+//! An operator's adjustment of a pool or a counter.
 
 use statledger_shared::{
-    CounterMode, MAX_AMOUNT, Refusal,
-    decide::{Rejection, fingerprint},
+    Refusal,
+    decide::{Rejection, adjust_total, fingerprint},
 };
 use uuid::Uuid;
 
-use super::{Ledger, Result, lane::Queue};
-use crate::{
-    cache::Failure,
-    store::{Count, Total, TotalAdjustment, Writer},
-};
+use super::Result;
+use crate::store::{Database, StoredAdjustment, Total};
 
-/// Half of the promised second, which leaves the other half for the query.
-pub(super) fn counter_values() -> moka::future::Cache<(String, String), i64> {
-    let lifetime = Duration::from_millis(500);
-    moka::future::Cache::builder().max_capacity(10_000).time_to_live(lifetime).build()
+pub struct TotalAdjustment {
+    pub id: Uuid,
+    pub add: i64,
+    pub actor: String,
+    pub reason: String,
 }
 
-impl Ledger {
-    /// `None` if the economy has no such pool.
-    pub async fn pool(&self, name: &str) -> Result<Option<i64>> {
-        let (pulse, economies) = self.refresh().await?;
-        if !economies.current().pools.contains_key(name) {
-            return Ok(None);
-        }
-        Ok(Some(self.database.pool_remaining(name, pulse.now_ms()).await?))
-    }
-
-    /// Says whether the id had been counted before.
-    pub async fn count(
-        &self,
-        (counter, mode): (&str, CounterMode),
-        key: String,
-        delta: i64,
-        id: Option<Uuid>,
-    ) -> Result<bool> {
-        if let Some(cache) = self.cache.as_ref().filter(|_| mode == CounterMode::Buffered) {
-            // An increment that may have run is let go: sending it again could count it twice.
-            if cache.buffer(counter, &key, delta).await != Err(Failure::NotRun) {
-                return Ok(false);
-            }
-        }
-        let once = id.map(|id| (id, fingerprint(&(&key, delta))));
-        let count = Count { counter: counter.into(), key, delta, once };
-        is_repeat(once, self.counts.submit(count, 1).await?)
-    }
-
-    pub(super) async fn run_counts(
-        self: Arc<Self>,
-        mut queue: Queue<Count, Option<i64>>,
-        store: Writer,
-    ) {
-        while let Some(jobs) = queue.next_group().await {
-            let counts: Vec<_> = jobs.iter().map(|job| &job.request).collect();
-            let stored = store.count(&counts).await;
-            for (index, job) in jobs.into_iter().enumerate() {
-                job.answer(
-                    stored.as_ref().map(|stored| stored[index]).map_err(|e| e.clone().into()),
-                );
-            }
-        }
-    }
-
-    pub async fn counter_value(&self, name: &str, key: &str, current: bool) -> Result<i64> {
-        let read = async {
-            let mut stripes = self.database.counter_stripes(name, key).await?;
-            if let Some(cache) = self.cache.as_ref().filter(|_| self.flush_every(name).is_some()) {
-                for (epoch, total) in cache.buffered(name, key).await.unwrap_or_default() {
-                    let flushed = stripes.entry(epoch).or_default();
-                    *flushed = total.max(*flushed);
-                }
-            }
-            Ok(stripes.into_values().fold(0, i64::saturating_add).min(MAX_AMOUNT))
-        };
-        if current {
-            return read.await;
-        }
-        let value = self.counter_values.try_get_with((name.into(), key.into()), read);
-        value.await.map_err(Arc::unwrap_or_clone)
-    }
-
-    /// The new total or the refusal, and whether that is a repeat.
-    pub async fn adjust_total(
-        &self,
-        adjustment: &TotalAdjustment,
-    ) -> Result<(std::result::Result<i64, Refusal>, bool)> {
-        let key = match &adjustment.total {
-            Total::Pool { .. } => "",
-            Total::Counter { name, key } => {
-                // What is still buffered counts too, when checking that the value stays above 0.
-                self.flush_keys(name, [key]).await?;
-                key
-            }
-        };
-        let print = fingerprint(&(key, adjustment.add));
-        let adjusted = self.database.adjust_total(adjustment, print).await?;
-        Ok((adjusted.answer, is_repeat(Some((adjustment.id, print)), adjusted.stored)?))
-    }
+pub struct TotalAnswer {
+    /// The new total, or why it stayed as it was.
+    pub outcome: std::result::Result<i64, Refusal>,
+    pub replayed: bool,
 }
 
-fn is_repeat(sent: Option<(Uuid, i64)>, stored: Option<i64>) -> Result<bool> {
-    match sent.zip(stored) {
-        Some(((id, sent), stored)) if sent != stored => Err(Rejection::IdReused(id).into()),
-        both => Ok(both.is_some()),
+impl TotalAdjustment {
+    /// As with a command, a refusal is stored too, and a repeat gets the first answer.
+    pub(super) async fn run(self, database: &Database, total: Total<'_>) -> Result<TotalAnswer> {
+        let Self { id, add, actor, reason } = self;
+        let (event, name, key) = match total {
+            Total::Pool { name } => ("pool_adjusted", name, ""),
+            Total::Counter { name, key } => ("counter_adjusted", name, key),
+        };
+        let fingerprint = fingerprint(&(key, add));
+
+        let mut tx = database.transaction().await?;
+        // The lock comes first, so that of two duplicates the second finds the id of the first.
+        let locked = tx.lock_total(total).await?;
+        if let Some(earlier) = tx.adjustment(total, id).await? {
+            // The lock makes this commit wait for a synchronous standby, and a rollback would not.
+            tx.commit().await?;
+            if earlier.fingerprint != fingerprint {
+                return Err(Rejection::IdReused(id).into());
+            }
+            return Ok(TotalAnswer { outcome: earlier.outcome, replayed: true });
+        }
+
+        let outcome = adjust_total(locked.value, locked.supplied, add);
+        let stored = StoredAdjustment { fingerprint, outcome };
+        tx.add_adjustment(total, id, &stored).await?;
+        if stored.outcome.is_ok() {
+            tx.add_to_total(total, add).await?;
+            let for_key = if key.is_empty() { String::new() } else { format!(" for key {key:?}") };
+            tx.log(&actor, event, name, Some(format!("{add:+}{for_key}: {reason}"))).await?;
+        }
+        tx.commit().await?;
+        Ok(TotalAnswer { outcome: stored.outcome, replayed: false })
     }
 }

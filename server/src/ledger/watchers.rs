@@ -1,98 +1,61 @@
 //! Wakes event streams. Each holds only the latest news, so a slow reader makes nothing grow.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Mutex};
 
-use statledger_shared::{PlayerId, PlayerView, decide::Standing};
+use statledger_shared::{PlayerId, decide::Standing};
 use tokio::sync::watch;
 
-use super::{Ledger, Reading, Result};
-use crate::cache::Seen;
+use crate::cache::CachedPlayer;
 
-/// On one server.
+/// The most streams that one player may have on one server.
 const STREAMS_PER_PLAYER: usize = 16;
-/// Finds what no notice announced. The promise is 30 s.
-const POLL_EVERY: Duration = Duration::from_secs(15);
 
-/// The latest version, and the player at it if this server made the change.
-type News = (i64, Option<Standing>);
+/// The latest commit for a player that this server has heard of.
+#[derive(Clone, Default)]
+pub(super) struct News {
+    pub version: i64,
+    /// The player at that version, if this server made the commit.
+    pub standing: Option<Standing>,
+}
 
+/// A channel for each player who has a stream.
 #[derive(Default)]
 pub(super) struct Watchers(Mutex<HashMap<PlayerId, watch::Sender<News>>>);
 
 impl Watchers {
-    pub fn notify(&self, changed: &[(&PlayerId, Seen)]) {
+    /// `None` if the player has too many streams.
+    pub fn subscribe(&self, player: &PlayerId) -> Option<watch::Receiver<News>> {
+        let mut watchers = self.0.lock().unwrap();
+        let sender = watchers.entry(player.clone()).or_default();
+        (sender.receiver_count() < STREAMS_PER_PLAYER).then(|| sender.subscribe())
+    }
+
+    /// Disconnects the receiver, and forgets the player if it was their last.
+    pub fn unsubscribe(&self, player: &PlayerId, receiver: &mut watch::Receiver<News>) {
+        let mut watchers = self.0.lock().unwrap();
+        // The receiver is given up under the lock. Otherwise two streams that end together could
+        // each still count the other, and both leave the entry.
+        *receiver = watch::channel(News::default()).1;
+        if watchers.get(player).is_some_and(|sender| sender.receiver_count() == 0) {
+            watchers.remove(player);
+        }
+    }
+
+    pub fn notify(&self, changed: &[(&PlayerId, CachedPlayer)]) {
         let watchers = self.0.lock().unwrap();
-        for (player, seen) in changed.iter().take_while(|_| !watchers.is_empty()) {
-            tell(watchers.get(*player), (seen.version, Some(seen.standing.clone())));
+        for (id, player) in changed.iter().take_while(|_| !watchers.is_empty()) {
+            let standing = Some(player.standing.clone());
+            tell(watchers.get(*id), News { version: player.version, standing });
         }
     }
 
     pub fn notify_remote(&self, player: &PlayerId, version: i64) {
-        tell(self.0.lock().unwrap().get(player), (version, None));
+        tell(self.0.lock().unwrap().get(player), News { version, standing: None });
     }
 }
 
 fn tell(watcher: Option<&watch::Sender<News>>, news: News) {
-    if let Some(watcher) = watcher.filter(|watcher| watcher.borrow().0 < news.0) {
+    if let Some(watcher) = watcher.filter(|watcher| watcher.borrow().version < news.version) {
         watcher.send_replace(news);
-    }
-}
-
-/// One stream's view of one player.
-pub struct Watch {
-    ledger: Arc<Ledger>,
-    player: PlayerId,
-    news: watch::Receiver<News>,
-    backdrop: watch::Receiver<(i64, Option<i64>)>,
-}
-
-impl Ledger {
-    /// `None` if the player has too many streams.
-    pub fn watch(self: &Arc<Self>, player: PlayerId) -> Option<Watch> {
-        let mut watchers = self.watchers.0.lock().unwrap();
-        let sender = watchers.entry(player.clone()).or_default();
-        if sender.receiver_count() >= STREAMS_PER_PLAYER {
-            return None;
-        }
-        self.metrics.streams.inc();
-        let (news, backdrop) = (sender.subscribe(), self.backdrop.subscribe());
-        Some(Watch { ledger: self.clone(), player, news, backdrop })
-    }
-}
-
-impl Watch {
-    /// Waits until the player may have changed, and reads them.
-    pub async fn next(&mut self) -> Result<PlayerView> {
-        let news = tokio::select! {
-            _ = self.news.changed() => Some(self.news.borrow_and_update().clone()),
-            _ = self.backdrop.changed() => None,
-            () = tokio::time::sleep(POLL_EVERY) => None,
-        };
-        // Boxed, so that a stream which only waits does not carry the room for a read.
-        Box::pin(async {
-            let Self { ledger, player, .. } = self;
-            if let Some((_, Some(standing))) = news {
-                return ledger.present(player, &standing, ledger.pulse().await?, false).await;
-            }
-            let cached_from = news.map(|(version, _)| version);
-            ledger.player(player, Reading { create: false, cached_from }).await
-        })
-        .await
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.ledger.metrics.streams.dec();
-        let mut watchers = self.ledger.watchers.0.lock().unwrap();
-        // Given up under the lock, or two streams that end together could each leave the entry.
-        self.news = watch::channel(News::default()).1;
-        if watchers.get(&self.player).is_some_and(|sender| sender.receiver_count() == 0) {
-            watchers.remove(&self.player);
-        }
     }
 }

@@ -17,21 +17,21 @@ pub struct LogEntry {
     /// `economy_published`, `key_created`, `key_revoked`, `player_erased`, `pool_adjusted` or
     /// `counter_adjusted`.
     pub event: String,
-    /// The version, key, player, pool or counter.
+    /// The version, key, pool or counter, or a keyed hash of the erased player's id.
     pub subject: String,
     pub note: Option<String>,
 }
 
 impl Conn {
     /// Called in the transaction that makes the change, so that neither exists without the other.
-    pub(super) async fn log(
+    pub async fn log(
         &mut self,
         actor: &str,
         event: &str,
         subject: &str,
         note: Option<String>,
     ) -> Result<()> {
-        let at_ms = self.pulse().await?.now_ms();
+        let at_ms = self.now().await?.game_ms();
         let sql = "INSERT INTO log (id, at_ms, actor, event, subject, note)
             VALUES ($1, $2, $3, $4, $5, $6)";
         self.execute(sql, args![Uuid::now_v7(), at_ms, actor, event, subject, note]).await

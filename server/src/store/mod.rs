@@ -1,11 +1,17 @@
-//! All the SQL, for PostgreSQL and SQLite. Nothing here decides what a command does.
+//! All the SQL, for PostgreSQL and SQLite. Nothing here decides: `ledger` and `shared` do.
 
 mod activity;
+mod claims;
 mod conn;
 mod counters;
 mod economies;
+mod erasures;
+mod format;
 mod keys;
+mod links;
+mod load;
 mod log;
+mod members;
 mod open;
 mod players;
 mod pools;
@@ -16,7 +22,7 @@ mod snapshot;
 mod totals;
 mod write_path;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
 use statledger_shared::{
     PlayerId,
@@ -25,21 +31,21 @@ use statledger_shared::{
 use uuid::Uuid;
 
 pub use self::{
-    activity::{Activity, Measure},
-    counters::Count,
-    economies::{Publication, Published, Version, VersionSummary},
+    activity::{ActivityRow, HourlySums, Measure},
+    conn::Transaction,
+    counters::{CountIds, CountRecord, CounterSums},
+    economies::{Version, VersionSummary},
     keys::KeyInfo,
     log::LogEntry,
-    open::{Database, IfMissing},
+    open::{Access, Database, SqliteFile},
     players::{PlayerRow, PlayerSummary},
-    prune::PRUNED_AT_ONCE,
-    receipts::ReceiptFilter,
-    settings::Pulse,
+    prune::{History, Pruning},
+    receipts::{Direction, ReceiptFilter},
     snapshot::{ReceiptAt, Snapshot},
-    totals::{Total, TotalAdjustment},
+    totals::{StoredAdjustment, Total},
     write_path::Writer,
 };
-use crate::json::to_json;
+use crate::{clock::DbNow, format::FORMAT, json::to_json};
 
 /// What the write path needs of a database.
 pub trait Store: Send + Sync {
@@ -47,7 +53,7 @@ pub trait Store: Send + Sync {
     type Open: Send;
 
     /// Reads everything that the keys name, in one snapshot.
-    fn load(&self, keys: &Keys) -> impl Future<Output = Result<(Loaded, Self::Open)>> + Send;
+    fn load(&self, keys: &LoadKeys) -> impl Future<Output = Result<(Loaded, Self::Open)>> + Send;
 
     /// Makes the effects durable and returns the players who lost a race. After an atomic load,
     /// one loser means that nothing is written, which is [`Error::Conflict`].
@@ -57,17 +63,33 @@ pub trait Store: Send + Sync {
         effects: &Effects,
     ) -> impl Future<Output = Result<BTreeSet<PlayerId>>> + Send;
 
-    /// The economy versions after this one, oldest first.
-    fn versions_after(&self, version: i64) -> impl Future<Output = Result<Vec<Version>>> + Send;
+    /// Waits until all that was loaded is as durable as a commit would make it.
+    fn confirm_loaded(&self) -> impl Future<Output = Result<()>> + Send;
+
+    fn versions(&self) -> &impl VersionStore;
 }
 
+/// The published versions of the economy. Asking for one that is missing is an error.
+pub trait VersionStore: Send + Sync {
+    fn outlines(&self, versions: Range<i64>) -> impl Future<Output = Result<Vec<String>>> + Send;
+
+    fn source_and_outline(
+        &self,
+        version: i64,
+    ) -> impl Future<Output = Result<(String, String)>> + Send;
+}
+
+/// The rows that one load reads.
 #[derive(Debug, Default)]
-pub struct Keys<'a> {
+pub struct LoadKeys<'a> {
     pub players: BTreeSet<&'a PlayerId>,
+    /// Ids of which to find out whether they are taken, and by which receipt.
     pub receipts: Vec<(&'a PlayerId, Uuid)>,
     /// Receipts of which to find out whether they were reversed.
     pub reversals: Vec<(&'a PlayerId, Uuid)>,
     pub pools: BTreeSet<&'a str>,
+    /// Claims, by their hashes.
+    pub claims: BTreeSet<Uuid>,
     pub mode: Mode,
 }
 
@@ -84,7 +106,7 @@ pub enum Mode {
 
 pub struct Loaded {
     pub facts: Facts,
-    pub pulse: Pulse,
+    pub now: DbNow,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -100,14 +122,28 @@ pub enum Error {
     /// Trying again will not help.
     #[error("the database holds something unreadable: {0}")]
     Damaged(String),
+    /// Nothing was written, and a newer server can do it.
+    #[error(
+        "this database is from a newer release and needs format {oldest_format}, but this program \
+         has format {FORMAT}: upgrade statledger"
+    )]
+    TooOld { oldest_format: i64 },
 }
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         const DEADLOCK: &str = "40P01";
+        // How `write_players` fails on purpose. No other statement divides by a column.
+        const DIVISION_BY_ZERO: &str = "22012";
+        // An id that a database in an old encoding cannot store must fail only its own request.
+        const UNTRANSLATABLE: &str = "22P05";
         match error {
+            sqlx::Error::Database(error) if error.code().as_deref() == Some(UNTRANSLATABLE) => {
+                Self::Damaged(error.to_string())
+            }
             sqlx::Error::Database(error)
-                if error.is_unique_violation() || error.code().as_deref() == Some(DEADLOCK) =>
+                if error.is_unique_violation()
+                    || matches!(error.code().as_deref(), Some(DEADLOCK | DIVISION_BY_ZERO)) =>
             {
                 Self::Conflict
             }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use statledger_shared::{PlayerId, decide::Standing};
+use statledger_shared::{Members, Player, PlayerId, decide::Standing};
 use utoipa::ToSchema;
 
-use super::{Database, Pulse, Result, conn::args, from_json, player_id};
-use crate::audit::Checkpoint;
+use super::{Database, Result, conn::args, format::admit, from_json, player_id};
+use crate::{checkpoint::Checkpoint, clock::DbNow};
 
 #[derive(Clone, Debug, Default)]
 pub struct PlayerRow {
@@ -19,13 +19,22 @@ pub struct PlayerRow {
 
 pub(super) type PlayerColumns = (i64, Option<String>, i64, Option<String>);
 
+/// A row without a state is that of an erasure which is not finished.
+pub(super) fn decode_standing(
+    player: &str,
+    state: Option<String>,
+    members: Members,
+) -> Result<Standing> {
+    Ok(match state {
+        Some(state) => Standing::Active(Arc::new(Player { members, ..from_json(&state, player)? })),
+        None => Standing::Erased,
+    })
+}
+
 impl PlayerRow {
-    pub(super) fn decode(player: &str, columns: PlayerColumns) -> Result<Self> {
+    pub(super) fn decode(player: &str, columns: PlayerColumns, members: Members) -> Result<Self> {
         let (version, state, horizon_ms, checkpoint) = columns;
-        let standing = match state {
-            Some(state) => Standing::Active(Arc::new(from_json(&state, player)?)),
-            None => Standing::Erased,
-        };
+        let standing = decode_standing(player, state, members)?;
         let checkpoint = checkpoint.map(|json| from_json(&json, player)).transpose()?;
         Ok(Self { version, standing, horizon_ms, checkpoint })
     }
@@ -34,22 +43,56 @@ impl PlayerRow {
 #[derive(Serialize, ToSchema)]
 pub struct PlayerSummary {
     pub player: PlayerId,
+    /// The other name of a guest who has been linked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<PlayerId>,
     pub version: i64,
     pub frozen: bool,
     /// The time of the latest receipt.
     pub last_at_ms: i64,
 }
 
+impl PlayerSummary {
+    pub fn of(player: PlayerId, state: &Player) -> Self {
+        let Player { version, frozen, at_ms: last_at_ms, .. } = *state;
+        Self { player, account: state.account.clone(), version, frozen, last_at_ms }
+    }
+}
+
 impl Database {
-    pub async fn player(&self, player: &PlayerId) -> Result<(Pulse, PlayerRow)> {
-        let sql = "SELECT {now}, dev_clock_ms, economy, version, state, horizon_ms, checkpoint
+    pub async fn player(&self, player: &PlayerId) -> Result<(DbNow, PlayerRow)> {
+        let sql = "SELECT oldest_format, {now}, dev_clock_ms, current_economy,
+                version, state, id_horizon_ms, checkpoint,
+                members_stamp, CASE WHEN members_stamp = $2 THEN NULL ELSE members END
             FROM ledger LEFT JOIN (SELECT * FROM players WHERE player = $1) AS found ON true";
-        let (real_ms, dev_clock_ms, economy, version, state, horizon_ms, checkpoint) =
-            self.reader().await?.one(sql, args![player]).await?;
+        let mut conn = self.reader().await?;
+        let known = self.members.get(player);
+        let (
+            oldest_format,
+            real_ms,
+            dev_clock_ms,
+            economy,
+            version,
+            state,
+            horizon_ms,
+            checkpoint,
+            stamp,
+            members,
+        ) = conn.one(sql, args![player, known.as_ref().and_then(Members::stamp)]).await?;
+        admit(oldest_format)?;
         let row = Option::zip(version, horizon_ms).map(|(version, horizon_ms)| {
-            PlayerRow::decode(player.as_str(), (version, state, horizon_ms, checkpoint))
+            let members = self.members.decode(player, known, (stamp, members))?;
+            PlayerRow::decode(player.as_str(), (version, state, horizon_ms, checkpoint), members)
         });
-        Ok((Pulse { real_ms, dev_clock_ms, economy }, row.transpose()?.unwrap_or_default()))
+        let row = match row {
+            Some(row) => row?,
+            None => {
+                let taken = self.taken_names(&mut conn, vec![player]).await?.remove(player);
+                let (standing, version) = taken.unwrap_or_default();
+                PlayerRow { version, standing, ..PlayerRow::default() }
+            }
+        };
+        Ok((DbNow { real_ms, dev_clock_ms, economy }, row))
     }
 
     /// Players who are not erased, in the order of their ids' bytes.
@@ -59,23 +102,21 @@ impl Database {
         after: &str,
         limit: i64,
     ) -> Result<Vec<PlayerSummary>> {
-        // A range instead of LIKE, so that no character of the prefix is special.
         let sql = "SELECT player, version, state FROM players
-            WHERE player >= $1 AND player <= $2 AND player <> $3 AND state IS NOT NULL
-            ORDER BY player LIMIT $4";
-        let last = format!("{prefix}{}", char::MAX.to_string().repeat(128));
-        let values = args![prefix.max(after), last, after, limit];
-        let rows: Vec<(String, i64, String)> = self.reader().await?.fetch(sql, values).await?;
+            WHERE player >= $1 AND player <> $2 AND state IS NOT NULL ORDER BY player LIMIT $3";
+        let values = args![prefix.max(after), after, limit];
+        let mut rows: Vec<(String, i64, String)> = self.reader().await?.fetch(sql, values).await?;
+        // LIKE would make some characters special, and no upper bound suits every encoding.
+        rows.retain(|(player, ..)| player.starts_with(prefix));
         let summary = |(player, version, state): (String, i64, String)| {
             // A damaged player is listed too, since the operator has to find them.
-            let state: statledger_shared::Player = from_json(&state, &player).unwrap_or_default();
-            let (frozen, last_at_ms) = (state.frozen, state.at_ms);
-            Ok(PlayerSummary { player: player_id(&player)?, version, frozen, last_at_ms })
+            let state: Player = from_json(&state, &player).unwrap_or_default();
+            Ok(PlayerSummary { version, ..PlayerSummary::of(player_id(&player)?, &state) })
         };
         rows.into_iter().map(summary).collect()
     }
 
-    /// Players with a hold that has timed out, the longest overdue first.
+    /// Players with a timeout that can wait no longer, the longest overdue first.
     pub async fn players_due(&self, now_ms: i64, limit: i64) -> Result<Vec<PlayerId>> {
         let sql = "SELECT player FROM players WHERE due_ms <= $1 ORDER BY due_ms LIMIT $2";
         let rows: Vec<(String,)> = self.reader().await?.fetch(sql, args![now_ms, limit]).await?;

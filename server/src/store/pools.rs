@@ -68,6 +68,11 @@ impl Conn {
 }
 
 impl Database {
+    /// Every pool that was ever published, by name, with the stock that no hold has.
+    pub async fn pool_stocks(&self) -> Result<Vec<(String, i64)>> {
+        self.reader().await?.fetch("SELECT name, remaining FROM pools ORDER BY name", []).await
+    }
+
     /// The stock at `now_ms`, with what holds that have timed out are about to return.
     pub async fn pool_remaining(&self, name: &str, now_ms: i64) -> Result<i64> {
         let sql = "SELECT remaining + (

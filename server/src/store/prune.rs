@@ -1,73 +1,182 @@
-//! Folding old receipts into a checkpoint.
+//! Replacing old receipts with checkpoints, for many players at once, and forgetting counts' ids.
 
-use statledger_shared::{PlayerId, Receipt, decide::expire};
+use std::collections::{BTreeMap, BTreeSet};
+
+use statledger_shared::{PlayerId, Receipt};
+use uuid::Uuid;
 
 use super::{
-    Database, Error, Result,
-    conn::{Rows, args},
+    Database, Result,
+    conn::{Rows, Transaction, args, named_row},
     from_json, player_id,
-    receipts::decode_whole,
+    receipts::{ReceiptRow, decode_whole},
     to_json,
 };
-use crate::audit::Checkpoint;
+use crate::checkpoint::Checkpoint;
 
-/// Bounds how long a player's commands wait for the lock.
-pub const PRUNED_AT_ONCE: usize = 1000;
+/// The players, or the ids of counts, that one query goes through.
+const PAGE_ROWS: i64 = 1000;
+
+/// How far a player is pruned.
+#[derive(Clone)]
+pub struct History {
+    pub player: PlayerId,
+    /// Version 7 ids from before this instant count as used.
+    pub horizon_ms: i64,
+    /// The `seq` and the time of the oldest receipt.
+    pub oldest: Option<(i64, i64)>,
+    /// As it is stored, or empty. Nothing is locked between reading and writing, so each later
+    /// statement passes over a player whose checkpoint has changed, or who was erased.
+    checkpoint: String,
+}
+
+impl History {
+    pub fn checkpoint(&self) -> Result<Checkpoint> {
+        match self.checkpoint.as_str() {
+            "" => Ok(Checkpoint::default()),
+            json => from_json(json, self.player.as_str()),
+        }
+    }
+}
+
+/// One step for one player: the receipts up to the checkpoint's `seq` are to go.
+pub struct Pruning {
+    pub from: History,
+    pub horizon_ms: i64,
+    pub checkpoint: Checkpoint,
+    /// The ids that keep a bare row.
+    pub kept_ids: Vec<Uuid>,
+}
+
+impl Pruning {
+    /// The history once this step is stored. The checkpoint's time stands in for that of the oldest
+    /// receipt, which is no earlier.
+    pub fn result(self) -> History {
+        let Self { from, horizon_ms, checkpoint, .. } = self;
+        let oldest = Some((checkpoint.seq + 1, checkpoint.at_ms));
+        History { player: from.player, horizon_ms, oldest, checkpoint: to_json(&checkpoint) }
+    }
+}
+
+named_row! {
+    struct HistoryRow {
+        pub player: String,
+        pub horizon_ms: i64,
+        pub checkpoint: String,
+        pub oldest_seq: Option<i64>,
+        pub oldest_ms: Option<i64>,
+    }
+}
 
 impl Database {
-    /// The next players in the order of their ids, each with whether they have a receipt from
-    /// before `before_ms`.
-    pub async fn players_to_prune(
-        &self,
-        after: &str,
-        before_ms: i64,
-    ) -> Result<Vec<(PlayerId, bool)>> {
-        let sql = "SELECT player, (
-                SELECT at_ms FROM receipts r WHERE r.player = p.player AND seq IS NOT NULL
-                ORDER BY seq LIMIT 1
-            ) FROM players p WHERE player > $1 ORDER BY player LIMIT 500";
-        let rows: Vec<(String, Option<i64>)> =
-            self.reader().await?.fetch(sql, args![after]).await?;
-        let old = |oldest_ms: Option<i64>| oldest_ms.is_some_and(|at_ms| at_ms < before_ms);
-        rows.iter().map(|(player, oldest_ms)| Ok((player_id(player)?, old(*oldest_ms)))).collect()
+    /// The next players in the order of their ids.
+    pub async fn histories_after(&self, after: &str) -> Result<Vec<History>> {
+        let oldest = "FROM receipts r WHERE r.player = p.player AND seq IS NOT NULL
+            ORDER BY seq LIMIT 1";
+        let sql = format!(
+            "SELECT player, id_horizon_ms, COALESCE(checkpoint, ''),
+                (SELECT seq {oldest}), (SELECT at_ms {oldest})
+            FROM players p WHERE player > $1 ORDER BY player LIMIT $2"
+        );
+        let rows = self.reader().await?.fetch(&sql, args![after, PAGE_ROWS]).await?;
+        let history = |HistoryRow { player, horizon_ms, checkpoint, oldest_seq, oldest_ms }| {
+            let oldest = Option::zip(oldest_seq, oldest_ms);
+            Ok(History { player: player_id(&player)?, horizon_ms, oldest, checkpoint })
+        };
+        rows.into_iter().map(history).collect()
     }
 
-    /// Prunes some of a player's receipts from before `before_ms` in one transaction, and says
-    /// how many. A repeat's snapshot has either the receipt or what makes its id expired.
-    pub async fn prune(&self, player: &PlayerId, before_ms: i64) -> Result<usize> {
-        let mut conn = self.transaction().await?;
-        let sql = "SELECT horizon_ms, checkpoint FROM players WHERE player = $1 {lock}";
-        let (mut horizon_ms, checkpoint): (i64, Option<String>) =
-            conn.one(sql, args![player]).await?;
-        let checkpoint = checkpoint.map(|json| from_json(&json, player.as_str())).transpose()?;
-        let mut checkpoint: Checkpoint = checkpoint.unwrap_or_default();
-
-        let rows =
-            conn.receipts_after(player.as_str(), checkpoint.seq, PRUNED_AT_ONCE as i64).await?;
-        let mut old: Vec<Receipt> = rows.into_iter().map(decode_whole).collect::<Result<_>>()?;
-        old.truncate(old.partition_point(|receipt| receipt.at_ms < before_ms));
-        if old.is_empty() {
-            conn.rollback().await?;
-            return Ok(0);
+    /// Up to `each` of the oldest receipts of these players, by player and oldest first.
+    pub async fn oldest_receipts(
+        &self,
+        histories: &[History],
+        each: usize,
+    ) -> Result<BTreeMap<String, Result<Vec<Receipt>>>> {
+        let sql = "WITH k AS (SELECT * FROM {rows})
+            SELECT r.player, r.id, r.seq, r.at_ms, r.content_fingerprint, r.changes, r.body
+            FROM k CROSS JOIN players p CROSS JOIN receipts r
+            WHERE p.player = k.player AND p.state IS NOT NULL
+                AND COALESCE(p.checkpoint, '') = k.former
+                AND r.player = p.player AND r.seq < k.end_seq";
+        let wanted = Rows::of(histories)
+            .column("player", |history| &history.player)
+            .column("former", |history| &history.checkpoint)
+            .column("end_seq", |history| history.oldest.map(|(seq, _)| seq + each as i64))
+            .build();
+        let mut rows: Vec<ReceiptRow> = self.batch_reader().await?.fetch_rows(sql, wanted).await?;
+        rows.sort_by_key(|row| row.seq);
+        let mut by_player = BTreeMap::<_, Vec<_>>::new();
+        for row in rows {
+            by_player.entry(row.player.clone()).or_default().push(row);
         }
-        let mut remembered = Vec::new();
-        for receipt in &old {
-            // Folding a damaged history would destroy the evidence.
-            if let Some(fault) = checkpoint.fold(receipt).pop() {
-                return Err(Error::Damaged(format!("{:?}: {fault}", player.as_str())));
-            }
-            if !expire(receipt.id, before_ms, &mut horizon_ms) {
-                remembered.push(receipt.id);
-            }
-        }
+        let decode = |rows: Vec<ReceiptRow>| rows.into_iter().map(decode_whole).collect();
+        Ok(by_player.into_iter().map(|(player, rows)| (player, decode(rows))).collect())
+    }
 
-        let sql = "DELETE FROM receipts WHERE player = $1 AND seq <= $2";
-        conn.execute(sql, args![player, checkpoint.seq]).await?;
-        let bare = Rows::of(remembered).column("player", |_| player).column("id", |id| id).build();
-        conn.execute_rows("INSERT INTO receipts (player, id) SELECT * FROM {rows}", bare).await?;
-        let sql = "UPDATE players SET horizon_ms = $2, checkpoint = $3 WHERE player = $1";
-        conn.execute(sql, args![player, horizon_ms, to_json(&checkpoint)]).await?;
-        conn.commit().await?;
-        Ok(old.len())
+    /// Stores the steps in one transaction, and keeps in the list those whose player was unchanged.
+    /// They are sorted by player, which is the order in which a commit locks rows too.
+    pub async fn prune(&self, steps: &mut Vec<Pruning>) -> Result<()> {
+        let rows = Rows::of(&*steps)
+            .column("id", |step| &step.from.player)
+            .column("former", |step| &step.from.checkpoint)
+            .column("horizon", |step| step.horizon_ms)
+            .column("sums", |step| to_json(&step.checkpoint))
+            .build();
+        let mut tx = Transaction::begin(self.lane().await?).await?;
+        // With bare columns of `k`, SQLite indexes a long `k` and goes through every player for it.
+        let sql = "WITH k AS (SELECT * FROM {rows})
+            UPDATE players SET id_horizon_ms = k.horizon, checkpoint = k.sums FROM k
+            WHERE player = k.id || '' AND COALESCE(checkpoint, '') = k.former || ''
+                AND state IS NOT NULL
+            RETURNING player";
+        let won: Vec<(String,)> = tx.fetch_rows(sql, rows).await?;
+        let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
+        steps.retain(|step| won.contains(step.from.player.as_str()));
+
+        let sql = if tx.is_postgres() {
+            "WITH k AS (SELECT * FROM {rows})
+            DELETE FROM receipts r USING k WHERE r.player = k.player AND r.seq <= k.seq"
+        } else {
+            "DELETE FROM receipts WHERE rowid IN (SELECT r.rowid FROM {rows} CROSS JOIN receipts r
+                WHERE r.player = t.player AND r.seq <= t.seq)"
+        };
+        let ends = Rows::of(&*steps)
+            .column("player", |step| &step.from.player)
+            .column("seq", |step| step.checkpoint.seq)
+            .build();
+        tx.execute_rows(sql, ends).await?;
+        let mut kept = Vec::new();
+        for step in &*steps {
+            kept.extend(step.kept_ids.iter().map(|id| (&step.from.player, *id)));
+        }
+        let bare = Rows::of(kept)
+            .column("player", |(player, _)| player)
+            .column("id", |(_, id)| id)
+            .build();
+        tx.execute_rows("INSERT INTO receipts (player, id) SELECT * FROM {rows}", bare).await?;
+        tx.commit().await
+    }
+
+    /// The scope and id that end the page of `shared_ids` after these, or `None` past the last.
+    pub async fn end_of_id_page(&self, after: &(String, Uuid)) -> Result<Option<(String, Uuid)>> {
+        let sql = "SELECT scope, id FROM (
+                SELECT scope, id FROM shared_ids WHERE (scope, id) > ($1, $2)
+                ORDER BY scope, id LIMIT $3
+            ) AS page ORDER BY scope DESC, id DESC LIMIT 1";
+        self.reader().await?.optional(sql, args![&after.0, after.1, PAGE_ROWS]).await
+    }
+
+    /// Forgets the prunable ids of counts from before an instant on one page, and says how many.
+    pub async fn prune_count_ids(
+        &self,
+        after: &(String, Uuid),
+        last: &(String, Uuid),
+        before_ms: i64,
+    ) -> Result<usize> {
+        let sql = "DELETE FROM shared_ids
+            WHERE (scope, id) > ($1, $2) AND (scope, id) <= ($3, $4) AND counted_ms < $5
+            RETURNING id";
+        let values = args![&after.0, after.1, &last.0, last.1, before_ms];
+        Ok(self.lane().await?.fetch::<(Uuid,)>(sql, values).await?.len())
     }
 }

@@ -5,8 +5,9 @@ use uuid::Uuid;
 use super::{
     Database, Result,
     conn::{Conn, args},
+    format::admit,
 };
-use crate::auth::random_secret;
+use crate::{clock::DbNow, format::FORMAT, secret::random_secret};
 
 pub struct Settings {
     pub id: Uuid,
@@ -15,28 +16,12 @@ pub struct Settings {
     pub admin_key_hash: Option<String>,
 }
 
-/// What every snapshot says about the present.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pulse {
-    /// The database's clock.
-    pub real_ms: i64,
-    pub dev_clock_ms: Option<i64>,
-    /// The current version, 0 before the first.
-    pub economy: i64,
-}
-
-impl Pulse {
-    /// Game time.
-    pub fn now_ms(self) -> i64 {
-        self.dev_clock_ms.unwrap_or(self.real_ms)
-    }
-}
-
 impl Conn {
-    pub(super) async fn pulse(&mut self) -> Result<Pulse> {
-        let sql = "SELECT {now}, dev_clock_ms, economy FROM ledger";
-        let (real_ms, dev_clock_ms, economy) = self.one(sql, []).await?;
-        Ok(Pulse { real_ms, dev_clock_ms, economy })
+    pub async fn now(&mut self) -> Result<DbNow> {
+        let sql = "SELECT oldest_format, {now}, dev_clock_ms, current_economy FROM ledger";
+        let (oldest_format, real_ms, dev_clock_ms, economy) = self.one(sql, []).await?;
+        admit(oldest_format)?;
+        Ok(DbNow { real_ms, dev_clock_ms, economy })
     }
 }
 
@@ -46,9 +31,10 @@ impl Database {
         if self.reader().await?.optional::<(i64,)>("SELECT one FROM ledger", []).await?.is_some() {
             return Ok(());
         }
-        let sql = "INSERT INTO ledger (one, id, id_secret, token_secret, economy)
-            VALUES (1, $1, $2, $3, 0) ON CONFLICT DO NOTHING";
-        let values = args![Uuid::new_v4(), Uuid::new_v4(), random_secret()];
+        let sql =
+            "INSERT INTO ledger (one, id, id_secret, token_secret, current_economy, oldest_format)
+            VALUES (1, $1, $2, $3, 0, $4) ON CONFLICT DO NOTHING";
+        let values = args![Uuid::new_v4(), Uuid::new_v4(), random_secret(), FORMAT];
         self.writer().await?.execute(sql, values).await
     }
 
@@ -59,8 +45,13 @@ impl Database {
         Ok(Settings { id, id_secret, token_secret, admin_key_hash })
     }
 
-    pub async fn pulse(&self) -> Result<Pulse> {
-        self.reader().await?.pulse().await
+    pub async fn now(&self) -> Result<DbNow> {
+        self.reader().await?.now().await
+    }
+
+    /// Fails unless the database takes a commit. It changes nothing.
+    pub async fn try_a_commit(&self) -> Result<()> {
+        if self.is_sqlite() { Ok(()) } else { self.writer().await?.try_a_commit().await }
     }
 
     /// Whether this hash was kept, which only the first one is.
@@ -72,7 +63,7 @@ impl Database {
 
     /// Freezes game time, unless the ledger has begun: it does so with its first economy.
     pub async fn offer_dev_clock(&self, at_ms: i64) -> Result<()> {
-        let sql = "UPDATE ledger SET dev_clock_ms = $1 WHERE economy = 0";
+        let sql = "UPDATE ledger SET dev_clock_ms = $1 WHERE current_economy = 0";
         self.writer().await?.execute(sql, args![at_ms]).await
     }
 

@@ -1,17 +1,36 @@
 //! Reading the whole ledger page by page, all as of one instant.
 
-use statledger_shared::{Receipt, decide::StockHold};
+use std::collections::{BTreeMap, BTreeSet};
+
+use statledger_shared::{Members, Receipt, decide::StockHold};
 
 use super::{
     Database, PlayerRow, Result,
-    conn::{Conn, args},
+    conn::{Transaction, args},
+    erasures::TOMBSTONES_SCHEMA,
+    format::FIRST_SCHEMA,
+    from_json,
+    links::LINKS_SCHEMA,
+    members::MEMBERS_SCHEMA,
     receipts::{COLUMNS, ReceiptRow, decode_whole},
 };
+use crate::clock::JUMP_MS;
 
 const PAGE_ROWS: i64 = 1000;
 
-/// It takes no lock, so a server goes on beside it.
-pub struct Snapshot(Conn);
+/// The columns that a snapshot reads and that format 1 knows by another name.
+const IN_FORMAT_1: [(&str, &str); 2] =
+    [("id_horizon_ms", "horizon_ms"), ("content_fingerprint", "fingerprint")];
+
+/// A server goes on beside it. It also reads a database that has not been migrated.
+pub struct Snapshot {
+    tx: Transaction,
+    schema: i64,
+    /// Game time when it began.
+    now_ms: i64,
+    /// Erased players whose receipts are still being removed. Those count as gone.
+    erasing: BTreeSet<String>,
+}
 
 /// A receipt's place, which is known even if the rest is unreadable.
 pub struct ReceiptAt {
@@ -29,27 +48,76 @@ pub struct PoolRow {
 
 impl Database {
     pub async fn snapshot(&self) -> Result<Snapshot> {
-        let mut conn = self.reader().await?;
-        conn.begin_snapshot().await?;
-        Ok(Snapshot(conn))
+        let mut tx = Transaction::begin_snapshot(self.reader().await?).await?;
+        let (schema, mut erasing) = (tx.schema().await?, BTreeSet::new());
+        if schema >= TOMBSTONES_SCHEMA {
+            let rows: Vec<(String,)> = tx.fetch("SELECT player FROM erasures", []).await?;
+            erasing.extend(rows.into_iter().map(|(player,)| player));
+        }
+        let (now_ms,) = tx.one("SELECT COALESCE(MAX(dev_clock_ms), {now}) FROM ledger", []).await?;
+        Ok(Snapshot { tx, schema, now_ms, erasing })
     }
 }
 
 impl Snapshot {
+    /// Whether only a jump of the clock can explain a stored instant.
+    pub fn is_in_the_future(&self, at_ms: i64) -> bool {
+        at_ms > self.now_ms + JUMP_MS
+    }
+
+    /// The economy's current version and its publication, if that lies in the future.
+    pub async fn version_in_the_future(&mut self) -> Result<Option<(i64, i64)>> {
+        let sql = "SELECT version, since_ms FROM economies ORDER BY version DESC LIMIT 1";
+        let current = self.tx.optional(sql, []).await?;
+        Ok(current.filter(|(_, since_ms)| self.is_in_the_future(*since_ms)))
+    }
+
     pub async fn player_count(&mut self) -> Result<i64> {
-        let (count,) = self.0.one("SELECT COUNT(*) FROM players", []).await?;
+        let (count,) = self.tx.one("SELECT COUNT(*) FROM players", []).await?;
         Ok(count)
+    }
+
+    /// The id of the player who has this name and is not erased.
+    pub async fn find_player(&mut self, name: &str) -> Result<Option<String>> {
+        let sql = "SELECT player FROM players WHERE player = $1 AND state IS NOT NULL";
+        let mut found = self.tx.optional(sql, args![name]).await?;
+        if found.is_none() && self.schema >= LINKS_SCHEMA {
+            let sql = "SELECT guest FROM links WHERE account = $1";
+            found = self.tx.optional(sql, args![name]).await?;
+        }
+        Ok(found.map(|(id,)| id))
+    }
+
+    /// The accounts of the guests after `after`, up to `last`.
+    pub async fn accounts(&mut self, after: &str, last: &str) -> Result<BTreeMap<String, String>> {
+        if self.schema < LINKS_SCHEMA {
+            return Ok(BTreeMap::new());
+        }
+        let sql = "SELECT guest, account FROM links WHERE guest > $1 AND guest <= $2";
+        Ok(self.tx.fetch(sql, args![after, last]).await?.into_iter().collect())
     }
 
     pub async fn players_after(
         &mut self,
         player: &str,
     ) -> Result<Vec<(String, Result<PlayerRow>)>> {
-        let sql = "SELECT player, version, state, horizon_ms, checkpoint FROM players
-            WHERE player > $1 ORDER BY player LIMIT $2";
-        let rows = self.0.fetch(sql, args![player, PAGE_ROWS]).await?;
-        let row = |(player, version, state, horizon_ms, checkpoint): (String, _, _, _, _)| {
-            let row = PlayerRow::decode(&player, (version, state, horizon_ms, checkpoint));
+        let members = if self.schema < MEMBERS_SCHEMA { "CAST(NULL AS TEXT)" } else { "members" };
+        let sql = self.for_schema(&format!(
+            "SELECT player, version, state, id_horizon_ms, checkpoint, {members} FROM players
+            WHERE player > $1 ORDER BY player LIMIT $2"
+        ));
+        let rows = self.tx.fetch(&sql, args![player, PAGE_ROWS]).await?;
+        let row = |(player, version, state, horizon_ms, checkpoint, members): (
+            String,
+            _,
+            _,
+            _,
+            _,
+            Option<String>,
+        )| {
+            let members = members.map_or(Ok(Members::default()), |json| from_json(&json, &player));
+            let columns = (version, state, horizon_ms, checkpoint);
+            let row = members.and_then(|members| PlayerRow::decode(&player, columns, members));
             (player, row)
         };
         Ok(rows.into_iter().map(row).collect())
@@ -61,9 +129,21 @@ impl Snapshot {
             "SELECT {COLUMNS} FROM receipts WHERE seq IS NOT NULL AND (player, seq) > ($1, $2)
             ORDER BY player, seq LIMIT $3"
         );
-        let rows = self.0.fetch(&sql, args![player, seq, PAGE_ROWS]).await?;
+        let sql = self.for_schema(&sql);
+        let mut after = (player.to_owned(), seq);
+        let rows = loop {
+            let mut rows: Vec<ReceiptRow> =
+                self.tx.fetch(&sql, args![after.0, after.1, PAGE_ROWS]).await?;
+            let last = rows.last().map(|row| row.player.clone());
+            rows.retain(|row| !self.erasing.contains(&row.player));
+            match last {
+                // An empty page would read as the end.
+                Some(last) if rows.is_empty() => after = (last, i64::MAX),
+                _ => break rows,
+            }
+        };
         let at = |row: ReceiptRow| {
-            let (player, seq) = (row.0.clone(), row.2.unwrap_or_default());
+            let (player, seq) = (row.player.clone(), row.seq.unwrap_or_default());
             ReceiptAt { player, seq, receipt: decode_whole(row) }
         };
         Ok(rows.into_iter().map(at).collect())
@@ -73,7 +153,7 @@ impl Snapshot {
         let sql = "SELECT name, remaining, supplied, erased FROM pools ORDER BY name";
         let pool =
             |(name, remaining, supplied, erased)| PoolRow { name, remaining, supplied, erased };
-        Ok(self.0.fetch(sql, []).await?.into_iter().map(pool).collect())
+        Ok(self.tx.fetch(sql, []).await?.into_iter().map(pool).collect())
     }
 
     /// The holds on stock of the players after `after`, up to `last`.
@@ -87,6 +167,11 @@ impl Snapshot {
         let hold = |(player, hold, pool, amount, expires_at_ms)| {
             (player, StockHold { hold, pool, amount, expires_at_ms })
         };
-        Ok(self.0.fetch(sql, args![after, last]).await?.into_iter().map(hold).collect())
+        Ok(self.tx.fetch(sql, args![after, last]).await?.into_iter().map(hold).collect())
+    }
+
+    fn for_schema(&self, sql: &str) -> String {
+        let renamed = IN_FORMAT_1.iter().filter(|_| self.schema == FIRST_SCHEMA);
+        renamed.fold(sql.into(), |sql, (present, former)| sql.replace(present, former))
     }
 }

@@ -1,85 +1,103 @@
-//! An operator's adjustment of a pool or a counter.
+//! The rows that an operator's adjustment of a pool or a counter reads and writes.
 
-use statledger_shared::{Refusal, decide::adjust_total};
+use statledger_shared::Refusal;
 use uuid::Uuid;
 
-use super::{Database, Result, conn::args, from_json, to_json};
+use super::{
+    Result,
+    conn::{Transaction, args},
+    from_json, to_json,
+};
 
-#[derive(Clone, Debug)]
-pub enum Total {
-    Pool { name: String },
-    Counter { name: String, key: String },
+/// An amount that belongs to no one player.
+#[derive(Clone, Copy, Debug)]
+pub enum Total<'a> {
+    Pool { name: &'a str },
+    Counter { name: &'a str, key: &'a str },
 }
 
-pub struct TotalAdjustment {
-    pub id: Uuid,
-    pub total: Total,
-    pub add: i64,
-    pub actor: String,
-    pub reason: String,
+impl Total<'_> {
+    /// An adjustment's id is unique within this.
+    fn scope(self) -> String {
+        match self {
+            Self::Pool { name } => format!("pool:{name}"),
+            Self::Counter { name, .. } => format!("counter:{name}"),
+        }
+    }
 }
 
-pub struct Adjusted {
-    /// The new total.
-    pub answer: std::result::Result<i64, Refusal>,
-    /// For an id that was taken, the fingerprint that it is stored with.
-    pub stored: Option<i64>,
+pub struct LockedTotal {
+    pub value: i64,
+    /// For a pool this includes the stock that is out. For a counter it is the value.
+    pub supplied: i64,
 }
 
-impl Database {
-    pub async fn adjust_total(&self, new: &TotalAdjustment, fingerprint: i64) -> Result<Adjusted> {
-        let mut conn = self.transaction().await?;
-        // The lock that comes with the read also puts duplicates in a row.
-        let (kind, name, have, used) = match &new.total {
+/// What is kept under an adjustment's id, to answer a repeat with.
+pub struct StoredAdjustment {
+    pub fingerprint: i64,
+    /// The new total, or why it stayed as it was.
+    pub outcome: std::result::Result<i64, Refusal>,
+}
+
+impl Transaction {
+    /// Keeps every other adjustment of this total waiting until the transaction ends.
+    pub async fn lock_total(&mut self, total: Total<'_>) -> Result<LockedTotal> {
+        match total {
             Total::Pool { name } => {
                 let sql = "SELECT remaining, supplied FROM pools WHERE name = $1 {lock}";
-                let (remaining, supplied) = conn.one(sql, args![name]).await?;
-                ("pool", name, remaining, supplied)
+                let (value, supplied) = self.one(sql, args![name]).await?;
+                Ok(LockedTotal { value, supplied })
             }
             Total::Counter { name, key } => {
-                let sql = "INSERT INTO counters (name, key, stripe, value)
+                // Adjustments have a stripe of their own, which may not exist yet. An upsert that
+                // changes nothing locks it either way. Counts go on in the other stripes, and only
+                // ever add.
+                let sql = "INSERT INTO counters (name, key, stripe_name, value)
                     VALUES ($1, $2, 'adjusted', 0)
-                    ON CONFLICT (name, key, stripe) DO UPDATE SET value = counters.value";
-                conn.execute(sql, args![name, key]).await?;
-                let value =
-                    conn.stripes(name, key).await?.into_values().fold(0, i64::saturating_add);
-                ("counter", name, value, value)
+                    ON CONFLICT (name, key, stripe_name) DO UPDATE SET value = counters.value";
+                self.execute(sql, args![name, key]).await?;
+                let stripes = self.stripes(name, key).await?;
+                let value = stripes.into_values().fold(0, i64::saturating_add);
+                Ok(LockedTotal { value, supplied: value })
             }
-        };
-        let scope = format!("{kind}:{name}");
-        let sql = "SELECT fingerprint, answer FROM shared_ids WHERE scope = $1 AND id = $2";
-        if let Some((stored, answer)) =
-            conn.optional::<(i64, String)>(sql, args![&scope, new.id]).await?
-        {
-            conn.rollback().await?;
-            return Ok(Adjusted { answer: from_json(&answer, &scope)?, stored: Some(stored) });
         }
+    }
 
-        let answer = adjust_total(have, used, new.add);
-        let sql = "INSERT INTO shared_ids (scope, id, fingerprint, answer) VALUES ($1, $2, $3, $4)";
-        conn.execute(sql, args![&scope, new.id, fingerprint, to_json(&answer)]).await?;
-        if answer.is_ok() {
-            let mut note = format!("{:+}", new.add);
-            match &new.total {
-                Total::Pool { .. } => {
-                    let sql =
-                        "UPDATE pools SET remaining = remaining + $2, supplied = supplied + $2
-                        WHERE name = $1";
-                    conn.execute(sql, args![name, new.add]).await?;
-                }
-                Total::Counter { key, .. } => {
-                    let sql = "UPDATE counters SET value = value + $3
-                        WHERE name = $1 AND key = $2 AND stripe = 'adjusted'";
-                    conn.execute(sql, args![name, key, new.add]).await?;
-                    if !key.is_empty() {
-                        note += &format!(" for key {key:?}");
-                    }
-                }
+    /// The total must be locked.
+    pub async fn add_to_total(&mut self, total: Total<'_>, add: i64) -> Result<()> {
+        match total {
+            Total::Pool { name } => {
+                let sql = "UPDATE pools SET remaining = remaining + $2, supplied = supplied + $2
+                    WHERE name = $1";
+                self.execute(sql, args![name, add]).await
             }
-            let note = Some(format!("{note}: {}", new.reason));
-            conn.log(&new.actor, &format!("{kind}_adjusted"), name, note).await?;
+            Total::Counter { name, key } => {
+                let sql = "UPDATE counters SET value = value + $3
+                    WHERE name = $1 AND key = $2 AND stripe_name = 'adjusted'";
+                self.execute(sql, args![name, key, add]).await
+            }
         }
-        conn.commit().await?;
-        Ok(Adjusted { answer, stored: None })
+    }
+
+    pub async fn adjustment(
+        &mut self,
+        total: Total<'_>,
+        id: Uuid,
+    ) -> Result<Option<StoredAdjustment>> {
+        let scope = total.scope();
+        let sql = "SELECT fingerprint, answer FROM shared_ids WHERE scope = $1 AND id = $2";
+        let row: Option<(i64, String)> = self.optional(sql, args![&scope, id]).await?;
+        let Some((fingerprint, answer)) = row else { return Ok(None) };
+        Ok(Some(StoredAdjustment { fingerprint, outcome: from_json(&answer, &scope)? }))
+    }
+
+    pub async fn add_adjustment(
+        &mut self,
+        total: Total<'_>,
+        id: Uuid,
+        StoredAdjustment { fingerprint, outcome }: &StoredAdjustment,
+    ) -> Result<()> {
+        let sql = "INSERT INTO shared_ids (scope, id, fingerprint, answer) VALUES ($1, $2, $3, $4)";
+        self.execute(sql, args![total.scope(), id, *fingerprint, to_json(outcome)]).await
     }
 }

@@ -1,57 +1,47 @@
 //! `load` and `commit`, the two ends of the write path.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use statledger_shared::{
     PlayerId,
-    decide::{Account, Effects, Facts, Write},
+    decide::{Effects, Facts, Standing, Write},
 };
-use uuid::Uuid;
 
 use super::{
-    Database, Error, Keys, Loaded, Mode, PlayerRow, Pulse, Result, Store, Version,
-    conn::{Conn, Rows, args},
-    counters::Sums,
-    player_id, receipts, to_json,
+    CounterSums, Database, Error, LoadKeys, Loaded, Mode, Result, Store, VersionStore,
+    conn::{Conn, MaybeTransaction, Rows, args},
+    members::RecentMembers,
+    receipts,
 };
 
 /// Servers and lanes count in different rows, so that they seldom wait for each other.
 const STRIPES: usize = 16;
 
-const PLAYER: i64 = 1;
-const RECEIPT: i64 = 2;
-const REVERSAL: i64 = 3;
-
-/// One statement, so one snapshot and one round trip. The first column says what a row is.
-const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
-    SELECT k.wanted, k.player, k.id, version, horizon_ms, CAST(NULL AS BIGINT), state, NULL
-        FROM k CROSS JOIN players p WHERE k.wanted = 1 AND p.player = k.player
-    UNION ALL SELECT k.wanted, k.player, k.id, seq, at_ms, fingerprint, changes, body
-        FROM k CROSS JOIN receipts r WHERE k.wanted = 2 AND r.player = k.player AND r.id = k.id
-    UNION ALL SELECT k.wanted, k.player, k.id, NULL, NULL, NULL, NULL, NULL
-        FROM k CROSS JOIN receipts r
-        WHERE k.wanted = 3 AND r.player = k.player AND r.reverses = k.id
-    UNION ALL SELECT 0, '', NULL, {now}, dev_clock_ms, economy, NULL, NULL FROM ledger";
-
-type LoadRow = (
-    i64,
-    String,
-    Option<Uuid>,
-    Option<i64>,
-    Option<i64>,
-    Option<i64>,
-    Option<String>,
-    Option<String>,
-);
-
-/// The version guard. As an upsert it also settles a race to create a player, and it locks rows
-/// in the order given, so two groups cannot deadlock. Players' rows are never deleted.
+/// Writes each player whose row is still as the load found it. This is the version guard.
+///
+/// - It is an upsert, so that two servers which create the same player are settled like any other
+///   race: the second finds a row, whose version is not the 0 that it read.
+/// - The row of an erased or linked name is deleted, and a write that comes late would insert it again. An
+///   update sets `read_version` to 0, so a row that keeps another was inserted although the load had
+///   found it, which fails [`write_players`]. A late creation is caught by `taken_names` instead.
+/// - The `WHERE` of an upsert sees only the stored row and `excluded`, the row that was to be
+///   inserted. The column `read_version` is there to carry the version that was read into it.
+/// - `id_horizon_ms` is compared and never set. A prune moves the horizon without a new version, and a
+///   command that was judged new before it may bear an id which has expired since.
+/// - Members that are unchanged are not sent, and the row keeps its own.
+/// - Rows are locked in the order given, which is sorted, so two groups cannot deadlock.
+/// - `WHERE true` keeps SQLite from reading `ON CONFLICT` as the condition of a join.
 const WRITE_PLAYERS: &str =
-    "INSERT INTO players (player, read_version, horizon_ms, version, state, due_ms)
+    "INSERT INTO players (player, read_version, id_horizon_ms, version, state, due_ms,
+        members_stamp, members)
     SELECT * FROM {rows} WHERE true
-    ON CONFLICT (player) DO UPDATE SET read_version = excluded.read_version,
-        version = excluded.version, state = excluded.state, due_ms = excluded.due_ms
-    WHERE players.version = excluded.read_version AND players.horizon_ms = excluded.horizon_ms";
+    ON CONFLICT (player) DO UPDATE SET read_version = 0,
+        version = excluded.version, state = excluded.state, due_ms = excluded.due_ms,
+        members_stamp = excluded.members_stamp,
+        members = CASE WHEN players.members_stamp = excluded.members_stamp
+            THEN players.members ELSE excluded.members END
+    WHERE players.version = excluded.read_version
+        AND players.id_horizon_ms = excluded.id_horizon_ms";
 
 /// One lane's way to the database.
 #[derive(Clone)]
@@ -67,14 +57,12 @@ impl Writer {
 }
 
 impl Store for Writer {
-    type Open = (Conn, Mode);
+    type Open = (MaybeTransaction, Mode);
 
-    async fn load(&self, keys: &Keys<'_>) -> Result<(Loaded, Self::Open)> {
+    async fn load(&self, keys: &LoadKeys<'_>) -> Result<(Loaded, Self::Open)> {
         let atomic = keys.mode != Mode::Independent;
-        let mut conn = self.database.lane().await?;
-        if atomic || !conn.is_postgres() {
-            conn.begin().await?;
-        }
+        let mut open = MaybeTransaction::new(self.database.lane().await?, atomic).await?;
+        let conn = open.conn();
         let mut pools = conn.lock_pools(&keys.pools).await?;
         if keys.mode == Mode::Exclusive {
             // One at a time, since a distributed table takes no lock on several players at once.
@@ -83,100 +71,87 @@ impl Store for Writer {
                 conn.execute(sql, args![*player]).await?;
             }
         }
-        let (pulse, accounts) = read_accounts(&mut conn, keys).await?;
-        conn.find_lapsed(&mut pools, pulse.now_ms()).await?;
-        let facts = Facts { now_ms: pulse.now_ms(), accounts, pools, atomic };
-        Ok((Loaded { facts, pulse }, (conn, keys.mode)))
+        let (now, accounts) = self.database.read_accounts(conn, keys).await?;
+        conn.find_lapsed(&mut pools, now.game_ms()).await?;
+        let claims = conn.read_claims(&keys.claims).await?;
+        let facts = Facts { now_ms: now.game_ms(), accounts, pools, claims, atomic };
+        Ok((Loaded { facts, now }, (open, keys.mode)))
     }
 
     async fn commit(
         &self,
-        (mut conn, mode): Self::Open,
+        (open, mode): Self::Open,
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
         let counts =
             |write: &Write| write.receipts.iter().any(|r| !r.receipt.detail.counts.is_empty());
-        if effects.writes.iter().any(counts) {
-            conn.begin().await?;
-        }
-        let lost = write_players(&mut conn, &effects.writes).await?;
-        if mode != Mode::Independent && !lost.is_empty() {
-            conn.rollback().await?;
+        let created = effects.writes.iter().filter(|write| write.read_version == 0);
+        let created: Vec<_> = created.map(|write| &write.player).collect();
+        // A counter is written by a statement of its own, which must commit with the receipt. A
+        // creation is undone if the name was erased or linked since the load. Only a statement that
+        // starts after the insertion is sure to see that.
+        let mut open =
+            open.begin_if(!created.is_empty() || effects.writes.iter().any(counts)).await?;
+        let conn = open.conn();
+        let lost = write_players(conn, &effects.writes, &self.database.members).await?;
+        if mode != Mode::Independent && !lost.is_empty()
+            || !self.database.taken_names(conn, created).await?.is_empty()
+            || !conn.use_claims(&effects.claims).await?
+        {
+            open.rollback().await?;
             return Err(Error::Conflict);
         }
         conn.write_pools(effects).await?;
 
-        let mut sums = Sums::default();
+        let mut sums = CounterSums::default();
         for write in effects.writes.iter().filter(|write| !lost.contains(&write.player)) {
             for (counter, delta) in write.receipts.iter().flat_map(|r| &r.receipt.detail.counts) {
                 sums.add(counter, "", *delta);
             }
             if let Some(actor) = &write.erased_by {
-                erase(&mut conn, &write.player, &actor.label()).await?;
+                self.database.start_erasing(conn, write, &actor.label()).await?;
+            }
+            if let Standing::Linked(guest) = &write.standing {
+                conn.link(&write.player, guest).await?;
             }
         }
         conn.add_counts(sums, &self.stripe).await?;
-        conn.commit().await?;
+        open.commit().await?;
         Ok(lost)
     }
 
-    async fn versions_after(&self, version: i64) -> Result<Vec<Version>> {
-        self.database.versions_after(version).await
-    }
-}
-
-async fn read_accounts(
-    conn: &mut Conn,
-    keys: &Keys<'_>,
-) -> Result<(Pulse, BTreeMap<PlayerId, Account>)> {
-    let mut wanted: Vec<_> = keys.players.iter().map(|player| (PLAYER, *player, None)).collect();
-    wanted.extend(keys.receipts.iter().map(|(player, id)| (RECEIPT, *player, Some(*id))));
-    wanted.extend(keys.reversals.iter().map(|(player, id)| (REVERSAL, *player, Some(*id))));
-    let wanted = Rows::of(wanted)
-        .column("wanted", |(what, ..)| what)
-        .column("player", |(_, player, _)| player)
-        .column("id", |(.., id)| id)
-        .build();
-
-    let mut accounts: BTreeMap<_, _> =
-        keys.players.iter().map(|player| ((*player).clone(), Account::default())).collect();
-    let mut pulse = None;
-    for row in conn.fetch_rows::<LoadRow>(LOAD, wanted).await? {
-        match row {
-            (PLAYER, player, _, Some(version), Some(horizon_ms), _, state, _) => {
-                let row = PlayerRow::decode(&player, (version, state, horizon_ms, None))?;
-                let account = accounts.entry(player_id(&player)?).or_default();
-                (account.standing, account.horizon_ms) = (row.standing, horizon_ms);
-            }
-            (RECEIPT, player, Some(id), seq, at_ms, fingerprint, changes, body) => {
-                let account = accounts.entry(player_id(&player)?).or_default();
-                let known = receipts::decode((player, id, seq, at_ms, fingerprint, changes, body))?;
-                account.receipts.insert(id, known);
-            }
-            (REVERSAL, player, id, ..) => {
-                accounts.entry(player_id(&player)?).or_default().reversed.extend(id);
-            }
-            (_, _, _, Some(real_ms), dev_clock_ms, Some(economy), ..) => {
-                pulse = Some(Pulse { real_ms, dev_clock_ms, economy });
-            }
-            _ => {}
+    async fn confirm_loaded(&self) -> Result<()> {
+        if self.database.is_sqlite() {
+            return Ok(());
         }
+        self.database.lane().await?.await_standby().await
     }
-    Ok((pulse.ok_or_else(|| Error::Damaged("the ledger's row is missing".into()))?, accounts))
+
+    fn versions(&self) -> &impl VersionStore {
+        &self.database
+    }
 }
 
 /// Writes each player's state together with their receipts, and returns those who lost.
-async fn write_players(conn: &mut Conn, writes: &[Write]) -> Result<BTreeSet<PlayerId>> {
+async fn write_players(
+    conn: &mut Conn,
+    writes: &[Write],
+    recent: &RecentMembers,
+) -> Result<BTreeSet<PlayerId>> {
     if writes.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let players = Rows::of(writes)
-        .column("player", |write| &write.player)
-        .column("read_version", |write| write.read_version)
-        .column("horizon_ms", |write| write.horizon_ms)
-        .column("version", |write| write.version)
-        .column("state", |write| write.state.as_ref().map(to_json))
-        .column("due_ms", |write| write.state.as_ref().and_then(|state| state.due_ms()))
+    let encode = |write: &Write| recent.encode(&write.player, write.state());
+    let encoded: Vec<_> = writes.iter().map(encode).collect();
+    let players = Rows::of(writes.iter().zip(&encoded))
+        .column("player", |(write, _)| &write.player)
+        .column("read_version", |(write, _)| write.read_version)
+        .column("id_horizon_ms", |(write, _)| write.horizon_ms)
+        .column("version", |(write, _)| write.version)
+        .column("state", |(_, encoded)| encoded.state.clone())
+        .column("due_ms", |(write, _)| write.state().and_then(|state| state.receipt_due_ms()))
+        .column("members_stamp", |(_, encoded)| encoded.stamp)
+        .column("members", |(_, encoded)| encoded.members.clone())
         .build();
     let receipts = receipts::encode(writes.iter().flat_map(|write| &write.receipts));
 
@@ -190,11 +165,15 @@ async fn write_players(conn: &mut Conn, writes: &[Write]) -> Result<BTreeSet<Pla
         conn.execute_rows(&sql, receipts).await?;
         return Ok(BTreeSet::new());
     }
-    // One statement is its own transaction. `IS TRUE` makes the test a hash lookup, not a join.
+    // States and receipts go in one statement, which is atomic without a transaction. `won` has the
+    // players whose guard held, and only their receipts are inserted. `IS TRUE` makes that test a
+    // hash lookup for each receipt, where the planner would otherwise make it a join.
+    // Plain SQL has no way to raise an error, so an erased player who was inserted again divides by
+    // zero. That undoes the statement, and counts as a conflict.
     let sql = format!(
-        "WITH won AS ({} RETURNING player),
+        "WITH won AS ({} RETURNING player, read_version),
         written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE)
-        SELECT player FROM won",
+        SELECT player FROM won WHERE 1 / CAST(read_version = 0 AS INTEGER) = 1",
         WRITE_PLAYERS.replace("{rows}", &players.unnest(1)),
         receipts::INSERT.replace("{rows}", &receipts.unnest(players.width() + 1)),
     );
@@ -204,11 +183,4 @@ async fn write_players(conn: &mut Conn, writes: &[Write]) -> Result<BTreeSet<Pla
     let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
     let players = writes.iter().map(|write| &write.player);
     Ok(players.filter(|player| !won.contains(player.as_str())).cloned().collect())
-}
-
-/// What is left is the row without a state, which makes the id answer 410 for good.
-async fn erase(conn: &mut Conn, player: &PlayerId, actor: &str) -> Result<()> {
-    conn.execute("DELETE FROM receipts WHERE player = $1", args![player]).await?;
-    conn.execute("UPDATE players SET checkpoint = NULL WHERE player = $1", args![player]).await?;
-    conn.log(actor, "player_erased", player.as_str(), None).await
 }

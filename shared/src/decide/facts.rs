@@ -7,8 +7,8 @@ use std::{
 
 use uuid::Uuid;
 
-use super::{Answer, Rejection, made_at_ms};
-use crate::{Actor, Player, PlayerId, Receipt};
+use super::{Answer, Rejection, fingerprint, made_at_ms};
+use crate::{Actor, Command, Player, PlayerId, Receipt};
 
 /// One snapshot of the database.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Facts {
     pub accounts: BTreeMap<PlayerId, Account>,
     /// Pools that are locked until the commit.
     pub pools: BTreeMap<String, Stock>,
+    /// For the hash of each claim that was asked for, whether it is used.
+    pub claims: BTreeMap<Uuid, bool>,
     /// Whether the effects commit all or nothing, as work that spans rows requires.
     pub atomic: bool,
 }
@@ -28,7 +30,7 @@ pub struct Account {
     /// Version 7 ids from before this instant were pruned without a trace.
     pub horizon_ms: i64,
     /// Of the ids that the requests name, those that are taken.
-    pub receipts: BTreeMap<Uuid, Known>,
+    pub receipts: BTreeMap<Uuid, ReceiptLookup>,
     /// Of the ids that the requests name, those that were reversed.
     pub reversed: BTreeSet<Uuid>,
 }
@@ -39,6 +41,8 @@ pub enum Standing {
     Absent,
     Active(Arc<Player>),
     Erased,
+    /// The name is an account's, and stands for this guest.
+    Linked(PlayerId),
 }
 
 impl Standing {
@@ -47,24 +51,26 @@ impl Standing {
             Self::Absent => Err(Rejection::UnknownPlayer(id.clone())),
             Self::Active(player) => Ok(player),
             Self::Erased => Err(Rejection::PlayerErased(id.clone())),
+            Self::Linked(guest) => Err(Rejection::StandsFor(guest.clone())),
         }
     }
 }
 
+/// What the database has for an id that is taken.
 #[derive(Clone, Debug)]
-pub enum Known {
+pub enum ReceiptLookup {
     Stored(Stored),
     Pruned,
 }
 
-impl Known {
+impl ReceiptLookup {
     /// The receipt with this id, given what the database has for it and the player's horizon.
     pub fn find(
-        known: Option<&Self>,
+        lookup: Option<&Self>,
         id: Uuid,
         horizon_ms: i64,
     ) -> Result<Option<Stored>, Rejection> {
-        match known {
+        match lookup {
             Some(Self::Stored(stored)) => Ok(Some(stored.clone())),
             None if made_at_ms(id).is_none_or(|at_ms| at_ms >= horizon_ms) => Ok(None),
             Some(Self::Pruned) | None => Err(Rejection::IdExpired(id)),
@@ -80,8 +86,11 @@ pub struct Stored {
 
 impl Stored {
     /// The answer to a command that bears this receipt's id.
-    pub fn repeat(&self, fingerprint: i64) -> Result<Answer, Rejection> {
-        if fingerprint == self.fingerprint {
+    pub fn repeat(&self, command: &Command) -> Result<Answer, Rejection> {
+        // A claim is not hashed, so that a backend may begin to send one while orders are retried.
+        let claims = self.receipt.detail.claim.as_ref().zip(command.claim.as_ref());
+        let is_same = claims.is_none_or(|(stored, sent)| stored == sent);
+        if is_same && fingerprint(&command.op) == self.fingerprint {
             Ok(Answer { receipt: self.receipt.clone(), replayed: true })
         } else {
             Err(Rejection::IdReused(self.receipt.id))
@@ -101,6 +110,20 @@ pub struct Stock {
 pub struct Needs {
     pub pools: BTreeSet<String>,
     pub players: BTreeSet<PlayerId>,
+    /// Claims, by their hashes.
+    pub claims: BTreeSet<Uuid>,
+}
+
+impl Needs {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn extend(&mut self, Self { pools, players, claims }: Self) {
+        self.pools.extend(pools);
+        self.players.extend(players);
+        self.claims.extend(claims);
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -109,6 +132,8 @@ pub struct Effects {
     pub writes: Vec<Write>,
     /// Empty unless the facts were atomic.
     pub pools: BTreeMap<String, PoolChange>,
+    /// The hashes of the claims that are now used. Empty unless the facts were atomic.
+    pub claims: BTreeSet<Uuid>,
 }
 
 #[derive(Clone, Debug)]
@@ -119,12 +144,21 @@ pub struct Write {
     /// It also needs this horizon unchanged, in case the receipts were read after a prune.
     pub horizon_ms: i64,
     pub version: i64,
-    /// `None` erases the player.
-    pub state: Option<Arc<Player>>,
+    /// What the name stands for after the write, so never `Absent`.
+    pub standing: Standing,
     pub erased_by: Option<Actor>,
     pub receipts: Vec<Stored>,
     /// All the stock that the player now holds, if that has changed.
     pub stock_holds: Option<Vec<StockHold>>,
+}
+
+impl Write {
+    pub fn state(&self) -> Option<&Player> {
+        match &self.standing {
+            Standing::Active(player) => Some(player),
+            Standing::Absent | Standing::Erased | Standing::Linked(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

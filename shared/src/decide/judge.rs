@@ -1,193 +1,251 @@
 //! Turns commands into receipts: the repeat check, then the rules.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use uuid::Uuid;
 
 use super::{
-    Account, Answer, Effects, Facts, Known, Needs, PoolChange, Rejection, Reply, Request, Standing,
-    StockHold, Stored, Write, fingerprint,
+    Answer, Batch, Needs, PoolChange, ReceiptLookup, Refusals, Rejection, Reply, Request, Scene,
+    Secrets, Standing, Stored, fingerprint, journal::Journal,
 };
 use crate::{
-    Actor, Amounts, Command, Detail, Draft, Kind, Op, Outcome, Player, PlayerId, Receipt, Refusal,
-    Rules, World,
+    Actor, Command, Detail, Draft, Kind, Outcome, Player, PlayerId, Receipt, Refusal, RefusalCode,
+    Rules, commands::Denial,
 };
 
-/// The facts, kept current as one command after another is decided.
-pub(super) struct Judge<'a> {
-    pub facts: Facts,
-    pub rules: Rules<'a>,
-    pub secret: Uuid,
-    pub roll: &'a mut dyn FnMut(i64) -> i64,
-    pub writes: BTreeMap<PlayerId, Changed>,
-    pub pools: BTreeMap<String, PoolChange>,
-}
-
-/// What has happened to a player so far.
-#[derive(Default)]
-pub(super) struct Changed {
-    read: Option<Arc<Player>>,
-    receipts: Vec<Stored>,
-    erased_by: Option<Actor>,
+pub(super) struct Judge<'e> {
+    pub journal: Journal,
+    pub rules: Rules<'e>,
+    pub secrets: Secrets,
+    /// What the request in hand may store.
+    refusals: Refusals,
+    /// The request in hand has met a refusal that it may not store.
+    is_stopped: bool,
 }
 
 /// What a receipt says apart from its draft.
-struct Heading<'a> {
-    id: Uuid,
-    kind: Kind,
-    actor: &'a Actor,
-    fingerprint: i64,
+pub(super) struct Heading<'a> {
+    pub id: Uuid,
+    pub kind: Kind,
+    pub actor: &'a Actor,
+    pub fingerprint: i64,
 }
 
-impl World for Judge<'_> {
-    fn remaining(&self, pool: &str) -> Option<i64> {
-        Some(self.facts.pools[pool].remaining)
-    }
-
-    fn roll(&mut self, below: i64) -> Option<i64> {
-        Some((self.roll)(below))
-    }
+/// What a batch asks of one of its commands, beyond the rules.
+#[derive(Clone, Copy)]
+enum Constraint<'a> {
+    None,
+    /// Whatever follows could fail on a bad roll, which would let the player roll again for free.
+    NoDice,
+    Refuse(&'a Refusal),
 }
 
-impl<'a> Judge<'a> {
+impl<'e> Judge<'e> {
+    pub fn new(journal: Journal, rules: Rules<'e>, secrets: Secrets) -> Self {
+        Self { journal, rules, secrets, refusals: Refusals::Stored, is_stopped: false }
+    }
+
+    /// A request that touches anything which was not loaded leaves no trace.
     pub fn request(&mut self, request: &Request) -> Result<Reply, Needs> {
-        self.prepare(request)?;
-        let id = &request.player;
-        if request.create {
+        let (id, start) = (&request.player, self.journal.mark());
+        (self.refusals, self.is_stopped) = (request.refusals, false);
+        if let Err(revoked) = request.bearer.check(&self.journal.account(id).standing) {
+            let answers = vec![Err(revoked.clone()); request.commands.len()];
+            return Ok(Reply { answers, player: Err(revoked) });
+        }
+        if request.create || request.bearer.is_player() {
             self.create(id);
         }
-        self.time_out(id);
-        let answers = request.commands.iter().map(|command| self.command(id, command)).collect();
-        let player = self.account(id).standing.active(id).cloned();
+        self.catch_up(id);
+        let answers = match request.batch {
+            Batch::Separate => {
+                request.commands.iter().map(|c| self.command(id, c, Constraint::None)).collect()
+            }
+            Batch::Atomic => self.all_or_none(id, &request.commands),
+            Batch::Spoiled => self.refuse_all(id, &request.commands, None),
+        };
+        let player = self.journal.account(id).standing.active(id).cloned();
         if let (Some(actor), Ok(player)) = (&request.erased_by, &player) {
             self.erase(id, player, actor);
         }
-        Ok(Reply { answers, player })
+        let lacking = std::mem::take(&mut self.journal.lacking);
+        if lacking.is_empty() {
+            return Ok(Reply { answers, player });
+        }
+        self.journal.rewind(start);
+        Err(lacking)
     }
 
-    fn command(&mut self, id: &PlayerId, command: &Command) -> Result<Answer, Rejection> {
+    fn all_or_none(
+        &mut self,
+        id: &PlayerId,
+        commands: &[Command],
+    ) -> Vec<Result<Answer, Rejection>> {
+        let (start, mut answers) = (self.journal.mark(), Vec::new());
+        for (position, command) in commands.iter().enumerate() {
+            let is_last = position + 1 == commands.len();
+            let answer = self.command(
+                id,
+                command,
+                if is_last { Constraint::None } else { Constraint::NoDice },
+            );
+            if !answer.as_ref().is_ok_and(|answer| answer.receipt.outcome == Outcome::Applied) {
+                self.journal.rewind(start);
+                let refusal = answer.as_ref().ok().and_then(|a| a.receipt.detail.refusal.as_ref());
+                return self.refuse_all(id, commands, refusal.map(|refusal| (position, refusal)));
+            }
+            answers.push(answer);
+        }
+        answers
+    }
+
+    /// Refuses each new command: the culprit, by its position, for its own reason.
+    fn refuse_all(
+        &mut self,
+        id: &PlayerId,
+        commands: &[Command],
+        culprit: Option<(usize, &Refusal)>,
+    ) -> Vec<Result<Answer, Rejection>> {
+        let bystander = RefusalCode::BatchRefused.into();
+        let refuse = |(position, command)| {
+            let own = culprit.filter(|(culprit, _)| *culprit == position);
+            self.command(id, command, Constraint::Refuse(own.map_or(&bystander, |(_, own)| own)))
+        };
+        commands.iter().enumerate().map(refuse).collect()
+    }
+
+    fn command(
+        &mut self,
+        id: &PlayerId,
+        command: &Command,
+        constraint: Constraint,
+    ) -> Result<Answer, Rejection> {
+        if self.is_stopped {
+            return Err(Rejection::TooManyRefusals);
+        }
         if command.create && !id.is_guest() {
             self.create(id);
         }
-        let fingerprint = fingerprint(&command.op);
-        let player = self.account(id).standing.active(id)?.clone();
+        let player = self.journal.account(id).standing.active(id)?.clone();
         if let Some(stored) = self.stored(id, command.id)? {
-            return stored.repeat(fingerprint);
+            return stored.repeat(command);
         }
         if command.if_match.is_some_and(|version| version != player.version) {
             return Err(Rejection::VersionMismatch { version: player.version });
         }
 
-        let mut draft = self.draft(&player);
-        let caller = command.actor.caller();
-        let verdict = match &command.op {
-            Op::Perform(perform) => draft.perform(command.id, perform, caller, self),
-            Op::EndHold { hold, end } => draft.end_hold(*hold, *end, caller, self),
-            Op::Adjust { add, set } => draft.adjust(add, set),
-            Op::Reverse { receipt, partial } => {
-                let original = self.stored(id, *receipt)?;
-                let original = original.ok_or(Rejection::UnknownReceipt(*receipt))?;
-                let reversed = self.account(id).reversed.contains(receipt);
-                draft.reverse(&original.receipt, reversed, *partial)
-            }
-            Op::Transfer { to, amounts } => self.transfer(&mut draft, id, to, amounts, command)?,
-            Op::Freeze | Op::Unfreeze => {
-                draft.set_frozen(command.op == Op::Freeze);
-                Ok(())
-            }
-        };
-        let (kind, actor) = (command.op.kind(), &command.actor);
-        let heading = Heading { id: command.id, kind, actor, fingerprint };
-        let receipt = self.record(id, heading, draft, |detail| {
-            detail.refusal = verdict.err();
-            annotate(detail, id, command);
+        let operation = command.op.operation();
+        let claim = command.claim.as_ref().map(|text| self.secrets.claim(text));
+        let is_claimed = claim.is_some_and(|claim| self.journal.is_claimed(claim));
+        let now_ms = self.journal.now_ms();
+        let made_at_ms = command.made_at_ms.filter(|_| {
+            command.actor == Actor::Player
+                && !operation.needs_network(self.rules.current(), &player)
         });
+        let at_ms = self.rules.judged_at_ms(&player, made_at_ms, now_ms);
+        self.time_out(id, at_ms);
+        let player = self.journal.account(id).standing.active(id)?.clone();
+        let mut scene = Scene::new(self, id, &player, command, at_ms);
+        scene.draft.hear_from(command.actor.caller());
+        let ruling = match constraint {
+            Constraint::Refuse(refusal) => Err(refusal.clone().into()),
+            _ if is_claimed => Err(RefusalCode::AlreadyClaimed.into()),
+            Constraint::NoDice if operation.draws_dice(&scene.draft) => {
+                Err(Refusal { last_only: true, ..RefusalCode::NotAllowed.into() }.into())
+            }
+            Constraint::None | Constraint::NoDice => operation.run(&mut scene),
+        };
+        let mut draft = scene.draft;
+        draft.detail.arrived_at_ms = (at_ms < now_ms).then_some(now_ms);
+        match ruling {
+            Ok(()) => claim.into_iter().for_each(|claim| self.journal.claim(claim)),
+            Err(Denial::Refused(refusal)) => {
+                self.is_stopped = match self.refusals {
+                    Refusals::Stored => false,
+                    Refusals::StoredUnlessFrozen => player.frozen,
+                    Refusals::NotStored => true,
+                };
+                if self.is_stopped {
+                    return Err(Rejection::TooManyRefusals);
+                }
+                draft.detail.refusal = Some(refusal);
+            }
+            Err(Denial::Rejected(rejection)) => return Err(rejection),
+        }
+        let (kind, actor, fingerprint) =
+            (operation.kind(), &command.actor, fingerprint(&command.op));
+        let receipt = self.record(id, Heading { id: command.id, kind, actor, fingerprint }, draft);
         Ok(Answer { receipt, replayed: false })
     }
 
-    fn stored(&mut self, player: &PlayerId, id: Uuid) -> Result<Option<Stored>, Rejection> {
-        let account = self.account(player);
-        Known::find(account.receipts.get(&id), id, account.horizon_ms)
-    }
-
-    /// Writes the recipient's receipt if the transfer passes. The sender's is the caller's to write.
-    fn transfer(
-        &mut self,
-        sender: &mut Draft<'a>,
-        from: &PlayerId,
-        to: &PlayerId,
-        amounts: &Amounts,
-        command: &Command,
-    ) -> Result<Result<(), Refusal>, Rejection> {
-        assert_ne!(from, to, "two drafts of one player would create amounts");
-        self.time_out(to);
-        let recipient = self.account(to).standing.active(to)?.clone();
-        let mut recipient = self.draft(&recipient);
-        let verdict = sender.transfer(&mut recipient, amounts);
-        if verdict.is_ok() {
-            let name = format!("{from}\n{}", command.id);
-            let heading = Heading { actor: &command.actor, ..self.derived(Kind::Transfer, &name) };
-            self.record(to, heading, recipient, |detail| annotate(detail, from, command));
-        }
-        Ok(verdict)
+    pub fn stored(&self, player: &PlayerId, id: Uuid) -> Result<Option<Stored>, Rejection> {
+        let account = self.journal.account(player);
+        ReceiptLookup::find(account.receipts.get(&id), id, account.horizon_ms)
     }
 
     fn create(&mut self, id: &PlayerId) {
-        if matches!(self.account(id).standing, Standing::Absent) {
-            let draft = self.rules.create(self.facts.now_ms);
-            self.record(id, self.derived(Kind::Create, id.as_str()), draft, |_| {});
+        if matches!(self.journal.account(id).standing, Standing::Absent) {
+            let draft = self.rules.create(self.journal.now_ms());
+            self.record(id, self.derived(Kind::Create, id.as_str()), draft);
         }
     }
 
-    /// Gives each hold that is due its receipt.
-    pub fn time_out(&mut self, id: &PlayerId) {
-        while let Standing::Active(player) = &self.facts.accounts[id].standing
-            && let Some(draft) = self.rules.time_out(player, self.facts.now_ms)
+    /// Writes the timeouts that no command from the past can still get ahead of.
+    pub fn catch_up(&mut self, id: &PlayerId) {
+        if let Standing::Active(player) = &self.journal.account(id).standing {
+            self.time_out(id, self.rules.earliest_ms(player, self.journal.now_ms()));
+        }
+    }
+
+    /// Gives each hold that is due by `until_ms` its receipt.
+    pub fn time_out(&mut self, id: &PlayerId, until_ms: i64) {
+        while let Standing::Active(player) = &self.journal.account(id).standing
+            && let Some(position) = self.rules.due_hold(player, until_ms)
         {
-            let name = format!("{id}\n{}", player.version);
-            self.record(id, self.derived(Kind::Timeout, &name), draft, |_| {});
+            let heading = self.derived(Kind::Timeout, &format!("{id}\n{}", player.version));
+            let mut draft = self.rules.time_out(Player::clone(player), position);
+            let (now_ms, has_waited) = (self.journal.now_ms(), player.holds[position].grace_ms > 0);
+            draft.detail.arrived_at_ms =
+                Some(now_ms).filter(|ms| has_waited && *ms > draft.player.at_ms);
+            self.record(id, heading, draft);
         }
     }
 
     fn erase(&mut self, id: &PlayerId, player: &Player, actor: &Actor) {
+        // An erasure writes to several tables, so it needs a transaction.
+        self.journal.spans(id);
         for (pool, taken) in &player.taken {
             let held: i64 = player.holds.iter().filter_map(|hold| hold.take.get(pool)).sum();
-            self.restock(pool, held).erased += taken - held;
+            self.journal.restock(pool, PoolChange { remaining: held, erased: taken - held });
         }
-        self.replace(id, Standing::Erased).erased_by = Some(actor.clone());
-    }
-
-    fn replace(&mut self, id: &PlayerId, standing: Standing) -> &mut Changed {
-        let before = std::mem::replace(&mut self.account(id).standing, standing);
-        let first = || Changed { read: before.active(id).ok().cloned(), ..Changed::default() };
-        self.writes.entry(id.clone()).or_insert_with(first)
+        self.journal.erase(id, actor);
     }
 
     /// The heading of a receipt that no caller named.
-    fn derived(&self, kind: Kind, name: &str) -> Heading<'static> {
-        let id = Uuid::new_v5(&self.secret, format!("{kind:?}\n{name}").as_bytes());
+    pub fn derived(&self, kind: Kind, name: &str) -> Heading<'static> {
+        let id = Uuid::new_v5(&self.secrets.ids, format!("{kind:?}\n{name}").as_bytes());
         Heading { id, kind, actor: &Actor::System, fingerprint: 0 }
     }
 
-    fn draft(&self, player: &Player) -> Draft<'a> {
-        self.rules.draft(player.clone(), self.facts.now_ms)
+    /// A draft of the player whose receipt starts out as `detail`.
+    pub fn draft(
+        &self,
+        player: &Player,
+        at_ms: i64,
+        detail: impl FnOnce(&Draft) -> Detail,
+    ) -> Draft<'e> {
+        let mut draft = self.rules.draft(player.clone(), at_ms);
+        draft.describe(detail(&draft));
+        draft
     }
 
     /// The one place where a receipt is made, and where a player's state moves on with it.
-    fn record(
-        &mut self,
-        id: &PlayerId,
-        heading: Heading,
-        draft: Draft,
-        complete: impl FnOnce(&mut Detail),
-    ) -> Arc<Receipt> {
-        let (mut player, changes, mut detail) = draft.finish();
-        complete(&mut detail);
+    pub fn record(&mut self, id: &PlayerId, heading: Heading, draft: Draft) -> Arc<Receipt> {
+        let (mut player, changes, detail) = draft.finish();
         player.version += 1;
         for (pool, delta) in &detail.pools {
-            self.restock(pool, *delta);
+            self.journal.restock(pool, PoolChange { remaining: *delta, erased: 0 });
         }
-        let applied = detail.refusal.is_none();
         let receipt = Arc::new(Receipt {
             id: heading.id,
             player: id.clone(),
@@ -196,58 +254,12 @@ impl<'a> Judge<'a> {
             economy: player.economy,
             kind: heading.kind,
             actor: heading.actor.label(),
-            outcome: if applied { Outcome::Applied } else { Outcome::Refused },
+            outcome: if detail.refusal.is_none() { Outcome::Applied } else { Outcome::Refused },
             changes,
             detail,
         });
         let stored = Stored { receipt: receipt.clone(), fingerprint: heading.fingerprint };
-
-        let account = self.account(id);
-        account.receipts.insert(receipt.id, Known::Stored(stored.clone()));
-        account.reversed.extend(receipt.detail.reverses.filter(|_| applied));
-        self.replace(id, Standing::Active(Arc::new(player))).receipts.push(stored);
+        self.journal.add(stored, player);
         receipt
-    }
-
-    fn restock(&mut self, pool: &str, delta: i64) -> &mut PoolChange {
-        self.facts.pools.get_mut(pool).expect("`prepare` saw that it is locked").remaining += delta;
-        let change = self.pools.entry(pool.into()).or_default();
-        change.remaining += delta;
-        change
-    }
-
-    fn account(&mut self, id: &PlayerId) -> &mut Account {
-        self.facts.accounts.get_mut(id).expect("`prepare` saw that it is loaded")
-    }
-
-    pub fn into_effects(self) -> Effects {
-        let stock_of = |player: &Option<Arc<Player>>| {
-            player.as_deref().map(StockHold::all_of).unwrap_or_default()
-        };
-        let writes = self.writes.into_iter().map(|(player, changed)| {
-            let Changed { read, receipts, erased_by } = changed;
-            let account = &self.facts.accounts[&player];
-            let state = account.standing.active(&player).ok().cloned();
-            let read_version = read.as_ref().map_or(0, |read| read.version);
-            Write {
-                read_version,
-                horizon_ms: account.horizon_ms,
-                version: read_version + receipts.len() as i64 + i64::from(erased_by.is_some()),
-                erased_by,
-                stock_holds: Some(stock_of(&state)).filter(|stock| *stock != stock_of(&read)),
-                player,
-                state,
-                receipts,
-            }
-        });
-        Effects { writes: writes.collect(), pools: self.pools }
-    }
-}
-
-fn annotate(detail: &mut Detail, sender: &PlayerId, command: &Command) {
-    detail.reason.clone_from(&command.reason);
-    detail.meta.clone_from(&command.meta);
-    if let Op::Transfer { to, .. } = &command.op {
-        (detail.from, detail.to) = (Some(sender.clone()), Some(to.clone()));
     }
 }

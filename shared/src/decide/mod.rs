@@ -2,35 +2,107 @@
 //! [`Effects`], and `commit` stores those.
 
 mod facts;
+mod journal;
 mod judge;
-mod needs;
+mod scene;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 pub use self::facts::{
-    Account, Effects, Facts, Known, Needs, PoolChange, Standing, Stock, StockHold, Stored, Write,
+    Account, Effects, Facts, Needs, PoolChange, ReceiptLookup, Standing, Stock, StockHold, Stored,
+    Write,
 };
-use self::judge::Judge;
+pub(crate) use self::scene::Scene;
+use self::{journal::Journal, judge::Judge};
 use crate::{Actor, Command, MAX_AMOUNT, Player, PlayerId, Receipt, Refusal, RefusalCode, Rules};
 
 /// Work on one player. With no commands it still ends the holds that are due.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub player: PlayerId,
-    /// Create the player if need be, as their own token does.
+    pub bearer: Bearer,
+    /// Create the player if need be. Their own token always does.
     pub create: bool,
-    /// Run in order and judged one by one.
+    /// Run in order.
     pub commands: Vec<Command>,
+    pub batch: Batch,
     /// Erase the player, in this actor's name.
     pub erased_by: Option<Actor>,
+    pub refusals: Refusals,
 }
 
 impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
-        Self { player, create: false, commands, erased_by: None }
+        let (batch, refusals) = (Batch::Separate, Refusals::Stored);
+        let (bearer, create) = (Bearer::Key, false);
+        Self { player, bearer, create, commands, batch, erased_by: None, refusals }
+    }
+}
+
+/// The kind of credential that a request or a read comes with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bearer {
+    /// Also stands for the server's own work.
+    Key,
+    /// A player's token that is not a guest's.
+    Account,
+    Guest,
+}
+
+impl Bearer {
+    pub fn is_player(self) -> bool {
+        self != Self::Key
+    }
+
+    /// A link ends the guest's tokens, since each was a password that could not be changed.
+    pub fn check(self, standing: &Standing) -> Result<(), Rejection> {
+        match standing {
+            Standing::Active(player) if self == Self::Guest && player.account.is_some() => {
+                Err(Rejection::TokenRevoked)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether a request may store refusals. Where it may not, it stops at the first one: that command
+/// and all after it are rejected as [`Rejection::TooManyRefusals`].
+///
+/// The commands before it stand. Otherwise a player could undo a bad roll by making the next
+/// command fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusals {
+    Stored,
+    StoredUnlessFrozen,
+    NotStored,
+}
+
+/// How the commands of one request depend on each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Batch {
+    /// Each is judged on its own.
+    Separate,
+    /// All are applied, or none.
+    Atomic,
+    /// An atomic batch of which a command was malformed, so none is applied.
+    Spoiled,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Secrets {
+    /// The ledger's own. It keeps derived ids unpredictable, so that no caller can occupy one
+    /// first, and it keys the hashes of claims.
+    pub ids: Uuid,
+    /// Random, and the same for every attempt at one group of requests. Each roll derives from it.
+    pub dice: [u8; 32],
+}
+
+impl Secrets {
+    fn claim(&self, text: &str) -> Uuid {
+        Uuid::new_v5(&self.ids, format!("Claim\n{text}").as_bytes())
     }
 }
 
@@ -56,8 +128,22 @@ pub enum Rejection {
     PlayerErased(PlayerId),
     IdExpired(Uuid),
     IdReused(Uuid),
-    VersionMismatch { version: i64 },
+    VersionMismatch {
+        version: i64,
+    },
     UnknownReceipt(Uuid),
+    /// See [`Refusals`].
+    TooManyRefusals,
+    /// The name is a linked account's. The server then tries again with this guest.
+    StandsFor(PlayerId),
+    /// See [`Bearer::check`].
+    TokenRevoked,
+    /// For what gets no receipt. Any other command of a frozen player is refused.
+    Frozen,
+    /// A transfer names one player by both of their names.
+    SamePlayer,
+    AccountInUse,
+    AlreadyLinked,
 }
 
 pub struct Decision {
@@ -67,20 +153,15 @@ pub struct Decision {
 }
 
 /// Judges the requests in order, each on top of those before it.
-///
-/// `secret` keeps derived ids unpredictable, so that no caller can occupy one first.
-/// `roll(n)` is a uniformly random number in `0..n`.
 pub fn decide<'r>(
     facts: Facts,
     requests: impl IntoIterator<Item = &'r Request>,
     rules: Rules,
-    secret: Uuid,
-    roll: &mut dyn FnMut(i64) -> i64,
+    secrets: Secrets,
 ) -> Decision {
-    let mut judge =
-        Judge { facts, rules, secret, roll, writes: BTreeMap::new(), pools: BTreeMap::new() };
+    let mut judge = Judge::new(Journal::new(facts), rules, secrets);
     let replies = requests.into_iter().map(|request| judge.request(request)).collect();
-    Decision { replies, effects: judge.into_effects() }
+    Decision { replies, effects: judge.journal.into_effects() }
 }
 
 /// Equal for two commands with the same content. A collision only turns a 422 into a repeat.

@@ -3,165 +3,350 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Mistake,
-    node::{Node, Table},
-    stats::{range, scaled},
+    Mistake, former_name,
+    formula::{Place, Vocabulary, fraction},
+    meta,
+    node::Node,
+    steps::{range, scaled},
+    table::Table,
+    units,
+    windows::{PERIODS, per},
 };
 use crate::{
-    Action, Caller, CounterMode, Economy, HoldTerms, Limit, Loot, OnTimeout, Period, Scaled,
+    Action, Caller, Condition, CounterMode, Economy, Formula, HoldTerms, Limit, Loot, MAX_AMOUNT,
+    OnTimeout, Parameter,
+    action::{Formulas, MAX_ARGS, MAX_ROLLS},
+    family::split_member,
+    formula::Source,
 };
 
-/// Every roll is made and listed on the receipt, so their number is bounded.
-const MAX_ROLLS: i64 = 1000;
-/// Low enough that the weights of any file add up without overflow.
+/// Low enough that the whole weights of any file add up exactly.
 const MAX_WEIGHT: i64 = 1_000_000_000_000;
 
 const CALLERS: [(&str, Caller); 2] = [("player", Caller::Player), ("server", Caller::Server)];
-const KEYS: [&str; 13] = [
-    "cost",
-    "reward",
-    "requires",
-    "cooldown",
-    "limit",
-    "max_quantity",
-    "caller",
-    "refill",
-    "free",
-    "loot",
-    "hold",
-    "take",
-    "count",
-];
 
-pub(super) fn read(node: Node, root: &Table, economy: &Economy) -> Result<Action, Mistake> {
-    let table = node.table(&KEYS)?;
-    let reachable = |node: Node, least: i64| {
-        let max = economy.stats[node.key].max;
-        if least <= max {
-            return Ok(());
+/// What the keys of one action are read against.
+pub(super) struct ActionReader<'a> {
+    pub table: &'a Table<'a>,
+    pub root: &'a Table<'a>,
+    pub vocabulary: &'a Vocabulary<'a>,
+    /// All but the actions.
+    pub economy: &'a Economy,
+}
+
+impl ActionReader<'_> {
+    pub fn read(&self) -> Action {
+        let (table, root, vocabulary) = (self.table, self.root, self.vocabulary);
+        let (entry, payout) = (self.place(false, false), self.place(true, false));
+        let mut action = Action {
+            caller: table.optional("caller", |node| node.choice(&CALLERS)).unwrap_or_default(),
+            args: table.of_level(2, "args", |node| parameters(node, root)).unwrap_or_default(),
+            max_quantity: table.optional("max_quantity", Node::positive).unwrap_or(1),
+            requires: self.by_stat(table, "requires", entry, |stat, node| {
+                self.reachable(stat, node, self.whole(node, entry, 0, MAX_AMOUNT)?)
+            }),
+            when: table.of_level(2, "when", |node| self.conditions(node)).unwrap_or_default(),
+            limit: table.optional("limit", |node| node.table(|table| self.limit(table))).flatten(),
+            cooldown_ms: table.optional("cooldown", |node| vocabulary.time(node, entry)),
+            cost: self.by_stat(table, "cost", entry, |stat, node| {
+                self.reachable(stat, node, self.amount(node, entry)?)
+            }),
+            take: self.by_name(table, "take", "pool", |node| node.positive()),
+            set: self.set(table, self.place(true, true)),
+            reward: self.reward(table, self.place(true, true)),
+            loot: table
+                .optional("loot", |node| node.list(|item| item.table(|t| self.loot(t))))
+                .unwrap_or_default(),
+            rolls: table.of_level(2, "rolls", |node| self.whole(node, payout, 1, MAX_ROLLS)),
+            refill: table.optional("refill", |node| refill(node, root)).unwrap_or_default(),
+            free_ms: self.by_stat(table, "free", payout, |_, node| vocabulary.time(node, payout)),
+            stop: table.of_level(2, "stop", |node| stop(node, root)).unwrap_or_default(),
+            start_ms: self.by_name(table, "start", "timer", |node| vocabulary.time(node, payout)),
+            count: self.by_name(table, "count", "counter", |node| self.count(node)),
+            meta: meta::read(table),
+            was: former_name(table, root, "actions"),
+            ..Action::default()
+        };
+        table.optional("hold", |node| node.table(|table| self.hold(table, &mut action)));
+        let offline = table.of_level(2, "offline", |node| offline(node, &action, root));
+        let is_implied = self.economy.offline_ms > 0 && involves_others(&action);
+        action.on_arrival = offline.map_or(is_implied, |offline| !offline);
+        table.check(|| check(&action, table));
+        table.check(|| units::plan(&mut action, self));
+        action
+    }
+
+    fn place(&self, at_commit: bool, dice: bool) -> Place<'_> {
+        Place::Action { table: self.table.node, each: None, at_commit, dice }
+    }
+
+    /// A whole number, `steps` or a formula.
+    fn amount(&self, node: Node, place: Place) -> Result<Formula, Mistake> {
+        self.vocabulary.formula_or(node, place, |node| scaled(node, self.root))
+    }
+
+    /// A whole number or a formula.
+    fn whole(&self, node: Node, place: Place, min: i64, max: i64) -> Result<Formula, Mistake> {
+        self.vocabulary.formula_or(node, place, |node| node.number(min, max).map(Formula::Fixed))
+    }
+
+    /// A table whose keys name timers, pools or counters.
+    fn by_name<T>(
+        &self,
+        table: &Table,
+        key: &'static str,
+        kind: &str,
+        read: impl Fn(Node) -> Result<T, Mistake>,
+    ) -> BTreeMap<String, T> {
+        let entry =
+            |node: Node| self.root.definition(kind, node.key, node).and_then(|_| read(node));
+        table.optional(key, |node| node.map(entry)).unwrap_or_default()
+    }
+
+    /// A table whose keys name stats or members.
+    fn by_stat(
+        &self,
+        table: &Table,
+        key: &'static str,
+        place: Place,
+        read: impl Fn(&str, Node) -> Result<Formula, Mistake>,
+    ) -> Formulas {
+        let entry = |(name, node): (String, Node)| {
+            let formula = self.check_stat(&name, node, place).and_then(|()| read(&name, node));
+            Some((name, node.findings.keep(formula)?))
+        };
+        let entries = table.optional(key, Node::entries).unwrap_or_default();
+        entries
+            .into_iter()
+            .flat_map(|node| self.flatten(node.key.into(), node))
+            .filter_map(entry)
+            .collect()
+    }
+
+    /// Without quotes around it, TOML reads the key `item.potion` as a table in a table.
+    fn flatten<'n>(&self, name: String, node: Node<'n>) -> Vec<(String, Node<'n>)> {
+        let family = split_member(&name).map_or(&*name, |(family, _)| family);
+        let is_path =
+            self.vocabulary.definition("families", family).is_some() && node.child("by").is_none();
+        match node.entries().ok().filter(|_| is_path) {
+            Some(parts) => parts
+                .into_iter()
+                .flat_map(|part| self.flatten(format!("{name}.{}", part.key), part))
+                .collect(),
+            None => vec![(name, node)],
         }
-        let message = format!("nobody can have {least} `{}`: its `max` is {max}", node.key);
-        Err(node.mistake(message).help("lower this amount or raise `max`"))
-    };
-    let action = Action {
-        cost: by_name(table.get("cost"), root, "stat", |node| {
-            let cost = scaled(node, root)?;
-            reachable(node, range(&cost).0).map(|()| cost)
-        })?,
-        reward: by_name(table.get("reward"), root, "stat", |node| scaled(node, root))?,
-        requires: by_name(table.get("requires"), root, "stat", |node| {
-            let amount = node.amount()?;
-            reachable(node, amount).map(|()| amount)
-        })?,
-        cooldown_ms: table.optional("cooldown", Node::duration_ms)?,
-        limit: table.optional("limit", limit)?,
-        max_quantity: table.optional("max_quantity", Node::positive)?.unwrap_or(1),
-        caller: table.optional("caller", |node| node.choice(&CALLERS))?.unwrap_or(Caller::Player),
-        refill: table.optional("refill", |node| refill(node, root))?.unwrap_or_default(),
-        free_ms: by_name(table.get("free"), root, "stat", |node| node.duration_ms())?,
-        loot: table.optional("loot", |node| loot(node, root))?.unwrap_or_default(),
-        hold: table.optional("hold", hold)?,
-        take: by_name(table.get("take"), root, "pool", |node| node.positive())?,
-        count: by_name(table.get("count"), root, "counter", |node| count(node, economy))?,
-    };
+    }
 
-    if !action.loot.is_empty() && action.max_quantity > MAX_ROLLS {
-        let message = format!("an action with loot has a `max_quantity` of at most {MAX_ROLLS}");
-        return Err(table.required("max_quantity")?.mistake(message));
+    fn check_stat(&self, name: &str, node: Node, place: Place) -> Result<(), Mistake> {
+        if split_member(name).is_none() {
+            return self.root.definition("stat", name, node).map(drop);
+        }
+        match self.vocabulary.check_member(name, place) {
+            Ok(Source::Stat) => Ok(()),
+            Ok(_) => Err(node.key_mistake(format!("`{name}` is a member's number, not a stat"))),
+            Err(mistake) => {
+                Err(Mistake { help: mistake.help, ..node.key_mistake(mistake.message) })
+            }
+        }
     }
-    // Amounts are read once, so doing it several times at once would skip the higher steps.
-    let at_once =
-        table.get("hold").or(table.get("max_quantity").filter(|_| action.max_quantity > 1));
-    if let Some((node, stat)) = at_once.zip(changed_scale(&action)) {
-        let message = format!("this action changes `{stat}`, which scales its own amounts");
-        let help = format!("remove `{}`, so that each use pays its own price", node.key);
-        return Err(node.key_mistake(message).help(help));
+
+    fn reward(&self, table: &Table, place: Place) -> Formulas {
+        self.by_stat(table, "reward", place, |_, node| self.amount(node, place))
     }
-    Ok(action)
+
+    fn set(&self, table: &Table, place: Place) -> Formulas {
+        self.by_stat(table, "set", place, |_, node| {
+            node.findings.need_level(2);
+            self.whole(node, place, 0, MAX_AMOUNT)
+        })
+    }
+
+    fn reachable(&self, stat: &str, node: Node, amount: Formula) -> Result<Formula, Mistake> {
+        let max = self.economy.bound(stat).and_then(|(max, _)| range(max));
+        match range(&amount).zip(max) {
+            Some(((least, _), (_, max))) if least > max => {
+                let message = format!("nobody can have {least} `{stat}`: its `max` is {max}");
+                Err(node.mistake(message).help("lower this amount or raise `max`"))
+            }
+            _ => Ok(amount),
+        }
+    }
+
+    fn conditions(&self, when: Node) -> Result<Vec<Condition>, Mistake> {
+        let condition = |node: Node, name: Option<&str>| {
+            name.map(|name| node.check_name(name)).transpose()?;
+            let not_text = |node: Node| Err(node.mistake("a condition is a formula in quotes"));
+            let formula = self.vocabulary.formula_or(node, self.place(false, false), not_text)?;
+            Ok(Condition { name: name.map(Into::into), formula })
+        };
+        if !when.is_table() {
+            return Ok(vec![condition(when, None)?]);
+        }
+        Ok(when
+            .entries_in_order()?
+            .into_iter()
+            .filter_map(|node| when.findings.keep(condition(node, Some(node.key))))
+            .collect())
+    }
+
+    fn limit(&self, table: &Table) -> Option<Limit> {
+        let times = table
+            .required("times", |node| self.whole(node, self.place(false, false), 1, MAX_AMOUNT));
+        let per = table.required("per", |node| per(node, &PERIODS, self.root));
+        let each = table.optional("each", |node| {
+            let name = node.text()?;
+            let declared = self.table.node.child("args").and_then(|args| args.child(name));
+            if declared.is_none_or(|declared| declared.text().is_err()) {
+                let mistake =
+                    node.mistake(format!("`{name}` is not an argument that names a member"));
+                return Err(mistake.help(format!("declare it with args = {{ {name} = \"item\" }}")));
+            }
+            Ok(name.into())
+        });
+        Some(Limit { times: times?, per: per?, each })
+    }
+
+    fn loot(&self, table: &Table) -> Loot {
+        let each = table.node.child("each");
+        let place = |dice| Place::Action { table: self.table.node, each, at_commit: true, dice };
+        let weight = |node: Node| match node.is_float() {
+            true if node.float()? >= 0.0 => fraction(node),
+            _ => self.whole(node, place(false), 0, MAX_WEIGHT),
+        };
+        let name = |node: Node| match node.text()? {
+            name if (1..=64).contains(&name.chars().count())
+                && !name.contains(char::is_control) =>
+            {
+                Ok(name.into())
+            }
+            _ => Err(node.mistake("a `name` has 1 to 64 characters, on one line")),
+        };
+        Loot {
+            name: table.of_level(2, "name", name),
+            weight: table.required("weight", weight).unwrap_or(Formula::Fixed(1)),
+            each: table.optional("each", |node| self.each(node)).unwrap_or_default(),
+            meta: meta::read(table),
+            set: self.set(table, place(true)),
+            reward: self.reward(table, place(true)),
+        }
+    }
+
+    fn each(&self, each: Node) -> Result<BTreeMap<String, String>, Mistake> {
+        let args =
+            [Some(self.table.node), self.table.node.child("hold")].map(|of| of?.child("args"));
+        each.map(|node| {
+            node.check_name(node.key)?;
+            if args.iter().flatten().any(|args| args.child(node.key).is_some()) {
+                return Err(node.key_mistake(format!("`{}` is an argument already", node.key)));
+            }
+            Ok(self.root.definition("family", node.text()?, node)?.key.into())
+        })
+    }
+
+    fn hold(&self, table: &Table, action: &mut Action) {
+        let ends = [("release", OnTimeout::Release), ("forfeit", OnTimeout::Forfeit)];
+        action.hold = Some(HoldTerms {
+            timeout_ms: table.required("timeout", Node::duration_ms).unwrap_or_default(),
+            on_timeout: table
+                .optional("on_timeout", |node| node.choice(&ends))
+                .unwrap_or(OnTimeout::Release),
+            settled_by: table
+                .optional("settled_by", |node| node.choice(&CALLERS))
+                .unwrap_or_default(),
+            refund: table.optional("refund", Node::boolean).unwrap_or(false),
+        });
+        let ready_after = |node: Node| self.vocabulary.time(node, self.place(false, false));
+        action.ready_after_ms = table.of_level(2, "ready_after", ready_after);
+        action.commit_args =
+            table.of_level(2, "args", |node| parameters(node, self.root)).unwrap_or_default();
+    }
+
+    fn count(&self, node: Node) -> Result<Formula, Mistake> {
+        let counter = self.economy.counters.get(node.key);
+        if counter.is_some_and(|counter| counter.mode == CounterMode::Buffered) {
+            let message = format!("`{}` is buffered, so it cannot commit with an action", node.key);
+            return Err(node.key_mistake(message).help("count in a counter with mode = \"exact\""));
+        }
+        self.whole(node, self.place(true, false), 1, MAX_AMOUNT)
+    }
 }
 
-/// A table whose keys name stats, pools or counters.
-fn by_name<T>(
-    node: Option<Node>,
-    root: &Table,
-    kind: &str,
-    read: impl Fn(Node) -> Result<T, Mistake>,
-) -> Result<BTreeMap<String, T>, Mistake> {
-    let entries = node.map(Node::entries).transpose()?.unwrap_or_default();
-    let entry = |node: Node| {
-        root.definition(kind, node.key, node)?;
-        Ok((node.key.into(), read(node)?))
-    };
-    entries.into_iter().map(entry).collect()
+fn check(action: &Action, table: &Table) -> Result<(), Mistake> {
+    let is_blank = |entry: &Loot| entry.weight == Formula::Fixed(0);
+    if table.node.child("loot").is_some() && action.loot.iter().all(is_blank) {
+        let mistake = table.at("loot").mistake("this loot has no entry that can be rolled");
+        return Err(mistake.help("add one such as { weight = 1, reward = { … } }"));
+    }
+    if action.rolls.is_some() && action.loot.is_empty() {
+        return Err(table.at("rolls").key_mistake("there is no `loot` to roll"));
+    }
+    if let Some(name) = action.commit_args.keys().find(|name| action.args.contains_key(*name)) {
+        return Err(table.at("args").mistake(format!("`{name}` is an argument of the commit too")));
+    }
+    if let (Some(hold), Some(Formula::Fixed(ready_ms))) = (action.hold, &action.ready_after_ms)
+        && *ready_ms >= hold.timeout_ms
+    {
+        let mistake = table.at("hold").mistake("this hold times out before it can be committed");
+        return Err(mistake.help("make `timeout` longer than `ready_after`"));
+    }
+    Ok(())
 }
 
-fn limit(node: Node) -> Result<Limit, Mistake> {
-    let table = node.table(&["times", "per"])?;
-    let periods = [("day", Period::Day), ("week", Period::Week), ("ever", Period::Ever)];
-    Ok(Limit {
-        times: table.required("times")?.positive()?,
-        per: table.required("per")?.choice(&periods)?,
+/// Other players and the game's server act in the present, so what they share has no past.
+fn involves_others(action: &Action) -> bool {
+    !action.take.is_empty() || action.hold.is_some_and(|hold| hold.settled_by == Caller::Server)
+}
+
+fn offline(node: Node, action: &Action, root: &Table) -> Result<bool, Mistake> {
+    let offline = node.boolean()?;
+    if offline && involves_others(action) {
+        let message = "an action with `take` or `settled_by = \"server\"` needs the network";
+        return Err(node.mistake(message).help("remove `offline`"));
+    }
+    if offline && root.node.child("offline").is_none() {
+        let mistake = node.mistake("this economy has no offline play");
+        return Err(mistake.help("add offline = \"8h\" at the top of the file"));
+    }
+    Ok(offline)
+}
+
+fn parameters(args: Node, root: &Table) -> Result<BTreeMap<String, Parameter>, Mistake> {
+    if args.entries()?.len() > MAX_ARGS {
+        return Err(args.mistake(format!("a command has at most {MAX_ARGS} arguments")));
+    }
+    let whole = |node: Node| node.number(-MAX_AMOUNT, MAX_AMOUNT);
+    args.map(|node| {
+        node.check_name(node.key)?;
+        if let Ok(family) = node.text() {
+            let family = Some(root.definition("family", family, node)?.key.into());
+            return Ok(Parameter { family, min: 0, max: 0 });
+        }
+        node.table(|table| {
+            let min = table.optional("min", whole).unwrap_or(0);
+            let max = table.required("max", whole).unwrap_or(min);
+            table.check(|| {
+                if max < min {
+                    Err(table.at("max").mistake("`max` is below `min`"))
+                } else {
+                    Ok(())
+                }
+            });
+            Parameter { family: None, min, max }
+        })
     })
 }
 
 fn refill(node: Node, root: &Table) -> Result<Vec<String>, Mistake> {
-    let stat = |item: Node| {
+    node.list(|item| {
         let name = item.text()?;
         if root.definition("stat", name, item)?.child("cap").is_none() {
             let mistake = item.mistake(format!("`{name}` has no `cap` to be refilled to"));
             return Err(mistake.help(format!("add cap = … to [stats.{name}]")));
         }
         Ok(name.into())
-    };
-    node.items()?.into_iter().map(stat).collect()
-}
-
-fn loot(node: Node, root: &Table) -> Result<Vec<Loot>, Mistake> {
-    let entry = |item: Node| {
-        let table = item.table(&["weight", "reward"])?;
-        Ok(Loot {
-            weight: table.required("weight")?.number(0, MAX_WEIGHT)?,
-            reward: by_name(table.get("reward"), root, "stat", |node| scaled(node, root))?,
-        })
-    };
-    let loot: Vec<Loot> = node.items()?.into_iter().map(entry).collect::<Result<_, _>>()?;
-    if loot.iter().all(|entry| entry.weight == 0) {
-        let mistake = node.mistake("this loot has no entry that can be rolled");
-        return Err(mistake.help("add one such as { weight = 1, reward = { … } }"));
-    }
-    Ok(loot)
-}
-
-fn hold(node: Node) -> Result<HoldTerms, Mistake> {
-    let table = node.table(&["timeout", "on_timeout", "settled_by", "refund"])?;
-    let ends = [("release", OnTimeout::Release), ("forfeit", OnTimeout::Forfeit)];
-    let on_timeout = table.optional("on_timeout", |node| node.choice(&ends))?;
-    let settled_by = table.optional("settled_by", |node| node.choice(&CALLERS))?;
-    Ok(HoldTerms {
-        timeout_ms: table.required("timeout")?.duration_ms()?,
-        on_timeout: on_timeout.unwrap_or(OnTimeout::Release),
-        settled_by: settled_by.unwrap_or(Caller::Player),
-        refund: table.optional("refund", Node::boolean)?.unwrap_or(false),
     })
 }
 
-fn count(node: Node, economy: &Economy) -> Result<i64, Mistake> {
-    if economy.counters[node.key].mode == CounterMode::Buffered {
-        let message = format!("`{}` is buffered, so it cannot commit with an action", node.key);
-        return Err(node.key_mistake(message).help("count in a counter with mode = \"exact\""));
-    }
-    node.positive()
-}
-
-/// A stat that the action changes and that also scales one of its amounts.
-fn changed_scale(action: &Action) -> Option<&str> {
-    let loot = action.loot.iter().flat_map(|entry| &entry.reward);
-    let amounts = action.cost.iter().chain(&action.reward).chain(loot);
-    let changes = |stat: &String| {
-        action.refill.contains(stat) || amounts.clone().any(|(changed, _)| changed == stat)
-    };
-    amounts.clone().find_map(|(_, amount)| match amount {
-        Scaled::Steps { by, .. } if changes(by) => Some(by.as_str()),
-        _ => None,
-    })
+fn stop(node: Node, root: &Table) -> Result<Vec<String>, Mistake> {
+    node.list(|item| root.definition("timer", item.text()?, item).map(|timer| timer.key.into()))
 }

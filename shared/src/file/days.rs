@@ -1,4 +1,4 @@
-//! `timezone` and `day_starts`, turned into a [`Calendar`].
+//! `timezone`, `day_starts` and `week_starts`, and the [`Calendar`] that follows from them.
 
 use jiff::{
     SignedDuration, Timestamp,
@@ -8,18 +8,43 @@ use jiff::{
 
 use super::{
     Mistake,
-    node::{Node, Table, closest},
+    node::{Node, closest},
+    table::Table,
 };
-use crate::{Calendar, calendar::DAY_MS};
+use crate::{
+    Calendar,
+    calendar::{DAY_MS, WEEKDAYS},
+};
 
 /// The start of the year 2200, up to which clock changes are listed.
 pub const CALENDAR_END_MS: i64 = 84_006 * DAY_MS;
 
-pub(super) fn read(root: &Table) -> Result<(String, String, Calendar), Mistake> {
-    let zone = root.optional("timezone", zone)?.unwrap_or(TimeZone::UTC);
-    let time = root.optional("day_starts", time)?.unwrap_or(Time::midnight());
-    let name = zone.iana_name().unwrap_or("UTC").into();
-    Ok((name, time.strftime("%H:%M").to_string(), calendar(&zone, time)))
+pub(super) struct Days {
+    pub zone: TimeZone,
+    pub day_starts: Time,
+    pub week_starts: &'static str,
+}
+
+pub(super) fn read(root: &Table) -> Days {
+    let weekday = |node: Node| node.choice(&WEEKDAYS.map(|name| (name, name)));
+    Days {
+        zone: root.optional("timezone", zone).unwrap_or(TimeZone::UTC),
+        day_starts: root.optional("day_starts", time).unwrap_or(Time::midnight()),
+        week_starts: root.of_level(2, "week_starts", weekday).unwrap_or(WEEKDAYS[0]),
+    }
+}
+
+impl Days {
+    pub fn calendar(&self) -> Calendar {
+        calendar(&self.zone, self.day_starts)
+    }
+
+    /// When each game day reaches this time, which may be on the next date.
+    pub fn starts_at(&self, time: Time) -> Calendar {
+        let mut starts = calendar(&self.zone, time);
+        starts.0.iter_mut().for_each(|(date, _)| *date -= i64::from(time < self.day_starts));
+        starts
+    }
 }
 
 /// The zones built into the binary, so that servers agree whatever their machines have installed.
@@ -36,7 +61,7 @@ fn zone(node: Node) -> Result<TimeZone, Mistake> {
     })
 }
 
-fn time(node: Node) -> Result<Time, Mistake> {
+pub(super) fn time(node: Node) -> Result<Time, Mistake> {
     let help = "write hours and minutes on a 24-hour clock, in quotes: \"04:00\"";
     let text = node.text().map_err(|mistake| mistake.help(help))?;
     Time::strptime("%H:%M", text)

@@ -1,123 +1,133 @@
 //! Reads an economy file and says, with the place, what is wrong with it.
 //!
-//! The server reads every published version again at each start, so a file that was once
-//! accepted must stay accepted.
+//! The server reads published versions again, so a file that was once accepted must stay accepted.
 
 mod actions;
 mod days;
+mod families;
+mod findings;
+mod formula;
+mod meta;
 mod node;
 mod stats;
+mod steps;
+mod syntax;
+mod table;
 #[cfg(test)]
 mod tests;
+mod things;
+mod totals;
+mod units;
+mod windows;
 
-use std::{collections::BTreeMap, ops::Range};
+use std::collections::BTreeMap;
 
 use toml::de::{DeTable, DeValue};
 
-pub use self::days::CALENDAR_END_MS;
-use self::node::{Node, Table};
-use crate::{Counter, CounterCaller, CounterMode, Economy, Pool};
+use self::{
+    actions::ActionReader, findings::Findings, formula::Vocabulary, node::Node, table::Table,
+};
+pub use self::{days::CALENDAR_END_MS, findings::Mistake};
+use crate::{Economy, FileOrder, Inherited};
 
-pub const MAX_FILE_BYTES: usize = 256 * 1024;
+pub const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
+/// For all values and all stats' keys together, since each read of a player works them out.
+const MAX_PLAYER_STEPS: i64 = 100_000;
 
-/// One thing that is wrong with a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
-    /// Byte offsets in the file.
-    pub span: Range<usize>,
-    pub message: String,
-    pub help: Option<String>,
-}
-
-impl Mistake {
-    /// The line and the column, both from 1.
-    pub fn position(&self, source: &str) -> (usize, usize) {
-        let before = source.get(..self.span.start).unwrap_or(source);
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        (before.matches('\n').count() + 1, line.chars().count() + 1)
-    }
-
-    fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
-    }
-}
-
-/// The economy as version 1, in force from time 0, or the first mistake in each of its tables.
+/// The economy as version 1, in force from time 0, or its mistakes, up to a hundred.
 pub fn parse(source: &str) -> Result<Economy, Vec<Mistake>> {
-    let whole = |span, message: &str| vec![Mistake { span, message: message.into(), help: None }];
+    let whole = |message| vec![Mistake::new(0..0, message)];
     if source.len() > MAX_FILE_BYTES {
-        return Err(whole(0..0, "an economy file has at most 256 KiB"));
+        return Err(whole("an economy file has at most 4 MiB"));
     }
-    let root = DeTable::parse(source)
-        .map_err(|error| whole(error.span().unwrap_or_default(), error.message()))?;
+    let root = DeTable::parse(source).map_err(|error| vec![syntax::explain(source, &error)])?;
     let root = toml::Spanned::new(0..0, DeValue::Table(root.into_inner()));
-    let keys = ["timezone", "day_starts", "stats", "actions", "pools", "counters"];
-    let root = Node::root(&root).table(&keys).map_err(|mistake| vec![mistake])?;
+    let findings = Findings::default();
+    let economy =
+        Node::root(source, &root, &findings).table(read).map_err(|mistake| vec![mistake])?;
+    let level = findings.conclude()?;
+    if economy.stats.is_empty()
+        && economy.families.is_empty()
+        && economy.pools.is_empty()
+        && economy.counters.is_empty()
+    {
+        return Err(whole("the economy is empty: define a stat, such as [stats.gold]"));
+    }
+    Ok(Economy { level, ..economy })
+}
 
-    // Later sections refer to earlier ones, so their checks would only echo an earlier mistake.
-    let (timezone, day_starts, calendar) = days::read(&root).map_err(|mistake| vec![mistake])?;
-    let stats = section(&root, "stats", |node| stats::read(node, &root))?;
-    let pools = section(&root, "pools", pool)?;
-    let counters = section(&root, "counters", counter)?;
+fn read(root: &Table) -> Economy {
+    let days = days::read(root);
+    let vocabulary = Vocabulary::read(root);
+    windows::check_count(root);
     let mut economy = Economy {
         version: 1,
         since_ms: 0,
-        timezone,
-        day_starts,
-        calendar,
-        stats,
+        level: 1,
+        timezone: days.zone.iana_name().unwrap_or("UTC").into(),
+        day_starts: days.day_starts.strftime("%H:%M").to_string(),
+        week_starts: days.week_starts.into(),
+        calendar: days.calendar(),
+        offline_ms: root.of_level(2, "offline", Node::duration_ms).unwrap_or(0),
+        values: vocabulary.values.clone(),
+        windows: section(root, "windows", |table| windows::window(table, &days)),
+        timers: section(root, "timers", |table| windows::timer(table, root)),
+        stats: section(root, "stats", |table| stats::read(table, root, &vocabulary)),
+        families: section(root, "families", |table| families::read(table, root, &vocabulary)),
         actions: BTreeMap::new(),
-        pools,
-        counters,
+        pools: section(root, "pools", totals::pool),
+        counters: section(root, "counters", totals::counter),
+        inherited: Inherited::default(),
+        order: FileOrder {
+            stats: names_in_order(root, "stats"),
+            families: names_in_order(root, "families"),
+            actions: names_in_order(root, "actions"),
+        },
     };
-    economy.actions = section(&root, "actions", |node| actions::read(node, &root, &economy))?;
-    if economy.stats.is_empty() && economy.pools.is_empty() && economy.counters.is_empty() {
-        return Err(whole(0..0, "the economy is empty: define a stat, such as [stats.gold]"));
-    }
-    Ok(economy)
-}
-
-fn section<T>(
-    root: &Table,
-    key: &str,
-    read: impl Fn(Node) -> Result<T, Mistake>,
-) -> Result<BTreeMap<String, T>, Vec<Mistake>> {
-    let entries = root.optional(key, Node::entries).map_err(|mistake| vec![mistake])?;
-    let mut items = BTreeMap::new();
-    let mut mistakes = Vec::new();
-    for node in entries.unwrap_or_default() {
-        match node.name().and_then(|name| Ok((name, read(node)?))) {
-            Ok((name, item)) => drop(items.insert(name, item)),
-            Err(mistake) => mistakes.push(mistake),
-        }
-    }
-    mistakes.sort_by_key(|mistake| mistake.span.start);
-    if mistakes.is_empty() { Ok(items) } else { Err(mistakes) }
-}
-
-fn pool(node: Node) -> Result<Pool, Mistake> {
-    let table = node.table(&["initial"])?;
-    Ok(Pool { initial: table.optional("initial", Node::amount)?.unwrap_or(0) })
-}
-
-fn counter(node: Node) -> Result<Counter, Mistake> {
-    let table = node.table(&["caller", "mode", "flush_every"])?;
-    let callers = [
-        ("anyone", CounterCaller::Anyone),
-        ("player", CounterCaller::Player),
-        ("server", CounterCaller::Server),
-    ];
-    let modes = [("exact", CounterMode::Exact), ("buffered", CounterMode::Buffered)];
-    let caller = table.optional("caller", |node| node.choice(&callers))?;
-    let mode = table.optional("mode", |node| node.choice(&modes))?.unwrap_or(CounterMode::Exact);
-    let flush_every_ms = match (mode, table.get("flush_every")) {
-        (CounterMode::Exact, None) => None,
-        (CounterMode::Exact, Some(node)) => {
-            let mistake = node.mistake("an exact counter is never flushed");
-            return Err(mistake.help("add mode = \"buffered\", or remove flush_every"));
-        }
-        (CounterMode::Buffered, None) => Some(10_000),
-        (CounterMode::Buffered, Some(node)) => Some(node.duration_ms()?),
+    let action = |table: &Table| {
+        ActionReader { table, root, vocabulary: &vocabulary, economy: &economy }.read()
     };
-    Ok(Counter { caller: caller.unwrap_or(CounterCaller::Server), mode, flush_every_ms })
+    economy.actions = section(root, "actions", action);
+    root.check(|| {
+        let formulas = economy.values.values().chain(economy.stats.values().flat_map(stats::formulas));
+        let written = formulas.filter(|formula| formula.is_written());
+        if written.map(|formula| vocabulary.steps(formula)).sum::<i64>() > MAX_PLAYER_STEPS {
+            let message = format!("the values and the stats' formulas together take more than {MAX_PLAYER_STEPS} steps");
+            return Err(root.at("values").key_mistake(message));
+        }
+        Ok(())
+    });
+    economy
+}
+
+/// The tables `[key.NAME]`.
+fn section<T>(root: &Table, key: &'static str, read: impl Fn(&Table) -> T) -> BTreeMap<String, T> {
+    let named = |node: Node| {
+        node.findings.keep(node.check_name(node.key));
+        node.table(&read)
+    };
+    root.optional(key, |section| section.map(named)).unwrap_or_default()
+}
+
+fn names_in_order(root: &Table, key: &str) -> Vec<String> {
+    let entries = root.node.child(key).and_then(|section| section.entries_in_order().ok());
+    entries.iter().flatten().map(|entry| entry.key.into()).collect()
+}
+
+/// The key `was` of a table `[heading.NAME]`.
+fn former_name(table: &Table, root: &Table, heading: &str) -> Option<String> {
+    table.of_level(2, "was", |node| {
+        let name = node.text()?;
+        node.check_name(name)?;
+        let section = root.at(heading);
+        if section.child(name).is_some() {
+            let mistake = node.mistake(format!("`{name}` is still defined, so it was not renamed"));
+            return Err(mistake.help(format!("remove [{heading}.{name}], or remove `was`")));
+        }
+        if let Some(first) = node.findings.take_former_name(heading, name, table.node.key) {
+            let mistake = node.mistake(format!("`{name}` is already renamed to `{first}`"));
+            return Err(mistake.help("keep one of the two `was`"));
+        }
+        Ok(name.into())
+    })
 }

@@ -1,86 +1,109 @@
-//! `[stats.NAME]` and scaled amounts.
+//! `[stats.NAME]`.
+
+use std::collections::BTreeSet;
 
 use super::{
-    Mistake,
-    node::{Node, Table},
+    Mistake, former_name,
+    formula::{Place, Vocabulary, fraction},
+    meta,
+    node::Node,
+    steps::{range, scaled},
+    table::Table,
+    windows::{PERIODS, per, period},
 };
-use crate::{MAX_AMOUNT, Period, Regen, Scaled, Stat};
+use crate::{Formula, MAX_AMOUNT, Overflow, Rate, Regen, Stat, calendar::DAY_MS, formula::Source};
 
-pub(super) fn read(node: Node, root: &Table) -> Result<Stat, Mistake> {
-    let table = node.table(&["initial", "cap", "max", "regen", "refill"])?;
-    let max = table.optional("max", Node::amount)?.unwrap_or(MAX_AMOUNT);
-    let periods = [("day", Period::Day), ("week", Period::Week)];
-    let stat = Stat {
-        initial: table.optional("initial", Node::amount)?.unwrap_or(0),
-        cap: table.optional("cap", |node| scaled(node, root))?,
-        max,
-        regen: table.optional("regen", |node| regen(node, root))?,
-        refill: table.optional("refill", |node| node.choice(&periods))?,
+/// Each one's edges cut the time away into stretches.
+const MAX_DURING: usize = 32;
+/// So that the arithmetic of the largest rate stays within 128 bits.
+const MAX_PER_MS: i64 = 100 * DAY_MS;
+
+pub(super) const OVERFLOWS: [(&str, Overflow); 2] =
+    [("cut", Overflow::Cut), ("refuse", Overflow::Refuse)];
+
+pub(super) fn read(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Stat {
+    let amount = |node: Node| vocabulary.formula_or(node, Place::Stat, |node| scaled(node, root));
+    let max =
+        |node: Node| vocabulary.formula_or(node, Place::Stat, |n| n.amount().map(Formula::Fixed));
+    let mut stat = Stat {
+        initial: table.optional("initial", Node::amount).unwrap_or(0),
+        cap: table.optional("cap", amount),
+        max: table.optional("max", max).unwrap_or(Formula::Fixed(MAX_AMOUNT)),
+        overflow: table.of_level(2, "overflow", |node| node.choice(&OVERFLOWS)).unwrap_or_default(),
+        regen: table.optional("regen", |node| node.table(|table| regen(table, amount))).flatten(),
+        rate: table.of_level(2, "rate", |node| node.table(|t| rate(t, root, vocabulary))).flatten(),
+        refill: table.optional("refill", |node| period(node, &PERIODS[..3])),
+        reset: table.of_level(2, "reset", |node| per(node, &PERIODS[..3], root)),
+        during: Vec::new(),
+        meta: meta::read(table),
+        was: former_name(table, root, "stats"),
     };
+    let mut during = BTreeSet::new();
+    for formula in formulas(&stat) {
+        formula.trace(&vocabulary.values, &mut |source, name| {
+            during.extend((source == Source::During).then(|| name.to_owned()));
+        });
+    }
+    stat.during = during.into_iter().collect();
+    table.check(|| check(&stat, table));
+    stat
+}
 
-    let highest_cap = stat.cap.as_ref().map_or(0, |cap| range(cap).1);
+pub(super) fn formulas(stat: &Stat) -> impl Iterator<Item = &Formula> {
+    let (regen, rate) = (stat.regen.iter().map(|r| &r.amount), stat.rate.iter().map(|r| &r.amount));
+    stat.cap.iter().chain([&stat.max]).chain(regen).chain(rate)
+}
+
+fn check(stat: &Stat, table: &Table) -> Result<(), Mistake> {
+    let max = range(&stat.max).map_or(MAX_AMOUNT, |(_, max)| max);
+    let highest_cap = stat.cap.as_ref().and_then(range).map_or(0, |(_, cap)| cap);
     for (key, amount) in [("initial", stat.initial), ("cap", highest_cap)] {
         if amount > max {
-            let mistake = table.required(key)?.mistake(format!("`{key}` is above `max`, {max}"));
+            let mistake = table.at(key).mistake(format!("`{key}` is above `max`, {max}"));
             return Err(mistake.help(format!("lower `{key}` or raise `max`")));
         }
     }
-    if let (None, Some(grows)) = (&stat.cap, table.get("regen").or(table.get("refill"))) {
+    if let (None, Some(grows)) =
+        (&stat.cap, table.node.child("regen").or(table.node.child("refill")))
+    {
         let mistake = grows.key_mistake(format!("`{}` needs a `cap` to stop at", grows.key));
-        return Err(mistake.help(format!("add cap = … to [stats.{}]", node.key)));
+        return Err(mistake.help(format!("add cap = … to [stats.{}]", table.node.key)));
     }
-    Ok(stat)
+    if stat.regen.is_some() && stat.rate.is_some() {
+        let mistake = table.at("rate").key_mistake("a stat has `rate` or `regen`, not both");
+        return Err(mistake.help("`regen` adds in ticks, and `rate` continuously"));
+    }
+    if stat.during.len() > MAX_DURING {
+        let message = format!("a stat's keys read at most {MAX_DURING} windows and timers");
+        return Err(table.node.key_mistake(message));
+    }
+    Ok(())
 }
 
-fn regen(node: Node, root: &Table) -> Result<Regen, Mistake> {
-    let table = node.table(&["amount", "every"])?;
-    let amount = scaled(table.required("amount")?, root)?;
-    if range(&amount).1 == 0 {
-        let mistake = table.required("amount")?.mistake("regeneration of 0 adds nothing");
-        return Err(mistake.help("raise `amount`, or remove `regen`"));
-    }
-    Ok(Regen { amount, every_ms: table.required("every")?.duration_ms()? })
+/// The key by which time changes a stat.
+pub(super) fn growth(stat: Node) -> Option<Node> {
+    ["regen", "rate", "refill", "reset"].into_iter().find_map(|key| stat.child(key))
 }
 
-pub(super) fn scaled(node: Node, root: &Table) -> Result<Scaled, Mistake> {
-    if !node.is_table() {
-        return node.amount().map(Scaled::Fixed);
-    }
-    let table = node.table(&["by", "steps"])?;
-    let by_node = table.required("by")?;
-    let by = by_node.text()?;
-    let definition = root.definition("stat", by, by_node)?;
-    // Catching up in one step relies on time not moving a scale.
-    if definition.child("regen").or(definition.child("refill")).is_some() {
-        let message = format!("`{by}` regenerates or refills, so it cannot scale an amount");
-        return Err(by_node.mistake(message).help("scale by a stat such as a level"));
-    }
-
-    let help = "write [[threshold, value], …] with rising thresholds: [[1, 20], [5, 25]]";
-    let list = table.required("steps")?;
-    let mut steps: Vec<(i64, i64)> = Vec::new();
-    for step in list.items()? {
-        let Ok([threshold, value]) = <[Node; 2]>::try_from(step.items().unwrap_or_default()) else {
-            return Err(step.mistake("a step is a pair of numbers").help(help));
-        };
-        let threshold = threshold.amount()?;
-        if steps.last().is_some_and(|(before, _)| *before >= threshold) {
-            return Err(step.mistake("this threshold is not above the one before").help(help));
+fn regen(table: &Table, amount: impl Fn(Node) -> Result<Formula, Mistake>) -> Option<Regen> {
+    let amount = table.required("amount", |node| match amount(node)? {
+        amount if range(&amount).is_none_or(|(_, most)| most > 0) => Ok(amount),
+        _ => {
+            let mistake = node.mistake("regeneration of 0 adds nothing");
+            Err(mistake.help("raise `amount`, or remove `regen`"))
         }
-        steps.push((threshold, value.amount()?));
-    }
-    if steps.is_empty() {
-        return Err(list.mistake("`steps` is empty").help(help));
-    }
-    Ok(Scaled::Steps { by: by.into(), steps })
+    });
+    let every_ms = table.required("every", Node::duration_ms);
+    Some(Regen { amount: amount?, every_ms: every_ms? })
 }
 
-/// The lowest and the highest value.
-pub(super) fn range(amount: &Scaled) -> (i64, i64) {
-    match amount {
-        Scaled::Fixed(amount) => (*amount, *amount),
-        Scaled::Steps { steps, .. } => steps
-            .iter()
-            .fold((MAX_AMOUNT, 0), |(low, high), (_, value)| (low.min(*value), high.max(*value))),
-    }
+fn rate(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Option<Rate> {
+    let number = |node: Node| if node.is_table() { scaled(node, root) } else { fraction(node) };
+    let amount = table.required("amount", |node| vocabulary.formula_or(node, Place::Stat, number));
+    let per_ms = table.required("per", |node| match node.duration_ms()? {
+        per_ms @ ..=MAX_PER_MS => Ok(per_ms),
+        _ => Err(node.mistake("`per` is at most 100d").help("give a fraction as the `amount`")),
+    });
+    let away_ms = table.optional("away", Node::duration_ms);
+    Some(Rate { amount: amount?, per_ms: per_ms?, away_ms })
 }

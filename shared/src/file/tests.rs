@@ -39,7 +39,18 @@ fn a_mistake_gives_its_line_its_cause_and_a_suggestion() {
         (&format!("[actions.a]\n{upgrade}\nmax_quantity = 2"), "scales its own", "max_quantity"),
         (&format!("[actions.a]\n{upgrade}\nhold = {{ timeout = \"1m\" }}"), "scales", "hold"),
         ("[counters.a]\nflush_every = \"1s\"", "never flushed", "buffered"),
-        ("[stats.level]", "duplicate", ""),
+        ("[stats.level]", "is defined twice", "line 5"),
+        ("[stats.a]\nmax\u{a0}= 1", "no-break space", "plain space"),
+        ("[stats.a]\nmax = 1\nmax = 2", "given twice", "keep one"),
+        ("[stats.a]\ninitial = 2O", "has a letter in it", "write 20"),
+        ("[stats.a]\ninitial = 1,000", "not a number", "write 1000"),
+        ("[actions.a]\ncost = { level = 1,000 }", "not a number", "write 1000"),
+        ("[stats.a]\ninitial = 010", "start with 0", "write 10"),
+        ("[actions.a]\ncooldown = 5m", "neither a number nor text", "\"5m\""),
+        ("[actions.a]\ncooldown = “5m”", "typographic", "\"5m\""),
+        ("[stats.a]\noverflow = \"refuze\"", "cannot be", "`refuse`"),
+        ("[stats.a]\nwas = \"level\"", "still defined", "[stats.level]"),
+        ("[stats.a]\nwas = \"x\"\n[stats.b]\nwas = \"x\"", "already renamed", ""),
     ];
     for (text, cause, help) in cases {
         let source = format!("{BASE}{text}");
@@ -55,7 +66,25 @@ fn a_mistake_gives_its_line_its_cause_and_a_suggestion() {
 fn each_table_reports_its_own_mistake() {
     let source = format!("{BASE}[actions.b]\ncots = 1\n[actions.a]\ncooldown = \"x\"");
     let lines: Vec<_> = parse(&source).unwrap_err().iter().map(|m| m.position(&source)).collect();
-    assert_eq!(lines, [(10, 1), (12, 12)]);
+    assert_eq!(lines, [(10, 1), (12, 13)]);
+}
+
+#[test]
+fn every_misspelt_key_is_named() {
+    let source = "timezon = \"UTC\"\n[stats.a]\nintial = 1\nmaxx = 2\n\
+                  [actions.b]\ncots = {}\nhold = { timout = \"1m\" }";
+    let helps: Vec<_> = parse(source).unwrap_err().into_iter().filter_map(|m| m.help).collect();
+    let meant = ["timezone", "initial", "max", "cost", "timeout"];
+    assert_eq!(helps, meant.map(|key| format!("did you mean `{key}`?")));
+}
+
+#[test]
+fn only_a_file_with_a_newer_key_has_a_higher_level() {
+    assert_eq!(parse(BASE).unwrap().level, 1);
+    for newer in ["week_starts = \"friday\"", "stats.a.overflow = \"cut\"", "actions.a.was = \"b\""]
+    {
+        assert_eq!(parse(&format!("{newer}\n[pools.p]")).unwrap().level, 2, "{newer}");
+    }
 }
 
 #[test]
@@ -81,7 +110,7 @@ fn a_file_that_is_empty_too_large_or_too_deep_is_refused() {
 fn a_day_starts_once_when_the_clocks_change() {
     let next = |day_starts: &str, at: &str| {
         let source = format!("timezone = \"America/New_York\"\nday_starts = \"{day_starts}\"\n");
-        parse(&(source + BASE)).unwrap().calendar.next_start_ms(Period::Day, ms(at)).unwrap()
+        parse(&(source + BASE)).unwrap().next_start_ms(Period::Day, ms(at)).unwrap()
     };
     assert_eq!(next("01:30", "2026-11-01T05:00:00Z"), ms("2026-11-01T05:30:00Z"));
     assert_eq!(next("01:30", "2026-11-01T05:30:00Z"), ms("2026-11-02T06:30:00Z"));
@@ -95,18 +124,18 @@ fn the_calendar_and_its_excerpt_agree_with_the_time_zone_database() {
     let zones = ["Europe/London", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Chatham"];
     for (zone, (hour, minute)) in zones.into_iter().zip([(1, 30), (2, 15), (0, 0), (23, 59)]) {
         let source = format!("timezone = \"{zone}\"\nday_starts = \"{hour:02}:{minute:02}\"\n");
-        let calendar = parse(&(source + BASE)).unwrap().calendar;
+        let whole = parse(&(source + BASE)).unwrap();
         let zone = jiff::tz::TimeZone::get(zone).unwrap();
         let start = |date: jiff::civil::Date| {
             zone.to_timestamp(date.at(hour, minute, 0, 0)).unwrap().as_millisecond()
         };
         let mut date = jiff::civil::date(2026, 1, 1);
-        let excerpt = calendar.excerpt(start(date));
+        let excerpt = Economy { calendar: whole.calendar.excerpt(start(date)), ..whole.clone() };
         while date.year() < 2036 {
             let tomorrow = date.tomorrow().unwrap();
             let monday = date.nth_weekday(1, jiff::civil::Weekday::Monday).unwrap();
             for at_ms in [start(date), start(tomorrow) - 1] {
-                assert_eq!(calendar.next_start_ms(Period::Day, at_ms), Some(start(tomorrow)));
+                assert_eq!(whole.next_start_ms(Period::Day, at_ms), Some(start(tomorrow)));
                 assert_eq!(excerpt.next_start_ms(Period::Week, at_ms), Some(start(monday)));
             }
             date = tomorrow;

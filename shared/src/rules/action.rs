@@ -1,12 +1,50 @@
-//! Whether an action may run, when it will, and what it costs.
+//! Performing an action: who may ask for it, and the order in which it runs.
 
+use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Draft, MAX_HOLDS, World};
+use super::{Draft, MAX_HOLDS, Unseen, World, quote::Quote, scope::Inputs};
 use crate::{
-    Action, Amounts, Caller, Cause, Hold, Limit, MAX_AMOUNT, Perform, Refusal, RefusalCode as Code,
-    Use,
+    Action, Amounts, Args, Argument, Caller, Cause, MAX_AMOUNT, Refusal, RefusalCode as Code,
+    collections::BTreeMap, values::add_to,
 };
+
+/// A request to perform an action.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct Perform {
+    pub action: String,
+    /// At least 1.
+    pub quantity: i64,
+    /// A stat that is left out counts as 0.
+    pub max_cost: Option<Amounts>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "ts", ts(type = "Record<string, number | string>"))]
+    pub args: Args,
+}
+
+impl Perform {
+    pub fn new(action: &str, quantity: i64) -> Self {
+        Self { action: action.into(), quantity, max_cost: None, args: Args::new() }
+    }
+}
+
+/// Some units of an action that was admitted.
+#[derive(Clone, Copy)]
+pub(super) struct Order<'a> {
+    pub name: &'a str,
+    pub action: &'a Action,
+    pub inputs: Inputs<'a>,
+    pub quantity: i64,
+    /// Whether it starts with the command's first unit. Some checks apply only to that one.
+    pub is_first: bool,
+}
+
+impl<'a> Order<'a> {
+    pub fn with_args(self, args: &'a Args) -> Self {
+        Self { inputs: Inputs { args, ..self.inputs }, ..self }
+    }
+}
 
 impl<'e> Draft<'e> {
     pub fn perform(
@@ -16,200 +54,260 @@ impl<'e> Draft<'e> {
         caller: Caller,
         world: &mut dyn World,
     ) -> Result<(), Refusal> {
-        let quantity = request.quantity;
-        self.detail.action = Some(request.action.clone());
-        self.detail.quantity = Some(quantity);
-        let (action, price) = self.check(request, caller, world)?;
-        let payout = self.payout(action, quantity);
-        let take = times(&action.take, quantity);
-
-        if action.limit.is_some() || action.cooldown_ms.is_some() {
-            let times =
-                action.limit.map_or(0, |limit| self.used(&request.action, limit) + quantity);
-            let last_ms = self.player.at_ms;
-            self.player.uses.insert(request.action.clone(), Use { last_ms, times });
-        }
-        let cause = if action.hold.is_some() { Cause::Hold } else { Cause::Cost };
-        for (stat, amount) in &price {
-            self.change(stat, cause, -amount);
-        }
-        self.move_stock(&take, 1);
-        if let Some(terms) = action.hold {
-            let expires_at_ms = self.player.at_ms + terms.timeout_ms;
-            self.detail.hold = Some(id);
-            self.detail.expires_at_ms = Some(expires_at_ms);
-            let action = request.action.clone();
-            let hold = Hold { id, action, expires_at_ms, terms, held: price, take, payout };
-            self.player.holds.push(hold);
-        } else {
-            self.pay(&payout, world);
-        }
+        self.hear_from(caller);
+        let request = &*self.economy.present(request);
+        let order = self.admit(request, caller)?;
+        let price = self.judge(&order, request.max_cost.as_ref(), world)?;
+        self.carry_out(id, request, order, price, world);
         Ok(())
     }
 
-    /// The action and its total price, or why it would be refused and until when.
+    /// Performs a command that a client has queued, unless it would be refused. Nobody hears that
+    /// refusal, so the search for the end of its wait is left out.
+    pub fn replay(&mut self, id: Uuid, request: &Perform) {
+        self.hear_from(Caller::Player);
+        let request = &*self.economy.present(request);
+        if let Ok(order) = self.admit(request, Caller::Player)
+            && let Ok(price) = self.afford(&order, request.max_cost.as_ref(), &Unseen)
+        {
+            self.carry_out(id, request, order, price, &mut Unseen);
+        }
+    }
+
+    fn carry_out(
+        &mut self,
+        id: Uuid,
+        request: &Perform,
+        order: Order,
+        price: Amounts,
+        world: &mut dyn World,
+    ) {
+        let quantity = match order.action.hold {
+            Some(terms) => {
+                self.open_hold(id, &order, terms, price);
+                order.quantity
+            }
+            None if order.action.unit_by_unit && order.quantity > 1 => {
+                self.run_units(&order, request, world)
+            }
+            None => {
+                self.run(&order, &price, world);
+                order.quantity
+            }
+        };
+        self.detail.quantity = Some(quantity);
+        self.move_stock(&times(&order.action.take, quantity), 1);
+    }
+
+    /// Why the action would be refused, and until when.
     pub fn check(
         &self,
         request: &Perform,
         caller: Caller,
         world: &dyn World,
-    ) -> Result<(&'e Action, Amounts), Refusal> {
-        let action = self.admit(request, caller)?;
-        match self.afford(action, request, world) {
-            Ok(price) => Ok((action, price)),
-            Err(refusal) => {
-                Err(Refusal { ready_at_ms: self.ready_at_ms(action, request, world), ..refusal })
-            }
+    ) -> Result<(), Refusal> {
+        let request = &*self.economy.present(request);
+        self.judge(&self.admit(request, caller)?, request.max_cost.as_ref(), world).map(drop)
+    }
+
+    /// What the player would pay now, whether or not they can. `None` for a request that names no
+    /// action, or whose arguments or quantity the action does not take.
+    pub fn price(&self, request: &Perform) -> Option<Amounts> {
+        Some(self.quote(&self.priced_order(&self.economy.present(request))?).price)
+    }
+
+    pub(super) fn priced_order<'a>(&self, request: &'a Perform) -> Option<Order<'a>>
+    where
+        'e: 'a,
+    {
+        let order = self.order(request)?;
+        self.economy.check_args(&order.action.args, &request.args).ok()?;
+        let is_bounded = !order.action.unit_by_unit || order.quantity <= order.action.max_quantity;
+        is_bounded.then_some(order)
+    }
+
+    /// When a player can perform an action again, if its cooldown or its limit is what they wait
+    /// for. Whatever else stands in the way may depend on the arguments, so for an action that has
+    /// any only these two are judged, with each argument at its lowest.
+    pub fn rested_at_ms(&self, name: &str) -> Option<i64> {
+        let mut request = Perform::new(name, 1);
+        for (name, parameter) in &self.economy.action(name)?.args {
+            request.args.insert(name.clone(), Argument::Number(parameter.min));
         }
+        let order @ Order { action, .. } = self.admit(&request, Caller::Player).ok()?;
+        let bare = Action {
+            limit: action.limit.clone(),
+            cooldown_ms: action.cooldown_ms.clone(),
+            steps: action.steps,
+            ..Action::default()
+        };
+        let order = Order { action: if action.args.is_empty() { action } else { &bare }, ..order };
+        let refusal = self.judge(&order, None, &Unseen).err()?;
+        refusal
+            .ready_at_ms
+            .filter(|_| matches!(refusal.code, Code::CoolingDown | Code::LimitReached))
+    }
+
+    /// A rate with `away` runs on from the player's own latest command, applied or not.
+    pub(crate) fn hear_from(&mut self, caller: Caller) {
+        if caller == Caller::Player {
+            self.player.idle_ms = 0;
+        }
+    }
+
+    /// The total price, or the refusal with the end of its wait.
+    fn judge(
+        &self,
+        order: &Order,
+        max_cost: Option<&Amounts>,
+        world: &dyn World,
+    ) -> Result<Amounts, Refusal> {
+        let with_wait = |refusal| self.with_wait(order, max_cost, world, refusal);
+        self.afford(order, max_cost, world).map_err(with_wait)
+    }
+
+    pub(super) fn with_wait(
+        &self,
+        order: &Order,
+        max_cost: Option<&Amounts>,
+        world: &dyn World,
+        refusal: Refusal,
+    ) -> Refusal {
+        let obstacle = |draft: &Draft| draft.afford(order, max_cost, world).err();
+        Refusal { ready_at_ms: self.ready_at_ms(order, &refusal, &obstacle), ..refusal }
+    }
+
+    fn order<'a>(&self, request: &'a Perform) -> Option<Order<'a>>
+    where
+        'e: 'a,
+    {
+        let name = self.economy.action_name(&request.action);
+        let (action, inputs) = (self.economy.actions.get(name)?, self.inputs(&request.args));
+        Some(Order { name, action, inputs, quantity: request.quantity, is_first: true })
     }
 
     /// The checks that no amount of waiting changes.
-    fn admit(&self, request: &Perform, caller: Caller) -> Result<&'e Action, Refusal> {
-        let action = self.economy.actions.get(&request.action);
-        let open = action.is_some_and(|action| action.caller == Caller::Player);
+    pub(super) fn admit<'a>(
+        &self,
+        request: &'a Perform,
+        caller: Caller,
+    ) -> Result<Order<'a>, Refusal>
+    where
+        'e: 'a,
+    {
+        let order = self.order(request);
+        let open = order.is_some_and(|order| order.action.caller == Caller::Player);
         if self.player.frozen && (open || caller == Caller::Player) {
             return Err(Code::Frozen.into());
         }
-        let action = action.ok_or(Code::UnknownAction)?;
+        let order @ Order { action, .. } = order.ok_or(Code::UnknownAction)?;
         if !action.caller.admits(caller) {
             return Err(Code::NotAllowed.into());
         }
+        self.economy.check_args(&action.args, &request.args)?;
         if !(1..=action.max_quantity).contains(&request.quantity) {
             return Err(Code::QuantityTooLarge.short(request.quantity, action.max_quantity));
         }
-        Ok(action)
+        Ok(order)
     }
 
-    /// The price, or the first obstacle with the instant at which that one alone goes away.
-    fn afford(
+    /// The total price, or the refusal that takes precedence.
+    pub(super) fn afford(
         &self,
-        action: &Action,
-        request: &Perform,
+        order: &Order,
+        max_cost: Option<&Amounts>,
         world: &dyn World,
     ) -> Result<Amounts, Refusal> {
-        let quantity = request.quantity;
-        self.has(&action.requires, Code::RequirementNotMet)?;
-        self.may_use_again(action, request)?;
+        let Quote { price, obstacle, .. } = self.assess(order, max_cost, world);
+        obstacle.map_or(Ok(price), Err)
+    }
 
-        let price = self.price(action, quantity);
-        if let Some(max_cost) = &request.max_cost {
-            for (stat, &amount) in &price {
-                let accepted = max_cost.get(stat).copied().unwrap_or(0);
-                if amount > accepted {
-                    return Err(Code::PriceChanged.short_of(stat, amount, accepted));
-                }
-            }
+    /// The quote, with what the accepted price, the open holds and the pools add to it.
+    pub(super) fn assess(
+        &self,
+        order: &Order,
+        max_cost: Option<&Amounts>,
+        world: &dyn World,
+    ) -> Quote {
+        let mut quote = self.quote(order);
+        if let Some(max_cost) = max_cost {
+            quote.note(within(&quote.price, &self.economy.by_present_name(max_cost)));
         }
-        self.has(&price, Code::Insufficient)?;
-        if let Some(stat) = self.sells_nothing(action, &price) {
-            return Err(Refusal { stat: Some(stat.into()), ..Code::OverMax.into() });
-        }
-        if action.hold.is_some() && self.player.holds.len() >= MAX_HOLDS {
-            return Err(Code::TooManyHolds.into());
+        let action = order.action;
+        let is_open = || self.player.holds.iter().any(|hold| hold.action == order.name);
+        if action.hold.is_some()
+            && (self.player.holds.len() >= MAX_HOLDS || action.one_hold && is_open())
+        {
+            quote.note(Err(Code::TooManyHolds.into()));
         }
         for (pool, each) in &action.take {
-            let need = each.saturating_mul(quantity);
+            let need = each.saturating_mul(order.quantity);
             let have = world.remaining(pool).unwrap_or(MAX_AMOUNT);
             if have < need {
-                return Err(Refusal {
+                quote.note(Err(Refusal {
                     pool: Some(pool.clone()),
                     ..Code::SoldOut.short(need, have)
-                });
+                }));
+            }
+            if let Some(Refusal { max_quantity: Some(units), .. }) = &mut quote.obstacle {
+                *units = (have / each).min(*units);
             }
         }
-        Ok(price)
+        quote
     }
 
-    /// Steps from obstacle to obstacle, so that a wait which outlasts the free time, or a hold
-    /// that times out meanwhile, is accounted for. Each step clears an obstacle or ends a hold.
-    fn ready_at_ms(&self, action: &Action, request: &Perform, world: &dyn World) -> Option<i64> {
-        let mut later = None;
-        loop {
-            let draft = later.as_ref().unwrap_or(self);
-            let Err(obstacle) = draft.afford(action, request, world) else {
-                return Some(draft.player.at_ms);
+    /// Gives the number of units that ran. All were judged without dice, but with them a later one
+    /// may be unable to run. A refusal then would let the player roll again, so the action ends.
+    fn run_units(&mut self, order: &Order, request: &Perform, world: &mut dyn World) -> i64 {
+        let max_cost = request.max_cost.as_ref().map(|most| self.economy.by_present_name(most));
+        let mut spent = Amounts::new();
+        let unit = Order { quantity: 1, is_first: false, ..*order };
+        let draws_dice = order.action.draws_dice();
+        for ran in 0..order.quantity {
+            let Quote { price, obstacle, .. } = match ran > 0 && draws_dice {
+                true => self.quote(&unit),
+                false => {
+                    Quote { price: self.unit_price(&unit).unwrap_or_default(), ..Quote::default() }
+                }
             };
-            let next_ms = obstacle.ready_at_ms.into_iter().chain(draft.player.due_ms()).min();
-            let next_ms = next_ms.filter(|next_ms| *next_ms > draft.player.at_ms)?;
-            later = Some(self.rules.draft(draft.player.clone(), next_ms));
-        }
-    }
-
-    pub(super) fn has(&self, amounts: &Amounts, code: Code) -> Result<(), Refusal> {
-        for (stat, &need) in amounts {
-            let have = self.player.amount(stat);
-            if have < need {
-                let ready_at_ms = self.gained_at_ms(stat, need - have);
-                return Err(Refusal { ready_at_ms, ..code.short_of(stat, need, have) });
+            price.iter().for_each(|(stat, amount)| add_to(&mut spent, stat, *amount));
+            if obstacle.is_some()
+                || max_cost.as_ref().is_some_and(|most| within(&spent, most).is_err())
+            {
+                return ran;
             }
+            self.run(&unit, &price, world);
         }
-        Ok(())
+        order.quantity
     }
 
-    fn may_use_again(&self, action: &Action, request: &Perform) -> Result<(), Refusal> {
-        let now_ms = self.player.at_ms;
-        if let Some(limit) = action.limit {
-            let left = (limit.times - self.used(&request.action, limit)).max(0);
-            if request.quantity > left {
-                let next_ms = self.economy.calendar.next_start_ms(limit.per, now_ms);
-                let ready_at_ms = next_ms.filter(|_| request.quantity <= limit.times);
-                let refusal = Code::LimitReached.short(request.quantity, left);
-                return Err(Refusal { ready_at_ms, ..refusal });
-            }
+    fn run(&mut self, order: &Order, price: &Amounts, world: &mut dyn World) {
+        let gains = self.gains(order, &mut |below| world.roll(below));
+        self.count_uses(order);
+        for (stat, amount) in price {
+            self.change(stat, Cause::Cost, -amount);
         }
-        let last = self.player.uses.get(&request.action);
-        let ready_at_ms = last.zip(action.cooldown_ms).map(|(last, ms)| last.last_ms + ms);
-        if ready_at_ms > Some(now_ms) {
-            return Err(Refusal { ready_at_ms, ..Code::CoolingDown.into() });
-        }
-        Ok(())
-    }
-
-    /// Uses of the limit in the present period.
-    fn used(&self, action: &str, limit: Limit) -> i64 {
-        let Some(last) = self.player.uses.get(action) else { return 0 };
-        match self.economy.calendar.next_start_ms(limit.per, last.last_ms) {
-            Some(reset_ms) if reset_ms <= self.player.at_ms => 0,
-            _ => last.times,
-        }
-    }
-
-    /// What the player would pay now.
-    pub fn price(&self, action: &Action, quantity: i64) -> Amounts {
-        let mut price = self.read(&action.cost, quantity);
-        price.retain(|stat, amount| *amount > 0 && self.player.free_until_ms(stat).is_none());
-        price
-    }
-
-    /// For a purchase that would add nothing, one of the stats that it is meant to raise.
-    fn sells_nothing<'a>(&self, action: &'a Action, price: &Amounts) -> Option<&'a str> {
-        let only_sells = !action.cost.is_empty()
-            && action.hold.is_none()
-            && action.loot.is_empty()
-            && action.free_ms.is_empty()
-            && action.take.is_empty()
-            && action.count.is_empty();
-        let total_paid = |stat: &str| self.player.total(stat) - price.get(stat).unwrap_or(&0);
-        let rewards = action.reward.iter().any(|(stat, reward)| {
-            reward.value(&|by| self.player.total(by)) > 0 && total_paid(stat) < self.max(stat)
-        });
-        let refills = action.refill.iter().any(|stat| {
-            let cap = self.economy.stats.get(stat).and_then(|stat| stat.cap.as_ref());
-            cap.is_some_and(|cap| total_paid(stat) < cap.value(&total_paid))
-        });
-        let sold = action.reward.keys().chain(&action.refill).next()?;
-        (only_sells && !rewards && !refills).then_some(sold)
+        self.give(order, &gains, world);
     }
 
     /// Takes stock from pools if `sign` is 1, and returns it if -1.
     pub(super) fn move_stock(&mut self, stock: &Amounts, sign: i64) {
         for (pool, amount) in stock {
             self.detail.pools.insert(pool.clone(), -sign * amount);
-            let taken = self.player.taken.get(pool).unwrap_or(&0) + sign * amount;
-            self.player.taken.insert(pool.clone(), taken);
+            add_to(&mut self.player.taken, pool, sign * amount);
         }
         self.player.taken.retain(|_, taken| *taken != 0);
     }
+}
+
+fn within(price: &Amounts, max_cost: &Amounts) -> Result<(), Refusal> {
+    for (stat, &amount) in price {
+        let accepted = max_cost.get(stat).copied().unwrap_or(0);
+        if amount > accepted {
+            return Err(Code::PriceChanged.short_of(stat, amount, accepted));
+        }
+    }
+    Ok(())
 }
 
 /// Each amount times the quantity, cut to the largest amount.

@@ -4,14 +4,32 @@
 //! only what time has added.
 
 mod action;
-mod admin;
+mod arguments;
+mod growth;
 mod hold;
+mod loot;
+mod offer;
+mod offline;
 mod payout;
+mod quote;
+mod rename;
+mod room;
+mod scope;
+mod show;
+mod stake;
 mod time;
+mod timers;
+mod uses;
+mod wait;
 
 use std::sync::Arc;
 
-use crate::{Cause, Change, Detail, Economy, MAX_AMOUNT, Player};
+pub use self::{
+    action::Perform,
+    hold::End,
+    offer::{Chance, Offer},
+};
+use crate::{Cause, Change, Detail, Economy, MAX_AMOUNT, Player, values::add_to};
 
 /// The most holds that a player may have open.
 const MAX_HOLDS: usize = 64;
@@ -53,9 +71,20 @@ impl<'e> Rules<'e> {
         &self.0[self.0.len() - 1]
     }
 
+    pub(crate) fn shared_current(self) -> Arc<Economy> {
+        self.0[self.0.len() - 1].clone()
+    }
+
+    /// An earlier version, if it is at hand.
+    pub(crate) fn version(self, version: i64) -> Option<&'e Economy> {
+        let found = self.0.binary_search_by_key(&version, |economy| economy.version);
+        found.ok().map(|position| &*self.0[position])
+    }
+
     /// A new player with every stat's `initial`.
     pub fn create(self, now_ms: i64) -> Draft<'e> {
-        let player = Player { at_ms: now_ms.max(self.current().since_ms), ..Player::default() };
+        let at_ms = now_ms.max(self.current().since_ms);
+        let player = Player { at_ms, created_ms: Some(at_ms), ..Player::default() };
         let mut draft = Draft::new(self, self.current(), player);
         draft.adopt(self.current());
         draft
@@ -67,8 +96,8 @@ impl<'e> Rules<'e> {
     /// receipts therefore first takes them from `time_out`.
     pub fn draft(self, mut player: Player, now_ms: i64) -> Draft<'e> {
         let now_ms = self.time_of(&player, now_ms);
-        while let Some(draft) = self.time_out(&player, now_ms) {
-            player = draft.into_player();
+        while let Some(position) = self.due_hold(&player, now_ms) {
+            player = self.time_out(player, position).into_player();
         }
         self.advance(player, now_ms)
     }
@@ -82,25 +111,34 @@ impl<'e> Rules<'e> {
 
 /// A player in the middle of a command, and what its receipt will say.
 pub struct Draft<'e> {
-    rules: Rules<'e>,
-    economy: &'e Economy,
-    player: Player,
+    pub(crate) rules: Rules<'e>,
+    pub(crate) economy: &'e Economy,
+    pub(crate) player: Player,
     changes: Vec<Change>,
-    detail: Detail,
+    /// How many of the changes are final. A later one takes up the next of its stat and cause.
+    sealed: usize,
+    pub(crate) detail: Detail,
 }
 
 impl<'e> Draft<'e> {
     fn new(rules: Rules<'e>, economy: &'e Economy, player: Player) -> Self {
-        Self { rules, economy, player, changes: Vec::new(), detail: Detail::default() }
+        Self { rules, economy, player, changes: Vec::new(), sealed: 0, detail: Detail::default() }
     }
 
     pub fn player(&self) -> &Player {
         &self.player
     }
 
+    /// Starts the receipt's details, keeping what the passing of time has put there.
+    #[cfg(feature = "decide")]
+    pub(crate) fn describe(&mut self, detail: Detail) {
+        self.detail = Detail { accrued: self.detail.accrued, ..detail };
+    }
+
     /// The new state. Its version is the caller's to raise, along with a receipt.
     pub fn finish(mut self) -> (Player, Vec<Change>, Detail) {
-        self.set_timers();
+        self.start_ticks();
+        self.seal();
         (self.player, self.changes, self.detail)
     }
 
@@ -108,9 +146,26 @@ impl<'e> Draft<'e> {
         self.finish().0
     }
 
+    /// A draft of the same player, on which to try something out.
+    fn copy(&self) -> Self {
+        Self::new(self.rules, self.economy, self.player.clone())
+    }
+
+    fn forget_changes(&mut self) {
+        self.changes.clear();
+        self.sealed = 0;
+    }
+
+    /// Ends the adding up of changes, and drops those that came to nothing.
+    fn seal(&mut self) {
+        self.changes.retain(|change| change.delta != 0 || change.lost != 0);
+        self.sealed = self.changes.len();
+    }
+
+    /// Never above `max`.
     fn cap(&self, stat: &str) -> Option<i64> {
         let cap = self.economy.stats.get(stat)?.cap.as_ref()?;
-        Some(cap.value(&|by| self.player.total(by)))
+        Some(self.scope().setting(cap).min(self.max(stat)))
     }
 
     /// How much is missing to the cap.
@@ -119,23 +174,48 @@ impl<'e> Draft<'e> {
     }
 
     fn max(&self, stat: &str) -> i64 {
-        self.economy.stats.get(stat).map_or(MAX_AMOUNT, |stat| stat.max)
+        self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
     }
 
     /// How much fits under `max`. A new version may have set that below what the player has.
-    fn room(&self, stat: &str) -> i64 {
+    pub(crate) fn room(&self, stat: &str) -> i64 {
         (self.max(stat) - self.player.total(stat)).max(0)
     }
 
     /// Adds what fits under `max` and records the rest as lost.
-    fn credit(&mut self, stat: &str, cause: Cause, amount: i64) {
+    pub(crate) fn credit(&mut self, stat: &str, cause: Cause, amount: i64) {
         let delta = amount.min(self.room(stat));
         self.write(stat, cause, delta, (amount - delta).min(MAX_AMOUNT));
     }
 
     /// The caller has checked that the delta fits.
-    fn change(&mut self, stat: &str, cause: Cause, delta: i64) {
+    pub(crate) fn change(&mut self, stat: &str, cause: Cause, delta: i64) {
         self.write(stat, cause, delta, 0);
+    }
+
+    /// Makes this the total with what is held, as `set` and `reset` do.
+    fn fix_total(&mut self, stat: &str, cause: Cause, total: i64, lost: i64) {
+        self.move_total(stat, cause, total - self.player.total(stat), lost);
+        if let Some(balance) = self.player.stats.get_mut(stat) {
+            balance.fraction = (0, 0);
+        }
+    }
+
+    /// Where the spendable amount does not cover a loss, open holds lose the rest, latest first.
+    fn move_total(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
+        let mut excess = (-delta - self.player.amount(stat)).max(0);
+        // What is held passes through the spendable amount, so that the receipts still add up.
+        self.change(stat, Cause::Release, excess);
+        for hold in self.player.holds.iter_mut().rev() {
+            let taken = hold.held.get(stat).map_or(0, |held| excess.min(*held));
+            if taken > 0 {
+                let held = &mut Arc::make_mut(hold).held;
+                add_to(held, stat, -taken);
+                held.retain(|_, amount| *amount > 0);
+                excess -= taken;
+            }
+        }
+        self.write(stat, cause, delta, lost);
     }
 
     /// The one place where an amount changes, so the receipt cannot miss a change.
@@ -145,7 +225,14 @@ impl<'e> Draft<'e> {
         }
         let balance = self.player.amount(stat) + delta;
         assert!((0..=MAX_AMOUNT).contains(&balance), "a rule let an amount leave its range");
-        self.player.stats.entry(stat.into()).or_default().amount = balance;
-        self.changes.push(Change { stat: stat.into(), cause, delta, balance, lost });
+        self.player.set_amount(stat, balance);
+        // A thousand units or rolls would otherwise make a receipt of thousands of changes.
+        match self.changes[self.sealed..].iter_mut().rfind(|change| change.stat == stat) {
+            Some(last) if last.cause == cause => {
+                (last.delta, last.balance) = (last.delta + delta, balance);
+                last.lost = (last.lost + lost).min(MAX_AMOUNT);
+            }
+            _ => self.changes.push(Change { stat: stat.into(), cause, delta, balance, lost }),
+        }
     }
 }

@@ -1,9 +1,10 @@
-use statledger_shared::{Amounts, End, Op, Perform, RefusalCode, decide::fingerprint};
+use statledger_shared::{
+    Adjust, Amounts, End, EndHold, Op, Perform, RefusalCode, Reverse, SetFrozen, Transfer,
+    decide::fingerprint,
+};
 use uuid::Uuid;
 
-use crate::table::{START_MS, Table, perform, player};
-
-const MINUTE: i64 = 60_000;
+use crate::table::{MINUTE, START_MS, Table, perform, player};
 
 fn energy(every: &str, more: &str) -> String {
     format!(
@@ -47,7 +48,7 @@ fn a_reversal_leaves_a_refill_that_time_made_and_undoes_one_that_was_bought() {
     table.now_ms += 24 * 60 * MINUTE;
     let bought = table.send(perform("buy", 1));
     assert_eq!((table.state(0).amount("a"), table.state(0).amount("b")), (3, 5));
-    table.send(Op::Reverse { receipt: bought.id, partial: false });
+    table.send(Op::Reverse(Reverse { receipt: bought.id, ..Reverse::default() }));
     assert_eq!((table.state(0).amount("a"), table.state(0).amount("b")), (3, 0));
 }
 
@@ -57,13 +58,13 @@ fn fingerprints_never_change() {
     let gold = || Amounts::from([("gold".into(), 5)]);
     let ops = [
         perform("quest", 1),
-        Op::Perform(Perform { action: "quest".into(), quantity: 2, max_cost: Some(gold()) }),
-        Op::EndHold { hold: Uuid::max(), end: End::Commit },
-        Op::Adjust { add: gold(), set: Amounts::new() },
-        Op::Reverse { receipt: Uuid::max(), partial: true },
-        Op::Transfer { to: player(1), amounts: gold() },
-        Op::Freeze,
-        Op::Unfreeze,
+        Op::Perform(Perform { max_cost: Some(gold()), ..Perform::new("quest", 2) }),
+        Op::EndHold(EndHold::new(Uuid::max(), End::Commit)),
+        Op::Adjust(Adjust { add: gold(), ..Adjust::default() }),
+        Op::Reverse(Reverse { receipt: Uuid::max(), partial: true, ..Reverse::default() }),
+        Op::Transfer(Transfer { to: player(1), amounts: gold() }),
+        Op::SetFrozen(SetFrozen::Freeze),
+        Op::SetFrozen(SetFrozen::Unfreeze),
     ];
     assert_eq!(
         ops.each_ref().map(fingerprint),

@@ -46,7 +46,40 @@ fn amount() -> impl Strategy<Value = i64> {
 
 fn scaled(low: i64) -> impl Strategy<Value = String> {
     let steps = move |(x, y)| format!("{{ by = \"level\", steps = [[1, {x}], [3, {y}]] }}");
-    prop_oneof![4 => amount().prop_map(move |n| n.max(low).to_string()), 1 => (low..9, 1..12).prop_map(steps)]
+    prop_oneof![8 => amount().prop_map(move |n| n.max(low).to_string()), 1 => (low..9, 1..12).prop_map(steps), 3 => steady()]
+}
+
+fn quoted(formulas: &'static [&'static str]) -> impl Strategy<Value = String> {
+    select(formulas).prop_map(|formula| format!("\"{formula}\""))
+}
+
+/// A formula that may stand in a stat's own keys.
+fn steady() -> impl Strategy<Value = String> {
+    quoted(&[
+        "3 + level",
+        "2 * boost",
+        "9 - 5 * during(t)",
+        "4.5 + 6 * during(evening)",
+        "6 / (level - 2)",
+    ])
+}
+
+/// An amount of an action.
+fn formula() -> impl Strategy<Value = String> {
+    let any = quoted(&[
+        "1.3 ^ level",
+        "a / 2",
+        "b % 3",
+        "left(t) / 1h",
+        "day() % 3",
+        "elapsed(fair) > 1d",
+        "age() < 1d",
+    ]);
+    prop_oneof![3 => scaled(0), 1 => any]
+}
+
+fn prize() -> impl Strategy<Value = String> {
+    prop_oneof![7 => formula(), 1 => quoted(&["random(0, 3)", "random(1, 2) * level"])]
 }
 
 /// A key that is there with this probability.
@@ -83,11 +116,15 @@ fn table(name: String, keys: Vec<BoxedStrategy<String>>) -> BoxedStrategy<String
 fn stat(name: &str) -> BoxedStrategy<String> {
     let regen = (scaled(1), duration())
         .prop_map(|(n, every)| format!("{{ amount = {n}, every = {every} }}"));
+    let amount = prop_oneof![steady(), quoted(&["-0.7", "1 / 3 - during(fair)"])];
+    let rate = (amount, duration(), one_of(&["", ", away = \"4h\""]))
+        .prop_map(|(amount, per, away)| format!("{{ amount = {amount}, per = {per}{away} }}"));
     let keys = vec![
         key("initial", 0.8, (0..12_i64).prop_map(|n| n.to_string())),
         scaled(0).prop_map(|cap| format!("cap = {cap}\n")).boxed(),
-        key("max", 0.3, one_of(&["12", "30"])),
-        key("regen", 0.7, regen),
+        key("max", 0.3, one_of(&["12", "30", "\"8 * boost\""])),
+        prop_oneof![key("regen", 0.8, regen), key("rate", 0.8, rate)].boxed(),
+        key("reset", 0.2, quoted(&["day", "month", "evening", "fair"])),
         key("refill", 0.3, one_of(&["\"day\"", "\"week\""])),
     ];
     table(format!("stats.{name}"), keys)
@@ -99,17 +136,35 @@ fn action(name: &str) -> BoxedStrategy<String> {
             format!("{{ timeout = {timeout}, on_timeout = \"{end}\", refund = {refund} }}")
         },
     );
-    let loot = by_stat(scaled(0))
-        .prop_map(|won| format!("[{{ weight = 2 }}, {{ weight = 1, reward = {won} }}]"));
+    let loot = (
+        by_stat(prize()),
+        one_of(&["2", "0.5", "\"level < 3\""]),
+        one_of(&["", ", set = { level = 1 }"]),
+    )
+        .prop_map(|(won, weight, set)| {
+            format!("[{{ weight = {weight} }}, {{ weight = 1, reward = {won}{set} }}]")
+        });
     let keys = vec![
-        key("cost", 0.8, by_stat(scaled(0))),
-        key("reward", 0.7, by_stat(scaled(0))),
+        key("cost", 0.8, by_stat(formula())),
+        key("reward", 0.7, by_stat(prize())),
+        key("set", 0.15, by_stat(quoted(&["2", "level + 1", "random(0, 4)"]))),
+        key(
+            "when",
+            0.25,
+            quoted(&["during(evening)", "not during(t)", "level < 4", "a > 2", "week() % 2"]),
+        ),
+        key("start", 0.25, one_of(&["{ t = \"2h\" }", "{ t = \"5m * level\" }"])),
+        key("stop", 0.1, one_of(&["[\"t\"]"])),
         key("requires", 0.2, by_stat((0..6_i64).prop_map(|n| n.to_string()))),
-        key("cooldown", 0.2, duration()),
+        key("cooldown", 0.2, prop_oneof![duration(), quoted(&["9h / boost"])]),
         key(
             "limit",
             0.2,
-            one_of(&["{ times = 2, per = \"day\" }", "{ times = 3, per = \"ever\" }"]),
+            one_of(&[
+                "{ times = 2, per = \"day\" }",
+                "{ times = 3, per = \"ever\" }",
+                "{ times = \"level\", per = \"fair\" }",
+            ]),
         ),
         key("max_quantity", 0.4, one_of(&["3"])),
         key("refill", 0.15, one_of(&["[\"a\"]", "[\"b\", \"a\"]"])),
@@ -117,6 +172,7 @@ fn action(name: &str) -> BoxedStrategy<String> {
         key("loot", 0.2, loot),
         key("hold", 0.35, hold),
         key("take", 0.3, one_of(&["{ stock = 1 }", "{ stock = 2 }"])),
+        key("offline", 0.1, one_of(&["false"])),
         key("count", 0.2, one_of(&["{ total = 1 }"])),
     ];
     table(format!("actions.{name}"), keys)
@@ -125,14 +181,21 @@ fn action(name: &str) -> BoxedStrategy<String> {
 /// Tables whose rules cannot work are left out, so versions also differ in what they define.
 pub fn economy() -> impl Strategy<Value = String> {
     let tables: Vec<_> = [stat("a"), stat("b")].into_iter().chain(ACTIONS.map(action)).collect();
-    (one_of(&["00:00", "01:30"]), tables).prop_map(|(day_starts, tables)| {
-        let base = "[stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n";
-        let tables = tables.iter().fold(base.to_owned(), |source, table| {
-            let longer = format!("{source}{table}");
-            if file::parse(&longer).is_ok() { longer } else { source }
-        });
-        format!("timezone = \"America/New_York\"\nday_starts = \"{day_starts}\"\n{tables}")
-    })
+    (one_of(&["00:00", "01:30"]), one_of(&["2h", "11h"]), tables).prop_map(
+        |(day_starts, long, tables)| {
+            let base = format!(
+                "values.boost = \"1 + during(t) + 0.5 * during(fair)\"\ntimers.t = {{}}\n\
+             windows.fair.days = [\"saturday\", \"sunday\"]\n\
+             windows.evening = {{ at = \"18:00\", for = \"{long}\" }}\n\
+             [stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n"
+            );
+            let tables = tables.iter().fold(base, |source, table| {
+                let longer = format!("{source}{table}");
+                if file::parse(&longer).is_ok() { longer } else { source }
+            });
+            format!("timezone = \"America/New_York\"\nday_starts = \"{day_starts}\"\n{tables}")
+        },
+    )
 }
 
 pub fn wait_ms() -> impl Strategy<Value = i64> {

@@ -1,6 +1,14 @@
 //! The rules under random economies and commands, and the cases that other games got wrong.
 
+mod actions;
 mod cases;
+mod families;
+mod formulas;
 mod generate;
+mod holds;
+mod mistakes;
+mod offers;
+mod offline;
 mod properties;
 mod table;
+mod time;

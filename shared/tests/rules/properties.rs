@@ -2,13 +2,14 @@ use std::collections::BTreeMap;
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use statledger_shared::{
-    Amounts, Caller, Cause, Command, Kind, MAX_AMOUNT, Op, Outcome, Perform, Player, Unseen,
+    Actor, Adjust, Amounts, Caller, Cause, Command, EndHold, Formula, Kind, MAX_AMOUNT, Op,
+    Outcome, Perform, Player, Reverse, Transfer, Unseen,
 };
 use uuid::Uuid;
 
 use crate::{
     generate::{ACTIONS, STATS, Step, economy, steps, wait_ms},
-    table::{Table, perform, player},
+    table::{DAY, Table, perform, player},
 };
 
 /// Plays the steps. A repeat must get the first answer and write nothing.
@@ -39,21 +40,27 @@ fn play(source: &str, steps: Vec<Step>) -> Table {
             }
             Step::Reverse { pick, partial } => {
                 let (number, command) = &sent[pick % sent.len()];
-                (*number, Op::Reverse { receipt: command.id, partial })
+                (
+                    *number,
+                    Op::Reverse(Reverse { receipt: command.id, partial, ..Reverse::default() }),
+                )
             }
             Step::Perform { player, action, quantity } => (player, perform(action, quantity)),
             Step::EndHold { player, end } => {
                 let hold = table.stored(player).holds.first().map_or(Uuid::nil(), |hold| hold.id);
-                (player, Op::EndHold { hold, end })
+                (player, Op::EndHold(EndHold::new(hold, end)))
             }
             Step::Adjust { player, stat, add } => {
-                (player, Op::Adjust { add: one(stat, add), set: Amounts::new() })
+                (player, Op::Adjust(Adjust { add: one(stat, add), ..Adjust::default() }))
             }
             Step::Transfer { from, stat, amount } => {
-                (from, Op::Transfer { to: player(1 - from), amounts: one(stat, amount) })
+                (from, Op::Transfer(Transfer { to: player(1 - from), amounts: one(stat, amount) }))
             }
         };
-        let command = table.command(op);
+        let mut command = table.command(op);
+        if matches!(command.op, Op::Perform(_)) {
+            command.actor = Actor::Player;
+        }
         assert!(!table.run(number, vec![command.clone()]).remove(0).unwrap().replayed);
         assert!(table.pools.values().all(|remaining| *remaining >= 0));
         sent.push((number, command));
@@ -61,9 +68,14 @@ fn play(source: &str, steps: Vec<Step>) -> Table {
     table
 }
 
-fn config() -> ProptestConfig {
+pub fn config() -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
-    ProptestConfig { cases: 120, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases: std::env::var("CASES").map_or(120, |cases| cases.parse().unwrap()),
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 proptest! {
@@ -101,25 +113,67 @@ proptest! {
     #[test]
     fn an_action_passes_at_its_ready_time_and_not_before(source in economy(), steps in steps()) {
         let table = play(&source, steps);
+        let rules = format!("{:?}", table.rules().current().stats);
         for action in ACTIONS {
-            let request = Perform { action: action.into(), quantity: 1, max_cost: None };
+            let rules = format!("{rules}{:?}", table.rules().current().actions.get(action));
+            let is_plain = !rules.contains("Written") && !rules.contains("Window");
+            let request = Perform::new(action, 1);
             let check = |at_ms| {
                 let draft = table.rules().draft(table.stored(0).clone(), at_ms);
-                draft.check(&request, Caller::Server, &Unseen).map(drop)
+                draft.check(&request, Caller::Server, &Unseen)
             };
             match check(table.now_ms).map_err(|refusal| refusal.ready_at_ms) {
                 Ok(()) => {}
                 Err(Some(ready_ms)) => {
                     prop_assert_eq!(check(ready_ms), Ok(()));
-                    prop_assert!(check(ready_ms - 1).is_err());
+                    let wait_ms = ready_ms - 1 - table.now_ms;
+                    prop_assert!((1..=8).all(|part| check(table.now_ms + wait_ms * part / 8).is_err()));
                 }
-                Err(None) => prop_assert!(check(table.now_ms + 30 * 86_400_000).is_err()),
+                // With formulas, no answer may also mean that it is not certain.
+                Err(None) if is_plain => prop_assert!(check(table.now_ms + 30 * DAY).is_err()),
+                Err(None) => {}
+            }
+        }
+    }
+
+    #[test]
+    fn no_refusal_depends_on_a_roll(source in economy(), steps in steps()) {
+        let table = play(&source, steps);
+        for (action, quantity) in ACTIONS.into_iter().flat_map(|action| [(action, 1), (action, 3)]) {
+            let refusal = |dice| {
+                let mut table = table.clone();
+                table.dice = dice;
+                table.play(perform(action, quantity)).detail.refusal.clone()
+            };
+            prop_assert!((1..4).all(|dice| refusal(dice) == refusal(0)));
+        }
+    }
+
+    #[test]
+    fn a_quantity_equals_as_many_single_commands(source in economy(), steps in steps()) {
+        let table = play(&source, steps);
+        for (name, action) in &table.rules().current().actions {
+            let is_random = format!("{action:?}").contains("Random") || !action.loot.is_empty();
+            let applies_once = action.cooldown_ms.is_some() || action.hold.is_some() || !action.requires.is_empty();
+            if is_random || applies_once || action.max_quantity < 3 {
+                continue;
+            }
+            let (mut at_once, mut singly) = (table.clone(), table.clone());
+            let passes = at_once.play(perform(name, 3)).outcome == Outcome::Applied;
+            let all_pass = (0..3).all(|_| singly.play(perform(name, 1)).outcome == Outcome::Applied);
+            // A multiplication takes the whole price first and refills last, as release 0.1.0 did.
+            let refills_reward = action.refill.iter().any(|stat| action.reward.contains_key(stat));
+            let is_own_price = |stat| action.reward.contains_key(stat) || action.refill.contains(stat) || action.free_ms.contains_key(stat);
+            if action.unit_by_unit || !(refills_reward || action.cost.keys().any(is_own_price)) {
+                prop_assert_eq!(passes, all_pass, "{}", name);
+                let totals = |table: &Table| (table.amounts(STATS), table.state(0).timers, table.state(0).uses);
+                prop_assert!(!passes || totals(&at_once) == totals(&singly), "{}", name);
             }
         }
     }
 }
 
-fn receipts_explain_everything(table: &Table) {
+pub fn receipts_explain_everything(table: &Table) {
     let (mut stock, mut transferred) = (5, 0);
     for number in 0..2 {
         let (mut amounts, mut held) = (BTreeMap::<_, i64>::new(), BTreeMap::<_, i64>::new());
@@ -154,7 +208,10 @@ fn receipts_explain_everything(table: &Table) {
                 match change.cause {
                     Cause::Hold | Cause::Release => *held -= change.delta,
                     _ if change.delta > 0 && index >= detail.accrued => {
-                        let max = economy.stats.get(stat).map_or(MAX_AMOUNT, |stat| stat.max);
+                        let max = match economy.stats.get(stat).map(|stat| &stat.max) {
+                            Some(Formula::Fixed(max)) => *max,
+                            _ => MAX_AMOUNT,
+                        };
                         assert!(*amount + *held <= max, "{receipt:?} passed max");
                     }
                     _ => {}

@@ -3,8 +3,9 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use statledger_shared::{
-    Actor, Command, Economy, Op, Perform, Player, PlayerId, Receipt, Rules,
-    decide::{Account, Answer, Facts, Known, Rejection, Request, Standing, Stock, decide},
+    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Perform, Player, PlayerId,
+    PlayerView, Receipt, Refusal, RefusalCode, Rules,
+    decide::{Account, Answer, Facts, ReceiptLookup, Rejection, Request, Secrets, Stock, decide},
     file,
 };
 use uuid::Uuid;
@@ -20,6 +21,8 @@ pub struct Table {
     pub pools: BTreeMap<String, i64>,
     /// In the order of their commits.
     pub receipts: Vec<Arc<Receipt>>,
+    /// Seeds the dice.
+    pub dice: u8,
     ids: u128,
 }
 
@@ -28,15 +31,69 @@ pub fn player(number: usize) -> PlayerId {
 }
 
 pub fn perform(action: &str, quantity: i64) -> Op {
-    Op::Perform(Perform { action: action.into(), quantity, max_cost: None })
+    Op::Perform(Perform::new(action, quantity))
+}
+
+pub const SECOND: i64 = 1000;
+pub const MINUTE: i64 = 60 * SECOND;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
+
+pub fn args(numbers: &[(&str, i64)]) -> Args {
+    numbers.iter().map(|(name, number)| ((*name).into(), Argument::Number(*number))).collect()
+}
+
+pub fn commit(hold: &Receipt, numbers: &[(&str, i64)]) -> Op {
+    Op::EndHold(EndHold { args: args(numbers), ..EndHold::new(hold.id, End::Commit) })
 }
 
 impl Table {
+    pub fn view(&self) -> PlayerView {
+        self.rules().view(&player(0), self.stored(0), self.now_ms)
+    }
+
+    pub fn amounts<const N: usize>(&self, stats: [&str; N]) -> [i64; N] {
+        let state = self.state(0);
+        stats.map(|stat| state.amount(stat))
+    }
+
+    /// With the first player's own token.
+    pub fn play(&mut self, op: Op) -> Arc<Receipt> {
+        let command = Command { actor: Actor::Player, ..self.command(op) };
+        self.run(0, vec![command]).remove(0).unwrap().receipt
+    }
+
+    #[track_caller]
+    pub fn applies(&mut self, op: Op) -> Arc<Receipt> {
+        let receipt = self.play(op);
+        assert_eq!(receipt.detail.refusal, None);
+        receipt
+    }
+
+    #[track_caller]
+    pub fn act(&mut self, action: &str) -> Arc<Receipt> {
+        self.applies(perform(action, 1))
+    }
+
+    #[track_caller]
+    pub fn refuses(&mut self, op: Op, code: RefusalCode) -> Refusal {
+        let refusal = self.play(op).detail.refusal.clone().expect("a refusal");
+        assert_eq!(refusal.code, code, "{refusal:?}");
+        refusal
+    }
+
+    /// How long the refusal says to wait.
+    #[track_caller]
+    pub fn wait_ms(&mut self, action: &str, code: RefusalCode) -> Option<i64> {
+        self.refuses(perform(action, 1), code).ready_at_ms.map(|at_ms| at_ms - self.now_ms)
+    }
+
     /// With two players.
     pub fn new(source: &str) -> Self {
         let accounts = (0..2).map(|number| (player(number), Account::default())).collect();
         let (economies, pools, receipts) = Default::default();
-        let mut table = Self { now_ms: START_MS, economies, accounts, pools, receipts, ids: 0 };
+        let mut table =
+            Self { now_ms: START_MS, economies, accounts, pools, receipts, dice: 0, ids: 0 };
         table.publish(source);
         (0..2).for_each(|number| drop(table.run(number, Vec::new())));
         table
@@ -47,8 +104,8 @@ impl Table {
         for (name, pool) in &economy.pools {
             self.pools.entry(name.clone()).or_insert(pool.initial);
         }
-        let version = self.economies.len() as i64 + 1;
-        self.economies.push(Arc::new(Economy { version, since_ms: self.now_ms, ..economy }));
+        let economy = economy.published(self.now_ms, self.economies.last().map(Arc::as_ref));
+        self.economies.push(Arc::new(economy));
     }
 
     pub fn rules(&self) -> Rules<'_> {
@@ -83,26 +140,26 @@ impl Table {
             accounts: self.accounts.clone(),
             pools: self.pools.iter().map(|(name, left)| (name.clone(), stock(*left))).collect(),
             atomic: true,
+            ..Facts::default()
         };
         let request = Request { create: true, ..Request::new(player(number), commands) };
-        let mut turn = self.ids as i64;
-        let roll = &mut |below| {
-            turn += 7;
-            turn % below
-        };
-        let mut decision = decide(facts, [&request], self.rules(), Uuid::nil(), roll);
+        let mut decision = decide(
+            facts,
+            [&request],
+            self.rules(),
+            Secrets { dice: [self.dice; 32], ..Secrets::default() },
+        );
 
         for (name, change) in decision.effects.pools {
             *self.pools.get_mut(&name).unwrap() += change.remaining;
         }
         for write in decision.effects.writes {
             let account = self.accounts.get_mut(&write.player).unwrap();
-            account.standing = Standing::Active(write.state.unwrap());
+            account.standing = write.standing;
             for stored in write.receipts {
-                let detail = &stored.receipt.detail;
-                account.reversed.extend(detail.reverses.filter(|_| detail.refusal.is_none()));
+                account.reversed.extend(stored.receipt.reversed());
                 self.receipts.push(stored.receipt.clone());
-                account.receipts.insert(stored.receipt.id, Known::Stored(stored));
+                account.receipts.insert(stored.receipt.id, ReceiptLookup::Stored(stored));
             }
         }
         decision.replies.remove(0).unwrap().answers

@@ -31,7 +31,7 @@ pub enum Stores {
 pub struct Game<'a> {
     setup: &'a Setup,
     server: Child,
-    admin_key: String,
+    pub admin_key: String,
     database_url: String,
     signing_key: EncodingKey,
     pub address: SocketAddr,
@@ -47,8 +47,19 @@ pub struct Game<'a> {
 impl<'a> Game<'a> {
     /// `unlimited` raises the rate limit out of the way of one player who sends everything.
     pub fn start(setup: &'a Setup, stores: Stores, unlimited: bool) -> Result<Self> {
+        Self::start_with(setup, stores, unlimited, "")
+    }
+
+    /// The same with further rules.
+    pub fn start_with(
+        setup: &'a Setup,
+        stores: Stores,
+        unlimited: bool,
+        rules: &str,
+    ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        std::fs::write(folder.path().join("economy.toml"), include_str!("../economy.toml"))?;
+        let economy = [include_str!("../economy.toml"), rules].concat();
+        std::fs::write(folder.path().join("economy.toml"), economy)?;
         let postgres = (stores != Stores::Sqlite).then(|| Postgres::create(setup)).transpose()?;
         let sqlite = format!("sqlite://{}", folder.path().join("bench.db").display());
         let database_url = postgres.as_ref().map_or(sqlite, |postgres| postgres.url.clone());
@@ -85,13 +96,24 @@ impl<'a> Game<'a> {
 
     /// Signs tokens until there are this many players. Their first request creates them.
     pub fn grow_to(&mut self, players: usize) -> Result<()> {
-        let exp = jsonwebtoken::get_current_timestamp() + 86_400;
         for player in self.tokens.len()..players {
-            let claims = json!({ "sub": format!("player-{player}"), "exp": exp });
-            self.tokens.push(jsonwebtoken::encode(&Header::default(), &claims, &self.signing_key)?);
+            self.tokens.push(self.sign(json!({ "sub": format!("player-{player}") }))?);
         }
         self.spends.get_mut().resize(players, 0);
         Ok(())
+    }
+
+    /// A token with these claims, for a day.
+    pub fn sign(&self, mut claims: Value) -> Result<String> {
+        claims["exp"] = (jsonwebtoken::get_current_timestamp() + 86_400).into();
+        Ok(jsonwebtoken::encode(&Header::default(), &claims, &self.signing_key)?)
+    }
+
+    /// The program, to run a command on this game's database.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.setup.server);
+        command.args(arguments).args(["--database", &self.database_url]);
+        command
     }
 
     /// A figure from the server's `/proc/PID/status`, such as `VmRSS`, in kilobytes.
@@ -134,8 +156,7 @@ impl<'a> Game<'a> {
         }
         ensure!(counted == self.counted.get(), "{counted} counted, {:?} answered", self.counted);
 
-        let mut audit = Command::new(&self.setup.server);
-        let audit = audit.args(["audit", "--database", &self.database_url]).output()?;
+        let audit = self.command(&["audit"]).output()?;
         ensure!(audit.status.success(), "{}", String::from_utf8_lossy(&audit.stdout));
         Ok(())
     }

@@ -3,9 +3,14 @@
 //! `cargo xtask bench` builds both, starts the services and runs this.
 
 mod baseline;
+mod bounds;
+mod catch_up;
+mod families;
 mod game;
 mod http;
+mod jobs;
 mod latency;
+mod links;
 mod load;
 mod report;
 mod size;
@@ -33,6 +38,9 @@ pub struct Setup {
     /// Players in the large ledger, each with ten receipts
     #[arg(long, default_value_t = 1_000_000)]
     large: usize,
+    /// Players to grant to and prune, and receipts of the player to erase
+    #[arg(long, default_value_t = 100_000)]
+    job: usize,
     #[arg(long, env = "BENCH_SERVER", hide = true)]
     server: PathBuf,
     #[arg(long, env = "BENCH_POSTGRES_BIN", hide = true)]
@@ -80,8 +88,15 @@ async fn main() -> Result<()> {
     baseline::require_durability(&setup)?;
     std::fs::create_dir_all(&setup.out)?;
     let mut report = Report::default();
+    if setup.wants("catch-up") {
+        catch_up::run(&mut report)?;
+    }
     throughput::run(&setup, &mut report).await?;
+    families::run(&setup, &mut report).await?;
+    links::run(&setup, &mut report).await?;
     latency::run(&setup, &mut report).await?;
+    bounds::run(&setup, &mut report).await?;
+    jobs::run(&setup, &mut report).await?;
     size::run(&setup, &mut report).await?;
     report.write(&setup.out.join("report.md"))
 }

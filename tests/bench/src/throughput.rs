@@ -55,6 +55,26 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// Runs the traffic on one game in turns with spends on a plain one, and gives the ratio.
+pub async fn against_plain_spends(
+    setup: &Setup,
+    game: &Game<'_>,
+    traffic: Traffic,
+    plain: &Game<'_>,
+) -> Result<(String, f64)> {
+    let rate = async |game, traffic| {
+        Ok(Load::flat_out(traffic, CONNECTIONS, setup.duration()).run(game).await?.rate)
+    };
+    let ours = async || rate(game, traffic).await;
+    let rounds = setup.in_turns(ours, async || rate(plain, Traffic::Spend).await).await?;
+    let measured = format!(
+        "{}/s against {}/s of plain spends",
+        thousands(median(rounds.iter().map(|(ours, _)| *ours))),
+        thousands(median(rounds.iter().map(|(_, plain)| *plain))),
+    );
+    Ok((measured, median(rounds.iter().map(|(ours, plain)| ours / plain))))
+}
+
 async fn compare(
     setup: &Setup,
     game: &Game<'_>,

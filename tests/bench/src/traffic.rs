@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use uuid::Uuid;
 
 use crate::{
+    families::owned_item,
     game::Game,
     http::{Response, request},
 };
@@ -20,6 +21,8 @@ pub enum Traffic {
     Sync(u64),
     /// A spend that also takes from the one pool.
     Buy,
+    /// A spend that also gives one more of an item.
+    BuyItem,
     Count(&'static str),
     /// The state of one player after another.
     Read,
@@ -33,7 +36,7 @@ pub struct Shot {
     repeat: bool,
 }
 
-fn action(name: &str) -> String {
+pub fn action(name: &str) -> String {
     let now_ms = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
     let id: Uuid = uuid::Builder::from_unix_timestamp_millis(now_ms, &rand::random()).into_uuid();
     format!(r#"{{"id":"{id}","action":"{name}"}}"#)
@@ -65,6 +68,10 @@ impl Traffic {
                 own("/actions", Some(&action("quest")))
             }
             Self::Buy => own("/actions", Some(&action("buy"))),
+            Self::BuyItem => {
+                let args = format!(r#","args":{{"it":"{}"}}}}"#, owned_item(number));
+                own("/actions", Some(&action("buy_item").replace('}', &args)))
+            }
             Self::Sync(commands) => {
                 let commands: Vec<_> = (0..commands).map(|_| action("quest")).collect();
                 own("/sync", Some(&format!(r#"{{"commands":[{}]}}"#, commands.join(","))))

@@ -87,14 +87,15 @@ async fn fill(game: &Game) -> Value {
     let open_hold = record.act("alice", "rent").await;
     game.publish(&format!("{ECONOMY}stats.gems = {{ initial = 4 }}")).await.ok();
     game.advance("7d").await;
-    let paid = json!({"add": {"gold": 500}, "set": {"energy": 1}, "meta": {"order": [1.5]}});
+    let paid = json!({"add": {"gems": 500}, "set": {"energy": 1}, "meta": {"order": [1.5]}});
     let paid = record.admin("players/alice/adjustments", paid).await["id"].clone();
     record
-        .admin("transfers", json!({"from": "alice", "to": "pruned", "amounts": {"gold": 550}}))
+        .admin("transfers", json!({"from": "alice", "to": "pruned", "amounts": {"gems": 503}}))
         .await;
     for _ in 0..2 {
         record.admin("players/alice/reversals", json!({"receipt": paid, "partial": true})).await;
     }
+    record.admin("players/alice/adjustments", json!({"set": {"gold": 0}})).await;
     for route in ["freeze", "unfreeze", "freeze"] {
         record.admin(&format!("players/pruned/{route}"), json!({})).await;
     }
@@ -130,6 +131,11 @@ async fn fill(game: &Game) -> Value {
 async fn check(url: &str, record: &Value) {
     let server = Server::start(&mut program(), &[format!("--database={url}")]).await;
     let admin = Client::new(vec![server.url.clone()]).with_bearer(ADMIN_KEY);
+    let has_no_erased_id = async || {
+        let entries = admin.get("/v1/admin/log").await.ok()["entries"].clone();
+        entries.as_array().unwrap().iter().all(|entry| entry["subject"] != "erased")
+    };
+    eventually("the log has a hash in place of the erased id", has_no_erased_id).await;
     for request in record["requests"].as_array().unwrap() {
         let reply = send(&admin, request["path"].as_str().unwrap(), &request["body"]).await;
         assert_eq!(reply.status, request["status"], "{request}");
@@ -147,11 +153,16 @@ async fn check(url: &str, record: &Value) {
     statledger(&["audit", "--database", url]).await.succeeded();
 }
 
-/// A response may gain fields, and the wording of `detail` may change.
-fn assert_includes(now: &Value, then: &Value) {
+/// A response may gain fields, and the wording of `detail` may change. The overview's `hours` of
+/// release 0.1.0 wrongly count creations and timeouts as commands, and its log has the ids of erased
+/// players.
+pub fn assert_includes(now: &Value, then: &Value) {
     match (now, then) {
+        (Value::String(_), Value::String(then)) if then == "erased" => {}
         (Value::Object(now), Value::Object(then)) => {
-            for (field, then) in then.iter().filter(|(field, _)| *field != "detail") {
+            for (field, then) in
+                then.iter().filter(|(field, _)| !["detail", "hours"].contains(&field.as_str()))
+            {
                 assert_includes(
                     now.get(field).unwrap_or_else(|| panic!("no `{field}` in {now:?}")),
                     then,
@@ -167,6 +178,20 @@ fn assert_includes(now: &Value, then: &Value) {
 
 fn file_of(setup: Setup, release: &Path, ending: &str) -> PathBuf {
     release.join(if setup == Setup::Sqlite { "sqlite" } else { "postgres" }).with_extension(ending)
+}
+
+/// A copy of the database in a release's folder of fixtures.
+pub async fn database_of(release: &Path, setup: Setup) -> Database {
+    let (database, data) = (Database::create(setup).await, file_of(setup, release, "data"));
+    match database.url.strip_prefix("sqlite://") {
+        Some(path) => drop(fs::copy(data, path).unwrap()),
+        None => {
+            let mut connection = PgConnection::connect(&database.url).await.unwrap();
+            let dump = sqlx::raw_sql(AssertSqlSafe(fs::read_to_string(data).unwrap()));
+            dump.execute(&mut connection).await.unwrap();
+        }
+    }
+    database
 }
 
 async fn write_fixture(setup: Setup, game: &Game, record: &Value) {
@@ -213,15 +238,7 @@ async fn the_databases_of_every_release_open_whole() {
     assert!(!releases.is_empty());
     for (release, setup) in releases.iter().flat_map(|r| [(r, Setup::Sqlite), (r, Setup::Postgres)])
     {
-        let (database, data) = (Database::create(setup).await, file_of(setup, release, "data"));
-        match database.url.strip_prefix("sqlite://") {
-            Some(path) => drop(fs::copy(data, path).unwrap()),
-            None => {
-                let mut connection = PgConnection::connect(&database.url).await.unwrap();
-                let dump = sqlx::raw_sql(AssertSqlSafe(fs::read_to_string(data).unwrap()));
-                dump.execute(&mut connection).await.unwrap();
-            }
-        }
+        let database = database_of(release, setup).await;
         let record = fs::read_to_string(file_of(setup, release, "json")).unwrap();
         check(&database.url, &serde_json::from_str(&record).unwrap()).await;
     }

@@ -34,7 +34,7 @@ fn pages_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// A game that runs the TOML under this heading of the recipes.
-async fn recipe(setup: Setup, heading: &str) -> (Game, Player) {
+pub async fn recipe(setup: Setup, heading: &str) -> (Game, Player) {
     let mut sections = RECIPES.split("\n## ");
     let section = sections.find(|text| text.lines().next() == Some(heading));
     let blocks = toml_blocks(section.expect("a recipe with this heading"));
@@ -142,11 +142,36 @@ async fn the_shop_recipe_sells_in_bulk_at_the_price_shown_and_never_for_nothing(
 }
 
 #[tokio::test]
+async fn the_shop_recipe_buys_and_sells_only_what_fits_whole() {
+    let (game, alice) = recipe(Setup::Sqlite, "A shop").await;
+    alice.act("buy_hat").await.applied();
+    alice.set("gold", 999).await.applied();
+    alice.act("sell_hat").await.refused("over_max");
+    alice.set("potions", 15).await.applied();
+    alice.act_times(10, "buy_potion").await.refused("over_max");
+    alice.act_times(5, "buy_potion").await.applied();
+    assert_eq!(changes(&alice.act("sell_hat").await.applied(), "gold"), ["reward +40 = 939"]);
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn the_stock_recipe_sells_nothing_to_a_new_player() {
+    let (game, alice) = recipe(Setup::Sqlite, "Limited stock").await;
+    alice.act("buy_sword").await.refused("insufficient");
+    alice.act("buy_50_gems").await.refused("not_allowed");
+    assert_eq!(game.pool("founder_swords").await, 100);
+}
+
+#[tokio::test]
 async fn the_stock_recipe_sells_a_hundred_one_each_and_can_be_restocked() {
     let (game, alice) = recipe(Setup::TwoServers, "Limited stock").await;
+    alice.by_key().act("buy_50_gems").await.applied();
     alice.act("buy_sword").await.applied();
     alice.act("buy_sword").await.refused("limit_reached");
     let buyers: Vec<_> = (0..110).map(|n| game.newcomer(&format!("buyer-{n}"))).collect();
+    let order = || json!({"id": new_id(), "action": "buy_50_gems", "create": true});
+    let orders = at_once(buyers.iter().map(|buyer| buyer.by_key().send(order()))).await;
+    assert_eq!(tally(&orders), "110 applied");
     let replies = at_once(buyers.iter().map(|buyer| buyer.act("buy_sword"))).await;
     assert_eq!(tally(&replies), "99 applied, 11 sold_out");
     let late = &buyers[replies.iter().position(|r| r.status == 409).unwrap()];
@@ -169,10 +194,30 @@ async fn the_lease_recipe_admits_one_player_until_they_leave_or_time_is_up() {
     alice.end(&visit, "commit").await.applied();
     let visit = bob.hold("use_forge").await;
     game.advance("2m").await;
-    alice.act("use_forge").await.applied();
+    game.player("carol").await.act("use_forge").await.applied();
     bob.end(&visit, "commit").await.refused("unknown_hold");
     assert_eq!((alice.amount("blades").await, bob.amount("blades").await), (1, 0));
     game.audit().await;
+}
+
+#[tokio::test]
+async fn a_lease_cannot_be_renewed_by_ending_it_and_taking_it_in_one_sync() {
+    let ((forge, _), vault) =
+        (recipe(Setup::Sqlite, "A lease").await, Game::start(Setup::Sqlite, PUZZLE).await);
+    for (game, action) in [(forge, "use_forge"), (vault, "enter_vault")] {
+        // Each holder gets the lease although the one before tried to keep it.
+        for end in ["commit", "release", "forfeit"] {
+            let holder = game.player(end).await;
+            let visit = holder.hold(action).await;
+            game.advance("59s").await;
+            let renewal = json!([
+                {"id": new_id(), "hold": visit, "end": end},
+                {"id": new_id(), "action": action},
+            ]);
+            let expected = json!([{"status": 200}, {"body": {"code": "cooling_down"}}]);
+            assert_has(&holder.sync(renewal).await.ok()["results"], expected);
+        }
+    }
 }
 
 #[apply(on_every_setup!)]

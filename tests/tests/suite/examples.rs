@@ -3,6 +3,9 @@
 use crate::counters::count;
 use crate::prelude::*;
 
+/// What `statledger init` writes.
+pub const STARTER: &str = include_str!("../../../server/assets/economy.toml");
+
 async fn assert_amounts(player: &Player, expected: &[(&str, i64)]) {
     let state = player.state().await;
     for (stat, amount) in expected {
@@ -44,6 +47,17 @@ async fn the_rpg_plays_through(setup: Setup) {
     hero.act("daily_gift").await.applied();
     assert_amounts(&hero, &[("energy", 41), ("tickets", 3), ("gems", 7)]).await;
     game.audit().await;
+}
+
+#[tokio::test]
+async fn the_rpg_and_the_init_economy_sell_no_energy_that_does_not_fit() {
+    for economy in [RPG, STARTER] {
+        let game = Game::start(Setup::Sqlite, economy).await;
+        let hero = game.player("hero").await;
+        hero.set("energy", 98).await.applied();
+        hero.act("buy_energy").await.refused("over_max");
+        assert_amounts(&hero, &[("energy", 98), ("gems", 10)]).await;
+    }
 }
 
 #[apply(on_every_setup!)]

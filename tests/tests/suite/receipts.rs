@@ -165,3 +165,52 @@ async fn history_is_filtered_by_stat_outcome_and_time(setup: Setup) {
     assert_eq!(seqs(&first), [5]);
     assert_eq!(seqs(&alice.get(&rest).await.ok()), [2]);
 }
+
+#[apply(on_every_setup!)]
+async fn history_is_paged_towards_the_newest_from_any_receipt(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let alice = game.player("alice").await;
+    for action in ["spend", "splurge"].repeat(3) {
+        assert!([200, 409].contains(&alice.act(action).await.status));
+    }
+    for (query, expected, next, previous) in [
+        ("", vec![7, 6], json!(6), json!(null)),
+        ("before=6", vec![5, 4], json!(4), json!(5)),
+        ("before=8", vec![7, 6], json!(6), json!(null)),
+        ("before=1", vec![], json!(null), json!(0)),
+        ("after=0", vec![2, 1], json!(null), json!(2)),
+        ("after=2", vec![4, 3], json!(3), json!(4)),
+        ("after=5", vec![7, 6], json!(6), json!(null)),
+        ("after=7", vec![], json!(8), json!(null)),
+        ("after=2&outcome=refused", vec![5, 3], json!(null), json!(5)),
+        ("before=7&outcome=applied", vec![6, 4], json!(4), json!(null)),
+    ] {
+        let page = alice.get(&format!("/receipts?limit=2&{query}")).await.ok();
+        let found = (seqs(&page), &page["next"], &page["previous"]);
+        assert_eq!(found, (expected, &next, &previous), "{query}");
+    }
+    alice.get("/receipts?after=1&before=5").await.bad_request("not both");
+}
+
+#[apply(on_every_setup!)]
+async fn history_about_a_stat_has_its_refusals_and_ignores_meta(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let alice = game.player("alice").await;
+    alice.act("splurge").await.refused("insufficient");
+    for _ in 0..3 {
+        let body = json!({"add": {"spent": 1}, "meta": {"stat": "points", "points": 1}});
+        alice.administer("/adjustments", body).await.applied();
+    }
+    alice.act("spend").await.applied();
+    for (query, expected) in [
+        ("about=points", vec![6, 2, 1]),
+        ("about=points&limit=2", vec![6, 2]),
+        ("about=points&limit=1&after=2", vec![6]),
+        ("about=points&outcome=refused", vec![2]),
+        ("about=spent&outcome=refused", vec![]),
+        ("stat=points", vec![6, 1]),
+    ] {
+        assert_eq!(seqs(&alice.get(&format!("/receipts?{query}")).await.ok()), expected, "{query}");
+    }
+    alice.get("/receipts?about=%22").await.bad_request("about");
+}

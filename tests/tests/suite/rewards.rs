@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 #[apply(on_every_setup!)]
 async fn a_reward_past_max_is_cut_and_a_shop_never_charges_for_nothing(setup: Setup) {
-    let game = Game::start(setup, RPG).await;
+    let game = Game::start(setup, &RPG.replace("\"refuse\"", "\"cut\"")).await;
     let alice = game.player("alice").await;
     alice.set("energy", 90).await.applied();
     let expected = json!([
@@ -17,10 +17,8 @@ async fn a_reward_past_max_is_cut_and_a_shop_never_charges_for_nothing(setup: Se
     alice.set("gems", 0).await.applied();
     alice.act("buy_energy").await.refused("insufficient");
 
-    // What costs nothing is no shop.
-    let receipt = alice.by_key().act("watched_ad").await.applied();
-    let expected = json!([{"stat": "energy", "delta": 0, "lost": 5, "balance": 99}]);
-    assert_has(&receipt["changes"], expected);
+    // It would use up one of the day's five.
+    alice.by_key().act("watched_ad").await.refused("over_max");
     game.audit().await;
 }
 

@@ -84,7 +84,7 @@ async fn a_sync_starts_and_ends_a_hold(setup: Setup) {
         end(&level, "win"),
         end(&level, "forfeit"),
         end(&vault, "release"),
-        action("enter_vault"),
+        action("play_level"),
     ]);
     let expected = json!({
         "results": [
@@ -96,7 +96,7 @@ async fn a_sync_starts_and_ends_a_hold(setup: Setup) {
             {"status": 200, "body": {"kind": "release"}},
             {"status": 200},
         ],
-        "player": {"stats": {"lives": {"amount": 4, "held": 0}}, "holds": [{"action": "enter_vault"}]},
+        "player": {"stats": {"lives": {"amount": 3, "held": 1}}, "holds": [{"action": "play_level"}]},
     });
     assert_has(&alice.sync(commands).await.ok(), expected);
     game.audit().await;

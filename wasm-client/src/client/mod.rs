@@ -1,23 +1,23 @@
-//! The state machine: what the game asks for, and what it is shown.
+//! The state machine, and the commands that the game gives it.
 
+mod confirm;
 mod network;
-mod state;
+mod offers;
+mod show;
 mod tabs;
 
-use std::{slice, sync::Arc};
-
-use statledger_shared::{
-    Amounts, Caller, Draft, Economy, Player, Refusal, RefusalCode, Rules, Unseen,
-};
+use statledger_shared::{Draft, Perform, Player, Refusal, RefusalCode, Rules};
 use uuid::Uuid;
 
-use self::{network::Network, state::State};
+use self::network::Network;
 use crate::{
-    Answer, Check, Effect, Input, Now, Random, Saved, Status, View,
+    Answer, Effect, Input, Now, Random, Saved, Status, View,
     clock::Clock,
-    json::{from_json, to_json},
+    json::to_json,
     outbox::{Entry, MAX_PENDING, Op, Outbox, Stage},
-    predict::{apply, at_any_price, predict},
+    predict::{apply, needs_network, predict},
+    rulebook::Rulebook,
+    state::State,
 };
 
 /// How long a returning player waits for the server before seeing the last known view.
@@ -27,7 +27,7 @@ const PATIENCE_MS: i64 = 2_000;
 pub struct Client {
     clock: Clock,
     random: Random,
-    economy: Option<Arc<Economy>>,
+    rulebook: Option<Rulebook>,
     /// It includes no command of the outbox.
     confirmed: Option<State>,
     /// A newer state, which waits until no command is in doubt.
@@ -37,11 +37,16 @@ pub struct Client {
     leads: bool,
     listens: bool,
     status: Status,
+    /// The server's last word on the player was that they are erased.
+    erased: bool,
     durable: bool,
     /// Until `Ready` or `Fail`: when patience with the server ends, on the steady clock.
     connecting_until_ms: Option<i64>,
     /// The last view that listeners got, in seconds.
     shown: Option<View>,
+    /// While commands are held up: their prediction for another instant than that of the last
+    /// input. Comparing with it finds the countdowns that cannot run.
+    comparison: Option<Player>,
     sleep_ms: i64,
     effects: Vec<Effect>,
 }
@@ -52,7 +57,7 @@ impl Client {
         Self {
             clock: Clock::new(now),
             random: Random(seed),
-            economy: None,
+            rulebook: None,
             confirmed: None,
             newer: None,
             outbox: Outbox::default(),
@@ -60,9 +65,11 @@ impl Client {
             leads: false,
             listens: true,
             status: Status::Offline,
+            erased: false,
             durable: true,
             connecting_until_ms: Some(now.steady_ms + PATIENCE_MS),
             shown: None,
+            comparison: None,
             sleep_ms: 0,
             effects: Vec::new(),
         }
@@ -73,19 +80,16 @@ impl Client {
         if self.clock.advance(now) {
             self.ask_the_time();
         }
+        if self.clock.correct_offset() {
+            self.publish(false, &[]);
+        }
         let mut predicted = None;
         match input {
             Input::Start(saved) => self.start(saved),
-            Input::Perform { action, quantity } => {
-                predicted = self.submit(|draft| {
-                    let mut perform = at_any_price(&action, quantity);
-                    perform.max_cost = Some(draft.check(&perform, Caller::Player, &Unseen)?.1);
-                    Ok(Op::Perform(perform))
-                });
-            }
-            Input::EndHold { hold, end } => {
-                let hold = Uuid::try_parse(&hold).map_err(|_| RefusalCode::UnknownHold);
-                predicted = self.submit(|_| Ok(Op::EndHold(hold?, end)));
+            Input::Perform(request) => predicted = self.submit(Ok(Op::Perform(request))),
+            Input::EndHold { hold, end, args } => {
+                let op = Uuid::try_parse(&hold).map(|hold| Op::EndHold(hold, end, args));
+                predicted = self.submit(op.map_err(|_| RefusalCode::UnknownHold.into()));
             }
             Input::Stored(id) => self.stored(id),
             Input::Loaded(commands) => self.take_on(commands, Stage::InDoubt),
@@ -101,8 +105,11 @@ impl Client {
                 self.restart_stream();
             }
             Input::Wake => self.wake(),
+            Input::SignOut { keep } => self.sign_out(&keep),
             Input::Tick => {}
         }
+        self.clock.follows_wall |= self.offline_ms() > 0 && !self.is_online();
+        self.keep_unpredicted_view_fresh();
         self.send();
         self.show(now, predicted);
         std::mem::take(&mut self.effects)
@@ -113,98 +120,109 @@ impl Client {
         self.sleep_ms
     }
 
-    /// `None` before there is anything to show.
-    pub fn view(&self, now: Now) -> Option<View> {
-        let draft = self.predict(self.clock.server_ms(now))?;
-        Some(self.view_of(&draft))
-    }
-
-    /// Why the action would be refused, if it would.
-    pub fn check(&self, now: Now, action: &str, quantity: i64) -> Option<Check> {
-        let draft = self.predict(self.clock.server_ms(now))?;
-        let refusal =
-            draft.check(&at_any_price(action, quantity), Caller::Player, &Unseen).err()?;
-        Some(Check::new(refusal, draft.player().at_ms))
-    }
-
-    /// What the action would cost, whether or not the player can pay.
-    pub fn price(&self, now: Now, action: &str, quantity: i64) -> Option<Amounts> {
-        let action = self.economy.as_ref()?.actions.get(action)?;
-        Some(self.predict(self.clock.server_ms(now))?.price(action, quantity))
-    }
-
     fn rules(&self) -> Option<Rules<'_>> {
-        Some(Rules::new(slice::from_ref(self.economy.as_ref()?)))
+        self.rulebook.as_ref()?.rules()
     }
 
+    fn offline_ms(&self) -> i64 {
+        self.rulebook.as_ref().map_or(0, |rulebook| rulebook.offline_ms)
+    }
+
+    fn is_online(&self) -> bool {
+        self.status == Status::Online
+    }
+
+    /// An action that is judged on arrival would hold up the time of every command behind it.
+    fn check_network(&self, request: &Perform) -> Result<(), Refusal> {
+        let needs = self.rules().is_some_and(|it| it.current().needs_network(&request.action));
+        if needs && !self.is_online() { Err(RefusalCode::NeedsNetwork.into()) } else { Ok(()) }
+    }
+
+    /// `None` unless the client has both the rules and the player, in forms that it can read.
     fn predict(&self, now_ms: i64) -> Option<Draft<'_>> {
-        Some(predict(self.rules()?, &self.confirmed.as_ref()?.player, &self.outbox.entries, now_ms))
+        let player = self.confirmed.as_ref()?.player.as_ref()?;
+        Some(predict(self.rules()?, player, &self.outbox.entries, now_ms))
     }
 
-    fn view_of(&self, draft: &Draft) -> View {
-        View::new(draft, self.outbox.entries.len(), self.status, self.durable)
+    fn has_view(&self) -> bool {
+        self.rulebook.is_some() && self.confirmed.is_some()
     }
 
     fn start(&mut self, saved: Saved) {
-        self.economy = saved.economy.and_then(|text| from_json(&text)).map(Arc::new);
+        self.rulebook = saved.economy.as_deref().and_then(Rulebook::parse);
         self.restore(saved.state.as_deref());
         self.take_on(saved.commands, Stage::InDoubt);
+        // The device's clock may have been set back while no page was open.
+        if let Some(made_at_ms) = self.outbox.entries.last().and_then(|last| last.made_at_ms) {
+            self.clock.observe(made_at_ms, None);
+        }
         self.announce_outbox();
-        self.read_all();
+        // A state names the rules that it is under, so stored ones are read again only if the next
+        // state names others. A 0.1.0 server's states do not name them exactly enough.
+        let stored = self.confirmed.as_ref().zip(self.rulebook.as_ref());
+        if !stored.is_some_and(|(state, rulebook)| rulebook.is_named_by(state)) {
+            self.read_economy();
+        }
+        self.read_player();
     }
 
-    /// Queues the command that `make` gives, unless the prediction refuses it. Gives the new
-    /// prediction, which spares the view a second pass over the outbox.
-    fn submit(&mut self, make: impl FnOnce(&Draft) -> Result<Op, Refusal>) -> Option<Player> {
+    /// Queues the command, unless the prediction refuses it. Gives the new prediction, which spares
+    /// the view a second pass over the outbox.
+    fn submit(&mut self, op: Result<Op, Refusal>) -> Option<Player> {
         let now_ms = self.clock.now_ms();
         let id = self.random.id(now_ms);
         self.effects.push(Effect::Name { id });
-        let judged = self.predict(now_ms).map(|mut draft| {
-            let op = make(&draft)?;
-            apply(&mut draft, id, &op).map(|()| (op, draft.into_player()))
-        });
-        let dropped =
-            |code: &str, detail: &str| Answer::Dropped { code: code.into(), detail: detail.into() };
-        let answer = match judged {
-            Some(Ok((op, player))) if self.outbox.entries.len() < MAX_PENDING => {
-                let entry = Entry::new(id, op);
-                self.effects.push(Effect::Store { id, command: entry.text.clone() });
-                self.outbox.entries.push(entry);
-                return Some(player);
+        // Only under rules that use it, since a server of release 0.1.0 rejects the field.
+        let mut made_at_ms = (self.offline_ms() > 0).then_some(now_ms);
+        let judged = op.and_then(|mut op| {
+            let Some((mut draft, rules)) = self.predict(now_ms).zip(self.rules()) else {
+                return Ok((op, None));
+            };
+            if let Op::Perform(perform) = &mut op {
+                self.check_network(perform)?;
+                if perform.max_cost.is_none() {
+                    perform.max_cost = draft.price(perform);
+                }
             }
-            Some(Ok(_)) => dropped("queue_full", "1000 commands are already waiting to be sent"),
-            Some(Err(refusal)) => Answer::Refused { refusal: to_json(&refusal), receipt: None },
-            None => dropped("unavailable", "the player has not been read yet"),
+            made_at_ms.take_if(|_| needs_network(rules, draft.player(), &op));
+            apply(&mut draft, id, &op).map(|()| (op, Some(draft.into_player())))
+        });
+        let (entry, player) = match judged {
+            Ok((op, player)) => (Entry::new(id, op, made_at_ms), player),
+            Err(refusal) => {
+                let answer = Answer::Refused { refusal: to_json(&refusal), receipt: None };
+                self.effects.push(Effect::Settle { id, answer });
+                return None;
+            }
         };
-        self.effects.push(Effect::Settle { id, answer });
+        if !self.has_view() {
+            self.drop_command(entry, "unavailable", "the player has not been read yet");
+        } else if self.outbox.entries.len() >= MAX_PENDING {
+            self.drop_command(entry, "queue_full", "1000 commands are already waiting to be sent");
+        } else {
+            self.effects.push(Effect::Store { id, command: entry.text.clone() });
+            self.add_to_comparison(&entry);
+            self.outbox.entries.push(entry);
+            return player;
+        }
         None
     }
 
-    fn show(&mut self, now: Now, predicted: Option<Player>) {
-        self.sleep_ms = 1_000;
-        let view = match (self.rules(), predicted) {
-            (Some(rules), Some(player)) => {
-                Some(self.view_of(&rules.draft(player, self.clock.now_ms())))
-            }
-            _ => self.view(now),
-        };
-        if let Some(view) = view {
-            let (rounded, turn_ms) = view.clone().in_seconds();
-            self.sleep_ms = turn_ms;
-            if self.shown.as_ref() != Some(&rounded) {
-                self.shown = Some(rounded);
-                // Before any `Settle`, so that whoever awaits a result finds it already drawn.
-                let first = self.effects.iter().position(|e| matches!(e, Effect::Settle { .. }));
-                self.effects.insert(first.unwrap_or(self.effects.len()), Effect::Show { view });
-            }
-            let waited =
-                |until_ms: &mut i64| now.steady_ms >= *until_ms || self.network.has_tried();
-            if self.connecting_until_ms.take_if(waited).is_some() {
-                self.effects.push(Effect::Ready);
+    fn drop_command(&mut self, entry: Entry, code: &str, detail: &str) {
+        let answer =
+            Answer::Dropped { code: code.into(), detail: detail.into(), command: entry.text };
+        self.effects.push(Effect::Settle { id: entry.id, answer });
+    }
+
+    /// The shell closes the client next, and removes the dropped commands from storage.
+    fn sign_out(&mut self, keep: &[String]) {
+        for entry in std::mem::take(&mut self.outbox.entries) {
+            if keep.contains(&entry.text) {
+                self.outbox.entries.push(entry);
+            } else {
+                self.drop_command(entry, "signed_out", "the player is signed out");
             }
         }
-        if let Some(due_ms) = self.network.due_ms() {
-            self.sleep_ms = self.sleep_ms.min((due_ms - now.steady_ms).max(0));
-        }
+        (self.leads, self.status) = (false, Status::Unauthenticated);
     }
 }

@@ -1,23 +1,25 @@
 //! What to ask the server and when, and what its replies mean.
 
-use std::sync::Arc;
-
 use serde::Deserialize;
-use statledger_shared::Economy;
 use uuid::Uuid;
 
-use super::{Client, state::State};
+use super::Client;
 use crate::{
     Effect, Route, Status,
     json::{from_json, from_value, parse, to_json},
     line::{Flight, Line},
     outbox::{MAX_BATCH, Stage, Verdict},
+    rulebook::Rulebook,
+    state::State,
+    unpredicted,
 };
 
 /// A first visit has no stored view to fall back on, so it tries this often before it fails.
 const CONNECT_ATTEMPTS: u32 = 3;
 /// A stream that lasted this long was healthy, and its end starts the backoff afresh.
 const HEALTHY_STREAM_MS: i64 = 10_000;
+/// A client that cannot predict reads the player no more often than this, however fast stats grow.
+const SHORTEST_REREAD_MS: i64 = 1_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -37,6 +39,8 @@ pub(super) struct Network {
     batch: Vec<Uuid>,
     /// How often the batch was halved because the server or a proxy rejected it whole.
     halvings: u32,
+    /// On the steady clock, the earliest time for the next read that stands in for a prediction.
+    reread_from_ms: i64,
 }
 
 impl Network {
@@ -48,6 +52,10 @@ impl Network {
     pub fn has_tried(&self) -> bool {
         let reads = [Kind::Economy, Kind::Player].map(|kind| &self.lines[kind as usize]);
         reads.iter().any(|line| line.failures > 0) || reads.iter().all(|line| line.flight.is_none())
+    }
+
+    pub fn is_retrying_sync(&self) -> bool {
+        self.lines[Kind::Sync as usize].failures > 0
     }
 
     fn line(&mut self, kind: Kind) -> &mut Line {
@@ -74,8 +82,7 @@ fn is_transient(status: u16) -> bool {
 }
 
 impl Client {
-    pub(super) fn read_all(&mut self) {
-        self.read_economy();
+    pub(super) fn read_player(&mut self) {
         self.network.line(Kind::Player).wanted = true;
     }
 
@@ -83,9 +90,23 @@ impl Client {
         self.network.line(Kind::Economy).wanted = true;
     }
 
+    /// Without a prediction, only the server can say what the end of a countdown has changed.
+    pub(super) fn keep_unpredicted_view_fresh(&mut self) {
+        let now_ms = self.clock.steady_ms();
+        let is_stale = |state| unpredicted::stale_at_ms(state) <= self.clock.now_ms();
+        if self.leads
+            && now_ms >= self.network.reread_from_ms
+            && self.network.lines[Kind::Player as usize].flight.is_none()
+            && self.unpredicted_state().is_some_and(is_stale)
+        {
+            self.network.reread_from_ms = now_ms + SHORTEST_REREAD_MS;
+            self.read_player();
+        }
+    }
+
     pub(super) fn wake(&mut self) {
         self.network.lines.iter_mut().for_each(Line::hurry);
-        self.network.line(Kind::Player).wanted = true;
+        self.read_player();
         if self.leads {
             self.effects.push(Effect::Load);
         }
@@ -153,6 +174,7 @@ impl Client {
         let Some((kind, flight)) = self.network.flight(ticket) else { return };
         let now_ms = self.clock.steady_ms();
         self.network.line(kind).flight = None;
+        self.erased |= status == 410 && parse(body)["code"].as_str() == Some("player_erased");
         let understood = match (kind, status) {
             (Kind::Events, _) => return self.stream_ended(flight, retry_after_ms),
             (Kind::Sync, 200) => self.synced(flight, body),
@@ -181,7 +203,7 @@ impl Client {
     }
 
     fn give_up_connecting(&mut self, status: u16, body: &str) {
-        let blank = self.economy.is_none() || self.confirmed.is_none();
+        let blank = !self.has_view();
         if self.connecting_until_ms.take_if(|_| blank).is_some() {
             self.effects.push(match from_json(body) {
                 Some(Problem { code, detail }) => Effect::Fail { code, detail },
@@ -197,22 +219,23 @@ impl Client {
     }
 
     fn economy_read(&mut self, body: &str) -> Option<()> {
-        let economy: Economy = from_json(body)?;
-        self.economy = Some(Arc::new(economy));
+        self.rulebook = Some(Rulebook::parse(body)?);
+        // Prices are not in the view, and after a restore even its `economy` may stay the same.
+        self.shown = None;
         self.effects.push(Effect::SaveEconomy { economy: body.into() });
         Some(())
     }
 
     fn player_read(&mut self, flight: Flight, body: &str) -> Option<()> {
-        let state = State::from_view(&parse(body))?;
+        let state = State::from_view(parse(body))?;
+        self.erased = false;
         // `min_version` rules out a stale cache. So a lower version at a later time means that the
         // database was restored or replaced, and the known one may never be reached again.
-        let behind = state.player.version < flight.version;
-        let later =
-            self.confirmed.as_ref().is_some_and(|old| state.player.at_ms > old.player.at_ms);
+        let behind = state.version < flight.version;
+        let later = self.confirmed.as_ref().is_some_and(|old| state.now_ms > old.now_ms);
         if !behind || later || self.connecting_until_ms.is_some() {
-            self.clock.observe(state.player.at_ms, Some(flight.sent_ms));
-            self.offer(state, behind);
+            self.clock.observe(state.now_ms, Some(flight.sent_ms));
+            self.propose(state, behind);
         }
         Some(())
     }
@@ -220,8 +243,9 @@ impl Client {
     /// A reply counts whole or not at all. Sending again what already has a receipt is harmless,
     /// and it means that verdicts always come with the state that includes them.
     fn synced(&mut self, flight: Flight, body: &str) -> Option<()> {
-        let reply = parse(body);
-        let state = reply.get("player").and_then(State::from_view);
+        let mut reply = parse(body);
+        let state = reply.get_mut("player").and_then(|view| self.completed(view.take()));
+        self.erased &= state.is_none();
         let results = reply.get("results")?.as_array()?;
         let mut verdicts = Vec::new();
         for (position, &id) in self.network.batch.iter().enumerate() {
@@ -233,10 +257,10 @@ impl Client {
             verdicts.push(Verdict { id, status, body: to_json(result.get("body")?) });
         }
         match &state {
-            Some(state) if state.player.version >= flight.version => {
-                self.clock.observe(state.player.at_ms, Some(flight.sent_ms));
+            Some(state) if state.version >= flight.version => {
+                self.clock.observe(state.now_ms, Some(flight.sent_ms));
             }
-            _ => self.network.line(Kind::Player).wanted = true,
+            _ => self.read_player(),
         }
         self.confirm(state, false, &verdicts);
         if self.outbox.entries.is_empty() {
@@ -267,12 +291,13 @@ impl Client {
             return;
         }
         if name == "economy" {
-            self.read_all();
-        } else if name == "player"
-            && let Some(state) = State::from_view(&parse(data))
-        {
-            self.clock.observe(state.player.at_ms, None);
-            self.offer(state, false);
+            self.read_economy();
+            self.read_player();
+        } else if name == "player" {
+            // The stream leaves out the members that it last sent, which may have been replaced.
+            let Some(state) = self.completed(parse(data)) else { return self.read_player() };
+            self.clock.observe(state.now_ms, None);
+            self.propose(state, false);
         }
     }
 
@@ -285,6 +310,6 @@ impl Client {
             stream.failures = 0;
         }
         stream.fail(now_ms, retry_after_ms, &mut self.random);
-        self.network.line(Kind::Player).wanted = true;
+        self.read_player();
     }
 }

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Client, state::State};
+use super::Client;
 use crate::{
     Effect, Status,
     json::{from_json, to_json},
     outbox::{Stage, Verdict},
+    state::State,
 };
 
 /// Tabs may run different releases, so one that cannot be read is ignored.
@@ -27,6 +28,7 @@ enum Message {
 #[derive(Serialize, Deserialize)]
 pub(super) struct News {
     pub player: String,
+    pub view: Option<String>,
     pub rewound: bool,
     pub verdicts: Vec<Verdict>,
 }
@@ -64,8 +66,8 @@ impl Client {
             Some(Message::Outbox(commands)) => self.take_on(commands, Stage::InDoubt),
             Some(Message::Leading) => self.announce_outbox(),
             Some(Message::News(news)) => {
-                let Some(state) = State::parse(news.player) else { return };
-                self.clock.observe(state.player.at_ms, None);
+                let Some(state) = State::parse(news.player, news.view.as_deref()) else { return };
+                self.clock.observe(state.now_ms, None);
                 // For a moment two tabs may both lead, and must not answer each other for ever.
                 let leads = std::mem::replace(&mut self.leads, false);
                 self.confirm(Some(state), news.rewound, &news.verdicts);
@@ -81,9 +83,10 @@ impl Client {
     }
 
     pub(super) fn set_status(&mut self, status: Status) {
-        self.status = status;
+        // An erased player's token can still read the economy, which is no sign that they can play.
+        self.status = if self.erased { Status::Unauthenticated } else { status };
         if self.leads {
-            self.tell(&Message::Status(status));
+            self.tell(&Message::Status(self.status));
         }
     }
 

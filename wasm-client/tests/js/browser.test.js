@@ -1,10 +1,11 @@
-// Storage, tabs and the network, in Chromium. The page is on another origin than the server.
+// Storage, tabs and the network, in a browser. The page is on another origin than the server.
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { after, test } from "node:test";
 import { launch, newProfile, serveFiles } from "../../../web/testing/browser.js";
 import { eventually, startServer } from "../../../web/testing/server.js";
+import { connectIn, inStore, perform, shows } from "./page.js";
 
 const ECONOMY = "wasm-client/tests/economy.toml";
 const files = await serveFiles("wasm-client/dist");
@@ -18,53 +19,7 @@ const browser = await launch([
 ]);
 after(() => Promise.all([browser.close(), server.stop(), files.stop()]));
 
-/** Loads the page afresh and connects. With `token`, the game's backend hands out `window.token`. */
-async function enter(page, { token, site = files.url, url = server.url } = {}) {
-  await page.goto(`${site}/blank`);
-  return page.evaluate(
-    async ({ url, token }) => {
-      const { connect } = await import("/index.js");
-      window.token = token;
-      const backend = () => window.token || Promise.reject(new TypeError("Failed to fetch"));
-      window.ledger = await connect({ url, token: token === undefined ? undefined : backend });
-      window.results = [];
-      window.ledger.onResult((result) => window.results.push(result));
-      return window.ledger.player;
-    },
-    { url, token },
-  );
-}
-
-const perform = (page, ...actions) =>
-  page.evaluate((all) => all.map((action) => window.ledger.perform(action).id), actions);
-
-/** Waits until the view has these values, which are stats' amounts or fields of the view. */
-function shows(page, expected) {
-  return eventually(async () => {
-    const view = await page.evaluate(() => window.ledger.view);
-    const shown = Object.keys(expected).map((name) => [
-      name,
-      view.stats[name]?.amount ?? view[name],
-    ]);
-    assert.deepEqual(Object.fromEntries(shown), expected);
-  });
-}
-
-/** Runs a request on an object store of the package's database, as another release would. */
-function inStore(page, store, method, ...args) {
-  return page.evaluate(
-    async ([store, method, args]) => {
-      const done = (request) =>
-        new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-      const database = await done(indexedDB.open("statledger"));
-      const records = database.transaction(store, "readwrite").objectStore(store);
-      const result = await done(records[method](...args));
-      database.close();
-      return result;
-    },
-    [store, method, args],
-  );
-}
+const enter = (page, options) => connectIn(page, { site: files.url, url: server.url, ...options });
 
 /** Pages then list the commands that they sent in `sent`, and their streams in `streams`. */
 async function recordRequests(profile) {
@@ -187,10 +142,11 @@ test("players on one device do not share a queue, and the last one plays on offl
   await enter(page, { token: server.token(ben) });
   await shows(page, { energy: 75, pending: 0 });
 
-  await profile.unrouteAll();
+  await profile.route(`${server.url}/**`, (route) => route.abort());
   assert.equal(await enter(page, { token: null }), ben);
   await perform(page, "dig");
   await page.evaluate((token) => (window.token = token), server.token(ben));
+  await profile.unrouteAll();
   await shows(page, { gold: 1, pending: 0, status: "online" });
   await enter(page, { token: server.token(ann) });
   await shows(page, { energy: 50, pending: 0 });
@@ -359,4 +315,29 @@ test("format 1 of the stored queue is sent, and other formats are left alone", a
   await shows(page, { energy: 50, pending: 0 });
   assert.deepEqual(await commandIds(player), [known.id]);
   assert.deepEqual(await inStore(page, "commands", "getAll"), [future]);
+});
+
+test("a browser that is too old, or may not run WebAssembly, gets a LedgerError", async (t) => {
+  const page = await (await newProfile(t, browser)).newPage();
+  const forbidWasm = () => {
+    const policy = {
+      httpEquiv: "Content-Security-Policy",
+      content: "script-src 'self' 'unsafe-inline'",
+    };
+    document.head.append(Object.assign(document.createElement("meta"), policy));
+  };
+  for (const age of [
+    () => delete window.DecompressionStream,
+    () => delete window.WebAssembly,
+    () => delete AbortSignal.timeout,
+    forbidWasm,
+  ]) {
+    await page.goto(`${files.url}/blank`);
+    await page.evaluate(age);
+    const failure = await page.evaluate(async (url) => {
+      const { connect, LedgerError } = await import("/index.js");
+      return connect({ url }).catch((error) => error instanceof LedgerError && error.code);
+    }, server.url);
+    assert.equal(failure, "unsupported", String(age));
+  }
 });

@@ -239,3 +239,16 @@ test("bad input gets an error that names the cause", async (t) => {
   const fetch = () => Promise.reject(new TypeError("offline"));
   await assert.rejects(open(t, { fetch }), { code: "unavailable", message: /cannot reach/ });
 });
+
+test("offline, countdowns that wait for a queued spend are null", async (t) => {
+  const ledger = await open(t, {
+    fetch: (url, init) =>
+      url.endsWith("/sync") ? Promise.reject(new TypeError()) : fetch(url, init),
+  });
+  ledger.perform("quest", { quantity: 3 });
+  await eventually(() => assert.equal(ledger.view.status, "offline"));
+  assert.deepEqual(
+    [ledger.view.stats.energy.nextInMs, ledger.check("quest").readyInMs],
+    [null, null],
+  );
+});

@@ -121,28 +121,37 @@ test("the guide's Node script works, and ends once it has closed the ledger", ()
   assert.deepEqual(run("node", "bot.js"), { status: 0, printed: "applied 50\n" });
 });
 
+function tsc(...sources) {
+  const flags = "--noEmit --strict --skipDefaultLibCheck --target es2022 --module nodenext";
+  return run("node", resolve("node_modules/typescript/bin/tsc"), ...flags.split(" "), ...sources);
+}
+
+/** Writes a module whose statements start on line 2. */
+function writeGame(path, statements) {
+  const start = 'import * as sl from "statledger"; const ledger = await sl.connect({ url: "" });';
+  write(path, [start, ...statements].join("\n"));
+}
+
+/** What programs for the first release may do, and which must compile with names and without. */
+const RELEASED_FORMS = [
+  'const options: sl.ActionOptions = { quantity: 2 }; ledger.perform("quest", options);',
+  'let last = ledger.perform("quest"); last = ledger.perform("dungeon"); ledger.commit(last.id);',
+  'const pending: sl.Pending = ledger.perform("dungeon"); ledger.commit(pending.id);',
+  "ledger.view.holds.map((hold) => hold.id).forEach(ledger.commit);",
+];
+
 test("with the economy's names, a misspelt one is a compile error", () => {
-  const flags = [
-    "--noEmit",
-    "--strict",
-    "--skipDefaultLibCheck",
-    "--target",
-    "es2022",
-    "--module",
-    "nodenext",
-  ];
-  const tsc = (...sources) =>
-    run("node", resolve("node_modules/typescript/bin/tsc"), ...flags, ...sources);
   const mistakes = [
     'ledger.perform("qeust");',
     "ledger.view.stats.enrgy;",
     'ledger.pool("crown");',
     'ledger.count("view");',
   ];
-  write(
-    "wrong.ts",
-    `import { connect } from "statledger"; const ledger = await connect({ url: "" });\n${mistakes.join("\n")}`,
-  );
+  writeGame("wrong.ts", [
+    ...mistakes,
+    ...RELEASED_FORMS,
+    "const play = <A extends sl.ActionName>(it: A) => ledger.commit(ledger.perform(it).id);",
+  ]);
   assert.deepEqual(tsc("main.ts", "wrong.ts"), { status: 0, printed: "" });
 
   write("names.d.ts", statledger("economy", "types", ECONOMY));
@@ -150,8 +159,76 @@ test("with the economy's names, a misspelt one is a compile error", () => {
   assert.deepEqual(places, ["wrong.ts(2", "wrong.ts(3", "wrong.ts(4", "wrong.ts(5"]);
 });
 
+test("with the economy's names, wrong arguments are compile errors", () => {
+  const mistakes = [
+    'ledger.perform("bet");',
+    'ledger.perform("bet", { quantity: 1 });',
+    'ledger.perform("bet", { args: { steak: 1 } });',
+    'ledger.perform("bet", { args: { stake: 1, tip: 1 } });',
+    'ledger.check("bet", { args: { stake: "1" } });',
+    'ledger.price("bet", { args: {} });',
+    'ledger.perform("quest", { args: { stake: 1 } });',
+    'ledger.commit(ledger.perform("raid").id);',
+    'ledger.commit(ledger.perform("raid").id, { args: { stake: 1 } });',
+    'ledger.commit(ledger.perform("dungeon").id, { args: { score: 1 } });',
+    'ledger.commit("an id", { args: { scor: 1 } });',
+    "ledger.view.values.shar;",
+    "ledger.view.timers.bost;",
+    "ledger.view.windows.sail;",
+  ];
+  writeGame("args.ts", [
+    ...mistakes,
+    ...RELEASED_FORMS,
+    'ledger.perform("bet", { args: { stake: 1 }, maxCost: ledger.price("bet", { args: { stake: 1 } }) });',
+    'ledger.commit(ledger.perform("raid").id, { args: { score: 1 } });',
+    "ledger.commit(ledger.view.holds[0].id, { args: { score: 1 } });",
+    "const { values, timers, windows } = ledger.view;",
+    "[values.share, timers.boost?.endsInMs, windows.sale?.open];",
+  ]);
+  assert.deepEqual(tsc("args.ts"), { status: 0, printed: "" });
+
+  const parts = [ECONOMY, "wasm-client/tests/formulas.toml"].map((it) => readFileSync(it, "utf8"));
+  write("economy.toml", parts.join(""));
+  write("args.names.d.ts", statledger("economy", "types", join(project, "economy.toml")));
+  const places = tsc("args.ts", "args.names.d.ts").printed.match(/^\S+\(\d+/gm);
+  assert.deepEqual(
+    places,
+    mistakes.map((_, index) => `args.ts(${index + 2}`),
+  );
+});
+
+test("with the economy's names, a misspelt member is a compile error", () => {
+  const mistakes = [
+    'ledger.perform("buy", { args: { it: "potoin" } });',
+    'ledger.perform("buy", { args: { it: "wolf" } });',
+    'ledger.offer("hatch", { args: { e: "red", d: "wolf" } });',
+    "ledger.view.families.item.potoin;",
+    'ledger.view.families.pet["red.wolf"];',
+    'ledger.offers("sell")[0].cost["item.potoin"];',
+  ];
+  writeGame("members.ts", [
+    ...mistakes,
+    'ledger.perform("hatch", { args: { e: "wolf", d: "red" } });',
+    'ledger.view.families.pet["wolf.red"];',
+    'ledger.offers("sell")[0].cost["item.potion"];',
+    'ledger.offers("buy").map(({ action, args, cost }) => ledger.perform(action, { args, maxCost: cost }));',
+    "ledger.offers().map(({ action, args }) => ledger.perform(action, { args }));",
+  ]);
+  assert.deepEqual(tsc("members.ts"), { status: 0, printed: "" });
+
+  write("members.names.d.ts", statledger("economy", "types", "examples/collector.toml"));
+  const places = tsc("members.ts", "members.names.d.ts").printed.match(/^\S+\(\d+/gm);
+  assert.deepEqual(
+    places,
+    mistakes.map((_, index) => `members.ts(${index + 2}`),
+  );
+});
+
 test("the package passes on the licences of the crates in its wasm", () => {
-  const notices = readFileSync(join(project, "node_modules/statledger/dist/THIRD-PARTY.md"), "utf8");
+  const notices = readFileSync(
+    join(project, "node_modules/statledger/dist/THIRD-PARTY.md"),
+    "utf8",
+  );
   for (const name of ["serde_json", "uuid", "wasm-bindgen"])
     assert.match(notices, new RegExp(`^## .*\\b${name} v`, "m"));
   assert.match(notices, /Permission is hereby granted/);

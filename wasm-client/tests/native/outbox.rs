@@ -1,5 +1,6 @@
 //! How commands reach the server.
 
+use statledger_shared::{Args, End, Perform};
 use statledger_wasm::{Input, Route, Status};
 
 use crate::{
@@ -25,7 +26,7 @@ fn wait(tab: &mut Tab) -> i64 {
 #[test]
 fn a_command_is_sent_only_after_it_is_stored() {
     let (_, mut tab) = connected();
-    tab.submit(Input::Perform { action: "quest".into(), quantity: 1 });
+    tab.submit(Input::Perform(Perform::new("quest", 1)));
     assert_eq!((tab.stat("energy").amount, tab.requests.len()), (50, 0));
     tab.finish_storing();
     assert_eq!(size(&tab.request().1), 1);
@@ -50,7 +51,7 @@ fn the_stored_form_of_a_command_is_the_one_that_the_api_takes() {
     let (_, mut tab) = connected();
     let id = tab.perform("dungeon");
     let end =
-        tab.submit(Input::EndHold { hold: id.to_string(), end: statledger_shared::End::Commit });
+        tab.submit(Input::EndHold { hold: id.to_string(), end: End::Commit, args: Args::new() });
     let expected = [
         format!(r#"{{"id":"{id}","action":"dungeon","quantity":1,"max_cost":{{"energy":10}}}}"#),
         format!(r#"{{"id":"{end}","hold":"{id}","end":"commit"}}"#),
@@ -200,7 +201,7 @@ fn a_second_tab_sends_and_listens_through_the_first() {
 fn a_new_leader_hears_of_commands_behind_one_that_is_being_stored() {
     let (mut server, mut first) = connected();
     first.input(Input::Lead(false));
-    first.submit(Input::Perform { action: "quest".into(), quantity: 1 });
+    first.submit(Input::Perform(Perform::new("quest", 1)));
     first.input(Input::Loaded(vec![format!(
         r#"{{"id":"{:032x}","action":"dig","quantity":1}}"#,
         7

@@ -1,14 +1,15 @@
 //! The real judgement of commands, over one player in memory.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use statledger_shared::{
-    Actor, Command, Economy, Op, Outcome, Perform, PlayerId, PlayerView, Receipt, Rules,
-    decide::{Account, Facts, Known, Rejection, Reply, Request, Standing, Stock, decide},
+    Actor, Adjust, Command, Economy, EndHold, Op, Outcome, Perform, PlayerId, PlayerView, Receipt,
+    Rules,
+    decide::{Account, Facts, ReceiptLookup, Rejection, Reply, Request, Secrets, Stock, decide},
     file,
 };
-use statledger_wasm::{Random, Route};
+use statledger_wasm::Route;
 use uuid::Uuid;
 
 pub const ECONOMY: &str = include_str!("../economy.toml");
@@ -21,7 +22,6 @@ pub struct Server {
     pub receipts: Vec<Arc<Receipt>>,
     economies: Vec<Arc<Economy>>,
     crowns: i64,
-    random: Random,
 }
 
 fn alice() -> PlayerId {
@@ -29,28 +29,27 @@ fn alice() -> PlayerId {
 }
 
 impl Server {
-    pub fn new() -> Self {
+    pub fn with(economy: &str) -> Self {
         let mut server = Self {
             now_ms: START_MS,
             account: Account::default(),
             receipts: Vec::new(),
             economies: Vec::new(),
             crowns: 1,
-            random: Random(0),
         };
-        server.publish(ECONOMY);
+        server.publish(economy);
         server.run(Vec::new());
         server
     }
 
     pub fn publish(&mut self, source: &str) {
-        let version = self.economies.len() as i64 + 1;
-        let economy = Economy { version, since_ms: self.now_ms, ..file::parse(source).unwrap() };
+        let previous = self.economies.last().map(Arc::as_ref);
+        let economy = file::parse(source).expect(source).published(self.now_ms, previous);
         self.economies.push(Arc::new(economy));
     }
 
     pub fn adjust(&mut self, stat: &str, delta: i64) {
-        let op = Op::Adjust { add: [(stat.into(), delta)].into(), set: BTreeMap::new() };
+        let op = Op::Adjust(Adjust { add: [(stat.into(), delta)].into(), ..Adjust::default() });
         let id = Uuid::from_u128(self.receipts.len() as u128);
         self.run(vec![Command::new(id, op, Actor::Key("admin".into()))]);
     }
@@ -99,17 +98,17 @@ impl Server {
             accounts: [(alice(), self.account.clone())].into(),
             pools: [("crowns".into(), Stock { remaining: self.crowns, ..Stock::default() })].into(),
             atomic: true,
+            ..Facts::default()
         };
         let request = Request { create: true, ..Request::new(alice(), commands) };
         let rules = Rules::new(&self.economies);
-        let mut decision =
-            decide(facts, [&request], rules, Uuid::nil(), &mut |n| self.random.below(n));
+        let mut decision = decide(facts, [&request], rules, Secrets::default());
         self.crowns += decision.effects.pools.get("crowns").map_or(0, |pool| pool.remaining);
         for write in decision.effects.writes {
-            self.account.standing = Standing::Active(write.state.unwrap());
+            self.account.standing = write.standing;
             for stored in write.receipts {
                 self.receipts.push(stored.receipt.clone());
-                self.account.receipts.insert(stored.receipt.id, Known::Stored(stored));
+                self.account.receipts.insert(stored.receipt.id, ReceiptLookup::Stored(stored));
             }
         }
         decision.replies.remove(0).unwrap()
@@ -119,10 +118,12 @@ impl Server {
 fn command(body: &Value) -> Command {
     let id = |field: &str| body[field].as_str().unwrap().parse().unwrap();
     let op = match body.get("end") {
-        Some(end) => {
-            Op::EndHold { hold: id("hold"), end: serde_json::from_value(end.clone()).unwrap() }
-        }
+        Some(end) => Op::EndHold(EndHold {
+            args: serde_json::from_value(body.get("args").cloned().unwrap_or(json!({}))).unwrap(),
+            hold: id("hold"),
+            end: serde_json::from_value(end.clone()).unwrap(),
+        }),
         None => Op::Perform(serde_json::from_value::<Perform>(body.clone()).unwrap()),
     };
-    Command::new(id("id"), op, Actor::Player)
+    Command { made_at_ms: body["made_at_ms"].as_i64(), ..Command::new(id("id"), op, Actor::Player) }
 }

@@ -4,19 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-use statledger_shared::{End, Outcome};
+use statledger_shared::{Args, End, Outcome};
 use statledger_wasm::{Answer, Input, Random, Route};
 use uuid::Uuid;
 
 use crate::{
-    server::{ECONOMY, Server},
+    economies::{any_args, any_request},
+    server::Server,
     tab::{Storage, Tab},
 };
-
-const ACTIONS: [&str; 11] = [
-    "quest", "dig", "dig", "arena", "gift", "chest", "train", "feast", "dungeon", "crown",
-    "jackpot",
-];
 
 /// Something on its way over the network.
 enum Packet {
@@ -27,6 +23,7 @@ enum Packet {
 }
 
 pub struct Simulation {
+    economy: String,
     server: Server,
     random: Random,
     storage: Storage,
@@ -43,9 +40,10 @@ pub struct Simulation {
 
 impl Simulation {
     /// Runs with faults, then without, and panics unless all ends well. Gives the transcripts.
-    pub fn run(seed: u64, steps: usize, records: bool) -> Vec<Value> {
+    pub fn run(economy: String, seed: u64, steps: usize, records: bool) -> Vec<Value> {
         let mut simulation = Self {
-            server: Server::new(),
+            server: Server::with(&economy),
+            economy,
             random: Random(seed),
             storage: Storage::default(),
             tabs: Vec::new(),
@@ -108,10 +106,11 @@ impl Simulation {
                 let ms = self.random.below(20_000);
                 self.pass(ms);
             }
-            94 => self.server.adjust("energy", 30),
+            94 => ["energy", "gold"].into_iter().for_each(|stat| self.server.adjust(stat, 30)),
             95 => {
                 let cost = 20 + self.pick(10);
-                self.server.publish(&ECONOMY.replace("energy = 25", &format!("energy = {cost}")));
+                self.server
+                    .publish(&self.economy.replace("energy = 25", &format!("energy = {cost}")));
             }
             96 => self.open(index),
             97 => {
@@ -129,11 +128,12 @@ impl Simulation {
         let input = match holds.first().filter(|_| self.pick(3) == 0) {
             Some(hold) => {
                 let end = [End::Commit, End::Release, End::Forfeit][self.pick(3)];
-                Input::EndHold { hold: hold.id.to_string(), end }
+                let takes_args = hold.action == "raid" && end == End::Commit;
+                let args =
+                    if takes_args { any_args("score", &mut self.random) } else { Args::new() };
+                Input::EndHold { hold: hold.id.to_string(), end, args }
             }
-            None => {
-                Input::Perform { action: ACTIONS[self.pick(ACTIONS.len())].into(), quantity: 1 }
-            }
+            None => Input::Perform(any_request(&mut self.random)),
         };
         let id = self.tabs[index].submit(input);
         if self.tabs[index].storing.contains(&id) {
@@ -219,6 +219,10 @@ impl Simulation {
                 let shown = (shown.amount, shown.held, shown.next_in_ms.map(|ms| now_ms + ms));
                 assert_eq!(shown, (stat.amount, stat.held, stat.next_at_ms), "{name}, seed {seed}");
             }
+            let values = truth.values.values().map(|value| value.as_ref()?.as_f64());
+            assert!(values.eq(view.values.iter().map(|(_, value)| *value)), "values, seed {seed}");
+            let timers = truth.timers.values().map(|timer| Some(timer.until_ms - now_ms));
+            assert!(timers.eq(view.timers.iter().map(|it| it.1.ends_in_ms)), "timers, seed {seed}");
         }
         assert_eq!(self.storage.0.borrow().commands, [""; 0], "seed {seed}");
 

@@ -3,10 +3,10 @@
 use std::{cell::RefCell, collections::VecDeque, rc::Rc};
 
 use serde_json::{Value, json};
-use statledger_wasm::{Answer, Client, Effect, Input, Now, Route, Saved, StatView, View};
+use statledger_wasm::{Answer, Client, Effect, Input, Now, Random, Route, Saved, StatView, View};
 use uuid::Uuid;
 
-use crate::server::Server;
+use crate::{economies::any_request, server::Server};
 
 /// What a browser's tabs share, and keep across reloads.
 #[derive(Clone, Default)]
@@ -58,10 +58,14 @@ impl Tab {
     pub fn input(&mut self, input: Input) {
         let effects = self.client.handle(self.now, input.clone());
         if let Some(transcript) = &mut self.transcript {
-            let check = self.client.check(self.now, "quest", 2);
+            let request = any_request(&mut Random(transcript.len() as u64));
+            let check = self.client.check(self.now, &request);
+            let price = self.client.price(self.now, &request);
             let at = [self.now.steady_ms, self.now.wall_ms];
-            transcript
-                .push(json!({ "at": at, "input": input, "effects": effects, "check": check }));
+            transcript.push(json!({
+                "at": at, "input": input, "effects": effects,
+                "request": request, "check": check, "price": price,
+            }));
         }
         let loads = effects.iter().any(|effect| matches!(effect, Effect::Load));
         effects.into_iter().for_each(|effect| self.carry_out(effect));

@@ -1,6 +1,6 @@
 //! What the player is shown.
 
-use statledger_shared::{End, RefusalCode};
+use statledger_shared::{Args, End, Perform, RefusalCode};
 use statledger_wasm::{Answer, Input, Route, Status};
 
 use crate::{
@@ -59,7 +59,7 @@ fn what_the_prediction_refuses_is_never_sent() {
     for action in ["chest", "jackpot", "typo"] {
         tab.perform(action);
     }
-    tab.submit(Input::EndHold { hold: "not an id".into(), end: End::Commit });
+    tab.submit(Input::EndHold { hold: "not an id".into(), end: End::Commit, args: Args::new() });
     assert_eq!(tab.outcomes(), ["insufficient", "not_allowed", "unknown_action", "unknown_hold"]);
     assert!(tab.requests.is_empty() && tab.storage.0.borrow().commands.is_empty());
 }
@@ -79,7 +79,7 @@ fn a_hold_can_be_ended_before_the_server_has_heard_of_it() {
     let (mut server, mut tab) = connected();
     let hold = tab.perform("dungeon");
     assert_eq!((tab.stat("energy").held, tab.view().holds[0].id), (10, hold));
-    tab.submit(Input::EndHold { hold: hold.to_string(), end: End::Commit });
+    tab.submit(Input::EndHold { hold: hold.to_string(), end: End::Commit, args: Args::new() });
     tab.exchange(&mut server);
     assert_eq!((tab.seen("gold"), tab.seen("energy")), (vec![0, 30], vec![75, 65]));
     assert_eq!(tab.outcomes(), ["applied"; 2]);
@@ -90,14 +90,14 @@ fn check_waits_for_the_last_of_all_obstacles() {
     let (mut server, mut tab) = connected();
     tab.perform("arena");
     tab.exchange(&mut server);
-    let check = tab.client.check(tab.now, "arena", 1).unwrap();
+    let check = tab.check("arena").unwrap();
     assert_eq!((check.code, check.ready_in_ms), (RefusalCode::CoolingDown, Some(30_000)));
-    assert_eq!(tab.view().cooldowns, [("arena".into(), 30_000)]);
+    assert_eq!(tab.view().cooldowns, [("arena".into(), Some(30_000))]);
 
     tab.pass(30_000);
-    assert_eq!(tab.client.check(tab.now, "arena", 1), None);
+    assert_eq!(tab.check("arena"), None);
     tab.perform("arena");
-    let check = tab.client.check(tab.now, "arena", 1).unwrap();
+    let check = tab.check("arena").unwrap();
     assert_eq!(check.ready_in_ms, Some(DAY_MS / 2 - 30_000), "tickets come back at midnight");
 }
 
@@ -108,7 +108,10 @@ fn a_price_that_rose_after_it_was_shown_is_refused() {
     tab.perform("quest");
     tab.exchange(&mut server);
     assert_eq!(tab.outcomes(), ["price_changed"]);
-    assert_eq!(tab.client.price(tab.now, "quest", 2), Some([("energy".into(), 60)].into()));
+    assert_eq!(
+        tab.client.price(tab.now, &Perform::new("quest", 2)),
+        Some([("energy".into(), 60)].into())
+    );
 }
 
 #[test]
@@ -212,4 +215,41 @@ fn a_database_that_starts_over_is_followed_but_an_old_reply_is_not() {
     tab.input(Input::Wake);
     tab.exchange(&mut restored);
     assert_eq!((tab.stat("energy").amount, tab.view().version), (75, 1));
+}
+
+#[test]
+fn offline_a_countdown_that_a_queued_command_starts_is_null_and_others_run() {
+    let (mut server, mut tab) = connected();
+    tab.perform("gift");
+    for action in ["arena", "dungeon", "quest", "quest"] {
+        tab.perform(action);
+    }
+    assert_eq!(tab.stat("energy").next_in_ms, Some(300_000), "online, the answer is about to come");
+    let (ticket, _) = tab.request();
+    tab.reply(ticket, 0, "");
+    tab.pass(10_000);
+
+    let (energy, view) = (tab.stat("energy"), tab.view());
+    assert_eq!((energy.next_in_ms, energy.full_in_ms), (None, None));
+    assert_eq!(view.holds[0].expires_in_ms, None);
+    assert_eq!(tab.check("quest").unwrap().ready_in_ms, None);
+    let midnight_ms = Some(DAY_MS / 2 - 10_000);
+    assert_eq!(view.cooldowns, [("arena".into(), None), ("gift".into(), midnight_ms)]);
+    assert_eq!(tab.stat("tickets").next_in_ms, midnight_ms);
+
+    server.now_ms += 10_000;
+    tab.exchange(&mut server);
+    assert_eq!(tab.stat("energy").next_in_ms, Some(300_000));
+}
+
+#[test]
+fn offline_a_tick_that_began_before_the_queued_command_keeps_running() {
+    let (mut server, mut tab) = connected();
+    tab.perform("quest");
+    tab.exchange(&mut server);
+    tab.perform("quest");
+    let (ticket, _) = tab.request();
+    tab.reply(ticket, 0, "");
+    tab.pass(10_000);
+    assert_eq!(tab.stat("energy").next_in_ms, Some(290_000));
 }

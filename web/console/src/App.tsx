@@ -1,6 +1,7 @@
 // The frame around every page.
 
 import type { VNode } from "preact";
+import { Calendar } from "./calendar/Calendar.js";
 import { Economy } from "./economy/Economy.js";
 import { Version } from "./economy/Version.js";
 import { Keys } from "./Keys.js";
@@ -20,6 +21,7 @@ const PAGES: { page: string; title: string; role?: Role; show: (item: string) =>
   { page: "players", title: "Players", show: (id) => (id ? <Player id={id} /> : <Players />) },
   { page: "overview", title: "Overview", show: () => <Overview /> },
   { page: "economy", title: "Economy", show: (n) => (n ? <Version version={n} /> : <Economy />) },
+  { page: "calendar", title: "Calendar", show: () => <Calendar /> },
   { page: "totals", title: "Pools and counters", show: () => <Totals /> },
   { page: "keys", title: "Keys", role: "admin", show: () => <Keys /> },
   { page: "log", title: "Log", show: () => <Log /> },

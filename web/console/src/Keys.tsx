@@ -4,15 +4,13 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { call, get, hasCode, request } from "./api.js";
 import { dateTime } from "./format.js";
-import { session } from "./session.js";
-import { type NamedRole, type Role, ROLES } from "./types.js";
+import { ROLES, session } from "./session.js";
+import type { KeyInfo, KeyList, NewKey, Role } from "./types.js";
 import { Dialog } from "./ui/Dialog.js";
 import { Field, Select, Text } from "./ui/fields.js";
 import { Form } from "./ui/Form.js";
-import { Loaded, useLoad } from "./ui/load.js";
+import { Loaded, useLive } from "./ui/load.js";
 import { Page } from "./ui/Page.js";
-
-type NewKey = NamedRole & { key: string };
 
 const POWERS: Record<Role, string> = {
   viewer: "Reads, and changes nothing.",
@@ -22,8 +20,8 @@ const POWERS: Record<Role, string> = {
 };
 
 export function Keys(): VNode {
-  const load = useLoad(() => get<{ keys: (NamedRole & { created_ms: number })[] }>("/admin/keys"));
-  const [form, setForm] = useState<"create" | NamedRole>();
+  const load = useLive(() => get<KeyList>("/admin/keys"));
+  const [form, setForm] = useState<"create" | KeyInfo>();
   const [made, setMade] = useState<NewKey>();
 
   function close(): void {
@@ -57,7 +55,7 @@ export function Keys(): VNode {
                 </thead>
                 <tbody>
                   {keys.map((key) => (
-                    <tr key={key.name}>
+                    <tr key={key.fingerprint}>
                       <td class="verbatim">{key.name}</td>
                       <td>
                         <span class="badge">{key.role}</span>
@@ -78,7 +76,7 @@ export function Keys(): VNode {
         <small>A key set in STATLEDGER_ADMIN_KEY is not listed, and cannot be revoked here.</small>
       </section>
       {form === "create" && <Create onMade={setMade} onClose={close} />}
-      {typeof form === "object" && <Revoke name={form.name} onClose={close} />}
+      {typeof form === "object" && <Revoke {...form} onClose={close} />}
       {made && !form && <Reveal made={made} onClose={() => setMade(undefined)} />}
     </Page>
   );
@@ -148,12 +146,14 @@ function Reveal({ made, onClose }: { made: NewKey; onClose: () => void }): VNode
   );
 }
 
-function Revoke({ name, onClose }: { name: string; onClose: () => void }): VNode {
-  async function send(): Promise<string> {
-    await request("DELETE", `/admin/keys/${name}`).catch((error: unknown) => {
-      // The answer to a retry.
+function Revoke({ name, fingerprint, onClose }: KeyInfo & { onClose: () => void }): VNode {
+  async function send(_: string, isRetry: boolean): Promise<string> {
+    try {
+      await request("DELETE", `/admin/keys/${name}`, { query: { fingerprint } });
+    } catch (error) {
       if (!hasCode(error, "not_found")) throw error;
-    });
+      if (!isRetry) return `That key had already been revoked. Any newer “${name}” still works.`;
+    }
     return `Revoked the key ${name}.`;
   }
 

@@ -4,19 +4,11 @@ import type { VNode } from "preact";
 import { get } from "./api.js";
 import { dateTime } from "./format.js";
 import { href } from "./route.js";
+import type { LogEntry, LogPage } from "./types.js";
 import { Loaded, useLoad } from "./ui/load.js";
 import { Page } from "./ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "./ui/paging.js";
 import { actorName, wordFor } from "./words.js";
-
-interface LogEntry {
-  id: string;
-  at_ms: number;
-  actor: string;
-  event: string;
-  subject: string;
-  note: string | null;
-}
 
 const EVENTS = {
   economy_published: "Published economy",
@@ -30,10 +22,7 @@ const EVENTS = {
 export function Log(): VNode {
   const paging = usePaging();
   const query = { before: paging.cursor, limit: PAGE_SIZE };
-  const load = useLoad(
-    () => get<{ entries: LogEntry[]; next: string | null }>("/admin/log", query),
-    [query],
-  );
+  const load = useLoad(() => get<LogPage>("/admin/log", query), [query]);
   const about = "Who did what. Changes to one player's stats are in that player's history.";
   return (
     <Page title="Log" about={about}>

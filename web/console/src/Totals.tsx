@@ -5,9 +5,10 @@ import { useState } from "preact/hooks";
 import { call, get } from "./api.js";
 import { number, requireAmount } from "./format.js";
 import { may } from "./session.js";
+import type { CounterValue, Economy, Remaining } from "./types.js";
 import { Field, Reason, Select, Text } from "./ui/fields.js";
 import { Form } from "./ui/Form.js";
-import { Loaded, useLoad } from "./ui/load.js";
+import { Loaded, useLive } from "./ui/load.js";
 import { Card, Page } from "./ui/Page.js";
 
 const KINDS = [
@@ -20,13 +21,13 @@ const WAYS = [
 ] as const;
 
 type Kind = (typeof KINDS)[number][0];
-type Answer = { remaining: number } | { value: number };
+type Answer = Remaining | CounterValue;
 
 const amountOf = (answer: Answer): string =>
   number("value" in answer ? answer.value : answer.remaining);
 
 export function Totals(): VNode {
-  const load = useLoad(() => get<Record<Kind, object>>("/economy"));
+  const load = useLive(() => get<Economy>("/economy"));
   return (
     <Page title="Pools and counters">
       <Loaded load={load}>
@@ -53,7 +54,7 @@ export function Totals(): VNode {
 function Total({ kind, name }: { kind: Kind; name: string }): VNode {
   const [key, setKey] = useState("");
   const [adjusting, setAdjusting] = useState(false);
-  const load = useLoad(() => get<Answer>(`/${kind}/${name}`, { key }), [key]);
+  const load = useLive(() => get<Answer>(`/${kind}/${name}`, { key }), [key]);
 
   function close(): void {
     setAdjusting(false);

@@ -1,17 +1,14 @@
 // Requests to the server.
 
+import { type Query, queryText } from "./route.js";
 import { session, signOut } from "./session.js";
-import type { LineError, Refusal } from "./types.js";
+import type { Problem as Answer } from "./types.js";
 import { refusalText, sentence } from "./words.js";
 
 const DEADLINE_MS = 20_000;
 
-interface ProblemBody {
-  code?: string;
-  detail?: string;
-  refusal?: Refusal;
-  errors?: LineError[];
-}
+/** A proxy's answer has none of the fields. */
+type ProblemBody = Partial<Answer>;
 
 /** A request that failed, with a message fit to show. Status 0 means that no answer came. */
 export class Problem extends Error {
@@ -26,9 +23,12 @@ export class Problem extends Error {
     );
   }
 
-  /** Whether the request may have taken effect all the same. */
+  /**
+   * Whether the request may have taken effect all the same. An answer without a code is not the
+   * server's, and a proxy may give up with any status after it has passed the request on.
+   */
   get uncertain(): boolean {
-    return this.status === 0 || this.status === 429 || this.status >= 500;
+    return !this.body.code || [408, 429].includes(this.status) || this.status >= 500;
   }
 }
 
@@ -36,10 +36,7 @@ export function hasCode(error: unknown, code: string): error is Problem {
   return error instanceof Problem && error.body.code === code;
 }
 
-type Query = Record<string, string | number | null | undefined>;
-
 interface Options {
-  /** Empty values are left out. */
   query?: Query;
   /** Text is sent as TOML, anything else as JSON. */
   body?: string | object;
@@ -53,10 +50,7 @@ export async function request(
   path: string,
   { query = {}, body, ifMatch, key = session.peek()?.key }: Options = {},
 ): Promise<{ text: string; headers: Headers }> {
-  const url = new URL(`/v1${path}`, location.origin);
-  for (const [name, value] of Object.entries(query)) {
-    if (value != null && value !== "") url.searchParams.set(name, String(value));
-  }
+  const url = new URL(`../v1${path}${queryText(query)}`, location.href);
   const headers = new Headers({ authorization: `Bearer ${key}` });
   const isText = typeof body === "string";
   if (body !== undefined) headers.set("content-type", `application/${isText ? "toml" : "json"}`);

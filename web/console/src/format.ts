@@ -4,18 +4,47 @@ import type { Amounts } from "./types.js";
 
 const plain = new Intl.NumberFormat("en");
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const rough = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
+const full = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 15,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export const number = (value: number): string => plain.format(value);
 export const compact = (value: number): string => short.format(value);
 export const dateTime = (ms: number): string => exact.format(ms);
 
-export function signed(value: number): string {
-  return value === 0 ? "0" : `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+/** A formula's value, which may have a fraction or hundreds of digits. */
+export function decimal(value: number): string {
+  const size = Math.abs(value);
+  const isExtreme = size > Number.MAX_SAFE_INTEGER || (size > 0 && size < 1e-6);
+  return isExtreme ? value.toExponential() : full.format(value);
+}
+
+export function signed(value: number, format = number): string {
+  return value === 0 ? "0" : `${value < 0 ? "−" : "+"}${format(Math.abs(value))}`;
+}
+
+/** In the shortest unit of time that makes it 1 or more, as in "+3 a minute". */
+export function rate(perSecond: number): string {
+  const units = [
+    [1, "a second"],
+    [60, "a minute"],
+    [3600, "an hour"],
+    [86_400, "a day"],
+  ] as const;
+  const [seconds, unit] = units.find(([seconds]) => Math.abs(perSecond) * seconds >= 1) ?? units[3];
+  return `${signed(perSecond * seconds, (size) => rough.format(size))} ${unit}`;
 }
 
 /** As in "5 gems, 10 gold". */
-export function amounts(all: Amounts, format = number): string {
+export function amounts(all: Amounts, format: (amount: number) => string = number): string {
   return Object.entries(all)
     .map(([name, amount]) => `${format(amount)} ${name}`)
     .join(", ");

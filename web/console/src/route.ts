@@ -26,3 +26,24 @@ addEventListener("hashchange", () => (route.value = read()));
 export function href(page: string, item?: string | number): string {
   return item === undefined ? `#/${page}` : `#/${page}/${encodeURIComponent(item)}`;
 }
+
+export type Query = Record<string, string | number | null | undefined>;
+
+/** With its `?`. Empty values are left out. */
+export function queryText(query: Query): string {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const text = String(new URLSearchParams(given.map(([name, value]) => [name, String(value)])));
+  return text && `?${text}`;
+}
+
+/** Replaces the address's query, without a new entry for Back to go through. */
+export function setQuery(query: Query): void {
+  const { page, item } = route.value;
+  history.replaceState(null, "", href(page, item || undefined) + queryText(query));
+  route.value = read();
+}
+
+/** A player's page, with the history at this receipt. */
+export function receiptHref(player: string, id: string): string {
+  return href("players", player) + queryText({ receipt: id });
+}

@@ -2,7 +2,10 @@
 
 import { signal } from "@preact/signals";
 import { keep } from "./storage.js";
-import { type NamedRole, type Role, ROLES } from "./types.js";
+import type { NamedRole, Role } from "./types.js";
+
+/** Each may do all that the ones before it may. */
+export const ROLES: readonly Role[] = ["viewer", "support", "server", "admin"];
 
 export const session = signal<(NamedRole & { key: string }) | null>(null);
 /** Why the last session ended, if nobody asked it to. */

@@ -15,6 +15,8 @@ const KINDS: Record<Kind, string> = {
   transfer: "Transfer",
   freeze: "Frozen",
   unfreeze: "Unfrozen",
+  link: "Account linked",
+  time_repair: "Time repaired",
 };
 
 const CAUSES: Record<Cause, string> = {
@@ -29,9 +31,14 @@ const CAUSES: Record<Cause, string> = {
   adjustment: "Adjustment",
   reversal: "Reversal",
   transfer: "Transfer",
+  rename: "Renamed",
+  set: "Set by the action",
+  rate: "Over time",
+  reset: "Reset",
 };
 
 const REFUSALS: Record<RefusalCode, string> = {
+  needs_network: "Needs the network",
   frozen: "Player frozen",
   unknown_action: "No such action",
   unknown_stat: "No such stat",
@@ -48,6 +55,21 @@ const REFUSALS: Record<RefusalCode, string> = {
   over_max: "Over the maximum",
   too_many_holds: "Too many holds",
   sold_out: "Sold out",
+  already_claimed: "Already claimed",
+  batch_refused: "Refused with its batch",
+  unknown_timer: "No such timer",
+  bad_argument: "Bad argument",
+  not_ready: "Too early to commit",
+  condition_not_met: "Condition not met",
+  no_value: "A formula has no value",
+};
+
+const NOT_REVERSIBLE: Record<NonNullable<Refusal["why"]>, string> = {
+  kind: "Only an action or an adjustment can be reversed",
+  refused: "A refused command cannot be reversed",
+  hold: "An action that started a hold cannot be reversed",
+  stock: "An action that took from a pool cannot be reversed",
+  stop: "An action that stopped a timer can be reversed only without a refund",
 };
 
 /** The server's lists may grow, so a code that is not here is shown as it is. */
@@ -60,20 +82,30 @@ export const causeName = (cause: string): string => wordFor(CAUSES, cause);
 export const refusalName = (code: string): string => wordFor(REFUSALS, code);
 
 export function refusalText(refusal: Refusal): string {
-  const { code, ready_at_ms } = refusal;
+  const { code, ready_at_ms, max_quantity, condition, argument } = refusal;
   const what = refusal.stat ?? refusal.pool ?? "in the total";
   const [need, have] = [number(refusal.need ?? 0), number(refusal.have ?? 0)];
-  const detailed: Partial<Record<RefusalCode, string>> = {
+  const detailed: Partial<Record<RefusalCode, string | null>> = {
     insufficient: `Not enough ${what}: needed ${need}, had ${have}`,
     requirement_not_met: `Required ${need} ${what}, had ${have}`,
+    condition_not_met: condition && `The condition ${condition} was not met`,
+    bad_argument: argument && `The argument ${argument} was missing, unknown or out of range`,
+    no_value: "A formula had no value, as after a division by zero",
     price_changed: `The price was ${need} ${what}, not ${have}`,
     quantity_too_large: `The quantity can be at most ${have}`,
-    over_max: `No room for that much ${what}`,
+    over_max: refusal.stat ? `No room for that much ${what}` : undefined,
+    not_allowed: refusal.last_only
+      ? "In an all-or-nothing batch, a command that draws dice must be the last"
+      : undefined,
     unknown_stat: `The economy has no stat ${what}`,
+    not_reversible: refusal.why && wordFor(NOT_REVERSIBLE, refusal.why),
+    already_claimed: "Another command has already used this claim",
+    batch_refused: "Another command in the same all-or-nothing batch failed",
     sold_out: `Sold out: ${have} ${what} left`,
   };
   const wait = ready_at_ms ? ` Possible from ${dateTime(ready_at_ms)}.` : "";
-  return `${detailed[code] ?? refusalName(code)}.${wait}`;
+  const fewer = max_quantity ? ` A quantity of ${number(max_quantity)} would have fitted.` : "";
+  return `${detailed[code] ?? refusalName(code)}.${fewer}${wait}`;
 }
 
 export function actorName(actor: string): string {

@@ -51,8 +51,12 @@ test("the console offers each role only what it may do", async (t) => {
     const readOnly = await field(page, "Economy file").getAttribute("aria-readonly");
     assert.equal(readOnly === "true", !isAdmin, role);
     await link(page, "Version 1").click();
-    await reads(page.getByRole("main"), /Version 2 is live/);
-    assert.deepEqual(await offered(), isAdmin ? ["Go back to this version"] : [], role);
+    await reads(page.getByRole("main"), /Version 2 is live.* Find/);
+    assert.deepEqual(
+      await offered(),
+      [...(isAdmin ? ["Go back to this version"] : []), "Find"],
+      role,
+    );
 
     await page.goto(`${server.url}/admin#/keys`);
     await reads(page.locator("h1"), isAdmin ? /^Keys$/ : /^No such page$/);
@@ -87,7 +91,7 @@ test("a new key is shown once and signs in, and revoking it returns its user to 
   const theirs = await page.context().newPage();
   await signIn(theirs, server, "log", key);
   await reads(theirs.getByRole("table"), /Created the key helpdesk Role: viewer admin/);
-  await loseReply(page, "DELETE", "**/keys/helpdesk");
+  await loseReply(page, "DELETE", "**/keys/helpdesk*");
   await openForm(page, "Revoke helpdesk");
   await button(form, "Revoke").click();
   await button(form, "Try again").click();
@@ -97,4 +101,16 @@ test("a new key is shown once and signs in, and revoking it returns its user to 
   await reads(theirs.getByRole("alert"), /Your key no longer works/);
   await field(theirs, "API key").waitFor();
   assert.equal(await theirs.evaluate(() => sessionStorage.length), 0);
+});
+
+test("a stale row of the keys does not revoke a newer key of that name", async (t) => {
+  const { server, page } = await start(t);
+  await server.newKey("desk", "viewer");
+  await signIn(page, server, "keys");
+  const form = await openForm(page, "Revoke desk");
+  await server.call("DELETE", "/admin/keys/desk");
+  await server.newKey("desk", "support");
+  await button(form, "Revoke").click();
+  await reads(page.getByRole("status"), /had already been revoked/);
+  await reads(page.getByRole("table"), /desk support/);
 });

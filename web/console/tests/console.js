@@ -8,12 +8,15 @@ import { ADMIN_KEY, eventually, startServer } from "../../testing/server.js";
 
 export const ECONOMY = "web/console/tests/economy.toml";
 
+export const VILLAGE = "examples/village.toml";
+export const SEASON = "examples/season.toml";
+
 export const browser = await launch();
 after(() => browser.close());
 
 /** Gives a server, and a page that fails the test on an error or a breach of the policy. */
-export async function start(t, { flags = [], ...options } = {}) {
-  const server = await startServer(ECONOMY, [
+export async function start(t, { economy = ECONOMY, flags = [], ...options } = {}) {
+  const server = await startServer(economy, [
     ...["--dev-clock", "2026-01-05T12:00:00Z", "--rate-limit", "0"],
     ...flags,
   ]);
@@ -47,9 +50,12 @@ export async function start(t, { flags = [], ...options } = {}) {
     (await server.call("POST", "/admin/keys", { name, role })).key;
   server.advance = (advance) => server.call("POST", "/admin/clock", { advance });
   server.amount = async (player, stat) => (await server.player(player)).stats[stat].amount;
-  /** As the player, who may be refused. */
+  /** As the player, who may be refused. An action is its name, or its command without an id. */
   server.play = async (player, ...actions) => {
-    const commands = actions.map((action) => ({ id: randomUUID(), action }));
+    const commands = actions.map((action) => ({
+      id: randomUUID(),
+      ...(typeof action === "string" ? { action } : action),
+    }));
     const response = await fetch(`${server.url}/v1${path(player)}/sync`, {
       method: "POST",
       headers: {
@@ -89,7 +95,7 @@ export async function openForm(within, name, values = {}) {
   await button(within, name).click();
   const form = (within.page?.() ?? within).getByRole("dialog");
   for (const [label, value] of Object.entries(values)) {
-    const isList = ["Stat", "Change", "Role"].includes(label);
+    const isList = ["Stat", "Change", "Role", "Action", "Unit"].includes(label);
     await field(form, label)[isList ? "selectOption" : "fill"](value);
   }
   return form;
@@ -107,14 +113,17 @@ export function counts(locator, count) {
   return eventually(async () => assert.equal(await locator.count(), count));
 }
 
-/** The next request with this method and path reaches the server, and its reply is lost. */
-export async function loseReply(page, method, path) {
+/**
+ * The next request with this method and path reaches the server, and its reply is lost. With a
+ * `status`, a proxy answers with that in its place.
+ */
+export async function loseReply(page, method, path, status) {
   let lost = false;
   await page.route(path, async (route) => {
     if (lost || route.request().method() !== method) return route.fallback();
     lost = true;
     await route.fetch();
-    await route.abort("connectionreset");
+    await (status ? route.fulfill({ status }) : route.abort("connectionreset"));
   });
 }
 

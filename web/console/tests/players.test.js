@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { statledger } from "../../testing/server.js";
 import { button, counts, entries, field, group, link, openForm, reads } from "./console.js";
 import { region, returnToTab, signIn, start } from "./console.js";
 
@@ -45,51 +44,65 @@ test("timers and holds in the console run on the server's clock", async (t) => {
   await signIn(page, server, "players/alice");
   const energy = /^energy 13 \/ 20 2 more on hold Next in 9h (30|29)m Full in 2d 1h$/;
   await reads(group(page, "energy"), energy);
-  await reads(region(page, "Open holds"), /raid 2 energy Forfeited in 89d 23h$/);
+  await reads(region(page, "Open holds"), /raid 2 energy Now Forfeited in 89d 23h$/);
   await counts(entries(page), 3);
   await counts(button(page, "Reverse #3"), 0);
 });
 
-test("the history is filtered, paged and charted, and ends with what was pruned", async (t) => {
-  const { server, page } = await start(t, { timezoneId: "Asia/Tokyo" });
-  await server.play("alice", "quest");
-  await server.advance("10d");
-  await server.play("alice", ...Array(27).fill("dragon_egg"));
-  await server.advance("1d");
-  await server.adjust("alice", { add: { gold: 7 }, meta: { order: { sku: "gold_7" } } });
+test("a guest is found by their UUID alone", async (t) => {
+  const { server, page } = await start(t);
+  const { player } = await (await fetch(`${server.url}/v1/guests`, { method: "POST" })).json();
+  await server.play(player, "quest");
+  await signIn(page, server);
+  await field(page, "Player id").fill(` ${player.slice("guest:".length).toUpperCase()}`);
+  await page.keyboard.press("Enter");
+  await reads(page.locator("h1"), new RegExp(`^${player}$`));
+});
+
+test("a long balance stays on one line, inside its tile", async (t) => {
+  const { server, page } = await start(t);
+  const set = { energy: 12_345_678, gems: 123_456_789_012, gold: Number.MAX_SAFE_INTEGER };
+  await server.adjust("alice", { create: true, set });
   await signIn(page, server, "players/alice");
+  await reads(group(page, "energy"), /12,345,678/);
+  for (const width of [360, 700, 1280]) {
+    await page.setViewportSize({ width, height: 740 });
+    const fits = await page.locator(".tile b").evaluateAll((amounts) =>
+      amounts.map((amount) => {
+        const [line, ...more] = amount.getClientRects();
+        return !more.length && line.right < amount.closest(".tile").getBoundingClientRect().right;
+      }),
+    );
+    assert.deepEqual(fits, [true, true, true], `at ${width}`);
+  }
+});
 
-  await counts(entries(page), 25);
-  await entries(page).first().locator("summary").click();
-  await reads(entries(page).first(), /order › sku gold_7$/);
-  await button(page, "Older").click();
-  await reads(entries(page).last(), /^Player created/);
-  await field(page, "Outcome").selectOption("refused");
-  await reads(entries(page).first(), /^dragon_egg Refused Not enough gems: needed 50, had 30. #29/);
-  await field(page, "Outcome").selectOption("applied");
-  await counts(entries(page), 4);
-  await field(page, "From").fill("2026-01-15T21:00");
-  await field(page, "To").fill("2026-01-15T21:00");
-  await reads(entries(page), /^dragon_egg [^|]* #3 · Jan 15, 2026, 9:00:00 PM [^|]*$/);
-  await field(page, "Stat").selectOption("gold");
-  await reads(region(page, "History"), /No receipts match/);
-
-  const chart = region(page, "Over time");
-  await field(chart, "Stat to chart").selectOption("gold");
-  await reads(chart.locator("figcaption"), /^Lowest 10, highest 17/);
-  await chart.getByRole("img").hover();
-  await reads(chart.locator("figcaption"), /^10 gold after #2 quest/);
-
-  await button(page, "Clear filters").click();
-  await counts(entries(page), 25);
+test("the chart shows regeneration when it happened, and ends at the tile's value", async (t) => {
+  const { server, page } = await start(t);
+  await server.play("alice", "quest", "quest", "quest", "quest");
+  await server.advance("210h");
   await server.play("alice", "quest");
-  await returnToTab(page);
-  await button(page, "Show new activity").click();
-  await reads(entries(page).first(), /^quest .* #31/);
+  await server.advance("40h");
+  await signIn(page, server, "players/alice");
+  const chart = region(page, "Over time");
+  const [picture, caption] = [chart.getByRole("img"), chart.locator("figcaption")];
+  const pointAt = async (share) => {
+    const [line, whole] = [await chart.locator(".area").boundingBox(), await picture.boundingBox()];
+    await picture.hover({ position: { x: line.x - whole.x + share * line.width + 1, y: 50 } });
+  };
+  await reads(group(page, "energy"), /^energy 19 /);
+  await pointAt(105 / 250);
+  await reads(caption, /^10 energy /);
+  await pointAt(215 / 250);
+  await reads(caption, /^15 energy after #6 quest/);
+  await pointAt(1);
+  await reads(caption, /^19 energy /);
 
-  statledger("prune", "--older-than", "5d", "--database", server.database);
-  await button(page, "Older").click();
-  await reads(region(page, "History"), /up to #2, .* pruned.* 15 energy, 80 gems, 10 gold\./);
+  await server.advance("2d");
+  await returnToTab(page);
+  await reads(group(page, "energy"), /^energy 20 /);
+  await pointAt(1);
+  await reads(caption, /^20 energy /);
 });
 
 test("a player id or a reason that contains HTML stays text", async (t) => {
@@ -121,8 +134,8 @@ test("a player id or a reason that contains HTML stays text", async (t) => {
     reason,
   });
   await link(page, "Log").click();
-  await staysText(page.getByRole("table"), player);
   await staysText(page.getByRole("table"), reason);
+  assert.ok(!(await page.innerText("table")).includes(player), "the log keeps only a hash");
 });
 
 test("the console says when a read fails, and ignores an answer that comes too late", async (t) => {

@@ -10,6 +10,7 @@ import {
   entries,
   field,
   group,
+  link,
   loseReply,
   openForm,
   otherPage,
@@ -166,7 +167,7 @@ test("reversing a gain that is spent offers to take what is left", async (t) => 
   await server.play("alice", "dragon_egg", "dragon_egg");
   await signIn(page, server, "players/alice");
   const form = await openForm(page, "Reverse #2", { Reason: "Chargeback" });
-  await counts(form.getByRole("checkbox"), 0);
+  await reads(form, /would be refused. Not enough gems/);
   await button(form, "Reverse").click();
   await reads(form.getByRole("alert"), /Not enough gems: needed 40, had 20/);
   await form.getByLabel("Take back what is left").check();
@@ -184,4 +185,124 @@ test("erasing in the console takes the player's id, typed out", async (t) => {
   await button(form, "Erase for good").click();
   await reads(page.getByRole("main"), /This player was erased/);
   await assert.rejects(server.player("alice"), /player_erased/);
+});
+
+test("the preview of an adjustment follows regeneration, and Set to asks again after it", async (t) => {
+  const { server, page } = await start(t);
+  await server.adjust("alice", { create: true, set: { energy: 0 } });
+  await signIn(page, server, "players/alice");
+  const values = { ...GIFT, Stat: "energy", Change: "Set to", Amount: "10" };
+  const form = await openForm(page, "Adjust", values);
+  await reads(form, /has 0 energy and will have 10/);
+  await server.advance("50h");
+  await returnToTab(page);
+  await reads(form, /has 5 energy and will have 10 \(\+5\)/);
+
+  await server.advance("130h");
+  await button(form, "Adjust").click();
+  await reads(form.getByRole("alert"), /Nothing was changed.* They now have 18 energy/);
+  await reads(form, /has 18 energy and will have 10 \(−8\)/);
+  assert.equal(await server.amount("alice", "energy"), 18);
+  await button(form, "Adjust").click();
+  await reads(page.getByRole("status"), /Adjusted energy to 10/);
+});
+
+test("the warning that a change may have gone through outlasts a reload and a sign-out", async (t) => {
+  const { server, page } = await atPlayer(t);
+  await loseReply(page, "POST", "**/adjustments", 408);
+  const form = await openForm(page, "Adjust", GIFT);
+  await button(form, "Adjust").click();
+  await reads(form.getByRole("alert"), /may or may not have gone through/);
+  const [status, warning] = [page.getByRole("status"), /Adjust alice.* may have gone through/];
+  await page.reload();
+  await reads(status, warning);
+  await button(page, "Sign out").click();
+  await signIn(page, server, "log");
+  await reads(status, warning);
+
+  await link(status, "Check").click();
+  await reads(page.locator("li[aria-current]"), /^Adjustment Sorry for the outage \+5 gems/);
+  await button(status, "Dismiss").click();
+  await page.reload();
+  await counts(entries(page), 2);
+  await reads(status, /^$/);
+});
+
+test("a retry that is turned away for its key leaves the first try in doubt", async (t) => {
+  const { server, page } = await start(t);
+  await server.create("alice");
+  await signIn(page, server, "players/alice", await server.newKey("desk", "support"));
+  await loseReply(page, "POST", "**/adjustments");
+  const form = await openForm(page, "Adjust", GIFT);
+  await button(form, "Adjust").click();
+  await button(form, "Try again").waitFor();
+  const headers = { authorization: "Bearer revoked", "content-type": "application/json" };
+  await page.route("**/adjustments", (route) => route.continue({ headers }));
+  await button(form, "Try again").click();
+  await reads(page.getByRole("alert"), /Your key no longer works/);
+  await signIn(page, server);
+  await reads(page.getByRole("status"), /Adjust alice.* by desk .* may have gone through/);
+});
+
+const SHOP = `[stats.gold]\ninitial = 100\nmax = 100\n[stats.herbs]
+  [actions.buy]\ncost = { gold = 30 }\nreward = { herbs = 10 }\nlimit = { times = 1, per = "ever" }
+  [actions.brew]\ncost = { herbs = 10 }\nhold = { timeout = "1h" }
+  [actions.pass]\nfree = { herbs = "1d" }`;
+
+async function atShop(t, ...actions) {
+  const { server, page } = await start(t);
+  await server.call("PUT", "/admin/economy", SHOP);
+  await server.play("alice", ...actions);
+  await signIn(page, server, "players/alice");
+  return { server, page };
+}
+
+test("a partial reversal says beforehand how much of the refund fits", async (t) => {
+  const { server, page } = await atShop(t, "buy");
+  await server.adjust("alice", { set: { gold: 95, herbs: 4 } });
+  const form = await openForm(page, "Reverse #2", { Reason: "Chargeback" });
+  await button(form, "Reverse").click();
+  await form.getByLabel("Take back what is left").check();
+  await reads(form, /\+5 gold .*25 did not fit.* −4 herbs .* Could not take back 6 herbs/);
+  await button(form, "Reverse").click();
+  await reads(
+    page.getByRole("status"),
+    /except for 6 herbs already spent and 25 gold that did not/,
+  );
+});
+
+test("a reversal in the console can keep the cost, clear the limit and release a hold", async (t) => {
+  const { server, page } = await atShop(t, "buy", "brew");
+  const form = await openForm(page, "Reverse #2", { Reason: "Chargeback" });
+  await reads(form, /would be refused/);
+  const partial = form.getByLabel("Take back what is left");
+  const place = await partial.boundingBox();
+  await partial.check();
+  await reads(form, /first releases the open hold brew.* \+30 gold/);
+  assert.deepEqual(await partial.boundingBox(), place, "the longer preview moved the fields");
+  await form.getByLabel("Give back the cost").uncheck();
+  await form.getByLabel("Clear its cooldown and uses").check();
+  await counts(form.getByText("+30 gold"), 0);
+  await button(form, "Reverse").click();
+  await reads(entries(page).first(), /Cleared the cooldown and uses of buy. −10 herbs/);
+  await server.play("alice", "buy");
+  assert.equal(await server.amount("alice", "gold"), 40);
+});
+
+test("the console reverses free time", async (t) => {
+  const { page } = await atShop(t, "pass");
+  await reads(entries(page).first(), /Gave 1d 0h of free herbs, to end on Jan 6/);
+  const form = await openForm(page, "Reverse #2", { Reason: "Refunded" });
+  await reads(form, /Took back 1d 0h of free herbs, to end on Jan 5, 2026, 12:00/);
+  await button(form, "Reverse").click();
+  await reads(group(page, "herbs"), /^herbs 0$/);
+});
+
+test("support clears a once-ever limit in the console", async (t) => {
+  const { server, page } = await atShop(t, "buy");
+  const values = { Change: "Clear a limit", Action: "buy", Reason: "Lost in a crash" };
+  await button(await openForm(page, "Adjust", values), "Adjust").click();
+  await reads(entries(page).first(), /Cleared the cooldown and uses of buy/);
+  await server.play("alice", "buy");
+  assert.equal(await server.amount("alice", "herbs"), 20);
 });

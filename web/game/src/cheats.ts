@@ -13,15 +13,15 @@ interface Cheat {
 }
 
 export function offerCheats(ledger: Ledger): void {
-  const path = `/v1/players/${encodeURIComponent(ledger.player)}`;
-  const cheats = makeCheats(ledger, (body) => wire.send(`${path}/actions`, JSON.stringify(body)));
+  const path = (): string => `/v1/players/${encodeURIComponent(ledger.player)}`;
+  const cheats = makeCheats(ledger, (body) => wire.send(`${path()}/actions`, JSON.stringify(body)));
   const buttons = all("[data-cheat]");
   let busy = false;
   for (const button of buttons) {
     const attempt = async (cheat: Cheat): Promise<void> => {
       busy = true;
       for (const other of buttons) other.ariaDisabled = String(other !== button);
-      const report = new Report(ledger, path, cheat.about);
+      const report = new Report(ledger, path(), cheat.about);
       await report.watch(() => cheat.run());
       for (const other of buttons) other.ariaDisabled = "false";
       busy = false;
@@ -78,13 +78,12 @@ function makeCheats(
         // It needs a point of energy to be sent at all.
         await until(ledger, () => ledger.check("forage").ok || ledger.view.frozen);
         wire.dropNextReply = true;
-        await ledger.perform("forage");
-        wire.dropNextReply = false;
+        await ledger.perform("forage").finally(() => (wire.dropNextReply = false));
       },
     },
     offline: {
       about:
-        "The network is cut. Keep playing, then come back: the server judges it all on arrival.",
+        "The network is cut. Keep playing, then come back: each command counts as of when it was made.",
       async run() {
         const button = $("[data-cheat=offline]");
         const setOffline = (offline: boolean): void => {
@@ -97,12 +96,17 @@ function makeCheats(
       },
     },
     clock: {
-      about: "With today's gift claimed, this page's clock jumps a day ahead to get tomorrow's.",
+      about:
+        "With today's gift claimed, the clock jumps a day ahead to get tomorrow's. Then two " +
+        "strikes are dated an hour back and a minute apart, to dodge their cooldown.",
       async run() {
         await ledger.perform("gift");
         const now = Date.now.bind(Date);
         Date.now = () => now() + DAY_MS;
-        await post({ id: randomId(), action: "gift" });
+        await post({ id: randomId(), action: "gift", made_at_ms: Date.now() });
+        // Nothing is placed before the player's latest receipt, so both land on the same instant.
+        for (const minutesAgo of [60, 59])
+          await post({ id: randomId(), action: "strike", made_at_ms: now() - minutesAgo * 60_000 });
       },
     },
   };

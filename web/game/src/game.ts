@@ -1,77 +1,74 @@
 // The whole game. It names actions and draws the view; the rules are in economy.toml.
 
-import type { ActionName, Ledger, StatName, View } from "statledger";
-import { $, all, shake, toast } from "./page.js";
-import { amounts, clock, gains, reason, status } from "./words.js";
-
-const BOSS_HEALTH = 600;
-const TROLL_HEALTH = 6;
+import type { Ledger, Offer, Result, StatName, View } from "statledger";
+import { Cards } from "./cards.js";
+import { Dungeon } from "./dungeon.js";
+import { $, all, element, icon, shake, toast } from "./page.js";
+import { energyNote, eventNote, gains, learnTitles, reason, status } from "./words.js";
+import { subjectOf, title } from "./words.js";
+import { World } from "./world.js";
 
 export function play(ledger: Ledger): void {
-  $("#player").textContent = ledger.player;
-
-  for (const button of all("[data-action]")) {
-    const action = button.dataset.action as ActionName;
-    button.onclick = () => ledger.perform(action);
-    ledger.subscribe(() => {
-      const check = ledger.check(action);
-      button.ariaDisabled = String(!check.ok);
-      $(".price", button).textContent = amounts(ledger.price(action)) || "Free";
-      $(".why", button).textContent = check.ok ? "" : reason(check);
-    });
-  }
-  ledger.subscribe(drawStats);
-  ledger.onResult((result) => {
-    toast(result.outcome === "applied" ? gains(result.receipt) : reason(result.refusal));
-    if (result.receipt?.counts) shake($("#dragon"));
-    if (result.receipt?.counts ?? result.receipt?.pools) void drawWorld(ledger);
+  const dungeon = new Dungeon(ledger, () => cards.draw());
+  const world = new World(ledger, () => cards.draw());
+  const cards = new Cards(ledger, {
+    // An offer knows neither the world's stock, nor that this game has one dungeon.
+    obstacle({ action, check, usesLeft }: Offer): string {
+      if (action === "dungeon" && dungeon.isOpen) return "Under way";
+      if (action === "sword" && world.swords === 0 && usesLeft) return reason({ code: "sold_out" });
+      if (check.ok) return "";
+      const held = check.code === "over_max" && ledger.view.stats[check.stat as StatName]?.held;
+      return held ? "The rest is held" : reason(check);
+    },
+    started: (action, pending) => action === "dungeon" && dungeon.enter(pending),
   });
-  runDungeon(ledger);
-  void drawWorld(ledger);
-  setInterval(() => void drawWorld(ledger), 5_000);
+
+  ledger.subscribe((view) => {
+    learnTitles(ledger.economy);
+    drawStats(view);
+    drawCompanions(ledger, view);
+    dungeon.draw(view);
+    cards.draw();
+  });
+  ledger.onResult((result) => {
+    toast(announcement(result));
+    dungeon.hear(result);
+    if (result.receipt?.counts) shake($("#dragon"));
+    if (result.receipt?.counts ?? result.receipt?.pools ?? result.receipt?.refusal?.pool)
+      void world.read();
+  });
 }
 
 function drawStats(view: View): void {
-  const { amount, cap, nextInMs } = view.stats.energy;
-  $("#energy").textContent = `${amount} / ${cap}`;
-  $("#countdown").textContent = nextInMs === null ? "Full" : `+1 in ${clock(nextInMs)}`;
-  Object.assign($("#energy-bar"), { max: cap, value: amount });
+  const { energy } = view.stats;
+  $("#energy").textContent = `${energy.amount} / ${energy.cap}`;
+  $("#countdown").textContent = energyNote(energy, view);
+  Object.assign($("#energy-bar"), { max: energy.cap, value: energy.amount });
   for (const label of all("[data-stat]")) {
     label.textContent = String(view.stats[label.dataset.stat as StatName].amount);
   }
   $("#status").textContent = status(view);
   $("#status").className = view.status;
+  $("#event").textContent = eventNote(view.windows.night_market);
+  $("#event").className = view.windows.night_market?.open ? "open" : "";
 }
 
-/** The dungeon is a hold: winning commits it, and fleeing releases it. */
-function runDungeon(ledger: Ledger): void {
-  let hits = 0;
-  const draw = ({ holds: [hold] }: View): void => {
-    const entering = hold && $("#dungeon").hidden;
-    if (!hold && $("#dungeon").matches(":focus-within")) $("[data-action=dungeon]").focus();
-    $("#dungeon").hidden = !hold;
-    if (!hold) return void (hits = 0);
-    $("#troll").textContent = `${TROLL_HEALTH - hits} hits to go, ${clock(hold.expiresInMs)} left.`;
-    $("#flee").onclick = () => ledger.release(hold.id);
-    $("#fight").onclick = () => {
-      shake($("#dungeon"));
-      hits = (hits + 1) % TROLL_HEALTH;
-      if (hits === 0) ledger.commit(hold.id);
-      draw(ledger.view);
-    };
-    if (entering) $("#fight").focus();
-  };
-  ledger.subscribe(draw);
+function drawCompanions({ economy }: Ledger, { families, values }: View): void {
+  const owned: Partial<Record<string, number>> = families.pet;
+  const { members = [] } = economy.families.find(({ name }) => name === "pet") ?? {};
+  const pets = members.map(({ name, meta }) => {
+    const label = `${meta.title} ×${owned[name] ?? 0}`;
+    return element("li", owned[name] ? "" : "absent", icon(String(meta.icon)), label);
+  });
+  $("#pets").replaceChildren(...pets);
+  const toGo = values.summons_to_go ?? 0;
+  $("#pity").textContent = `One is sure ${toGo > 1 ? `within ${toGo} summons` : "to come next"}.`;
 }
 
-/** What all players share. Offline, the last figures stay. */
-async function drawWorld(ledger: Ledger): Promise<void> {
-  const reads = Promise.all([ledger.counter("boss_damage"), ledger.pool("swords")]);
-  const [damage, swords] = await reads.catch(() => []);
-  if (damage === undefined) return;
-  const health = BOSS_HEALTH - (damage % BOSS_HEALTH);
-  Object.assign($("#boss-bar"), { max: BOSS_HEALTH, value: health });
-  $("#boss-health").textContent = String(health);
-  $("#slain").textContent = String(Math.floor(damage / BOSS_HEALTH));
-  $("#swords").textContent = String(swords);
+function announcement(result: Result): string {
+  if (result.outcome === "applied") return gains(result.receipt);
+  const subject = subjectOf(result);
+  const why = reason(result.refusal);
+  // With a subject, the page has already shown the command as done.
+  return subject ? `${title(subject.action ?? "dungeon")} did not count. ${why}` : why;
 }

@@ -2,9 +2,21 @@
 
 import type { Ledger, Receipt } from "statledger";
 import { $, element } from "./page.js";
-import { changes } from "./words.js";
+import { changes, deed, reason } from "./words.js";
 
 const ROWS = 7;
+const PAGE = 100;
+/** A run of refusals that is longer than this many pages is shown as "at least so many". */
+const MOST_PAGES = 5;
+const RETRY_MS = 5_000;
+
+/** A run of the same refusal takes one row. */
+interface Row {
+  receipt: Receipt;
+  count: number;
+  /** The run may go on in receipts that were not read. */
+  open?: boolean;
+}
 
 export function showHistory(ledger: Ledger): void {
   let shown = 0;
@@ -13,34 +25,51 @@ export function showHistory(ledger: Ledger): void {
     const { version, status } = ledger.view;
     if (reading || version === shown || status !== "online") return;
     reading = true;
-    const page = await ledger.history({ limit: 60 }).catch(() => undefined);
+    const rows = await readRows(ledger).catch(() => undefined);
+    if (rows) {
+      shown = version;
+      $("#history").replaceChildren(...rows.map(draw));
+    } else {
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
     reading = false;
-    if (!page) return;
-    shown = version;
-    $("#history").replaceChildren(...rows(page.receipts).slice(0, ROWS));
     return refresh();
   };
   ledger.subscribe(() => void refresh());
 }
 
-/** A run of the same refusal takes one row. */
-function rows(receipts: Receipt[]): HTMLElement[] {
-  const runs: { receipt: Receipt; count: number }[] = [];
-  for (const receipt of receipts) {
-    const run = runs.at(-1);
-    const repeats = run && receipt.refusal && receipt.refusal.code === run.receipt.refusal?.code;
-    if (repeats && receipt.action === run.receipt.action) run.count++;
-    else runs.push({ receipt, count: 1 });
+/** Reads on until the row after the last has begun, since only then is the last one's count known. */
+async function readRows(ledger: Ledger): Promise<Row[]> {
+  const rows: Row[] = [];
+  let before: number | undefined;
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    const { receipts, next } = await ledger.history({ before, limit: PAGE });
+    for (const receipt of receipts) {
+      const last = rows.at(-1);
+      if (last && isSameRefusal(receipt, last.receipt)) last.count++;
+      else rows.push({ receipt, count: 1 });
+    }
+    if (rows.length > ROWS || next === null) return rows.slice(0, ROWS);
+    before = next;
   }
-  return runs.map(({ receipt, count }) => {
-    const { action, kind, refusal } = receipt;
-    const name = [action, kind !== "action" && kind].filter(Boolean).join(" ").replaceAll("_", " ");
-    return element(
-      "li",
-      receipt.outcome,
-      element("span", "seq", `#${receipt.seq}`),
-      element("b", "", count > 1 ? `${name} ×${count}` : name),
-      element("span", "", refusal ? `refused: ${refusal.code}` : changes(receipt).join(", ")),
-    );
-  });
+  rows[rows.length - 1].open = true;
+  return rows;
+}
+
+function isSameRefusal(one: Receipt, other: Receipt): boolean {
+  return !!one.refusal && one.refusal.code === other.refusal?.code && deed(one) === deed(other);
+}
+
+function draw({ receipt, count, open }: Row): HTMLElement {
+  const { refusal } = receipt;
+  const times = count > 1 ? ` ×${count}${open ? "+" : ""}` : "";
+  // How much was missing may differ within a run, so the row leaves that out.
+  const why = refusal && `Refused: ${reason({ code: refusal.code, stat: refusal.stat })}`;
+  return element(
+    "li",
+    receipt.outcome,
+    element("span", "seq", `#${receipt.seq}`),
+    element("b", "", deed(receipt) + times),
+    element("span", "", why ?? changes(receipt).join(", ")),
+  );
 }

@@ -3,9 +3,25 @@ import "statledger";
 
 declare module "statledger" {
   interface Names {
-    stat: "energy" | "gems" | "gold" | "level" | "swords" | "xp";
-    action: "chest" | "dungeon" | "forage" | "gift" | "level_up" | "potion" | "quest" | "strike" | "sword";
+    stat: "energy" | "gems" | "gold" | "level" | "pity" | "swords" | "xp";
+    action: "buy" | "chest" | "dungeon" | "forage" | "gift" | "level_up" | "potion" | "quest" | "sell" | "strike" | "summon" | "sword";
     pool: "swords";
     counter: "boss_damage";
+    value: "summons_to_go";
+    timer: never;
+    window: "night_market";
+    members: {
+      "item": "basket" | "charm" | "compass" | "lantern";
+      "pet": "fox" | "owl" | "wisp";
+    };
+    args: {
+      "buy": {
+        "it": Names["members"]["item"];
+      };
+      "sell": {
+        "it": Names["members"]["item"];
+      };
+    };
+    commitArgs: Record<never, never>;
   }
 }

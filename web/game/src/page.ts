@@ -22,6 +22,16 @@ export function element(
   return made;
 }
 
+export function icon(name: string): SVGElement {
+  const [svg, use] = ["svg", "use"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  use.setAttribute("href", `/icons.svg#${name}`);
+  svg.ariaHidden = "true";
+  svg.append(use);
+  return svg;
+}
+
 export function toast(text: string): void {
   if (text) $("#toast").replaceChildren(element("p", "", text));
 }

@@ -1,11 +1,55 @@
 // What the ledger's values are called on the page.
 
-import type { Receipt, RefusalCode, View } from "statledger";
+import type { Economy, Receipt, RefusalCode, Result, StatView, View, WindowView } from "statledger";
 
 const SINGULAR: Record<string, string> = { gems: "gem", swords: "sword" };
+const titles = new Map<string, string>();
+const ENDINGS: Partial<Record<Receipt["kind"], string>> = {
+  commit: "won",
+  release: "fled",
+  forfeit: "lost",
+  timeout: "timed out",
+  reversal: "undone",
+};
+const KINDS: Partial<Record<Receipt["kind"], string>> = {
+  create: "Welcome",
+  freeze: "Account frozen",
+  unfreeze: "Account unfrozen",
+  link: "Account made",
+};
+
+/** A name or a code that the page has no words for, made as readable as it can be. */
+function plain(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+}
+
+/** A receipt names its action, and the page calls that what its card does. */
+export function learnTitles({ actions }: Economy): void {
+  for (const { name, meta } of actions) if (meta.title) titles.set(name, String(meta.title));
+}
+
+export function title(action: string): string {
+  return titles.get(action) ?? plain(action);
+}
+
+/** What a result's command was. One that the package refused at once does not say. */
+export function subjectOf(result: Result): Pick<Receipt, "action" | "kind"> | undefined {
+  const command = result.outcome === "refused" ? result.command : undefined;
+  if (!command) return result.receipt;
+  return "end" in command ? { kind: command.end } : { kind: "action", action: command.action };
+}
+
+/** What a receipt is about. */
+export function deed({ action, kind }: Receipt): string {
+  // A refused end of a hold names no action, and this game has only one that starts holds.
+  const subject = action ?? (kind === "commit" || kind === "release" ? "dungeon" : undefined);
+  if (!subject) return KINDS[kind] ?? plain(kind);
+  return ENDINGS[kind] ? `${title(subject)} ${ENDINGS[kind]}` : title(subject);
+}
 
 function amount(stat: string, count: number): string {
-  const name = stat === "xp" ? "XP" : (Math.abs(count) === 1 && SINGULAR[stat]) || stat;
+  const own = stat.slice(stat.indexOf(".") + 1);
+  const name = stat === "xp" ? "XP" : (Math.abs(count) === 1 && SINGULAR[stat]) || own;
   return `${Math.abs(count)} ${name}`;
 }
 
@@ -17,7 +61,7 @@ export function amounts(of: Partial<Record<string, number>>): string {
 
 /** What the command itself changed, without what time had added before it. */
 export function changes(receipt: Receipt): string[] {
-  const own = receipt.changes.slice(receipt.accrued ?? 0);
+  const own = receipt.changes.slice(receipt.accrued ?? 0).filter(({ stat }) => stat !== "pity");
   return own.map(({ stat, delta }) => (delta < 0 ? "−" : "+") + amount(stat, delta));
 }
 
@@ -25,6 +69,16 @@ export function gains(receipt: Receipt): string {
   return changes(receipt)
     .filter((change) => change.startsWith("+"))
     .join("  ");
+}
+
+export function percent(chance: number): string {
+  return `${Number((100 * chance).toPrecision(3))}%`;
+}
+
+export function eventNote(window: WindowView | undefined): string {
+  const ms = window?.open ? window.closesInMs : window?.opensInMs;
+  if (!window || !ms) return "";
+  return `Night market: a quarter off ${window.open ? "for" : "in"} ${clock(ms)}`;
 }
 
 export function clock(ms: number): string {
@@ -41,20 +95,40 @@ export function reason(why: {
   short?: number;
   readyInMs?: number | null;
 }): string {
+  const stat = why.stat === "xp" ? "XP" : (why.stat ?? "");
   const reasons: Partial<Record<RefusalCode, string>> = {
-    insufficient: `${amount(why.stat ?? "", why.short ?? 0)} short`,
+    insufficient: why.short ? `${amount(why.stat ?? "", why.short)} short` : `Not enough ${stat}`,
     cooling_down: "Resting",
     limit_reached: "Claimed",
-    over_max: "Already full",
+    over_max: why.stat === "level" ? "Top level" : "Already full",
     sold_out: "Sold out",
+    needs_network: "Needs the network",
     frozen: "Your account is frozen",
+    price_changed: "The price is higher",
+    unknown_action: "Not on offer",
+    unknown_hold: "The dungeon had closed",
+    id_expired: "It waited too long",
+    player_erased: "You were erased. Reload to start afresh",
   };
-  const text = reasons[why.code] ?? why.code.replaceAll("_", " ");
+  const noneOwned = why.code === "insufficient" && stat.includes(".");
+  const text = noneOwned ? "None to sell" : (reasons[why.code] ?? plain(why.code));
   return why.readyInMs ? `${text} · ${clock(why.readyInMs)}` : text;
 }
 
-export function status({ status, pending, durable }: View): string {
+/** No countdown need not mean a full bar: held energy counts toward the cap, and after 8 h offline it waits. */
+export function energyNote({ amount, held, cap, nextInMs }: StatView, view: View): string {
+  const missing = amount + held < (cap ?? 0);
+  const waits = missing && view.status !== "online" && "Paused";
+  const notes = [
+    held > 0 && `${held} held`,
+    nextInMs === null ? waits : `+1 in ${clock(nextInMs)}`,
+  ];
+  return notes.filter(Boolean).join(" · ") || (missing ? "" : "Full");
+}
+
+export function status({ status, pending, durable, predicted }: View): string {
   const state = { online: "Online", offline: "Offline", unauthenticated: "Signed out" }[status];
   const queued = status !== "online" && pending > 0 && `${pending} queued`;
-  return [state, queued, !durable && "no storage"].filter(Boolean).join(" · ");
+  const notes = [queued, !durable && "no storage", !predicted && "please reload"];
+  return [state, ...notes].filter(Boolean).join(" · ");
 }

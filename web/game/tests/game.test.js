@@ -1,24 +1,28 @@
 // The built demo, played in Chromium. Game time stands still, so nothing regenerates unasked.
 
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { launch, newProfile } from "../../testing/browser.js";
 import { eventually, startServer, statledger } from "../../testing/server.js";
 
 const ECONOMY = "web/game/economy.toml";
-const server = await startServer(ECONOMY, [
+const FLAGS = [
   "--static",
   "web/game/dist",
-  "--dev-clock",
-  "2026-01-05T12:00:00Z",
-]);
+  "--jwt-issuer",
+  "stand-in",
+  "--jwt-key",
+  "web/game/build/stand-in.pem",
+];
+const server = await startServer(ECONOMY, [...FLAGS, "--dev-clock", "2026-01-05T12:00:00Z"]);
 const browser = await launch();
 after(() => Promise.all([browser.close(), server.stop()]));
 
-async function visit(t, options) {
+async function visit(t, options, url = server.url) {
   const page = await (await newProfile(t, browser, options)).newPage();
-  await page.goto(server.url);
+  await page.goto(url);
   await reads(page, "#status", /^Online$/);
   return [page, await page.textContent("#player")];
 }
@@ -28,6 +32,20 @@ function reads(page, selector, pattern) {
 }
 
 const act = (page, action) => page.click(`[data-action=${action}]`);
+
+/** A server for a test that changes what all players share. */
+async function ownServer(
+  t,
+  edit = (rules) => rules,
+  flags = ["--dev-clock", "2026-01-05T12:00:00Z"],
+) {
+  const own = await startServer(ECONOMY, [...FLAGS, ...flags]);
+  t.after(() => own.stop());
+  own.publish = (change) =>
+    own.call("PUT", "/admin/economy", change(readFileSync(ECONOMY, "utf8")));
+  await own.publish(edit);
+  return own;
+}
 
 test("Quest spends energy until it is refused, a reload keeps it, and a grant raises it", async (t) => {
   const [page, player] = await visit(t);
@@ -73,7 +91,7 @@ for (const [cheat, answers, gold] of [
   ["race", /(?=.*\b5 × 200 applied)(?=.*45 × 409 insufficient)/s, 70],
   ["forge", /400 bad_request.*409 price_changed/s, 20],
   ["drop", /the reply was dropped.*the same receipt again/s, 22],
-  ["clock", /200 applied.*409 limit_reached/s, 45],
+  ["clock", /200 applied.*409 limit_reached.*409 cooling_down/s, 45],
 ]) {
   test(`the cheat "${cheat}" is really tried, and gains nothing`, async (t) => {
     const [page, player] = await visit(t);
@@ -94,6 +112,208 @@ test("what is played offline is queued, and judged on return", async (t) => {
   assert.equal((await server.player(player)).stats.gold.amount, 20);
   await page.click("[data-cheat=offline]");
   await reads(page, ".verdict", /The balance is right. 2 applied.*the server has 40/);
+});
+
+for (const width of [1280, 360]) {
+  test(`at ${width} px no button moves in play, so a click too many buys nothing`, async (t) => {
+    const [page, player] = await visit(t, { viewport: { width, height: 800 } });
+    const places = () =>
+      page
+        .locator("main button")
+        .evaluateAll((buttons) =>
+          buttons.map((it) => it.offsetTop + (it.offsetParent?.offsetTop ?? 0)),
+        );
+    const before = await places();
+    await server.adjust(player, { add: { gold: 123_456 } });
+    await reads(page, "[data-stat=gold]", /^123476$/);
+    await act(page, "dungeon");
+    assert.deepEqual(await places(), before);
+    await page.locator("#fight").click({ clickCount: 8 });
+    await reads(page, "#dungeon", /You won! \+35 gold/);
+    await page.keyboard.press("Space");
+    await page.click("[data-cheat=offline]");
+    for (const action of ["forage", "quest", "quest", "strike", "potion"]) await act(page, action);
+    await reads(page, "#status", /5 queued/);
+    assert.ok(await page.locator("#status").evaluate((it) => it.scrollWidth <= it.clientWidth));
+    assert.deepEqual(await places(), before);
+    const kinds = (await server.receipts(player)).map((it) => it.kind);
+    assert.deepEqual(kinds, ["create", "adjustment", "action", "commit"]);
+  });
+}
+
+test("a double click opens one dungeon, and its energy is shown as held and not as full", async (t) => {
+  const [page, player] = await visit(t);
+  await page.dblclick("[data-action=dungeon]");
+  await reads(page, "#history", /#2/);
+  assert.equal(await page.innerText("#energy"), "14 / 20");
+  assert.equal(await page.innerText("#countdown"), "6 held");
+  assert.equal(await page.innerText("[data-action=potion] .why"), "The rest is held");
+  assert.equal((await server.player(player)).holds.length, 1);
+});
+
+test("offline, the bar regenerates and what is shared needs the network", async (t) => {
+  const [page] = await visit(t);
+  await page.click("[data-cheat=offline]");
+  await reads(page, "#status", /Offline/);
+  await act(page, "quest");
+  assert.match(await page.innerText("#countdown"), /^\+1 in 0:\d\d$/);
+  for (const action of ["gift", "sword"])
+    assert.equal(await page.innerText(`[data-action=${action}] .why`), "Needs the network");
+});
+
+test("without a network the game loads, plays through two refills, and keeps it all", async (t) => {
+  const own = await ownServer(t);
+  const profile = await newProfile(t, browser);
+  const page = await profile.newPage();
+  await page.clock.install();
+  await page.goto(own.url);
+  await reads(page, "#status", /^Online$/);
+  await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  await profile.setOffline(true);
+  await reads(page, "#status", /Offline/);
+  for (let bars = 1; bars <= 3; bars++) {
+    await reads(page, "#energy", /^20 /);
+    for (let quests = 0; quests < 5; quests++) await act(page, "quest");
+    await reads(page, "#status", new RegExp(`${5 * bars} queued`));
+    if (bars < 3) await page.clock.fastForward(210_000);
+    await page.reload();
+  }
+  await reads(page, "[data-stat=gold]", /^170$/);
+
+  await own.call("POST", "/admin/clock", { advance: "10m" });
+  await profile.setOffline(false);
+  await reads(page, "#history", /#16/);
+  const { stats } = await own.player(await page.textContent("#player"));
+  assert.equal(stats.gold.amount, 170);
+  await reads(page, "[data-stat=gold]", /^170$/);
+});
+
+test("a guest makes an account, and goes on in a second profile with everything", async (t) => {
+  const [page, guest] = await visit(t);
+  for (const action of ["quest", "buy-lantern"]) await act(page, action);
+  await page.fill("#name", "Zoë <b>");
+  await page.getByRole("button", { name: "Keep this game" }).click();
+  await reads(page, "#player", /^demo:Zoë <b>$/);
+  await reads(page, "#history", /Account made/);
+
+  const [second] = await visit(t);
+  await second.fill("#name", "Zoë <b>");
+  await second.keyboard.press("Enter");
+  await reads(second, "#account-note", /That name has a game already/);
+  await second.click("#sign-in");
+  await reads(second, "[data-action=sell-lantern]", /1 in the bag/);
+  await act(second, "quest");
+  await reads(page, "[data-stat=gold]", /^28$/);
+  assert.equal((await server.player(guest)).account, "demo:Zoë <b>");
+
+  await page.click("#sign-out");
+  await reads(page, "#player", /^guest:/);
+  await reads(page, "[data-stat=gold]", /^20$/);
+});
+
+test("a sword that is sold out cannot be bought", async (t) => {
+  const own = await ownServer(t);
+  const adjustment = { id: randomUUID(), reason: "a test", add: -100 };
+  await own.call("POST", "/admin/pools/swords/adjustments", adjustment);
+  const [page, player] = await visit(t, {}, own.url);
+  await own.adjust(player, { add: { gold: 200 } });
+  await reads(page, "[data-stat=gold]", /^220$/);
+  await reads(page, "[data-action=sword][aria-disabled=true] .why", /^Sold out$/);
+});
+
+test("a new price is on the button at once, and cards come and go with their actions", async (t) => {
+  const own = await ownServer(t);
+  const [page] = await visit(t, {}, own.url);
+  await own.publish((rules) =>
+    rules.replace("gold = 30", "gold = 300").replace("actions.potion", "actions.elixir"),
+  );
+  await reads(page, "[data-action=chest] .price", /^300 gold$/);
+  await reads(page, "[data-action=elixir]", /Potion.*2 gems/s);
+  assert.equal(await page.locator("[data-action=potion]").count(), 0);
+});
+
+test("an item is bought and sold, and the night market lowers its price", async (t) => {
+  const own = await ownServer(t);
+  const [page] = await visit(t, {}, own.url);
+  await reads(page, "#event", /a quarter off in [56] h/);
+  await reads(page, "[data-action=sell-lantern] .why", /None to sell/);
+  await act(page, "buy-lantern");
+  await reads(page, "[data-action=sell-lantern]", /1 in the bag.*Sell one for 6 gold/s);
+  await act(page, "sell-lantern");
+  await reads(page, "#history", /Sell\s+−1 lantern, \+6 gold/);
+  await own.call("POST", "/admin/clock", { advance: "7h" });
+  await reads(page, "#event", /a quarter off for [23] h/);
+  await reads(page, "[data-action=buy-lantern] .price", /^9 gold$/);
+});
+
+test("a summon shows its odds, and pity makes a companion sure", async (t) => {
+  const [page, player] = await visit(t);
+  const odds = "[data-action=summon] .odds";
+  await reads(page, odds, /^Fox\s+12%\s+Owl\s+6%\s+Wisp\s+2%\s+5 gold\s+80%$/);
+  await reads(page, "#pity", /within 5 summons/);
+  await server.adjust(player, { set: { pity: 4 } });
+  await reads(page, odds, /^Fox\s+60%\s+Owl\s+30%\s+Wisp\s+10%$/);
+  await act(page, "summon");
+  await reads(page, "#pets", /×1/);
+  await reads(page, "#pity", /within 5 summons/);
+});
+
+test("history counts a long run of refusals whole, and says why in words", async (t) => {
+  const [page, player] = await visit(t);
+  const send = (action, count) =>
+    server.call("POST", `/players/${player}/sync`, {
+      commands: Array.from({ length: count }, () => ({ id: randomUUID(), action })),
+    });
+  await send("sword", 46);
+  await send("level_up", 90);
+  await reads(page, "#history", /Level up ×90\s+Refused: Not enough XP/);
+  await reads(page, "#history", /Emberblade ×46\s+Refused: Not enough gold\s+#1\s+Welcome/);
+});
+
+test("a dungeon that times out says so", async (t) => {
+  const own = await ownServer(t, (rules) => rules.replace('"20s"', '"1s"'), []);
+  const [page] = await visit(t, {}, own.url);
+  await act(page, "dungeon");
+  await reads(page, "#dungeon", /Time ran out/);
+  await reads(page, "#energy", /^20 /);
+});
+
+for (const [name, meanwhile, tale, gold] of [
+  ["a dungeon that is won offline stays won", () => {}, /You won! \+35 gold/, 55],
+  [
+    "a win that is taken back says so",
+    (own, player) => own.adjust(player, { add: { gems: 1 } }),
+    /Your win was taken back. The dungeon had closed/,
+    20,
+  ],
+]) {
+  test(name, async (t) => {
+    const own = await ownServer(t);
+    const page = await (await newProfile(t, browser)).newPage();
+    await page.clock.install();
+    await page.goto(own.url);
+    await reads(page, "#status", /^Online$/);
+    await act(page, "dungeon");
+    await reads(page, "#history", /#2/);
+    await page.click("[data-cheat=offline]");
+    await reads(page, "#status", /Offline/);
+    await page.locator("#fight").click({ clickCount: 6 });
+    await page.clock.fastForward(60_000);
+    await reads(page, "[data-stat=gold]", /^55$/);
+    await own.call("POST", "/admin/clock", { advance: "60s" });
+    await meanwhile(own, await page.textContent("#player"));
+    await page.click("[data-cheat=offline]");
+    await reads(page, "#dungeon", tale);
+    await reads(page, "[data-stat=gold]", new RegExp(`^${gold}$`));
+  });
+}
+
+test("an erased player is told so, and stays signed out", async (t) => {
+  const [page, player] = await visit(t);
+  await server.call("DELETE", `/admin/players/${player}`);
+  await act(page, "quest");
+  await reads(page, "#toast", /Quest did not count. You were erased/);
+  assert.equal(await page.innerText("#status"), "Signed out");
 });
 
 test("the demo's names are those of its economy", () => {

@@ -1,23 +1,28 @@
 //! Reading and publishing the economy's text, and moving the dev clock.
 
-use actix_web::http::StatusCode;
+use actix_web::{HttpRequest, http::StatusCode, web::Data};
 use serde::{Deserialize, Serialize};
 use statledger_shared::file;
 use utoipa::{IntoParams, ToSchema};
 
 use super::duration_ms;
 use crate::{
-    auth::Role,
+    economy_changes::Succession,
     economy_file::EconomyFile,
-    http::{Call, Problem, Reply, etag, ok, respond},
-    store::{Published, Version, VersionSummary},
+    http::{
+        App, Problem, Response, etag,
+        extract::{Admin, Body, Json, Key, Query, Viewer},
+        headers, ok, respond,
+    },
+    ledger::{Publication, Published},
+    store::{Version, VersionSummary},
     text,
 };
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Which {
+pub struct Which {
     /// The current one if left out.
     version: Option<i64>,
 }
@@ -27,28 +32,29 @@ struct Which {
 /// The `ETag` is its version. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/economy", tag = "economy", params(Which),
     responses((status = 200, content_type = "application/toml", body = String)))]
-pub async fn read_economy(call: Call) -> Reply {
-    call.key(Role::Viewer).await?;
-    let version = version(&call, call.query::<Which>()?.version).await?;
+pub async fn read_economy(_: Key<Viewer>, app: Data<App>, query: Query<Which>) -> Response {
+    let version = version(&app, query.parse()?.version).await?;
     Ok(respond(StatusCode::OK)
         .content_type("application/toml; charset=utf-8")
         .insert_header(etag(version.version))
         .body(version.source))
 }
 
-async fn version(call: &Call, number: Option<i64>) -> Result<Version, Problem> {
-    let ledger = &call.app.ledger;
+async fn version(app: &App, number: Option<i64>) -> Result<Version, Problem> {
+    let ledger = &app.ledger;
     let number = match number {
         Some(number) => number,
-        None => ledger.refresh().await?.0.economy,
+        None => ledger.economies.refresh().await?.0.economy,
     };
-    let version = ledger.database.version(number).await?;
+    let version = ledger.publisher.version(number).await?;
     version.ok_or_else(|| Problem::not_found(format!("there is no economy version {number}")))
 }
 
 #[derive(Serialize, ToSchema)]
 struct Current {
     version: i64,
+    /// What may not have been intended, a sentence each. A check gives them beforehand.
+    warnings: Vec<String>,
 }
 
 /// Publish an economy
@@ -60,16 +66,27 @@ struct Current {
         description = "Publish only on top of this version")),
     request_body(content = String, content_type = "application/toml"),
     responses((status = 200, body = Current)))]
-pub async fn publish_economy(mut call: Call) -> Reply {
-    let actor = call.key(Role::Admin).await?.actor().label();
-    let file = economy_file(&mut call).await?;
-    let ledger = &call.app.ledger;
-    match ledger.database.publish(file.publication(&actor, call.if_match()?)).await? {
+pub async fn publish_economy(
+    key: Key<Admin>,
+    app: Data<App>,
+    request: HttpRequest,
+    body: Body,
+) -> Response {
+    let actor = key.actor().label();
+    let file = economy_file(body).await?;
+    let ledger = &app.ledger;
+    let (_, versions) = ledger.economies.refresh().await?;
+    let succession = Succession::new(versions.current(), &file.economy);
+    let warnings = ledger.publisher.warnings(&succession).await?;
+    let publication = Publication::new(&file, &actor, headers::if_match(&request)?);
+    match ledger.publisher.publish(publication).await? {
         Published::Mismatch(version) => Err(Problem::version_mismatch(version)),
         Published::New(version) | Published::Unchanged(version) => {
             // Only so that streams hear of it sooner; the version stands either way.
-            ledger.refresh().await.ok();
-            Ok(respond(StatusCode::OK).insert_header(etag(version)).json(Current { version }))
+            ledger.economies.refresh().await.ok();
+            Ok(respond(StatusCode::OK)
+                .insert_header(etag(version))
+                .json(Current { version, warnings }))
         }
     }
 }
@@ -80,6 +97,8 @@ struct Difference {
     version: i64,
     /// What would change for players, a sentence each.
     changes: Vec<String>,
+    /// What may not be intended, such as a rename without `was`, a sentence each.
+    warnings: Vec<String>,
     /// A unified diff of the two texts.
     diff: String,
 }
@@ -90,16 +109,18 @@ struct Difference {
 #[utoipa::path(post, path = "/v1/admin/economy/check", tag = "economy",
     request_body(content = String, content_type = "application/toml"),
     responses((status = 200, body = Difference)))]
-pub async fn check_economy(mut call: Call) -> Reply {
-    call.key(Role::Admin).await?;
-    let file = economy_file(&mut call).await?;
-    let Version { version, source, .. } = version(&call, None).await?;
-    let changes = file.changes_from(call.app.ledger.economies().rules_of(version).current());
-    ok(&Difference { version, changes, diff: file.diff_from(&source) })
+pub async fn check_economy(_: Key<Admin>, app: Data<App>, body: Body) -> Response {
+    let file = economy_file(body).await?;
+    let (_, versions) = app.ledger.economies.refresh().await?;
+    let Version { version, source, .. } = version(&app, Some(versions.version())).await?;
+    let succession = Succession::new(versions.current(), &file.economy);
+    let (changes, warnings) =
+        (succession.changes(), app.ledger.publisher.warnings(&succession).await?);
+    ok(&Difference { version, changes, warnings, diff: file.diff_from(&source) })
 }
 
-async fn economy_file(call: &mut Call) -> Result<EconomyFile, Problem> {
-    let source = text::decode(&call.body().await?);
+async fn economy_file(body: Body) -> Result<EconomyFile, Problem> {
+    let source = text::decode(&body.read_economy().await?);
     let source = source.ok_or_else(|| Problem::bad_request("the economy must be UTF-8 text"))?;
     let economy =
         file::parse(&source).map_err(|mistakes| Problem::bad_economy(&source, mistakes))?;
@@ -117,14 +138,13 @@ struct Versions {
 /// Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/economy/versions", tag = "economy",
     responses((status = 200, body = Versions)))]
-pub async fn list_versions(call: Call) -> Reply {
-    call.key(Role::Viewer).await?;
-    ok(&Versions { versions: call.app.ledger.database.version_summaries().await? })
+pub async fn list_versions(_: Key<Viewer>, app: Data<App>) -> Response {
+    ok(&Versions { versions: app.ledger.publisher.summaries().await? })
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct ClockBody {
+pub struct ClockBody {
     #[schema(example = "5m", pattern = "^[0-9]+[smhd]$")]
     advance: String,
 }
@@ -139,15 +159,12 @@ struct Now {
 /// Only with `--dev-clock`. Role: `admin`.
 #[utoipa::path(post, path = "/v1/admin/clock", tag = "admin", request_body = ClockBody,
     responses((status = 200, body = Now)))]
-pub async fn advance_clock(mut call: Call) -> Reply {
-    call.key(Role::Admin).await?;
-    if !call.app.dev_clock {
+pub async fn advance_clock(_: Key<Admin>, app: Data<App>, body: Json<ClockBody>) -> Response {
+    if !app.dev_clock {
         return Err(Problem::not_found("the clock moves only with --dev-clock"));
     }
-    let by_ms = duration_ms("advance", &call.json::<ClockBody>().await?.advance)?;
-    let ledger = &call.app.ledger;
-    let now_ms = ledger.database.advance_dev_clock(by_ms, file::CALENDAR_END_MS).await?;
+    let by_ms = duration_ms("advance", &body.read().await?.advance)?;
+    let now_ms = app.ledger.economies.advance_dev_clock(by_ms).await?;
     let now_ms = now_ms.ok_or_else(|| Problem::bad_request("the clock stops at the year 2200"))?;
-    ledger.refresh().await.ok();
     ok(&Now { now_ms })
 }

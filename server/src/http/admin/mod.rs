@@ -1,11 +1,12 @@
-//! The routes under `/v1/admin`, which only keys reach.
+//! The routes under `/v1/admin`, which only keys reach. Its commands are in `commands`.
 
-pub mod commands;
 pub mod economy;
 pub mod keys;
 pub mod overview;
 pub mod players;
+pub mod timeline;
 pub mod totals;
+pub mod windows;
 
 use super::Problem;
 

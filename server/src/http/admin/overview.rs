@@ -1,12 +1,17 @@
 //! What has been going on: sums of the commands, and the log of other changes.
 
+use actix_web::web::Data;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::{
-    auth::Role,
-    http::{Call, Problem, Reply, ok, receipts::page_size},
+    http::{
+        App, Problem, Response,
+        extract::{Key, Query, Viewer},
+        ok,
+        receipts::page_size,
+    },
     ledger::Overview,
     store::LogEntry,
 };
@@ -16,7 +21,7 @@ const MAX_HOURS: i64 = 31 * 24;
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Span {
+pub struct Span {
     /// How many hours to count, the present one included.
     #[param(minimum = 1, maximum = 744, default = 24)]
     hours: Option<i64>,
@@ -27,19 +32,18 @@ struct Span {
 /// Over all servers, and a few seconds behind. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/overview", tag = "admin", params(Span),
     responses((status = 200, body = Overview)))]
-pub async fn read_overview(call: Call) -> Reply {
-    call.key(Role::Viewer).await?;
-    let hours = call.query::<Span>()?.hours.unwrap_or(24);
+pub async fn read_overview(_: Key<Viewer>, app: Data<App>, query: Query<Span>) -> Response {
+    let hours = query.parse()?.hours.unwrap_or(24);
     if !(1..=MAX_HOURS).contains(&hours) {
         return Err(Problem::bad_request(format!("`hours` must be from 1 to {MAX_HOURS}")));
     }
-    ok(&call.app.ledger.overview(hours).await?)
+    ok(&app.ledger.activity.overview(hours).await?)
 }
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Page {
+pub struct Page {
     /// The `next` of the page before.
     before: Option<Uuid>,
     #[param(minimum = 1, maximum = 500, default = 50)]
@@ -58,11 +62,10 @@ struct LogPage {
 /// Publishes, key changes, erasures, and adjustments of pools and counters. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/log", tag = "admin", params(Page),
     responses((status = 200, body = LogPage)))]
-pub async fn read_log(call: Call) -> Reply {
-    call.key(Role::Viewer).await?;
-    let Page { before, limit } = call.query()?;
+pub async fn read_log(_: Key<Viewer>, app: Data<App>, query: Query<Page>) -> Response {
+    let Page { before, limit } = query.parse()?;
     let limit = page_size(limit)?;
-    let mut entries = call.app.ledger.database.log_entries(before, limit as i64 + 1).await?;
+    let mut entries = app.ledger.activity.log(before, limit + 1).await?;
     let next = (entries.len() > limit).then(|| entries[limit - 1].id);
     entries.truncate(limit);
     ok(&LogPage { entries, next })

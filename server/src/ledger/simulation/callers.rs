@@ -1,12 +1,17 @@
-//! Those who are not honest clients: a cheat, a backend, and the weather.
+//! Those who are not honest clients: a cheat, a backend, people who sign up, and the weather.
 
 use std::sync::Arc;
 
-use statledger_shared::{Actor, Amounts, Command, End, Op, Perform, PlayerId, decide::Request};
+use statledger_shared::{
+    Actor, Adjust, Amounts, Command, End, EndHold, Link, Op, Perform, PlayerId, Reverse, Transfer,
+    decide::{Bearer, Request},
+};
+use uuid::Uuid;
 
 use super::{PLAYERS, SERVERS, World, player};
 
-pub const ACTIONS: [&str; 6] = ["quest", "quest", "quest", "gift", "chest", "sit"];
+pub const ACTIONS: [&str; 10] =
+    ["dig", "melt", "quest", "quest", "quest", "gift", "chest", "sit", "nap", "mill"];
 pub const ENDS: [End; 3] = [End::Commit, End::Release, End::Forfeit];
 
 /// Steps the clock both ways, publishes, prunes and kills servers.
@@ -17,7 +22,7 @@ pub async fn weather(world: Arc<World>) {
             1 => world.memory().publish(),
             2 => {
                 let mut memory = world.memory();
-                let before_ms = memory.pulse().real_ms - world.pick(1_000..30_000);
+                let before_ms = memory.now().real_ms - world.pick(1_000..30_000);
                 memory.prune(before_ms);
             }
             _ => world.restart(world.pick(0..SERVERS as i64) as usize),
@@ -49,32 +54,68 @@ pub async fn pester(world: Arc<World>, victim: PlayerId) {
     }
 }
 
+/// In each round two new guests and two new accounts race to link, while each of the four names
+/// sends the same two commands, as a queue that is sent again after a link does.
+pub async fn sign_up(world: Arc<World>) {
+    for round in (0..).take_while(|_| world.is_stormy()) {
+        let name = |prefix| PlayerId::parse(&format!("{prefix}{round}")).unwrap();
+        let (guests, accounts) = (["guest:a", "guest:b"].map(name), ["x", "y"].map(name));
+        let queue = [0, 1].map(|number| {
+            Command::new(
+                Uuid::from_u128(number),
+                Op::Perform(Perform::new("quest", 1)),
+                Actor::Player,
+            )
+        });
+        for number in 2..14 {
+            let (guest, account) = (world.choose(&guests).clone(), world.choose(&accounts).clone());
+            let (bearer, player, commands) = match world.pick(0..8) {
+                0..4 => {
+                    let link = Op::Link(Link { account });
+                    let link = Command::new(Uuid::from_u128(number), link, Actor::Player);
+                    (Bearer::Account, guest, vec![link])
+                }
+                4 => (Bearer::Account, account, Vec::new()),
+                5 => (Bearer::Account, account, queue.to_vec()),
+                _ => (Bearer::Guest, guest, queue.to_vec()),
+            };
+            let (sender, request) = (world.clone(), Request::new(player, commands));
+            tokio::spawn(async move { sender.send(Request { bearer, ..request }).await });
+            world.pause(0..20).await;
+        }
+        world.pause(0..2_000).await;
+    }
+}
+
 fn fresh(world: &World, victim: &PlayerId, sent: &[Command]) -> Command {
     let bytes = |_| world.pick(0..256) as u8;
     let id = match world.pick(0..2) {
         0 => uuid::Builder::from_random_bytes(std::array::from_fn(bytes)),
         _ => {
-            let made_ms = world.memory().pulse().real_ms + world.pick(-5_000..5_000);
+            let made_ms = world.memory().now().real_ms + world.pick(-5_000..5_000);
             uuid::Builder::from_unix_timestamp_millis(made_ms as u64, &std::array::from_fn(bytes))
         }
     };
     let recent = &sent[sent.len().saturating_sub(8)..];
-    let earlier = || if recent.is_empty() { uuid::Uuid::nil() } else { world.choose(recent).id };
+    let earlier = || if recent.is_empty() { Uuid::nil() } else { world.choose(recent).id };
     let gold = |range| Amounts::from([("gold".into(), world.pick(range))]);
     let to = player(world.pick(0..PLAYERS as i64) as usize);
     let (op, is_key) = match world.pick(0..10) {
-        0 => (Op::Adjust { add: gold(-6..6), set: Amounts::new() }, true),
-        1 => (Op::Reverse { receipt: earlier(), partial: world.fault(50) }, true),
-        2 if to != *victim => (Op::Transfer { to, amounts: gold(1..6) }, true),
-        3 => (Op::EndHold { hold: earlier(), end: *world.choose(&ENDS) }, false),
-        _ => {
-            let action = (*world.choose(&ACTIONS)).into();
-            (Op::Perform(Perform { action, quantity: 1, max_cost: None }), false)
-        }
+        0 => (Op::Adjust(Adjust { add: gold(-6..6), ..Adjust::default() }), true),
+        1 => (
+            Op::Reverse(Reverse {
+                receipt: earlier(),
+                partial: world.fault(50),
+                ..Reverse::default()
+            }),
+            true,
+        ),
+        2 if to != *victim => (Op::Transfer(Transfer { to, amounts: gold(1..6) }), true),
+        3 => (Op::EndHold(EndHold::new(earlier(), *world.choose(&ENDS))), false),
+        _ => (Op::Perform(Perform::new(world.choose::<&str>(&ACTIONS), 1)), false),
     };
-    Command::new(
-        id.into_uuid(),
-        op,
-        if is_key { Actor::Key("backend".into()) } else { Actor::Player },
-    )
+    let actor = if is_key { Actor::Key("backend".into()) } else { Actor::Player };
+    let claimed_ms = world.memory().now().real_ms + world.pick(-12_000..3_000);
+    let made_at_ms = (world.pick(0..4) > 0).then_some(claimed_ms);
+    Command { made_at_ms, ..Command::new(id.into_uuid(), op, actor) }
 }

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{
     Cause, Command, Kind, Op, Outcome, PlayerId, Receipt,
-    decide::{Answer, Known, Rejection},
+    decide::{Answer, ReceiptLookup, Rejection, Standing},
 };
 use uuid::Uuid;
 
-use super::store::{ENERGY_CAP, Memory, SEATS, quest_price};
+use super::store::{ENERGY_CAP, Memory, OFFLINE_S, SEATS, quest_price};
 
 pub enum Told {
     /// An answer as it left a server.
     Server {
         player: PlayerId,
-        command: Command,
+        command: Box<Command>,
         answer: Result<Answer, Rejection>,
         /// The current version when the command arrived.
         published: i64,
@@ -48,7 +48,10 @@ pub fn answer(memory: &Memory, told: &Told) {
         }
         Told::Server { player, answer: Err(Rejection::IdExpired(id)), .. } => {
             let known = memory.accounts[player].receipts.get(id);
-            assert!(!matches!(known, Some(Known::Stored(_))), "an expired id ran afterwards");
+            assert!(
+                !matches!(known, Some(ReceiptLookup::Stored(_))),
+                "an expired id ran afterwards"
+            );
         }
         Told::Server { .. } => {}
         Told::Game { player, id, answer } => {
@@ -75,9 +78,14 @@ struct Books<'a> {
     at_ms: i64,
     amounts: BTreeMap<&'a str, i64>,
     regenerated: i64,
+    /// In thousandths: what the rate should have given, less what it did.
+    flour_due: i64,
+    wind_until_ms: i64,
     gift_days: BTreeSet<i64>,
     open_holds: BTreeMap<Uuid, i64>,
+    seats: BTreeSet<Uuid>,
     reversed: BTreeSet<Uuid>,
+    account: Option<&'a PlayerId>,
 }
 
 pub fn history(memory: &Memory) {
@@ -91,10 +99,18 @@ pub fn history(memory: &Memory) {
         quests += i64::from(applied_action && receipt.detail.action.as_deref() == Some("quest"));
         transferred += delta(receipt, Cause::Transfer);
     }
-    let seated: i64 = players.values().map(|books| books.open_holds.len() as i64).sum();
+    let seated: i64 = players.values().map(|books| books.seats.len() as i64).sum();
     assert!(memory.seats >= 0);
     assert_eq!((memory.seats + seated, memory.quests, transferred), (SEATS, quests, 0));
     for (id, books) in players {
+        if let Some(account) = books.account {
+            let standing = &memory.accounts[account].standing;
+            assert!(matches!(standing, Standing::Linked(to) if to == id), "{account} was taken");
+        }
+        if let Standing::Linked(_) = memory.accounts[id].standing {
+            assert_eq!(books.seq, 1, "a link replaced {id}, who had a history");
+            continue;
+        }
         let player = memory.accounts[id].standing.active(id).unwrap();
         assert_eq!(player.version, books.seq);
         books.amounts.iter().for_each(|(stat, amount)| assert_eq!(player.amount(stat), *amount));
@@ -106,11 +122,30 @@ fn delta(receipt: &Receipt, cause: Cause) -> i64 {
 }
 
 impl<'a> Books<'a> {
+    /// Checks the rate since the last receipt, and gives the number of mills in that time.
+    fn enter_flour(&mut self, receipt: &Receipt) -> i64 {
+        let mills = self.amounts.get("mills").copied().unwrap_or(0);
+        if receipt.kind != Kind::Create {
+            let windy_ms = (self.wind_until_ms.min(receipt.at_ms) - self.at_ms).max(0);
+            self.flour_due += (1 + mills) * (receipt.at_ms - self.at_ms + windy_ms);
+        }
+        self.flour_due -= 1000 * delta(receipt, Cause::Rate);
+        assert!((0..1000).contains(&self.flour_due), "a wrong rate in {receipt:?}");
+        mills
+    }
+
     fn enter(&mut self, receipt: &'a Receipt) {
         let detail = &receipt.detail;
         assert_eq!(receipt.seq, self.seq + 1, "{receipt:?} does not follow the one before");
         assert!(receipt.at_ms >= self.at_ms, "time moved backwards for {receipt:?}");
         assert_eq!(receipt.kind == Kind::Create, receipt.seq == 1);
+        let is_own = receipt.actor == "player" && detail.action.as_deref() != Some("sit");
+        let allowed_ms = if is_own { 1000 * OFFLINE_S } else { 0 };
+        assert!(
+            receipt.kind == Kind::Timeout || receipt.arrival_ms() - receipt.at_ms <= allowed_ms,
+            "{receipt:?} was placed too early"
+        );
+        let mills = self.enter_flour(receipt);
         (self.seq, self.at_ms) = (receipt.seq, receipt.at_ms);
         if receipt.kind == Kind::Create {
             self.born_ms = receipt.at_ms;
@@ -120,7 +155,8 @@ impl<'a> Books<'a> {
             *amount += change.delta;
             assert!(*amount == change.balance && *amount >= 0, "{receipt:?} does not add up");
             assert!(change.cause != Cause::Regen || *amount <= ENERGY_CAP);
-            assert!(change.cause == Cause::Regen || receipt.outcome == Outcome::Applied);
+            let by_time = matches!(change.cause, Cause::Regen | Cause::Rate);
+            assert!(by_time || receipt.outcome == Outcome::Applied);
         }
         // Under the fastest version it is 3 a second, however often the clock steps.
         self.regenerated += delta(receipt, Cause::Regen);
@@ -137,19 +173,34 @@ impl<'a> Books<'a> {
             (_, Kind::Action, Some("gift")) => {
                 assert!(self.gift_days.insert(receipt.at_ms / 86_400_000), "two gifts in a day");
             }
-            (_, Kind::Action, Some("sit")) => {
+            (_, Kind::Action, Some("mill")) => {
+                assert!(receipt.at_ms >= self.wind_until_ms, "a mill was built in the wind");
+                assert_eq!(-delta(receipt, Cause::Cost), 2 + mills);
+            }
+            (_, Kind::Action, Some("dig")) => {
+                let gems = ["gem.red", "gem.blue"].map(|gem| self.amounts.get(gem).unwrap_or(&0));
+                assert!(gems[0] + gems[1] <= 9, "a full bag took a gem");
+            }
+            (_, Kind::Action, Some(action @ ("sit" | "nap"))) => {
+                self.seats.extend((action == "sit").then_some(receipt.id));
                 self.open_holds.insert(receipt.id, receipt.at_ms + 2000);
             }
             (_, Kind::Commit | Kind::Release | Kind::Forfeit | Kind::Timeout, _) => {
                 let deadline_ms =
                     self.open_holds.remove(&detail.hold.unwrap()).expect("a hold ended twice");
+                self.seats.remove(&detail.hold.unwrap());
                 assert!(receipt.at_ms <= deadline_ms);
                 assert_eq!(receipt.kind == Kind::Timeout, receipt.at_ms == deadline_ms);
+            }
+            (_, Kind::Link, _) => {
+                let account = detail.account.as_ref().unwrap();
+                assert_eq!(*self.account.get_or_insert(account), account, "a second account");
             }
             (_, Kind::Reversal, _) => {
                 assert!(self.reversed.insert(detail.reverses.unwrap()), "reversed twice")
             }
             _ => {}
         }
+        self.wind_until_ms = *detail.timer_until_ms.get("wind").unwrap_or(&self.wind_until_ms);
     }
 }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 use statledger_shared::{
-    Actor, Command, Op, Outcome, PlayerId,
+    Actor, Args, Command, EndHold, Op, Outcome, Perform, PlayerId,
     decide::{Rejection, Request},
 };
 use statledger_wasm::{Client, Effect, Input, Now, Route, Saved, View};
@@ -31,16 +31,17 @@ pub async fn play(world: Arc<World>, player: PlayerId) {
     let server = world.read(&player, 0).await.unwrap();
     assert_eq!((view.pending, saved.commands.len()), (0, 0), "{player} still has commands queued");
     for (name, stat) in view.stats {
-        assert_eq!(
-            (stat.amount, stat.held),
-            (server.stats[&name].amount, server.stats[&name].held)
-        );
+        // A stat with a rate differs by as much as the clocks do, and the server's may have stepped.
+        let stored = &server.stats[&name];
+        let rate_per_s = stored.rate_per_s.as_ref().and_then(|rate| rate.as_f64());
+        assert_eq!((stat.rate_per_s, stat.held), (rate_per_s, stored.held), "{name}");
+        assert!(rate_per_s.is_some() || stat.amount == stored.amount, "{stat:?} for {stored:?}");
     }
 }
 
 /// The last view, or `None` if the tab was closed before the end.
 async fn tab(world: &Arc<World>, player: &PlayerId, saved: &mut Saved) -> Option<View> {
-    let wrong_ms = world.pick(-86_400_000..86_400_000) + world.memory().pulse().real_ms;
+    let wrong_ms = world.pick(-86_400_000..86_400_000) + world.memory().now().real_ms;
     let now = || Now { steady_ms: world.elapsed_ms(), wall_ms: world.elapsed_ms() + wrong_ms };
     let mut client = Client::new(now(), world.pick(0..1 << 60) as u64);
     let (inputs, mut inbox) = unbounded_channel();
@@ -53,10 +54,15 @@ async fn tab(world: &Arc<World>, player: &PlayerId, saved: &mut Saved) -> Option
             Ok(input) => input?,
             Err(_) if world.fault(1) => return None,
             Err(_) => match client.view(now()).filter(|_| world.is_stormy()) {
-                Some(view) if !view.holds.is_empty() && world.fault(30) => {
-                    Input::EndHold { hold: view.holds[0].id.to_string(), end: *world.choose(&ENDS) }
+                Some(view) if !view.holds.is_empty() && world.fault(30) => Input::EndHold {
+                    hold: view.holds[0].id.to_string(),
+                    end: *world.choose(&ENDS),
+                    args: Args::new(),
+                },
+                Some(_) => {
+                    let action = *world.choose(&ACTIONS);
+                    Input::Perform(Perform::new(action, 1))
                 }
-                Some(_) => Input::Perform { action: (*world.choose(&ACTIONS)).into(), quantity: 1 },
                 None => Input::Tick,
             },
         };
@@ -135,10 +141,11 @@ async fn sync(world: &Arc<World>, player: &PlayerId, body: &str) -> Option<Value
     let command = |sent: &Value| {
         let id = |field: &str| sent[field].as_str().unwrap().parse().unwrap();
         let op = match serde_json::from_value(sent["end"].clone()) {
-            Ok(end) => Op::EndHold { hold: id("hold"), end },
+            Ok(end) => Op::EndHold(EndHold::new(id("hold"), end)),
             Err(_) => Op::Perform(serde_json::from_value(sent.clone()).unwrap()),
         };
-        Command::new(id("id"), op, Actor::Player)
+        let made_at_ms = sent["made_at_ms"].as_i64();
+        Command { made_at_ms, ..Command::new(id("id"), op, Actor::Player) }
     };
     let body: Value = serde_json::from_str(body).unwrap();
     let commands = body["commands"].as_array().unwrap().iter().map(command).collect();

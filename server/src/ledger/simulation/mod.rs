@@ -1,6 +1,6 @@
 //! The real rules, group commit and client state machine, on virtual time, under seeded faults.
 //!
-//! `SEED=7` repeats one run, and `SEEDS=200` makes a longer series.
+//! `SEED=7` repeats one run, and `SEEDS=200` makes a longer series, on `THREADS=2`.
 
 mod callers;
 mod check;
@@ -10,7 +10,10 @@ mod store;
 
 use std::{
     ops::Range,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -71,7 +74,7 @@ fn player(number: usize) -> PlayerId {
     PlayerId::parse(&format!("p{number}")).unwrap()
 }
 
-/// Returns the history, which is the same for the same seed, and how many answers were checked.
+/// Returns the history, which is the same for the same seed, and how many commands were answered.
 fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     runtime.enable_time().start_paused(true).build().unwrap().block_on(async {
@@ -86,6 +89,7 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
         (0..SERVERS).for_each(|number| world.restart(number));
         let mut tasks = JoinSet::new();
         tasks.spawn(callers::weather(world.clone()));
+        tasks.spawn(callers::sign_up(world.clone()));
         for number in 0..PLAYERS {
             tasks.spawn(client::play(world.clone(), player(number)));
             tasks.spawn(callers::pester(world.clone(), player(number)));
@@ -95,7 +99,8 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
         let (memory, told) = (world.memory(), world.told.lock().unwrap());
         check::history(&memory);
         told.iter().for_each(|told| check::answer(&memory, told));
-        (memory.history.clone(), told.len())
+        let by_servers = told.iter().filter(|told| matches!(told, Told::Server { .. }));
+        (memory.history.clone(), by_servers.count())
     })
 }
 
@@ -103,14 +108,23 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
 fn the_promises_hold_under_simulated_faults() {
     let number = |name| std::env::var(name).ok().map(|number| number.parse::<u64>().unwrap());
     let seeds = number("SEED").map_or(0..number("SEEDS").unwrap_or(4), |seed| seed..seed + 1);
-    let (mut receipts, mut answers) = (0, 0);
-    for seed in seeds {
-        let ran = std::panic::catch_unwind(|| run(seed));
-        let (history, told) = ran.unwrap_or_else(|_| panic!("repeat this with SEED={seed}"));
-        assert!(history.len() > 1000, "SEED={seed} did next to nothing");
-        (receipts, answers) = (receipts + history.len(), answers + told);
-    }
-    println!("checked {receipts} receipts and {answers} answers");
+    let (seeds, [receipts, answers]) = (Mutex::new(seeds), [0, 0].map(AtomicUsize::new));
+    let next_seed = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next_seed() {
+            let Ok((history, told)) = std::panic::catch_unwind(|| run(seed)) else {
+                *seeds.lock().unwrap() = 0..0;
+                panic!("repeat this with SEED={seed}");
+            };
+            assert!(history.len() > 1000, "SEED={seed} did next to nothing");
+            receipts.fetch_add(history.len(), Relaxed);
+            answers.fetch_add(told, Relaxed);
+        }
+    };
+    std::thread::scope(|threads| {
+        (0..number("THREADS").unwrap_or(1)).for_each(|_| drop(threads.spawn(work)));
+    });
+    println!("checked {receipts:?} receipts and the answers to {answers:?} commands");
 }
 
 #[test]

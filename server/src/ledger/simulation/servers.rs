@@ -13,24 +13,22 @@ use uuid::Uuid;
 use super::{SERVERS, World, check::Told, store::Flaky};
 use crate::{
     ledger::{
-        History, Settled,
-        economies::Economies,
-        group::{Committed, Committer},
+        group::{Committed, CommittedReply, Committer},
         lane::Lane,
+        versions::{VersionCache, Versions, Wanted},
     },
     metrics::Metrics,
-    store::Store,
 };
 
-type Server = (Arc<Lane<Request, Settled>>, AbortHandle);
+type Server = (Arc<Lane<Request, CommittedReply>>, AbortHandle);
 
 #[derive(Default)]
 pub struct Servers {
     running: Mutex<BTreeMap<usize, Server>>,
     /// For showing players. Each committer has its own.
-    history: History,
+    versions: VersionCache,
     /// Misses writes and takes late ones, so it is staler than Redis may be.
-    cache: Mutex<BTreeMap<PlayerId, Settled>>,
+    cache: Mutex<BTreeMap<PlayerId, CommittedReply>>,
 }
 
 impl World {
@@ -41,8 +39,9 @@ impl World {
         let (store, dice) =
             (Flaky(self.clone()), StdRng::seed_from_u64(self.pick(0..1 << 60) as u64));
         let worker = tokio::spawn(async move {
-            let (history, metrics) = (&History::default(), &*metrics);
-            let mut committer = Committer { store, history, metrics, id_secret: Uuid::nil(), dice };
+            let (versions, metrics) = (&VersionCache::default(), &*metrics);
+            let mut committer =
+                Committer { store, versions, metrics, id_secret: Uuid::nil(), dice };
             while let Some(jobs) = queue.next_group().await {
                 committer.run(jobs, Committed::answer).await;
             }
@@ -54,7 +53,7 @@ impl World {
     }
 
     /// `None` if the outcome is unknown to the caller.
-    pub async fn send(self: &Arc<Self>, request: Request) -> Option<Settled> {
+    pub async fn send(self: &Arc<Self>, request: Request) -> Option<CommittedReply> {
         if self.fault(10) {
             let (world, copy) = (self.clone(), request.clone());
             let late_ms = if self.fault(80) { 0..20 } else { 0..20_000 };
@@ -69,10 +68,10 @@ impl World {
         settled.filter(|_| !self.fault(6))
     }
 
-    async fn arrive(&self, request: Request) -> Option<Settled> {
+    async fn arrive(&self, request: Request) -> Option<CommittedReply> {
         let number = self.pick(0..SERVERS as i64) as usize;
         let lane = self.servers.running.lock().unwrap()[&number].0.clone();
-        let published = self.memory().pulse().economy;
+        let published = self.memory().now().economy;
         let settled = match lane.submit(request.clone(), request.commands.len()).await {
             Err(crate::ledger::Error::Store(crate::store::Error::Damaged(cause))) => {
                 self.told.lock().unwrap().push(Told::Failure(cause));
@@ -82,10 +81,10 @@ impl World {
         };
         let committed = self.memory().history.len();
         for (command, answer) in request.commands.into_iter().zip(settled.reply.answers.clone()) {
-            let player = request.player.clone();
+            let player = settled.player.clone();
             self.told.lock().unwrap().push(Told::Server {
                 player,
-                command,
+                command: Box::new(command),
                 answer,
                 published,
                 committed,
@@ -100,8 +99,9 @@ impl World {
     /// A player's read, which the cache may answer.
     pub async fn read(self: &Arc<Self>, player: &PlayerId, min_version: i64) -> Option<PlayerView> {
         let cached = self.servers.cache.lock().unwrap().get(player).cloned();
-        let recent =
-            |cached: &Settled| cached.reply.player.as_ref().is_ok_and(|p| p.version >= min_version);
+        let recent = |cached: &CommittedReply| {
+            cached.reply.player.as_ref().is_ok_and(|p| p.version >= min_version)
+        };
         let settled = match cached.filter(|cached| recent(cached) && self.fault(60)) {
             Some(cached) => cached,
             None => {
@@ -112,15 +112,15 @@ impl World {
         Some(self.view(player, &settled).await)
     }
 
-    pub async fn view(self: &Arc<Self>, player: &PlayerId, settled: &Settled) -> PlayerView {
+    pub async fn view(self: &Arc<Self>, player: &PlayerId, settled: &CommittedReply) -> PlayerView {
         let economies = self.economies().await;
-        let now_ms = self.memory().pulse().real_ms;
+        let now_ms = self.memory().now().real_ms;
         economies.rules().view(player, settled.reply.player.as_ref().unwrap(), now_ms)
     }
 
-    pub async fn economies(self: &Arc<Self>) -> Economies {
-        let version = self.memory().pulse().economy;
-        let store = Flaky(self.clone());
-        self.servers.history.reach(version, |known| store.versions_after(known)).await.unwrap()
+    pub async fn economies(self: &Arc<Self>) -> Versions {
+        let mut all = Wanted::only(self.memory().now().economy);
+        all.add_since(1);
+        self.servers.versions.reach(&all, &Flaky(self.clone())).await.unwrap()
     }
 }

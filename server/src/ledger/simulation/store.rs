@@ -2,23 +2,30 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::Range,
     sync::Arc,
 };
 
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Account, Effects, Facts, Known, Standing, Stock, StockHold, Write, expire},
+    decide::{Account, Effects, Facts, ReceiptLookup, Standing, Stock, StockHold, Write, expire},
 };
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedRwLockWriteGuard, RwLock};
 use uuid::Uuid;
 
 use super::World;
-use crate::store::{Error, Keys, Loaded, Mode, Pulse, Result, Store, Version};
+use crate::{
+    clock::DbNow,
+    json::to_json,
+    ledger::versions::{Outline, parse},
+    store::{Error, LoadKeys, Loaded, Mode, Result, Store, VersionStore},
+};
 
 /// 2026-01-05T23:59:00Z, so that a day starts during the run.
 const START_MS: i64 = 1_767_657_540_000;
 pub const SEATS: i64 = 3;
 pub const ENERGY_CAP: i64 = 20;
+pub const OFFLINE_S: i64 = 6;
 
 /// What a quest costs under a version.
 pub fn quest_price(version: i64) -> i64 {
@@ -28,13 +35,22 @@ pub fn quest_price(version: i64) -> i64 {
 fn economy(version: i64) -> String {
     let (price, every) = (quest_price(version), 1 + version % 2);
     format!(
-        r#"stats.energy = {{ initial = 20, cap = {ENERGY_CAP}, regen = {{ amount = 3, every = "{every}s" }} }}
+        r#"offline = "{OFFLINE_S}s"
+        stats.energy = {{ initial = 20, cap = {ENERGY_CAP}, regen = {{ amount = 3, every = "{every}s" }} }}
         stats.gold = {{ initial = 5 }}
+        stats.mills = {{}}
+        stats.flour = {{ rate = {{ amount = "(1 + mills) * (1 + during(wind))", per = "1s" }} }}
+        timers.wind = {{}}
+        actions.mill = {{ when = "not during(wind)", cost = {{ flour = "2 + mills" }}, reward = {{ mills = 1 }}, start = {{ wind = "1s" }} }}
+        families.gem.members = {{ red = {{}}, blue = {{}} }}
+        actions.dig = {{ when = "total(gem) < 9", loot = [{{ each = {{ g = "gem" }}, weight = 1, reward = {{ "gem.$g" = 1 }} }}] }}
+        actions.melt = {{ cost = {{ "gem.red" = 1, "gem.blue" = 1 }}, reward = {{ gold = 1 }} }}
         pools.seats = {{ initial = {SEATS} }}
         counters.quests = {{}}
         actions.quest = {{ cost = {{ energy = {price} }}, reward = {{ gold = 1 }}, count = {{ quests = 1 }} }}
         actions.gift = {{ reward = {{ gold = 5 }}, limit = {{ times = 1, per = "day" }} }}
         actions.chest = {{ cost = {{ gold = 2 }}, loot = [{{ weight = 1 }}, {{ weight = 1, reward = {{ gold = 3 }} }}] }}
+        actions.nap = {{ cost = {{ energy = 1 }}, hold = {{ timeout = "2s" }} }}
         actions.sit = {{ cost = {{ energy = 1 }}, take = {{ seats = 1 }}, hold = {{ timeout = "2s", refund = true }} }}
         "#
     )
@@ -45,7 +61,8 @@ pub struct Memory {
     pub elapsed_ms: i64,
     /// How far the clock has been stepped.
     pub stepped_ms: i64,
-    pub versions: Vec<Version>,
+    /// The outline of each version of the economy.
+    pub versions: Vec<String>,
     pub accounts: BTreeMap<PlayerId, Account>,
     pub seats: i64,
     pub quests: i64,
@@ -62,32 +79,34 @@ impl Memory {
         memory
     }
 
-    pub fn pulse(&self) -> Pulse {
+    pub fn now(&self) -> DbNow {
         let real_ms = START_MS + self.elapsed_ms + self.stepped_ms;
-        Pulse { real_ms, dev_clock_ms: None, economy: self.versions.len() as i64 }
+        DbNow { real_ms, dev_clock_ms: None, economy: self.versions.len() as i64 }
     }
 
     pub fn publish(&mut self) {
         let version = self.versions.len() as i64 + 1;
+        let last = self.versions.last().map(|json| Outline::from_json(json).unwrap());
         let since_ms =
-            self.pulse().real_ms.max(self.versions.last().map_or(0, |last| last.since_ms));
-        self.versions.push(Version { version, since_ms, source: economy(version) });
+            self.now().real_ms.max(last.as_ref().map_or(0, |last| last.economy.since_ms));
+        let economy = parse(version, &economy(version)).unwrap();
+        self.versions.push(to_json(&Outline::published(economy, since_ms, last)));
     }
 
     pub fn prune(&mut self, before_ms: i64) {
         for Account { receipts, horizon_ms, .. } in self.accounts.values_mut() {
             receipts.retain(|id, known| {
-                if !matches!(known, Known::Stored(stored) if stored.receipt.at_ms < before_ms) {
+                if !matches!(known, ReceiptLookup::Stored(stored) if stored.receipt.at_ms < before_ms) {
                     return true;
                 }
-                *known = Known::Pruned;
+                *known = ReceiptLookup::Pruned;
                 !expire(*id, before_ms, horizon_ms)
             });
         }
     }
 
-    fn facts(&self, keys: &Keys) -> Facts {
-        let now_ms = self.pulse().real_ms;
+    fn facts(&self, keys: &LoadKeys) -> Facts {
+        let now_ms = self.now().real_ms;
         let mut facts =
             Facts { now_ms, atomic: keys.mode != Mode::Independent, ..Facts::default() };
         for player in &keys.players {
@@ -119,17 +138,20 @@ impl Memory {
     /// The version guard.
     fn wins(&self, write: &Write) -> bool {
         let account = self.accounts.get(&write.player);
-        let version =
-            account.and_then(|a| a.standing.active(&write.player).ok()).map_or(0, |p| p.version);
+        let version = match account.map(|account| &account.standing) {
+            None | Some(Standing::Absent) => 0,
+            Some(Standing::Active(player)) => player.version,
+            Some(Standing::Erased | Standing::Linked(_)) => return false,
+        };
         version == write.read_version && account.map_or(0, |a| a.horizon_ms) == write.horizon_ms
     }
 
     fn write(&mut self, write: &Write) {
         let account = self.accounts.entry(write.player.clone()).or_default();
-        account.standing = Standing::Active(write.state.clone().unwrap());
+        account.standing = write.standing.clone();
         for stored in &write.receipts {
             let (receipt, detail) = (&stored.receipt, &stored.receipt.detail);
-            account.receipts.insert(receipt.id, Known::Stored(stored.clone()));
+            account.receipts.insert(receipt.id, ReceiptLookup::Stored(stored.clone()));
             account.reversed.extend(detail.reverses.filter(|_| detail.refusal.is_none()));
             self.quests += detail.counts.get("quests").unwrap_or(&0);
             self.positions.insert((write.player.clone(), receipt.id), self.history.len());
@@ -155,7 +177,7 @@ fn unavailable<T>() -> Result<T> {
 impl Store for Flaky {
     type Open = (Mode, Option<OwnedMutexGuard<()>>, Option<OwnedRwLockWriteGuard<()>>);
 
-    async fn load(&self, keys: &Keys<'_>) -> Result<(Loaded, Self::Open)> {
+    async fn load(&self, keys: &LoadKeys<'_>) -> Result<(Loaded, Self::Open)> {
         let Self(world) = self;
         let mut open = (keys.mode, None, None);
         if !keys.pools.is_empty() {
@@ -169,7 +191,7 @@ impl Store for Flaky {
             return unavailable();
         }
         let memory = world.memory();
-        Ok((Loaded { facts: memory.facts(keys), pulse: memory.pulse() }, open))
+        Ok((Loaded { facts: memory.facts(keys), now: memory.now() }, open))
     }
 
     async fn commit(
@@ -198,8 +220,23 @@ impl Store for Flaky {
         if world.fault(3) { unavailable() } else { Ok(lost) }
     }
 
-    async fn versions_after(&self, version: i64) -> Result<Vec<Version>> {
+    async fn confirm_loaded(&self) -> Result<()> {
+        if self.0.fault(2) { unavailable() } else { Ok(()) }
+    }
+
+    fn versions(&self) -> &impl VersionStore {
+        self
+    }
+}
+
+impl VersionStore for Flaky {
+    async fn outlines(&self, versions: Range<i64>) -> Result<Vec<String>> {
         self.0.pause(0..5).await;
-        Ok(self.0.memory().versions[version as usize..].to_vec())
+        let memory = self.0.memory();
+        Ok(versions.map(|version| memory.versions[version as usize - 1].clone()).collect())
+    }
+
+    async fn source_and_outline(&self, version: i64) -> Result<(String, String)> {
+        Ok((economy(version), self.outlines(version..version + 1).await?.remove(0)))
     }
 }

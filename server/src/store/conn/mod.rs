@@ -7,17 +7,21 @@
 
 mod args;
 mod rows;
+mod stall;
+mod standby;
+mod transaction;
 
 use std::time::Duration;
 
 use futures_util::{TryStreamExt, stream::BoxStream};
 use sqlx::{
-    AssertSqlSafe, Either, Executor, FromRow, Postgres, Sqlite,
+    AssertSqlSafe, Either, Executor, FromRow, PgPool, Postgres, Sqlite,
     pool::PoolConnection,
     postgres::{PgQueryResult, PgRow},
     sqlite::{SqliteQueryResult, SqliteRow},
 };
 
+pub use self::transaction::{MaybeTransaction, Transaction};
 pub(super) use self::{
     args::{Arg, Value, args},
     rows::Rows,
@@ -35,8 +39,10 @@ pub(super) enum Link {
 pub struct Conn {
     link: Option<Link>,
     deadline: Duration,
+    /// A query was sent and has not ended well, so the state of the link is unknown.
     in_call: bool,
-    in_transaction: bool,
+    /// For a connection that writes to PostgreSQL. See [`stall`].
+    observer: Option<PgPool>,
 }
 
 pub(super) trait Row:
@@ -45,52 +51,49 @@ pub(super) trait Row:
 }
 impl<T: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, SqliteRow> + Send + Unpin> Row for T {}
 
+/// Declares a struct that is read from a row whose columns are in the order of its fields.
+macro_rules! named_row {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident { $($(#[$doc:meta])* pub $field:ident: $type:ty,)* }
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name { $($(#[$doc])* pub $field: $type,)* }
+
+        impl<'r, R: sqlx::Row> sqlx::FromRow<'r, R> for $name
+        where
+            ($($type,)*): sqlx::FromRow<'r, R>,
+        {
+            fn from_row(row: &'r R) -> sqlx::Result<Self> {
+                let ($($field,)*) = <($($type,)*)>::from_row(row)?;
+                Ok(Self { $($field),* })
+            }
+        }
+    };
+}
+pub(super) use named_row;
+
 impl Conn {
-    pub(super) fn new(link: Link) -> Self {
+    pub(super) fn new(link: Link, observer: Option<PgPool>) -> Self {
         // SQLite has no link that could stall, and its own timeout for a busy file.
         let deadline = if matches!(link, Link::Sqlite(_)) { Duration::MAX } else { DEADLINE };
-        Self { link: Some(link), deadline, in_call: false, in_transaction: false }
+        Self { link: Some(link), deadline, in_call: false, observer }
     }
 
     pub(super) fn is_postgres(&self) -> bool {
         matches!(self.link, Some(Link::Postgres(_)))
     }
 
-    /// Starts a transaction that will write, unless one is open.
-    pub(super) async fn begin(&mut self) -> Result<()> {
-        if std::mem::replace(&mut self.in_transaction, true) {
-            return Ok(());
+    /// Closes the connection instead of returning it to the pool, which ends any transaction on it.
+    fn close(&mut self) {
+        match self.link.take() {
+            Some(Link::Postgres(conn)) => match self.observer.take().filter(|_| self.in_call) {
+                Some(observer) => stall::close_when_ended(conn, observer),
+                None => drop(conn.detach()),
+            },
+            Some(Link::Sqlite(conn)) => drop(conn.detach()),
+            None => {}
         }
-        // A later step up from reading to writing would fail at once in SQLite, without waiting.
-        self.execute(if self.is_postgres() { "BEGIN" } else { "BEGIN IMMEDIATE" }, []).await
-    }
-
-    /// Starts a transaction that sees one state of the database for as long as it takes.
-    pub(super) async fn begin_snapshot(&mut self) -> Result<()> {
-        self.in_transaction = true;
-        if !self.is_postgres() {
-            return self.execute("BEGIN", []).await;
-        }
-        self.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", []).await?;
-        self.execute("SET LOCAL idle_in_transaction_session_timeout = 0", []).await?;
-        self.deadline = Duration::from_secs(600);
-        Ok(())
-    }
-
-    pub(super) async fn commit(&mut self) -> Result<()> {
-        self.end("COMMIT").await
-    }
-
-    pub(super) async fn rollback(&mut self) -> Result<()> {
-        self.end("ROLLBACK").await
-    }
-
-    async fn end(&mut self, sql: &'static str) -> Result<()> {
-        if self.in_transaction {
-            self.execute(sql, []).await?;
-            self.in_transaction = false;
-        }
-        Ok(())
     }
 
     pub(super) async fn execute(&mut self, sql: &str, args: impl Into<Vec<Arg>>) -> Result<()> {
@@ -138,12 +141,13 @@ impl Conn {
     /// `sql` is always text from this module: values travel as arguments.
     async fn run<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<(Vec<T>, u64)> {
         let call = async {
-            match self.link.as_mut().expect("the link is taken only on drop") {
+            match self.link.as_mut().expect("the link is taken only when it is closed") {
                 Link::Postgres(conn) => {
                     let now = "floor(date_part('epoch', clock_timestamp()) * 1000)::bigint";
                     let sql = sql.replace("{now}", now).replace("{lock}", "FOR UPDATE");
                     let query = sqlx::query_with(AssertSqlSafe(sql), Arg::for_postgres(args)?);
-                    gather(conn.fetch_many(query), PgQueryResult::rows_affected).await
+                    let rows = gather(conn.fetch_many(query), PgQueryResult::rows_affected);
+                    standby::unless_wait_is_cancelled(rows).await
                 }
                 Link::Sqlite(conn) => {
                     let now = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
@@ -178,13 +182,10 @@ async fn gather<Done, R: sqlx::Row, T: for<'r> FromRow<'r, R>>(
 }
 
 impl Drop for Conn {
-    /// A dropped call cancels nothing on the server. Closing the connection ends its transaction,
-    /// and keeps a link in an unknown state out of the pool.
+    /// A dropped call cancels nothing on the server, so its link must stay out of the pool.
     fn drop(&mut self) {
-        match self.link.take().filter(|_| self.in_call || self.in_transaction) {
-            Some(Link::Postgres(conn)) => drop(conn.detach()),
-            Some(Link::Sqlite(conn)) => drop(conn.detach()),
-            None => {}
+        if self.in_call {
+            self.close();
         }
     }
 }

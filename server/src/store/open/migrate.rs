@@ -16,14 +16,12 @@ pub(super) fn migrator(scripts: &[&'static str]) -> Migrator {
             false,
         )
     };
-    Migrator::with_migrations(scripts.iter().zip(1..).map(migration).collect())
+    let mut migrator = Migrator::with_migrations(scripts.iter().zip(1..).map(migration).collect());
+    // Whether a newer schema admits this program is for its `oldest_format` to say.
+    migrator.set_ignore_missing(true);
+    migrator
 }
 
 pub(super) fn explain(error: MigrateError) -> anyhow::Error {
-    match error {
-        MigrateError::VersionMissing(version) => {
-            anyhow!("this database is from a newer release (schema {version}): upgrade statledger")
-        }
-        error => anyhow!("cannot migrate the database: {error}"),
-    }
+    anyhow!("cannot migrate the database: {error}")
 }

@@ -1,20 +1,30 @@
-//! An open database, with its schema up to date, and its pools of connections.
+//! An open database and its pools of connections.
 
 mod migrate;
 mod postgres;
+mod replace;
 mod sqlite;
 
-use anyhow::bail;
-use sqlx::{PgPool, SqlitePool};
+use std::sync::{Arc, OnceLock};
 
+use anyhow::{bail, ensure};
+use sqlx::{PgPool, SqlitePool};
+use uuid::Uuid;
+
+pub use self::replace::SqliteFile;
 use super::{
     Result,
-    conn::{Conn, Link, args},
+    conn::{Conn, Link, Transaction, args},
+    format::FIRST_SCHEMA,
 };
 
 #[derive(Clone)]
 enum Pool {
-    Postgres(PgPool),
+    Postgres {
+        pool: PgPool,
+        /// For a pool that writes: other connections, to ask whether a commit is stalled.
+        observer: Option<PgPool>,
+    },
     Sqlite(SqlitePool),
 }
 
@@ -25,24 +35,56 @@ pub struct Database {
     lanes: Pool,
     writes: Pool,
     reads: Pool,
+    /// Read when a tombstone first needs it. It never changes.
+    pub(super) id_secret: Arc<OnceLock<Uuid>>,
+    pub(super) members: super::members::RecentMembers,
 }
 
+/// What a database is opened for. A migration may stop the servers of an earlier release, so only
+/// a command that writes runs one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IfMissing {
+pub enum Access {
+    /// Only this makes a ledger, so that elsewhere a mistyped URL does not look like an empty one.
     Create,
-    /// So that a mistyped URL does not look like an empty ledger.
-    Fail,
+    Write,
+    /// Reads as a write would, which takes a schema that is up to date.
+    DryRun,
+    /// Reads a snapshot, the keys or the settings, in this format or an earlier one.
+    Read,
+    /// Copies the database whole, in any format.
+    Copy,
 }
+
+impl Access {
+    pub fn migrates(self) -> bool {
+        matches!(self, Self::Create | Self::Write)
+    }
+}
+
+const NO_LEDGER: &str = "this database holds no ledger yet: `statledger serve` starts one";
 
 impl Database {
     /// No error repeats the URL, which may hold a password.
-    pub async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Self> {
+    pub async fn open(url: &str, schema: Option<&str>, access: Access) -> anyhow::Result<Self> {
         let database = match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => postgres::open(url, if_missing).await?,
-            Some(("sqlite", _)) => sqlite::open(url, if_missing).await?,
+            Some(("postgres" | "postgresql", _)) => postgres::open(url, schema, access).await?,
+            Some(("sqlite", _)) if schema.is_some() => bail!("--schema is for PostgreSQL only"),
+            Some(("sqlite", _)) => sqlite::open(url, access).await?,
             _ => bail!("the database URL must start with sqlite:// or postgres://"),
         };
-        database.initialise().await?;
+        if access.migrates() {
+            database.initialise().await?;
+        }
+        let mut conn = database.reader().await?;
+        let schema = conn.schema().await?;
+        ensure!(
+            access != Access::DryRun || schema >= postgres::MIGRATIONS.len() as i64,
+            "this database is from an earlier release, and a dry run does not migrate it: use that \
+             release's program, or first upgrade with `statledger serve`"
+        );
+        if access != Access::Copy && schema > FIRST_SCHEMA {
+            conn.check_format().await?;
+        }
         Ok(database)
     }
 
@@ -51,24 +93,24 @@ impl Database {
         if self.is_sqlite() { 1 } else { 2 }
     }
 
-    pub fn is_sqlite(&self) -> bool {
-        matches!(self.reads, Pool::Sqlite(_))
+    /// Half of the connections for reads.
+    pub fn connections_for_long_reads(&self) -> usize {
+        if self.is_sqlite() { 2 } else { 3 }
     }
 
-    /// PostgreSQL's settings that let it acknowledge a commit before that is on disk.
-    pub async fn durability_switched_off(&self) -> Result<Vec<String>> {
-        if self.is_sqlite() {
-            return Ok(Vec::new());
-        }
-        let sql = "SELECT name FROM pg_settings
-            WHERE name IN ('fsync', 'synchronous_commit') AND setting = 'off'";
-        let names: Vec<(String,)> = self.reader().await?.fetch(sql, []).await?;
-        Ok(names.into_iter().map(|(name,)| name).collect())
+    pub fn is_sqlite(&self) -> bool {
+        matches!(self.reads, Pool::Sqlite(_))
     }
 
     /// Copies one state of a SQLite database into a file that is empty or does not exist.
     pub async fn copy_to(&self, path: &str) -> Result<()> {
         self.reader().await?.execute("VACUUM INTO $1", args![path]).await
+    }
+
+    /// What SQLite finds wrong with its file.
+    pub async fn file_faults(&self) -> Result<Vec<String>> {
+        let lines = self.reader().await?.fetch("PRAGMA integrity_check(5)", []).await?;
+        Ok(lines.into_iter().map(|(line,)| line).filter(|line| line != "ok").collect())
     }
 
     /// Lets SQLite move its write-ahead log into the database file.
@@ -88,22 +130,31 @@ impl Database {
         self.writes.acquire().await
     }
 
-    pub(super) async fn transaction(&self) -> Result<Conn> {
-        let mut conn = self.writer().await?;
-        conn.begin().await?;
-        Ok(conn)
+    /// For a write outside the lanes, which have the format checked by their own statements.
+    pub async fn transaction(&self) -> Result<Transaction> {
+        let mut tx = Transaction::begin(self.writer().await?).await?;
+        tx.check_format().await?;
+        Ok(tx)
     }
 
     pub(super) async fn lane(&self) -> Result<Conn> {
         self.lanes.acquire().await
     }
+
+    /// For a read that joins [`Rows`](super::conn::Rows) to a table. PostgreSQL needs the lanes' settings to
+    /// keep that to index lookups, while in SQLite the lanes' connection is the one writer.
+    pub(super) async fn batch_reader(&self) -> Result<Conn> {
+        if self.is_sqlite() { self.reader().await } else { self.lane().await }
+    }
 }
 
 impl Pool {
     async fn acquire(&self) -> Result<Conn> {
-        Ok(Conn::new(match self {
-            Self::Postgres(pool) => Link::Postgres(pool.acquire().await?),
-            Self::Sqlite(pool) => Link::Sqlite(pool.acquire().await?),
-        }))
+        Ok(match self {
+            Self::Postgres { pool, observer } => {
+                Conn::new(Link::Postgres(pool.acquire().await?), observer.clone())
+            }
+            Self::Sqlite(pool) => Conn::new(Link::Sqlite(pool.acquire().await?), None),
+        })
     }
 }

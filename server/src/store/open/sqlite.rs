@@ -9,21 +9,26 @@ use sqlx::{
 };
 
 use super::{
-    Database, IfMissing, Pool,
+    Access, Database, NO_LEDGER, Pool,
     migrate::{explain, migrator},
 };
 use crate::store::conn::DEADLINE;
 
-const MIGRATIONS: &[&str] = &[include_str!("../../../migrations/sqlite/0001_ledger.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../migrations/sqlite/0001_ledger.sql"),
+    include_str!("../../../migrations/sqlite/0002_format_2.sql"),
+    include_str!("../../../migrations/sqlite/0003_bounds.sql"),
+    include_str!("../../../migrations/sqlite/0004_members.sql"),
+    include_str!("../../../migrations/sqlite/0005_links.sql"),
+];
 
-pub(super) async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Database> {
+pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
     ensure!(
         !url.contains(":memory:") && !url.contains("mode=memory"),
         "a ledger must be durable, so SQLite needs a file: sqlite://statledger.db"
     );
-    let options = SqliteConnectOptions::from_str(url)
+    let mut options = SqliteConnectOptions::from_str(url)
         .context("the database URL is not valid")?
-        .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         // Each spend changes three pages that lie far apart. Smaller pages and a longer log
         // (64 MB) between checkpoints write less, and cost no durability.
@@ -35,16 +40,26 @@ pub(super) async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Dat
         .disable_statement_logging();
     let path = options.get_filename().to_owned();
     ensure!(
-        if_missing == IfMissing::Create || path.exists(),
+        access == Access::Create || path.exists(),
         "there is no database at {}: check --database",
         path.display()
     );
     let cannot_open = || format!("cannot open the database {}", path.display());
-    let starting = hold_start_lock(&path).with_context(cannot_open)?;
-    let mut conn = options.connect().await.with_context(cannot_open)?;
-    migrator(MIGRATIONS).run(&mut conn).await.map_err(explain)?;
-    conn.close().await?;
-    drop(starting);
+    if access.migrates() {
+        // The file remembers this mode, so setting it would change a backup that is only read.
+        options = options.journal_mode(SqliteJournalMode::Wal);
+        let _starting = hold_start_lock(&path).with_context(cannot_open)?;
+        create_if_missing(&path).with_context(cannot_open)?;
+        let mut conn = options.connect().await.with_context(cannot_open)?;
+        migrator(MIGRATIONS).run(&mut conn).await.map_err(explain)?;
+        conn.close().await?;
+    } else {
+        let mut conn = options.connect().await.with_context(cannot_open)?;
+        let exists = sqlx::query_scalar("SELECT COUNT(*) FROM sqlite_schema WHERE name = 'ledger'");
+        let exists: bool = exists.fetch_one(&mut conn).await.with_context(cannot_open)?;
+        ensure!(exists, NO_LEDGER);
+        conn.close().await?;
+    }
 
     let pool = |size, options| {
         let pool = SqlitePoolOptions::new()
@@ -56,20 +71,29 @@ pub(super) async fn open(url: &str, if_missing: IfMissing) -> anyhow::Result<Dat
     // SQLite has one writer. Queueing for it here is fair, whereas its own lock is polled.
     let in_memory = options.clone().pragma("cache_size", "-32000").pragma("temp_store", "memory");
     let writes = pool(1, in_memory);
-    Ok(Database { lanes: writes.clone(), writes, reads: pool(4, options) })
+    Ok(Database {
+        lanes: writes.clone(),
+        writes,
+        reads: pool(4, options),
+        id_secret: Default::default(),
+        members: Default::default(),
+    })
 }
 
 /// sqlx takes no lock while it migrates SQLite, so processes that start together take this one.
 /// It is a file of its own, since closing any handle to the database would drop SQLite's locks.
-fn hold_start_lock(database: &Path) -> std::io::Result<File> {
+pub(super) fn hold_start_lock(database: &Path) -> std::io::Result<File> {
     let lock = File::create(database.with_added_extension("lock"))?;
-    lock.lock()?;
-    // The database holds the token secret, so only its owner may read it.
+    lock.lock().map(|()| lock)
+}
+
+/// The database holds the token secret, so only its owner may read it.
+fn create_if_missing(database: &Path) -> std::io::Result<()> {
     let mut new = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut new, 0o600);
     match new.write(true).create_new(true).open(database) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(lock),
+        _ => Ok(()),
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clients::PLAYERS;
-use super::deployment::Deployment;
+use super::deployment::{Deployment, Release};
 use super::journal::{Answer, Command, Journal};
 use crate::prelude::*;
 
@@ -29,6 +29,11 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
         assert_eq!(state["version"], history.len());
         assert_eq!(state["stats"]["gold"]["amount"], *balances(&history, "gold").last().unwrap());
         regeneration_kept_its_pace(&history);
+        if deployment.first == Release::This {
+            mills_kept_their_rules(&history);
+            the_bag_never_overflowed(&history);
+            nothing_was_placed_too_early(&history);
+        }
         each_hold_ended_once(&history);
         assert!(applied(&history, "gift") <= 1, "{name} got the gift twice");
         histories.insert(name.to_owned(), history);
@@ -37,6 +42,9 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
     every_receipt_was_asked_for_and_has_its_price(journal, &histories);
     every_read_showed_a_committed_state(journal, &histories);
     every_transfer_arrived(&histories);
+    for signup in &journal.signups {
+        signup.check(&admin).await;
+    }
 
     let all = |action| histories.values().map(|history| applied(history, action)).sum::<i64>();
     assert_eq!(figure("/v1/pools/relics", "remaining").await, RELICS - all("relic"));
@@ -57,6 +65,7 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
         journal.answers.len()
     );
     println!("{unavailable} attempts got a 503 and {lost} no answer. {} reads.", reads.len());
+    println!("{} accounts went to one of two guests.", journal.signups.len());
     println!("{views} of {} buffered counts were kept. Every check passed.", journal.views);
     assert!(applied > 0 && refused > 0 && !reads.is_empty(), "the clients did too little");
 }
@@ -103,6 +112,13 @@ fn every_receipt_was_asked_for_and_has_its_price(journal: &Journal, histories: &
             ("action", "buy", _) => vec![("gold", -5), ("gems", 1)],
             ("action", "gift", _) => vec![("gems", 10)],
             ("action", "relic", _) => vec![("gems", -12), ("relics", 1)],
+            ("action", "mill", _) => {
+                let mills = receipt["changes"].as_array().unwrap().last().unwrap();
+                vec![("flour", -1 - number(&mills["balance"])), ("mills", 1)]
+            }
+            ("action", "dig", _) if receipt["won"][0] == "ore.tin" => vec![("ore.tin", 1)],
+            ("action", "dig", _) => vec![("ore.copper", 1)],
+            ("action", "melt", _) => vec![("ore.tin", -1), ("ore.copper", -1), ("gold", 1)],
             ("action", "raid", _) => vec![("energy", -2)],
             ("commit", ..) => vec![("energy", 2), ("gold", 7)],
             ("release", ..) => vec![("energy", 2)],
@@ -110,7 +126,11 @@ fn every_receipt_was_asked_for_and_has_its_price(journal: &Journal, histories: &
             (.., Some(adjustment)) => vec![("gold", number(&adjustment.body["add"]["gold"]))],
         };
         let price: Deltas = price.into_iter().map(|(stat, delta)| (stat.into(), delta)).collect();
-        assert_eq!(deltas(receipt, |cause| cause != "regen"), price, "a wrong charge: {receipt}");
+        assert_eq!(
+            deltas(receipt, |cause| cause != "regen" && cause != "rate"),
+            price,
+            "a wrong charge: {receipt}"
+        );
     }
 }
 
@@ -154,6 +174,35 @@ fn regeneration_kept_its_pace(history: &[Value]) {
         regenerated += deltas(receipt, |cause| cause == "regen").values().sum::<i64>();
         let seconds = (number(&receipt["at_ms"]) - number(&history[0]["at_ms"])) / SECOND;
         assert!(regenerated <= seconds * ENERGY_PER_SECOND, "time was paid twice by {receipt}");
+    }
+}
+
+/// Works out the flour in thousandths, from the instants at which mills were built.
+fn mills_kept_their_rules(history: &[Value]) {
+    let (mut mills, mut wind_ms, mut earned, mut recorded) = (0, 0, 0, 0);
+    for pair in history.windows(2) {
+        let (from_ms, to_ms) = (number(&pair[0]["at_ms"]), number(&pair[1]["at_ms"]));
+        earned += (1 + mills) * (to_ms - from_ms + (wind_ms.min(to_ms) - from_ms).max(0));
+        recorded += deltas(&pair[1], |cause| cause == "rate").values().sum::<i64>();
+        assert_eq!(recorded, earned / SECOND, "a wrong rate in {}", pair[1]);
+        if applied(&pair[1..], "mill") == 1 {
+            assert!(to_ms >= wind_ms, "a mill was built in the wind: {}", pair[1]);
+            (mills, wind_ms) = (mills + 1, to_ms + SECOND);
+        }
+    }
+}
+
+fn the_bag_never_overflowed(history: &[Value]) {
+    for (tin, copper) in balances(history, "ore.tin").iter().zip(balances(history, "ore.copper")) {
+        assert!(tin + copper <= 5 && *tin <= 3 && copper <= 3, "{tin} tin and {copper} copper");
+    }
+}
+
+fn nothing_was_placed_too_early(history: &[Value]) {
+    for receipt in history.iter().filter(|receipt| receipt["arrived_at_ms"].is_i64()) {
+        let early_ms = number(&receipt["arrived_at_ms"]) - number(&receipt["at_ms"]);
+        let is_shared = receipt["action"] == "relic" || receipt["action"] == "raid";
+        assert!(early_ms <= 2 * SECOND && receipt["actor"] == "player" && !is_shared, "{receipt}");
     }
 }
 

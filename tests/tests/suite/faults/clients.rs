@@ -11,13 +11,16 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::deployment::Balancer;
+use super::deployment::{Balancer, Release};
 use super::journal::{Answer, Command, Journal};
+use super::signups;
 use crate::prelude::*;
 
 pub const PLAYERS: [&str; 6] = ["ann", "ben", "cat", "dan", "eve", "mal"];
 const CHEATERS: [&str; 2] = ["eve", "mal"];
-const ACTIONS: [&str; 8] = ["quest", "quest", "quest", "buy", "buy", "gift", "relic", "raid"];
+const ACTIONS: [&str; 12] = [
+    "quest", "quest", "quest", "buy", "buy", "gift", "relic", "raid", "mill", "dig", "dig", "melt",
+];
 /// Shorter than the longest fault, so that some retries overtake their first attempt.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -27,18 +30,25 @@ pub struct Clients {
 }
 
 /// The clients' way to the servers, on which everything is recorded.
-struct Line {
+pub struct Line {
     client: Client,
     balancer: Balancer,
+    /// Whose economy the ledger has. The last release knows neither links nor offline play.
+    release: Release,
     journal: Mutex<Journal>,
     is_over: AtomicBool,
 }
 
 impl Clients {
-    pub async fn start(balancer: &Balancer, dice: &mut StdRng) -> Self {
+    pub async fn start(balancer: &Balancer, release: Release, dice: &mut StdRng) -> Self {
         let (client, balancer) = (Client::new(Vec::new()), balancer.clone());
-        let line =
-            Arc::new(Line { client, balancer, journal: Mutex::default(), is_over: false.into() });
+        let line = Arc::new(Line {
+            client,
+            balancer,
+            release,
+            journal: Mutex::default(),
+            is_over: false.into(),
+        });
         for player in PLAYERS {
             line.insist(&Command::action(player, "quest")).await;
         }
@@ -56,6 +66,16 @@ impl Clients {
                         None => line.run_the_game(&mut dice).await,
                     }
                     sleep(Duration::from_millis(dice.random_range(0..100))).await;
+                }
+            });
+        }
+        if release == Release::This {
+            let line = line.clone();
+            tasks.spawn(async move {
+                while !line.is_over.load(Relaxed) {
+                    let signup = signups::race(&line).await;
+                    line.journal().signups.push(signup);
+                    sleep(Duration::from_millis(300)).await;
                 }
             });
         }
@@ -138,7 +158,7 @@ impl Clients {
 impl Line {
     /// One command at a time, each sent until it is answered, and then a look at the result.
     async fn play(&self, player: &str, dice: &mut StdRng) {
-        let command = Command::action(player, ACTIONS.choose(dice).unwrap());
+        let command = self.any_action(player, dice);
         let receipt = self.insist(&command).await;
         if receipt["hold"].is_string()
             && let Some(end) = [Some("commit"), Some("release"), None].choose(dice).unwrap()
@@ -156,7 +176,7 @@ impl Line {
 
     /// Several requests at once and to any server, with no retry.
     async fn cheat(&self, player: &str, earlier: &mut Vec<Command>, dice: &mut StdRng) {
-        let command = Command::action(player, ACTIONS.choose(dice).unwrap());
+        let command = self.any_action(player, dice);
         let mut reused = command.clone();
         reused.body["action"] = (*ACTIONS.choose(dice).unwrap()).into();
         let action = command.body["action"].as_str().unwrap();
@@ -169,6 +189,26 @@ impl Line {
         };
         join_all(volley.iter().map(|command| self.send(command))).await;
         earlier.extend(volley.into_iter().take(1));
+    }
+
+    /// It claims a time that may be too early, or in the future.
+    fn any_action(&self, player: &str, dice: &mut StdRng) -> Command {
+        let mut command = Command::action(player, ACTIONS.choose(dice).unwrap());
+        if self.release == Release::This {
+            let made_at_ms = unix_seconds() * SECOND + dice.random_range(-3000..2000);
+            command.body["made_at_ms"] = made_at_ms.into();
+        }
+        command
+    }
+
+    /// Posts a request that the journal does not record, until it is answered.
+    pub async fn post(&self, token: &str, path: &str, body: Value) -> Reply {
+        loop {
+            let caller = self.client.with_bearer(token).at(&self.any_server().await);
+            if let Some(reply) = self.attempt(caller.post(path, body.clone())).await {
+                return reply;
+            }
+        }
     }
 
     async fn run_the_game(&self, dice: &mut StdRng) {

@@ -19,6 +19,8 @@ pub enum Fault {
     ResetClients,
     FillDisk,
     CrashPostgres,
+    /// The primary crashes, perhaps after its synchronous standby was down, and that takes over.
+    FailOver,
     CutPostgres,
     /// A transaction commits, and its link is cut before the server hears of it.
     CutAfterCommit,
@@ -36,7 +38,7 @@ use Fault::*;
 
 impl Fault {
     pub fn of_a_cluster() -> Vec<Self> {
-        let postgres = [CrashPostgres, CutPostgres, CutAfterCommit, CutAfterWrite];
+        let postgres = [CrashPostgres, FailOver, CutPostgres, CutAfterCommit, CutAfterWrite];
         let stalls = [StallPostgres, StallPostgresForLong, StallRedis];
         let redis = [EmptyRedis, PauseRedis, FillRedis, RollBackRedis];
         [&[KillServer, RestartServersInTurn, ResetClients][..], &postgres, &stalls, &redis].concat()
@@ -86,6 +88,24 @@ impl Fault {
             CrashPostgres => {
                 on.backends().postgres.crash();
                 on.backends().postgres.start(&[]).await;
+            }
+            FailOver => {
+                let backends = on.backends();
+                let mut standby = backends.postgres.start_synchronous_standby().await;
+                let is_down = dice.random();
+                sleep(a_while / 2).await;
+                if is_down {
+                    standby.crash();
+                    sleep(a_while).await;
+                }
+                backends.postgres.crash();
+                if is_down {
+                    standby.start(&[]).await;
+                }
+                standby.promote().await;
+                backends.postgres_links.iter().for_each(|link| link.lead_to(&standby.url));
+                backends.postgres = standby;
+                on.database = on.backends().postgres.url.clone();
             }
             CutPostgres => hit(&on.backends().postgres_links[some], Proxy::cut, a_while).await,
             CutAfterCommit => {

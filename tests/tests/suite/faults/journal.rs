@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::signups::Signup;
 use crate::prelude::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +42,7 @@ pub struct Journal {
     pub answers: Vec<Answer>,
     /// Each state that a player read, with the `min_version` that they asked for.
     pub reads: Vec<(i64, Value)>,
+    pub signups: Vec<Signup>,
     /// Attempts that got a 503.
     pub unavailable: usize,
     /// Attempts that got no answer.

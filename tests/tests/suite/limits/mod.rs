@@ -1,7 +1,11 @@
 //! The stated limits, each tried on a server that is capped in memory and processor time.
 
+mod bodies;
 mod callers;
+mod counts;
 mod overload;
+mod reads;
+mod refusals;
 mod sizes;
 mod starting;
 mod tls;
@@ -10,4 +14,9 @@ use crate::prelude::*;
 
 fn capped(economy: &str) -> Plan {
     Game::plan(Setup::Sqlite, economy).capped()
+}
+
+async fn new_guest(game: &Game) -> Player {
+    let guest = game.anyone.post("/v1/guests", json!({})).await.with_status(201);
+    game.newcomer(guest["player"].as_str().unwrap()).with_token(guest["token"].as_str().unwrap())
 }

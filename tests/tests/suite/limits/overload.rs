@@ -8,7 +8,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use sqlx::{Connection, SqliteConnection};
 use tokio::time::sleep;
 
-use super::capped;
+use super::{capped, new_guest};
 use crate::prelude::*;
 
 /// Commands that may wait in a lane. SQLite has one lane.
@@ -53,6 +53,38 @@ async fn at_three_times_capacity_the_excess_gets_503_at_once_and_service_recover
     }
     eventually("the queue is empty", async || game.admin.metric("queue_depth").await == 0.0).await;
     game.audit().await;
+}
+
+#[tokio::test]
+async fn players_who_fill_a_lane_leave_room_for_keys() {
+    let game = capped(TAPS).start().await;
+    let alice = game.player("alice").await;
+    let blocker = block_commits(&game).await;
+    let syncs = (0..60).map(|n| game.newcomer(&format!("p{n}")).sync(taps()).into_future());
+    let mut waiting: FuturesUnordered<_> = syncs.collect();
+    while waiting.len() > CAPACITY / SYNC {
+        waiting.next().await.unwrap().problem(503, "unavailable");
+    }
+    let by_key = tokio::spawn(alice.by_key().sync(taps()).into_future());
+    let is_queued = async || game.admin.metric("queue_depth").await > CAPACITY as f64;
+    eventually("the key's commands are queued", is_queued).await;
+    blocker.close().await.unwrap();
+    by_key.await.unwrap().ok();
+}
+
+#[tokio::test]
+async fn the_guests_of_one_address_fill_only_a_part_of_a_lane() {
+    let game = capped(TAPS).rate_limit(None).flags(&["--guests"]).start().await;
+    let guests = join_all((0..60).map(|_| new_guest(&game))).await;
+    let blocker = block_commits(&game).await;
+    let mut waiting: FuturesUnordered<_> =
+        guests.iter().map(|guest| guest.sync(taps()).into_future()).collect();
+    while waiting.len() > 1024 / SYNC {
+        waiting.next().await.unwrap().problem(429, "rate_limited");
+    }
+    blocker.close().await.unwrap();
+    waiting.count().await;
+    guests[0].act("tap").until_answered().await.applied();
 }
 
 #[tokio::test]

@@ -111,14 +111,15 @@ async fn the_deepest_meta_that_is_accepted_can_be_read_back() {
 }
 
 #[tokio::test]
-async fn an_economy_has_at_most_256_kibibytes_and_one_that_large_works() {
+async fn an_economy_has_at_most_4_mebibytes_and_one_that_large_works() {
     let game = capped(POINTS).start().await;
     let stats: String = (0..3000).map(|n| format!("[stats.s{n:060}]\ninitial = 1\n")).collect();
-    let largest = padded(&(stats + POINTS), MAX_BYTES);
+    let members: String = (0..10_000).map(|n| format!("m{n:050} = {{ price = 1 }}\n")).collect();
+    let largest = padded(&format!("{stats}{POINTS}\n[families.item.members]\n{members}"), 4 << 20);
     let too_large = format!("{largest} ");
     game.publish(&too_large).await.problem(413, "too_large");
     let (_folder, path) = rules_file(&too_large);
-    run(capped_program().args(["economy", "check", &path])).await.failed_saying(&["256"]);
+    run(capped_program().args(["economy", "check", &path])).await.failed_saying(&["4 MiB"]);
 
     game.publish(&largest).await.ok();
     game.newcomer("alice").act("spend").await.applied();

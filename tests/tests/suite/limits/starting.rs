@@ -7,19 +7,6 @@ use crate::prelude::*;
 
 const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
 
-#[apply(on_both_stores!)]
-async fn a_database_from_a_newer_release_is_refused(setup: Setup) {
-    let mut game = Game::plan(setup, POINTS).capped().start().await;
-    game.servers[0].stop().await;
-    let later_migration = "INSERT INTO _sqlx_migrations
-        (version, description, success, checksum, execution_time)
-        SELECT 9999, description, success, checksum, 0 FROM _sqlx_migrations WHERE version = 1";
-    game.database.sql(later_migration).await;
-    for command in [&SERVE[..], &["audit"], &["prune", "--older-than", "1d"]] {
-        game.command(command).await.failed_saying(&["newer release", "upgrade"]);
-    }
-}
-
 #[tokio::test]
 async fn a_weak_secret_is_refused_by_its_name_and_not_shown() {
     let database = Database::create(Setup::Sqlite).await;

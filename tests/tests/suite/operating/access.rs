@@ -49,7 +49,8 @@ const TOTAL: &str = r#"{"id": "ID", "reason": "a test", "add": 1}"#;
 const END: &str = r#"{"id": "ID"}"#;
 
 /// The route, who may call it, what they get, and a body in which `ID` becomes a fresh id.
-/// The 404s and 409s are for holds and receipts that do not exist.
+/// The 404s and 409s are for holds and receipts that do not exist, and for Telegram without a bot.
+/// The 400s are for links, whose own tests need a guest each.
 #[rustfmt::skip]
 const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("GET /healthz", ANYONE, 200, ""),
@@ -57,6 +58,8 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("GET /metrics", VIEWER, 200, ""),
     ("POST /v1/guests", ANYONE, 201, ""),
     ("POST /v1/guests/renew", &[Guest], 200, ""),
+    ("POST /v1/guests/link", &[OtherPlayer, Owner], 400, "{}"),
+    ("POST /v1/sessions/telegram", ANYONE, 404, r#"{"init_data": ""}"#),
     ("GET /v1/economy", SIGNED_IN, 200, ""),
     ("GET /v1/pools/{name}", SIGNED_IN, 200, ""),
     ("GET /v1/counters/{name}", SIGNED_IN, 200, ""),
@@ -75,18 +78,23 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("GET /v1/admin/log", VIEWER, 200, ""),
     ("GET /v1/admin/overview", VIEWER, 200, ""),
     ("GET /v1/admin/players", VIEWER, 200, ""),
+    ("GET /v1/admin/players/{player}/timeline/{stat}", VIEWER, 200, ""),
+    ("GET /v1/admin/windows", VIEWER, 200, ""),
     ("GET /v1/admin/economy", VIEWER, 200, ""),
     ("GET /v1/admin/economy/versions", VIEWER, 200, ""),
     ("POST /v1/admin/players/{player}/adjustments", SUPPORT, 200,
         r#"{"id": "ID", "reason": "a test", "add": {"gold": 1}}"#),
     ("POST /v1/admin/players/{player}/reversals", SUPPORT, 409,
         r#"{"id": "ID", "reason": "a test", "receipt": "CREATION"}"#),
+    ("POST /v1/admin/players/{player}/adjustments/preview", SUPPORT, 200, r#"{"add": {"gold": 1}}"#),
+    ("POST /v1/admin/players/{player}/reversals/preview", SUPPORT, 200, r#"{"receipt": "CREATION"}"#),
     ("POST /v1/admin/players/{player}/freeze", SUPPORT, 200, REASON),
     ("POST /v1/admin/players/{player}/unfreeze", SUPPORT, 200, REASON),
     ("POST /v1/admin/pools/{name}/adjustments", SUPPORT, 200, TOTAL),
     ("POST /v1/admin/counters/{name}/adjustments", SUPPORT, 200, TOTAL),
     ("POST /v1/admin/transfers", SERVER, 200,
         r#"{"id": "ID", "reason": "a test", "from": "alice", "to": "bob", "amounts": {"gold": 1}}"#),
+    ("POST /v1/admin/players/{player}/link", SERVER, 400, REASON),
     ("PUT /v1/admin/players/{player}", SERVER, 200, ""),
     ("POST /v1/admin/tokens", SERVER, 201, r#"{"player": "alice"}"#),
     ("POST /v1/admin/clock", ADMIN, 200, r#"{"advance": "1s"}"#),
@@ -122,6 +130,7 @@ async fn status(client: &Client, route: &str, body: &str) -> u16 {
     let (method, path) = route.split_once(' ').unwrap();
     let path = path
         .replace("{player}", "alice")
+        .replace("{stat}", "gold")
         .replace("{id}", &new_id())
         .replace("{hold}", &new_id())
         .replace("pools/{name}", "pools/stock")
@@ -132,18 +141,20 @@ async fn status(client: &Client, route: &str, body: &str) -> u16 {
     call.try_follow().await.map_or_else(|reply| reply.status, |_| 200)
 }
 
+/// What any of the routes could change.
+async fn everything(game: &Game, alice: &Player) -> (Value, Value, i64) {
+    let log = game.admin.get("/v1/admin/log").await.ok();
+    (alice.state().await, log, game.counter("score", "").await)
+}
+
 #[apply(on_every_setup!)]
 async fn each_route_admits_just_the_credentials_that_it_should(setup: Setup) {
     let game = Game::plan(setup, ECONOMY).flags(&["--guests"]).start().await;
     let (alice, _) = (game.player("alice").await, game.player("bob").await);
     let creation = alice.history().await[0]["id"].as_str().unwrap().to_owned();
     let callers = callers(&game).await;
-    let everything = async || {
-        let log = game.admin.get("/v1/admin/log").await.ok();
-        (alice.state().await, log, game.counter("score", "").await)
-    };
 
-    let before = everything().await;
+    let before = everything(&game, &alice).await;
     for (route, allowed, _, body) in ROUTES {
         for (caller, client) in callers.iter().filter(|(caller, _)| !allowed.contains(caller)) {
             // To the route that renews, nothing but a guest's token is a credential at all.
@@ -152,7 +163,11 @@ async fn each_route_admits_just_the_credentials_that_it_should(setup: Setup) {
             assert_eq!(got, if is_known { 403 } else { 401 }, "{route} by {caller:?}");
         }
     }
-    assert_eq!(everything().await, before, "a request that was turned away changed something");
+    assert_eq!(
+        everything(&game, &alice).await,
+        before,
+        "a request that was turned away changed something"
+    );
 
     for (route, allowed, expected, body) in ROUTES {
         for (caller, client) in callers.iter().filter(|(caller, _)| allowed.contains(caller)) {
@@ -160,6 +175,42 @@ async fn each_route_admits_just_the_credentials_that_it_should(setup: Setup) {
             assert_eq!(got, *expected, "{route} by {caller:?}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_query_that_a_route_would_ignore_is_a_400_before_anything_changes() {
+    let game = Game::plan(Setup::Sqlite, ECONOMY).flags(&["--guests"]).start().await;
+    let (alice, _) = (game.player("alice").await, game.player("bob").await);
+    let creation = alice.history().await[0]["id"].as_str().unwrap().to_owned();
+    let callers = callers(&game).await;
+    let client = |wanted: &Caller| &callers.iter().find(|(caller, _)| caller == wanted).unwrap().1;
+    let before = everything(&game, &alice).await;
+
+    for (route, allowed, usual, body) in ROUTES {
+        let (is_admin, changes) = (route.contains(" /v1/admin/"), !route.starts_with("GET"));
+        let body = body.replace("CREATION", &creation);
+        let send = async |caller: &Caller, query: &str| {
+            status(client(caller), &format!("{route}?{query}"), &body).await
+        };
+        let insider = allowed.last().unwrap();
+        let dry_runs = ["dry_run=true", "dry_run", "x=1&dry%5Frun=false", "dryRun=1", "dry-run"];
+        for query in dry_runs.iter().filter(|_| changes || is_admin) {
+            assert_eq!(send(insider, query).await, 400, "{route}?{query}");
+        }
+        if is_admin {
+            assert_eq!(send(insider, "colour=red").await, 400, "{route}");
+            assert_eq!(send(&Nobody, "colour=red").await, 401, "{route}");
+            assert_eq!(send(&Owner, "dry_run=true").await, 403, "{route}");
+        } else if ["GET /healthz", "GET /v1/economy"].contains(route) {
+            assert_eq!(send(insider, "colour=red").await, *usual, "{route}");
+        }
+    }
+    assert_eq!(everything(&game, &alice).await, before);
+
+    game.admin.get("/v1/admin/players?limit=1&prefx=a").await.bad_request("`prefx`");
+    game.admin.request("DELETE", &alice.admin_path("?dry_run=true")).await.bad_request("dry_run");
+    let spend = json!({"id": new_id(), "action": "spend"});
+    alice.client().post(&alice.path("/actions?build=7"), spend).await.applied();
 }
 
 #[tokio::test]

@@ -56,7 +56,9 @@ async fn erasing_returns_held_stock_keeps_sold_stock_sold_and_leaves_no_data(set
     for rows in [
         "receipts WHERE player = 'alice'",
         "pool_holds WHERE player = 'alice'",
-        "players WHERE player = 'alice' AND coalesce(state, checkpoint) IS NOT NULL",
+        "players WHERE player = 'alice'",
+        "erasures",
+        "log WHERE subject LIKE '%alice%'",
     ] {
         assert_eq!(game.database.count(rows).await, 0, "{rows}");
     }
@@ -74,6 +76,45 @@ async fn commands_that_race_with_an_erasure_do_not_bring_the_player_back(setup: 
     }
     alice.by_key().get("").await.problem(410, "player_erased");
     assert_eq!(game.database.count("receipts").await, 0);
+    game.audit().await;
+}
+
+#[apply(on_both_stores!)]
+async fn the_hash_of_an_erased_id_differs_from_ledger_to_ledger(setup: Setup) {
+    let mut subjects = Vec::new();
+    for _ in 0..2 {
+        let game = Game::start(setup, POINTS).await;
+        game.player("alice").await.erase().await.with_status(204);
+        subjects.push(game.admin.get("/v1/admin/log").await.ok()["entries"][0]["subject"].clone());
+    }
+    assert_ne!(subjects[0], subjects[1]);
+}
+
+#[apply(on_both_stores!)]
+async fn a_long_history_goes_in_batches_and_a_crash_leaves_the_rest_to_the_next_server(
+    setup: Setup,
+) {
+    let mut game = Game::start(setup, POINTS).await;
+    let (alice, _bob) = (game.newcomer("alice"), game.player("bob").await);
+    alice.get("").await.ok();
+    alice.act_hundreds(25, "splurge").await;
+    // The database refuses to remove the row, so the last batch fails until the server is killed.
+    game.database.sql("CREATE TABLE pin (player TEXT REFERENCES players (player))").await;
+    game.database.sql("INSERT INTO pin VALUES ('alice')").await;
+    alice.erase().await.with_status(204);
+    alice.get("/receipts").await.problem(410, "player_erased");
+    let left = async |game: &Game| game.database.count("receipts WHERE player = 'alice'").await;
+    assert_eq!(left(&game).await, 501);
+    game.servers[0].kill().await;
+
+    game.command(&["audit"]).await.succeeded();
+    let export = game.command(&["export"]).await.succeeded();
+    assert!(export.contains("bob") && !export.contains("alice"), "{export}");
+    game.database.sql("DROP TABLE pin").await;
+    game.start_servers().await;
+    eventually("it is finished", async || game.database.count("erasures").await == 0).await;
+    assert_eq!((left(&game).await, game.database.count("players").await), (0, 1));
+    alice.get("").await.problem(410, "player_erased");
     game.audit().await;
 }
 

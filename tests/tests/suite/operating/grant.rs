@@ -81,6 +81,28 @@ async fn a_mistake_anywhere_in_the_file_stops_it_before_anything_is_written() {
     assert_eq!(game.database.count("players").await, 0);
 }
 
+#[tokio::test]
+async fn an_id_that_a_spreadsheet_has_rewritten_stops_the_file() {
+    let game = Game::start(Setup::Sqlite, RPG).await;
+    for id in ["8.12345e+17", "8,12345E17", "812345678901234000", "1042.0", "2-Jan", "#NAME?"] {
+        let run = grant(&game, format!("player;gold\nalice;1\n{id};5\n"), "june", &["--create"]);
+        run.await.failed_saying(&["line 3", id, "spreadsheet"]);
+    }
+    assert_eq!(game.database.count("players").await, 0);
+
+    grant(&game, "player,gold\n=\"2-Jan\",5\n", "june", &["--create"]).await.succeeded();
+    assert_eq!(game.newcomer("2-Jan").amount("gold").await, 5);
+}
+
+#[tokio::test]
+async fn a_last_row_is_a_total_only_if_it_is_called_one() {
+    let game = Game::start(Setup::Sqlite, RPG).await;
+    let content = |last: &str| format!("player,gold\na,10\nb,10\n{last},20\n");
+    grant(&game, content("Sum"), "june", &["--create"]).await.failed_saying(&["line 4", "sum"]);
+    grant(&game, content("summer"), "june", &["--create"]).await.succeeded();
+    assert_eq!(game.newcomer("summer").amount("gold").await, 20);
+}
+
 #[apply(on_every_setup!)]
 async fn unknown_players_are_skipped_and_listed_unless_they_are_to_be_created(setup: Setup) {
     let game = Game::start(setup, RPG).await;

@@ -130,7 +130,7 @@ async fn unknown_key_ids_cause_at_most_one_fetch_in_five_seconds() {
 }
 
 #[tokio::test]
-async fn a_provider_without_an_issuer_and_an_audience_is_a_usage_error() {
+async fn a_provider_without_a_claim_that_names_the_game_is_a_usage_error() {
     let provider = Provider::start().await;
     let run = statledger(&["serve", "--jwks-url", &provider.url]).await;
     assert_eq!(run.code, Some(2));

@@ -88,3 +88,23 @@ async fn the_command_line_prints_a_token_for_just_that_player() {
     game.newcomer("auth0|42").with_token(token.trim()).act("spend").await.applied();
     game.newcomer("bob").with_token(token.trim()).get("").await.problem(403, "forbidden");
 }
+
+#[apply(on_every_setup!)]
+async fn revoking_by_fingerprint_spares_a_newer_key_of_that_name(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let listed = async || {
+        let list = game.admin.get("/v1/admin/keys").await.ok();
+        list["keys"][0]["fingerprint"].as_str().unwrap().to_owned()
+    };
+    let revoke = |fingerprint: &str| {
+        game.admin.request("DELETE", &format!("/v1/admin/keys/desk?fingerprint={fingerprint}"))
+    };
+    game.new_key("desk", "viewer").await;
+    let old = listed().await;
+    revoke(&old).await.with_status(204);
+    game.new_key("desk", "viewer").await;
+    for wrong in [&*old, "", "%00"] {
+        revoke(wrong).await.problem(404, "not_found");
+    }
+    revoke(&listed().await).await.with_status(204);
+}

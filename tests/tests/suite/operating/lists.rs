@@ -106,9 +106,11 @@ async fn the_log_says_who_did_what_and_when_once_for_each_change(setup: Setup) {
     game.command(&["keys", "revoke", "carol"]).await.succeeded();
 
     let entries = all_pages(&game, "/v1/admin/log?", "entries", "before").await;
+    let hash = entries[1]["subject"].as_str().unwrap();
+    assert!(hash.parse::<uuid::Uuid>().is_ok(), "{hash}");
     let expected = [
         ("key_revoked", "carol", "system", now),
-        ("player_erased", "alice", "key:carol", now),
+        ("player_erased", hash, "key:carol", now),
         ("counter_adjusted", "levels_won", "key:carol", now),
         ("pool_adjusted", "crowns", "key:carol", now),
         ("economy_published", "2", "key:carol", now),
@@ -139,14 +141,32 @@ async fn the_overview_sums_what_all_servers_created_drained_and_refused(setup: S
         "commands": {"quest": {"applied": 4, "insufficient": 2}, "(adjustment)": {"applied": 1}},
         "created": {"gold": {"quest": 40}, "energy": {"(initial)": 20, "(regen)": 12}},
         "drained": {"energy": {"quest": 20}, "gold": {"(adjustment)": 15}},
-        "hours": [{"applied": 5, "refused": 2}, {"applied": 1, "refused": 0}],
+        "hours": [{"applied": 4, "refused": 2}, {"applied": 1, "refused": 0}],
     });
     eventually("every sum is stored", async || {
         let hours = &game.admin.get("/v1/admin/overview").await.ok()["hours"];
-        hours[0]["applied"] == 5 && hours[0]["refused"] == 2 && hours[1]["applied"] == 1
+        hours[0]["applied"] == 4 && hours[0]["refused"] == 2 && hours[1]["applied"] == 1
     })
     .await;
     assert_has(&game.admin.get("/v1/admin/overview").await.ok(), whole);
     let last_hour = game.admin.get("/v1/admin/overview?hours=1").await.ok();
     assert_eq!(last_hour["commands"], json!({"(adjustment)": {"applied": 1}}));
+}
+
+#[tokio::test]
+async fn the_overview_counts_a_transfer_once_and_no_creation_or_timeout_as_a_command() {
+    let raid = "[actions.raid]\ncost = { points = 1 }\nhold = { timeout = \"1m\" }";
+    let game = Game::start(Setup::Sqlite, &format!("{POINTS}{raid}")).await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
+    game.transfer(&alice, &bob, json!({"points": 1})).await.applied();
+    alice.hold("raid").await;
+    game.advance("2m").await;
+    alice.state().await;
+    let overview = game.admin.get("/v1/admin/overview").await.ok();
+    let commands = json!({
+        "(transfer)": {"applied": 1}, "raid": {"applied": 1},
+        "(create)": {"applied": 2}, "(timeout)": {"applied": 1},
+    });
+    assert_eq!(overview["commands"], commands);
+    assert_has(&overview["hours"], json!([{"applied": 2, "refused": 0}]));
 }

@@ -2,6 +2,7 @@
 
 use std::{env, fs};
 
+use crate::examples::STARTER;
 use crate::prelude::*;
 
 /// Cargo runs a test in the folder of its package.
@@ -48,4 +49,50 @@ async fn the_docs_page_loads_only_the_servers_own_files() {
         assert!(!file.contains("//"), "{file} is on another host");
         game.anyone.get(&format!("/docs/{file}")).await.ok();
     }
+}
+
+#[tokio::test]
+async fn every_example_works_as_it_stands_against_the_economy_that_init_writes() {
+    let game = Game::start(Setup::Sqlite, STARTER).await;
+    let document = game.anyone.get("/openapi.json").await.ok();
+    let mut operations = Vec::new();
+    for (path, item) in document["paths"].as_object().unwrap() {
+        operations.extend(item.as_object().unwrap().iter().map(|(method, op)| (path, method, op)));
+    }
+    // These make the players and the holds that other examples say they need.
+    let is_first = |operation: &Value| {
+        ["create_player", "perform", "sync"].contains(&operation["operationId"].as_str().unwrap())
+    };
+    operations.retain(|(.., op)| is_first(op) || op.get("requestBody").is_some());
+    // Only Telegram can make a body that works here, and only a server a guest.
+    let foreign = ["start_telegram_session", "link_own_guest", "link_guest"];
+    operations.retain(|(.., op)| !foreign.contains(&op["operationId"].as_str().unwrap()));
+    operations.sort_by_key(|(.., operation)| !is_first(operation));
+    assert!(operations.len() > 15);
+
+    for (path, method, operation) in operations {
+        let mut path = path.clone();
+        for parameter in operation["parameters"].as_array().into_iter().flatten() {
+            if parameter["in"] == "path" {
+                let example = parameter["example"].as_str();
+                let example = example.unwrap_or_else(|| panic!("{path} lacks an example"));
+                path =
+                    path.replace(&format!("{{{}}}", parameter["name"].as_str().unwrap()), example);
+            }
+        }
+        let mut call = game.admin.request(&method.to_uppercase(), &path);
+        for (kind, content) in operation["requestBody"]["content"].as_object().into_iter().flatten()
+        {
+            call = match &content["example"] {
+                Value::Null => panic!("{path} has no example body"),
+                Value::String(text) => call.body(kind, text.as_str()),
+                json => call.body(kind, json.to_string()),
+            };
+        }
+        let reply = call.await;
+        assert!([200, 201].contains(&reply.status) && !reply.is_replayed(), "{reply:?}");
+        let mut results = reply.body["results"].as_array().into_iter().flatten();
+        assert!(results.all(|result| result["status"] == 200), "{reply:?}");
+    }
+    game.audit().await;
 }

@@ -62,6 +62,23 @@ async fn a_version_7_id_needs_no_record_to_stay_expired(setup: Setup) {
 }
 
 #[apply(on_both_stores!)]
+async fn a_long_history_is_pruned_in_steps_and_a_damaged_one_beside_it_is_left(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let [alice, bob, carol] = ["alice", "bob", "carol"].map(|name| game.newcomer(name));
+    for player in [&alice, &bob, &carol] {
+        player.act("spend").await.applied();
+    }
+    carol.act_hundreds(10, "splurge").await;
+    game.database.sql("DELETE FROM receipts WHERE player = 'bob' AND seq = 1").await;
+    game.advance("91d").await;
+    carol.act("spend").await.applied();
+    game.command(&PRUNE).await.failed_saying(&["pruned: 1004.", "bob", "receipt 1 is missing"]);
+    let page = json!({"receipts": [{"seq": 1003}], "next": null, "checkpoint": {"seq": 1002}});
+    assert_has(&carol.get("/receipts").await.ok(), page);
+    assert_eq!(game.database.count("receipts WHERE seq IS NOT NULL").await, 2);
+}
+
+#[apply(on_both_stores!)]
 async fn open_holds_limits_and_cooldowns_outlast_their_receipts(setup: Setup) {
     let economy = r#"
         stats.gold.initial = 10
@@ -92,7 +109,7 @@ async fn open_holds_limits_and_cooldowns_outlast_their_receipts(setup: Setup) {
 #[apply(on_both_stores!)]
 async fn killed_again_and_again_it_leaves_a_sound_ledger_and_frees_no_id(setup: Setup) {
     let game = Game::start(setup, RPG).await;
-    let (players, rows) = (400, crowd(400));
+    let (players, rows) = (1200, crowd(1200));
     grant(&game, &rows, "june", &["--create"]).await.succeeded();
     game.advance("91d").await;
     let left = async || game.database.count("receipts WHERE seq IS NOT NULL").await;

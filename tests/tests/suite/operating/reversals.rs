@@ -63,7 +63,7 @@ async fn a_gain_that_is_spent_is_taken_back_only_in_part_and_only_when_asked(set
 }
 
 #[apply(on_every_setup!)]
-async fn only_an_applied_action_or_adjustment_without_hold_take_or_free_is_undone(setup: Setup) {
+async fn only_an_applied_action_or_adjustment_without_hold_or_take_is_undone(setup: Setup) {
     let game = Game::start(setup, PUZZLE).await;
     let (alice, bob) = (game.player("alice").await, game.player("bob").await);
     alice.act("buy_crown").await.refused("insufficient");
@@ -73,12 +73,19 @@ async fn only_an_applied_action_or_adjustment_without_hold_take_or_free_is_undon
     let level = alice.hold("play_level").await;
     alice.by_key().end(&level, "commit").await.applied();
     alice.act("buy_crown").await.applied();
-    alice.act("endless_lives").await.applied();
     game.transfer(&alice, &bob, json!({"coins": 1})).await.applied();
 
     let before = alice.state().await["stats"].clone();
     for receipt in alice.history().await.iter().filter(|receipt| receipt["kind"] != "adjustment") {
-        reverse(&alice, receipt).await.refused("not_reversible");
+        let why = match (receipt["kind"].as_str(), receipt["action"].as_str()) {
+            _ if receipt["outcome"] == "refused" => "refused",
+            (Some("action"), Some("play_level")) => "hold",
+            (Some("action"), _) => "stock",
+            _ => "kind",
+        };
+        let reply = reverse(&alice, receipt).await;
+        assert_eq!(reply.refused("not_reversible")["why"], why, "{receipt}");
+        assert!(reply.body["detail"].as_str().unwrap().contains("cannot be reversed: "));
     }
     assert_eq!(alice.state().await["stats"], before);
     assert_ne!(reverse(&bob, &funds).await.status, 200, "another player's receipt");
@@ -96,4 +103,59 @@ async fn a_reversal_takes_back_the_loot_that_was_rolled_and_leaves_counters(setu
     assert_eq!(alice.amount("coins").await, 100);
     assert_eq!(game.counter("levels_won", "").await, 3);
     game.audit().await;
+}
+
+const PASSES: &str = r#"
+    stats.gems = {}
+    stats.gold = { initial = 100 }
+    actions.pack = { reward = { gems = 500 }, caller = "server" }
+    actions.park = { cost = { gems = 200 }, hold = { timeout = "1h" } }
+    actions.pass = { cost = { gold = 10 }, free = { gems = "2h" } }
+    actions.offer = { cost = { gold = 10 }, reward = { gems = 1 }, cooldown = "1d", limit = { times = 1, per = "ever" } }
+"#;
+
+#[apply(on_every_setup!)]
+async fn a_partial_reversal_first_releases_the_holds_that_hide_the_gain(setup: Setup) {
+    let game = Game::start(setup, PASSES).await;
+    let alice = game.player("alice").await;
+    let pack = alice.by_key().act("pack").await.applied();
+    let holds = [alice.hold("park").await, alice.hold("park").await];
+    let body = json!({"receipt": pack["id"], "partial": true});
+    let reversal = alice.administer("/reversals", body).await.applied();
+    assert_eq!(changes(&reversal, "gems"), ["reversal -500 = 0"]);
+    let history = alice.history().await;
+    assert_eq!(history.iter().filter(|receipt| receipt["kind"] == "release").count(), 2);
+    alice.end(&holds[0], "release").await.refused("unknown_hold");
+    assert_has(&alice.stat("gems").await, json!({"amount": 0, "held": 0}));
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn a_reversal_takes_back_the_free_time_that_its_action_gave_at_most_to_now() {
+    let game = Game::start(Setup::Sqlite, PASSES).await;
+    let alice = game.player("alice").await;
+    let passes = [alice.act("pass").await.applied(), alice.act("pass").await.applied()];
+    game.advance("1h").await;
+    reverse(&alice, &passes[0]).await.applied();
+    assert_eq!(alice.stat("gems").await["free_until_ms"], START_MS + 2 * 3_600_000);
+    let body = json!({"receipt": passes[1]["id"], "refund": false});
+    alice.administer("/reversals", body).await.applied();
+    assert!(alice.stat("gems").await["free_until_ms"].is_null());
+    assert_eq!(alice.amount("gold").await, 90);
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn support_clears_a_cooldown_and_a_limit_by_adjustment_or_with_a_reversal() {
+    let game = Game::start(Setup::Sqlite, PASSES).await;
+    let alice = game.player("alice").await;
+    let first = alice.act("offer").await.applied();
+    reverse(&alice, &first).await.applied();
+    alice.act("offer").await.refused("limit_reached");
+    alice.administer("/adjustments", json!({"clear": ["ofer"]})).await.refused("unknown_action");
+    let cleared = alice.administer("/adjustments", json!({"clear": ["offer"]})).await.applied();
+    assert_eq!(cleared["cleared"], json!(["offer"]));
+    let second = alice.act("offer").await.applied();
+    alice.administer("/reversals", json!({"receipt": second["id"], "clear": true})).await.applied();
+    alice.act("offer").await.applied();
 }

@@ -4,10 +4,17 @@ import type { VNode } from "preact";
 import type { Difference } from "../types.js";
 import { sentence } from "../words.js";
 
-export function Changes({ version, changes, diff }: Difference): VNode {
+export function Changes({ version, changes, warnings, diff }: Difference): VNode {
   if (!diff) return <p class="dim">The text is the same as the live version, {version}.</p>;
   return (
     <>
+      {warnings.map((warning) => (
+        <p class="notice warn" role="alert">
+          <span>
+            <b>Warning.</b> {sentence(warning)}
+          </span>
+        </p>
+      ))}
       {changes.length > 0 ? (
         <ul class="bullets">
           {changes.map((change) => (

@@ -38,5 +38,16 @@ function Mounted(props: Props & { create: typeof createEditor }): VNode {
   }, []);
   useLayoutEffect(() => editor.current?.setText(text), [text]);
   useLayoutEffect(() => errors && editor.current?.setErrors(errors), [errors]);
-  return <div class="code" ref={host} />;
+  return (
+    <>
+      <div class="code" ref={host} />
+      {/* The browser's own search sees only the lines that are drawn. */}
+      <div class="tools">
+        <button type="button" onClick={() => editor.current?.find()}>
+          Find
+        </button>
+        <small class="wide-only">Or press Ctrl+F or ⌘F in the text.</small>
+      </div>
+    </>
+  );
 }

@@ -1,29 +1,25 @@
 // The live economy and its versions.
 
 import type { VNode } from "preact";
-import { get } from "../api.js";
 import { dateTime } from "../format.js";
 import { href } from "../route.js";
 import { may } from "../session.js";
-import { Loaded, useLoad } from "../ui/load.js";
+import type { Version } from "../types.js";
+import { Loaded } from "../ui/load.js";
 import { Card, Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
 import { actorName } from "../words.js";
 import { Code } from "./Code.js";
-import { readSource } from "./source.js";
+import { useLiveEconomy } from "./live.js";
 import { Workbench } from "./Workbench.js";
 
-interface VersionList {
-  versions: { version: number; since_ms: number; actor: string }[];
-}
-
 export function Economy(): VNode {
-  const load = useLoad(() => readSource());
-  const about = "The rules of the game: its stats, actions, pools and counters.";
+  const load = useLiveEconomy();
+  const about = "The rules of the game: its stats, formulas, actions, windows, pools and counters.";
   return (
     <Page title="Economy" about={about}>
       <Loaded load={load}>
-        {(live) => (
+        {({ live, versions }) => (
           <>
             {may("admin") ? (
               <Workbench live={live} reload={load.reload} />
@@ -32,7 +28,7 @@ export function Economy(): VNode {
                 <Code text={live.text} />
               </Card>
             )}
-            <Versions key={live.version} />
+            <Versions versions={versions} />
           </>
         )}
       </Loaded>
@@ -40,41 +36,34 @@ export function Economy(): VNode {
   );
 }
 
-function Versions(): VNode {
-  const load = useLoad(() => get<VersionList>("/admin/economy/versions"));
+function Versions({ versions }: { versions: Version[] }): VNode {
   const paging = usePaging();
   const from = Number(paging.cursor ?? 0);
   const to = from + PAGE_SIZE;
   return (
     <Card title="Versions">
-      <Loaded load={load}>
-        {({ versions }) => (
-          <>
-            <table>
-              <thead>
-                <tr>
-                  <th>Version</th>
-                  <th>By</th>
-                  <th class="number">Published</th>
-                </tr>
-              </thead>
-              <tbody>
-                {versions.slice(from, to).map(({ version, since_ms, actor }) => (
-                  <tr key={version}>
-                    <td>
-                      <a href={href("economy", version)}>Version {version}</a>{" "}
-                      {version === versions[0].version && <span class="badge good">Live</span>}
-                    </td>
-                    <td class="verbatim">{actorName(actor)}</td>
-                    <td class="number dim small">{dateTime(since_ms)}</td>
-                  </tr>
-                ))}
-              </tbody>
-            </table>
-            <Pager paging={paging} next={to < versions.length ? to : null} />
-          </>
-        )}
-      </Loaded>
+      <table>
+        <thead>
+          <tr>
+            <th>Version</th>
+            <th>By</th>
+            <th class="number">Published</th>
+          </tr>
+        </thead>
+        <tbody>
+          {versions.slice(from, to).map(({ version, since_ms, actor }) => (
+            <tr key={version}>
+              <td>
+                <a href={href("economy", version)}>Version {version}</a>{" "}
+                {version === versions[0].version && <span class="badge good">Live</span>}
+              </td>
+              <td class="verbatim">{actorName(actor)}</td>
+              <td class="number dim small">{dateTime(since_ms)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <Pager paging={paging} next={to < versions.length ? to : null} />
     </Card>
   );
 }

@@ -9,18 +9,20 @@ import { Loaded, useLoad } from "../ui/load.js";
 import { Page } from "../ui/Page.js";
 import { Changes } from "./Changes.js";
 import { Code } from "./Code.js";
+import { useLiveEconomy } from "./live.js";
 import { compare, publish, readSource, type Source } from "./source.js";
 
 export function Version({ version }: { version: string }): VNode {
-  const load = useLoad(() => Promise.all([readSource(version), readSource()]));
+  const [load, economy] = [useLoad(() => readSource(version)), useLiveEconomy()];
   const [goingBack, setGoingBack] = useState(false);
-  const [shown, live] = load.data ?? [];
+  const [shown, live] = [load.data, economy.data?.live];
   const isLive = shown?.version === live?.version;
-  const about = live && (isLive ? "This version is live." : `Version ${live.version} is live.`);
+  const about =
+    shown && live && (isLive ? "This version is live." : `Version ${live.version} is live.`);
   const tools = (
     <>
       <a href={href("economy")}>All versions</a>
-      {may("admin") && shown?.text !== live?.text && (
+      {may("admin") && shown && live && shown.text !== live.text && (
         <button class="primary" onClick={() => setGoingBack(true)}>
           Go back to this version
         </button>
@@ -29,7 +31,9 @@ export function Version({ version }: { version: string }): VNode {
   );
   return (
     <Page title={`Economy version ${version}`} about={about} tools={tools}>
-      <Loaded load={load}>{([shown]) => <Code text={shown.text} />}</Loaded>
+      <Loaded load={economy}>
+        {() => <Loaded load={load}>{({ text }) => <Code text={text} />}</Loaded>}
+      </Loaded>
       {goingBack && shown && <GoBack {...shown} onClose={() => setGoingBack(false)} />}
     </Page>
   );

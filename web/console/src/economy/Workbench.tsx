@@ -3,6 +3,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { href } from "../route.js";
+import { session } from "../session.js";
 import type { Difference, LineError } from "../types.js";
 import { Form } from "../ui/Form.js";
 import { Loaded, useLoad } from "../ui/load.js";
@@ -10,7 +11,7 @@ import { Card } from "../ui/Page.js";
 import { mistakeText } from "../words.js";
 import { Changes } from "./Changes.js";
 import { Code } from "./Code.js";
-import { draft } from "./draft.js";
+import { draft, setDraft } from "./draft.js";
 import type { Editor } from "./editor.js";
 import { check, publish, type Source } from "./source.js";
 
@@ -31,6 +32,7 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
   // Until the page has read it back, so that the editor does not flash the old text.
   const [published, setPublished] = useState(props.live);
   const live = published.version > props.live.version ? published : props.live;
+  const author = session.peek()?.name ?? "";
   const edited = draft.value !== null;
   const { text, version: base } = draft.value ?? live;
   const settled = useSettled(text);
@@ -45,7 +47,7 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
   const publishable = edited && difference?.diff && difference.version === base;
 
   function edit(text: string): void {
-    draft.value = text === live.text ? null : { text, version: base };
+    setDraft(author, text === live.text ? null : { text, version: base });
   }
 
   function close(): void {
@@ -62,12 +64,12 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
       );
     }
     setPublished({ text, version });
-    draft.value = null;
+    setDraft(author, null);
     return `Published version ${version}.`;
   }
 
   function discard(): Promise<string> {
-    draft.value = null;
+    setDraft(author, null);
     return Promise.resolve("Your edit was discarded.");
   }
 
@@ -97,7 +99,10 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
               ) : (
                 <>
                   {verdict.version !== base && verdict.diff && (
-                    <Overtaken text={text} by={verdict.version} />
+                    <Overtaken
+                      by={verdict.version}
+                      onContinue={() => setDraft(author, { text, version: verdict.version })}
+                    />
                   )}
                   <Changes {...verdict} />
                 </>
@@ -128,10 +133,10 @@ function Mistakes(props: { errors: LineError[]; goTo: (error: LineError) => void
     <>
       <p>This cannot be published yet:</p>
       {props.errors.map((error) => (
-        <p class="notice bad">
+        <p class="notice bad stack">
           <span>{mistakeText(error)}</span>
           <button class="link" onClick={() => props.goTo(error)}>
-            Line {error.line}
+            Line {error.line}, column {error.column}
           </button>
         </p>
       ))}
@@ -139,14 +144,14 @@ function Mistakes(props: { errors: LineError[]; goTo: (error: LineError) => void
   );
 }
 
-function Overtaken({ text, by }: { text: string; by: number }): VNode {
+function Overtaken({ by, onContinue }: { by: number; onContinue: () => void }): VNode {
   return (
     <div class="notice warn stack" role="alert">
       <p>
         <a href={href("economy", by)}>Version {by}</a> was published while you were editing. The
         difference below is from that version, so it includes whatever of theirs you would undo.
       </p>
-      <button onClick={() => (draft.value = { text, version: by })}>Continue with my edit</button>
+      <button onClick={onContinue}>Continue with my edit</button>
     </div>
   );
 }

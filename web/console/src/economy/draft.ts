@@ -1,20 +1,28 @@
-// The edit that has not been published. It outlasts moving around, a reload and a sign-in.
+// The edit that has not been published. It outlasts moving around, a reload and a sign-in, and
+// belongs to the key that made it.
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
+import { session } from "../session.js";
 import { keep, recall } from "../storage.js";
 import type { Source } from "./source.js";
 
-const [text, version] = [recall("draft"), Number(recall("draft-version"))];
+/** By the name of the key. A draft's `version` is the one that the edit started from. */
+const drafts = signal(new Map(JSON.parse(recall("drafts") ?? "[]") as [string, Source][]));
+drafts.subscribe((all) => keep("drafts", all.size > 0 ? JSON.stringify([...all]) : null));
 
-/** Its `version` is the one that the edit started from. */
-export const draft = signal<Source | null>(text === null ? null : { text, version });
+export const draft = computed(
+  () => (session.value && drafts.value.get(session.value.name)) ?? null,
+);
 
-draft.subscribe((draft) => {
-  keep("draft", draft && draft.text);
-  keep("draft-version", draft && String(draft.version));
-});
+/** The author is named, since a publish may be answered after they have signed out. */
+export function setDraft(author: string, draft: Source | null): void {
+  const all = new Map(drafts.value);
+  if (draft) all.set(author, draft);
+  else all.delete(author);
+  drafts.value = all;
+}
 
-// Closing the tab is the one thing that loses it.
+// Closing the tab is the one thing that loses a draft.
 addEventListener("beforeunload", (event) => {
-  if (draft.peek()) event.preventDefault();
+  if (drafts.peek().size > 0) event.preventDefault();
 });

@@ -1,8 +1,9 @@
-// CodeMirror, set up for TOML with each mistake shown under its line.
+// CodeMirror, set up for TOML with each mistake marked at its column and explained under its line.
 
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
+import { openSearchPanel, search, searchKeymap } from "@codemirror/search";
 import { EditorState, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
@@ -13,11 +14,18 @@ export interface Editor {
   setText(text: string): void;
   setErrors(errors: LineError[]): void;
   goTo(error: LineError): void;
+  find(): void;
   destroy(): void;
 }
 
-const lineOf = (doc: Text, error: LineError): { from: number; to: number } =>
-  doc.line(Math.min(error.line, doc.lines));
+/** What stands at a mistake's column: a name or a number, or else one character. */
+function placeOf(doc: Text, { line, column }: LineError): { from: number; to: number } {
+  const { from: start, text } = doc.line(Math.min(line, doc.lines));
+  // The server counts characters, and the editor counts an emoji as two.
+  const before = [...text].slice(0, column - 1).join("").length;
+  const [found = ""] = /^(\$?\w+|.)/u.exec(text.slice(before)) ?? [];
+  return { from: start + before, to: start + before + found.length };
+}
 
 const showErrors = StateEffect.define<LineError[]>();
 const mistakes = StateField.define<DecorationSet>({
@@ -26,13 +34,15 @@ const mistakes = StateField.define<DecorationSet>({
     const errors = effects.find((effect) => effect.is(showErrors))?.value;
     if (!errors) return shown.map(changes);
     // The note is drawn by CSS. As an element it would take a line break with it when typed over.
-    const marks = errors.map((error) => {
+    const marks = errors.flatMap((error) => {
       const note = errors
         .filter(({ line }) => line === error.line)
         .map(mistakeText)
         .join(" ");
-      const mark = Decoration.line({ attributes: { "data-mistake": note } });
-      return mark.range(lineOf(newDoc, error).from);
+      const { from, to } = placeOf(newDoc, error);
+      const line = Decoration.line({ attributes: { "data-mistake": note } });
+      const column = to > from ? [Decoration.mark({ class: "mistake" }).range(from, to)] : [];
+      return [line.range(newDoc.lineAt(from).from), ...column];
     });
     return Decoration.set(marks, true);
   },
@@ -46,7 +56,20 @@ const look = [
     ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.55" },
     ".cm-content": { caretColor: "var(--text)", minHeight: "12rem" },
     ".cm-gutters": { background: "var(--sunken)", color: "var(--dim)", border: "none" },
+    ".cm-panels": { background: "var(--sunken)", color: "inherit", borderColor: "var(--line)" },
+    ".cm-textfield, .cm-button, .cm-button:active": {
+      background: "var(--card)",
+      color: "inherit",
+      border: "1px solid var(--edge)",
+      borderRadius: "6px",
+      font: "inherit",
+    },
+    ".cm-panel.cm-search label": { fontSize: "inherit" },
+    ".cm-panel.cm-search [name=close]": { color: "inherit", fontSize: "1.3rem" },
+    ".cm-searchMatch": { background: "var(--warn-soft)" },
+    ".cm-searchMatch-selected": { outline: "2px solid var(--warn)" },
     "[data-mistake]": { background: "var(--bad-soft)" },
+    ".mistake": { outline: "2px solid var(--bad)", borderRadius: "2px" },
     "[data-mistake]::after": {
       content: "attr(data-mistake)",
       display: "block",
@@ -70,38 +93,34 @@ export function createEditor(
   doc: string,
   onEdit?: (text: string) => void,
 ): Editor {
-  let settingText = false;
-  const view = new EditorView({
-    doc,
-    // In a shadow root CodeMirror adopts its style sheet. Elsewhere it would add a <style>
-    // element, which the content security policy forbids.
-    parent: host.attachShadow({ mode: "open" }),
-    extensions: [
-      lineNumbers(),
-      history(),
-      keymap.of([...defaultKeymap, ...historyKeymap]),
-      StreamLanguage.define(toml),
-      look,
-      mistakes,
-      EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": "Economy file" }),
-      EditorState.readOnly.of(!onEdit),
-      EditorView.updateListener.of(({ docChanged, state }) => {
-        if (docChanged && !settingText) onEdit?.(state.doc.toString());
-      }),
-    ],
-  });
+  const extensions = [
+    lineNumbers(),
+    history(),
+    search({ top: true }),
+    keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+    StreamLanguage.define(toml),
+    look,
+    mistakes,
+    EditorView.lineWrapping,
+    EditorView.contentAttributes.of({ "aria-label": "Economy file" }),
+    EditorState.readOnly.of(!onEdit),
+    EditorView.updateListener.of(({ docChanged, state }) => {
+      if (docChanged) onEdit?.(state.doc.toString());
+    }),
+  ];
+  // In a shadow root CodeMirror adopts its style sheet. Elsewhere it would add a <style> element,
+  // which the content security policy forbids.
+  const view = new EditorView({ doc, extensions, parent: host.attachShadow({ mode: "open" }) });
   return {
-    setText(text) {
-      if (text === view.state.doc.toString()) return;
-      settingText = true;
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
-      settingText = false;
+    setText(doc) {
+      // A new state has no history. Undo would otherwise bring back a text of an older version,
+      // which would pass for an edit of this one.
+      if (doc !== view.state.doc.toString()) view.setState(EditorState.create({ doc, extensions }));
     },
+    find: () => void openSearchPanel(view),
     setErrors: (errors) => view.dispatch({ effects: showErrors.of(errors) }),
     goTo(error) {
-      const { from, to } = lineOf(view.state.doc, error);
-      const anchor = Math.min(from + error.column - 1, to);
+      const anchor = placeOf(view.state.doc, error).from;
       const effects = EditorView.scrollIntoView(anchor, { y: "center" });
       view.dispatch({ selection: { anchor }, effects });
       view.focus();

@@ -1,7 +1,7 @@
 // The economy's text on the server.
 
-import { call, Problem, request } from "../api.js";
-import type { Difference, LineError } from "../types.js";
+import { call, get, Problem, request } from "../api.js";
+import type { Current, Difference, LineError, Version, Versions } from "../types.js";
 
 export interface Source {
   version: number;
@@ -9,6 +9,11 @@ export interface Source {
 }
 
 export type Verdict = Difference | { errors: LineError[] };
+
+/** Newest first, so the first is live. */
+export async function readVersions(): Promise<Version[]> {
+  return (await get<Versions>("/admin/economy/versions")).versions;
+}
 
 /** The current version, unless one is named. */
 export async function readSource(version?: string): Promise<Source> {
@@ -36,7 +41,7 @@ export async function check(text: string): Promise<Verdict> {
 export async function publish(text: string, base: number): Promise<number | null> {
   try {
     const options = { body: text, ifMatch: base };
-    return (await call<{ version: number }>("PUT", "/admin/economy", options)).version;
+    return (await call<Current>("PUT", "/admin/economy", options)).version;
   } catch (error) {
     if (!(error instanceof Problem && error.status === 412)) throw error;
     // The newer version may be this very one, from a try whose reply was lost.

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get } from "../api.js";
-import { number, sum } from "../format.js";
+import { dateTime, number, sum } from "../format.js";
 import type { Overview as Sums } from "../types.js";
 import { Select } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
@@ -19,9 +19,15 @@ const PERIODS = [
   ["720", "Last 30 days"],
 ] as const;
 
+/** These are listed with the commands, but nobody sends them. */
+const EVENTS = { "(create)": "New players", "(timeout)": "Holds timed out" };
+
 export function Overview(): VNode {
   const [hours, setHours] = useState("24");
-  const load = useLoad(() => get<Sums>("/admin/overview", { hours }), [hours]);
+  // The server counts the hour that has only begun as one, so a whole period takes one more.
+  const load = useLoad(() => get<Sums>("/admin/overview", { hours: Number(hours) + 1 }), [hours]);
+  const span =
+    load.data && `, from ${dateTime(load.data.since_ms)} to ${dateTime(load.data.now_ms)}`;
   const tools = (
     <>
       <Select label="Period" options={PERIODS} value={hours} set={setHours} />
@@ -29,10 +35,10 @@ export function Overview(): VNode {
     </>
   );
   return (
-    <Page title="Overview" about="All players, a few seconds behind." tools={tools}>
+    <Page title="Overview" about={`All players${span ?? ""}.`} tools={tools}>
       <Loaded load={load}>
         {(sums) =>
-          sums.hours.length === 0 ? (
+          Object.keys(sums.commands).length === 0 ? (
             <p class="card empty">Nothing happened in this period.</p>
           ) : (
             <>
@@ -54,8 +60,8 @@ function Headline({ hours, commands }: Sums): VNode {
   const figures = [
     ["Applied", number(applied)],
     ["Refused", number(refused)],
-    ["Share refused", `${((100 * refused) / (applied + refused)).toFixed(1)}%`],
-    ["New players", number(commands["(create)"]?.applied ?? 0)],
+    ["Share refused", `${((100 * refused) / (applied + refused || 1)).toFixed(1)}%`],
+    ...Object.entries(EVENTS).map(([event, name]) => [name, number(commands[event]?.applied ?? 0)]),
   ];
   return (
     <div class="tiles">
@@ -70,7 +76,8 @@ function Headline({ hours, commands }: Sums): VNode {
 }
 
 function Commands({ commands }: Sums): VNode {
-  const rows = Object.entries(commands).map(([name, { applied = 0, ...refusals }]) => {
+  const sent = Object.entries(commands).filter(([name]) => !Object.hasOwn(EVENTS, name));
+  const rows = sent.map(([name, { applied = 0, ...refusals }]) => {
     const reasons = largestFirst(refusals).map(
       ([code, n]) => `${refusalName(code)} (${number(n)})`,
     );

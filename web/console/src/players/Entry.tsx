@@ -1,8 +1,9 @@
 // One receipt in the history.
 
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { dateTime, number, signed } from "../format.js";
-import { href } from "../route.js";
+import { href, receiptHref } from "../route.js";
 import { may } from "../session.js";
 import type { Change, Receipt } from "../types.js";
 import { actorName, causeName, refusalText } from "../words.js";
@@ -10,13 +11,16 @@ import { flatten, isReversible, receiptTitle, remarks } from "./receipts.js";
 
 interface Props {
   receipt: Receipt;
-  reversed: boolean;
-  /** The receipt that this one reverses, if it is on the same page. */
-  original: Receipt | undefined;
+  /** The id of the receipt that reversed this one. */
+  reversal: string | undefined;
+  /** The `seq` of each receipt that this one links to, unless it was pruned. */
+  seqs: Map<string, number>;
+  /** A link led to this one. */
+  marked: boolean;
   onReverse: () => void;
 }
 
-export function Entry({ receipt, reversed, original, onReverse }: Props): VNode {
+export function Entry({ receipt, reversal, seqs, marked, onReverse }: Props): VNode {
   const { seq, refusal, reason, changes, accrued = 0, from, to } = receipt;
   const [direction, other] = from === receipt.player ? ["To", to] : ["From", from];
   const facts = [
@@ -24,18 +28,31 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
     ["Economy version", String(receipt.economy)],
     ...(receipt.reverses ? [["Reverses", receipt.reverses]] : []),
     ...(receipt.hold ? [["Hold", receipt.hold]] : []),
+    ...(receipt.claim ? [["Claim", receipt.claim]] : []),
     ...flatten(receipt.meta ?? {}),
   ];
+  const linkTo = (id: string): VNode | string =>
+    seqs.has(id) ? (
+      <a href={receiptHref(receipt.player, id)}>#{seqs.get(id)}</a>
+    ) : (
+      "a pruned receipt"
+    );
+  const item = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (!marked) return;
+    item.current?.scrollIntoView({ block: "center" });
+    item.current?.focus({ preventScroll: true });
+  }, [marked]);
   return (
-    <li>
+    <li ref={item} aria-current={marked || undefined} tabIndex={marked ? -1 : undefined}>
       <div class="what">
         <p>
-          <b>{receiptTitle(receipt)}</b> {original && `of #${original.seq} `}
+          <b>{receiptTitle(receipt)}</b> {receipt.reverses && <>of {linkTo(receipt.reverses)} </>}
           {refusal && <span class="badge bad">Refused</span>}
-          {reversed && <span class="badge warn">Reversed</span>}
+          {reversal && <span class="badge warn">Reversed by {linkTo(reversal)}</span>}
         </p>
         {refusal && <p>{refusalText(refusal)}</p>}
-        {other !== undefined && (
+        {other && (
           <p>
             {direction}{" "}
             <a class="verbatim" href={href("players", other)}>
@@ -45,7 +62,7 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
         )}
         {reason && <q class="verbatim">{reason}</q>}
         {remarks(receipt).map((remark) => (
-          <p>{remark}</p>
+          <p class="verbatim">{remark}</p>
         ))}
       </div>
       <div class="changes">
@@ -53,7 +70,7 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
           <Delta {...change} byTime={index < accrued} />
         ))}
       </div>
-      {may("support") && isReversible(receipt) && !reversed && (
+      {may("support") && isReversible(receipt) && !reversal && (
         <button aria-label={`Reverse #${seq}`} onClick={onReverse}>
           Reverse
         </button>
@@ -75,7 +92,14 @@ export function Entry({ receipt, reversed, original, onReverse }: Props): VNode 
   );
 }
 
-function Delta({ stat, cause, delta, balance, lost, byTime }: Change & { byTime: boolean }): VNode {
+export function Delta({
+  stat,
+  cause,
+  delta,
+  balance,
+  lost,
+  byTime,
+}: Change & { byTime?: boolean }): VNode {
   return (
     <p>
       <span class={byTime ? "dim" : delta < 0 ? "loss" : "gain"}>

@@ -29,7 +29,13 @@ export function Freeze({ view, onClose }: { view: PlayerView; onClose: () => voi
   }
 
   return (
-    <Form title={`${verb} ${view.player}`} submit={verb} send={send} onClose={onClose}>
+    <Form
+      title={`${verb} ${view.player}`}
+      submit={verb}
+      player={view.player}
+      send={send}
+      onClose={onClose}
+    >
       <p>{about}</p>
       <Reason value={reason} set={setReason} />
     </Form>

@@ -2,21 +2,53 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { get, playerPath } from "../api.js";
+import { get, hasCode, playerPath } from "../api.js";
 import { amounts, dateTime, number } from "../format.js";
+import { type Query, route, setQuery } from "../route.js";
 import type { PlayerView, Receipt, ReceiptPage } from "../types.js";
-import { Field, Select } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
-import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
+import { PAGE_SIZE } from "../ui/paging.js";
+import { statNames } from "./amounts.js";
 import { Entry } from "./Entry.js";
+import { Filters, filtersIn, instant } from "./Filters.js";
 
-const NO_FILTERS = { stat: "", outcome: "", from: "", to: "" };
-const OUTCOMES = [
-  ["", "Any"],
-  ["applied", "Applied"],
-  ["refused", "Refused"],
-] as const;
+interface Shown extends ReceiptPage {
+  /** The player's version when the page was read. */
+  version: number;
+  /** By id, the `seq` of each receipt that is on the page or linked from it, unless it was pruned. */
+  seqs: Map<string, number>;
+  /** The id that the address names, if the player has no such receipt. */
+  missing?: string;
+}
+
+/** With a `marked` id, the page starts at that receipt. */
+async function read(player: string, query: Query, marked: string | null): Promise<Shown> {
+  const path = playerPath(player);
+  const seqs = new Map<string, number>();
+  async function find(id?: string | null): Promise<void> {
+    if (!id || seqs.has(id)) return;
+    try {
+      seqs.set(id, (await get<Receipt>(`${path}/receipts/${encodeURIComponent(id)}`)).seq);
+    } catch (error) {
+      if (!hasCode(error, "not_found") && !hasCode(error, "id_expired")) throw error;
+    }
+  }
+
+  // The version is read first, so that it never claims more than the page has.
+  const { version } = await get<PlayerView>(path);
+  if (marked) await find(marked);
+  const start = marked ? seqs.get(marked) : undefined;
+  const position = { limit: PAGE_SIZE, ...(start && { before: start + 1 }) };
+  const page = await get<ReceiptPage>(`${path}/receipts`, { ...query, ...position });
+  for (const { id, seq } of page.receipts) seqs.set(id, seq);
+  const linked = [
+    ...page.receipts.map(({ reverses }) => reverses),
+    ...Object.values(page.reversed),
+  ];
+  await Promise.all(linked.map(find));
+  return { ...page, version, seqs, missing: marked && !start ? marked : undefined };
+}
 
 interface Props {
   view: PlayerView;
@@ -25,50 +57,33 @@ interface Props {
   onReverse: (receipt: Receipt) => void;
 }
 
-/** A field's local time, which is to the minute. */
-function instant(text: string, plusMs = 0): number | null {
-  return text ? new Date(text).getTime() + plusMs : null;
-}
-
 export function History({ view, formsClosed, onReverse }: Props): VNode {
-  const [filters, setFilters] = useState(NO_FILTERS);
-  const paging = usePaging(filters);
-  const { stat, outcome, from, to } = filters;
-  const query = { stat, outcome, since_ms: instant(from), until_ms: instant(to, 60_000) };
-  const load = useLoad(async () => {
-    const path = playerPath(view.player);
-    // The version is read first, so that it never claims more than the page has.
-    const { version } = await get<PlayerView>(path);
-    const position = { before: paging.cursor, limit: PAGE_SIZE };
-    return { version, ...(await get<ReceiptPage>(`${path}/receipts`, { ...query, ...position })) };
-  }, [query, paging.cursor, formsClosed]);
-
+  const address = route.value.query;
+  const [filters, marked] = [filtersIn(address), address.get("receipt")];
+  const [since_ms, until_ms] = [instant(filters, "from"), instant(filters, "to")];
+  const position = { before: address.get("before"), after: address.get("after") };
+  const query = { about: filters.stat, outcome: filters.outcome, since_ms, until_ms, ...position };
+  const load = useLoad(() => read(view.player, query, marked), [query, marked, formsClosed]);
+  // Only new fields lose what was half typed into the old ones.
+  const [timesCleared, setTimesCleared] = useState(0);
   const filtered = Object.values(filters).some(Boolean);
-  const bind = (name: keyof typeof filters): { value: string; set: (value: string) => void } => ({
-    value: filters[name],
-    set: (value) => setFilters((filters) => ({ ...filters, [name]: value })),
-  });
-  const timeField = (label: string, name: "from" | "to"): VNode => (
-    <Field label={label}>
-      <input
-        type="datetime-local"
-        max="9999-12-31T23:59"
-        value={filters[name]}
-        onInput={(event) => bind(name).set(event.currentTarget.value)}
-      />
-    </Field>
-  );
 
-  function showNewest(): void {
-    paging.go([]);
+  function go(position: Query = {}): void {
+    setQuery({ ...filters, ...position });
     load.reload();
   }
+
+  function clear(): void {
+    setQuery({});
+    setTimesCleared(timesCleared + 1);
+  }
+
   // New receipts wait to be asked for, or rows would move under the pointer.
   const behind = load.data && !load.stale && view.version > load.data.version;
   const tools = (
     <>
-      {behind && <button onClick={showNewest}>Show new activity</button>}
-      {filtered && <button onClick={() => setFilters(NO_FILTERS)}>Clear filters</button>}
+      {behind && <button onClick={() => go()}>Show new activity</button>}
+      {filtered && <button onClick={clear}>Clear filters</button>}
     </>
   );
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -79,48 +94,67 @@ export function History({ view, formsClosed, onReverse }: Props): VNode {
       about={`Newest first. Times are in your time zone, ${zone}.`}
       tools={tools}
     >
-      <div class="filters">
-        <Select
-          label="Stat"
-          options={[["", "Any"], ...Object.keys(view.stats)]}
-          {...bind("stat")}
-        />
-        <Select label="Outcome" options={OUTCOMES} {...bind("outcome")} />
-        {timeField("From", "from")}
-        {timeField("To", "to")}
-      </div>
+      <Filters key={timesCleared} stats={statNames(view)} filters={filters} set={setQuery} />
       <Loaded load={load}>
-        {({ receipts, next, reversed, checkpoint }) => (
+        {({ receipts, next, previous, reversed, checkpoint, seqs, missing }) => (
           <>
+            {missing && (
+              <p class="notice warn">
+                The player has no receipt with the id {missing}. Its command has not arrived so far,
+                or the receipt was pruned.
+              </p>
+            )}
             {receipts.length > 0 ? (
               <ol class="history">
                 {receipts.map((receipt) => (
                   <Entry
                     key={receipt.id}
                     receipt={receipt}
-                    reversed={receipt.id in reversed}
-                    original={receipts.find(({ id }) => id === receipt.reverses)}
+                    reversal={reversed[receipt.id]}
+                    seqs={seqs}
+                    marked={receipt.id === marked && !load.stale}
                     onReverse={() => onReverse(receipt)}
                   />
                 ))}
               </ol>
             ) : (
               <p class="empty">
-                {from && to && from > to
+                {since_ms !== null && until_ms !== null && since_ms >= until_ms
                   ? "“From” is later than “To”."
                   : `No receipts ${filtered ? "match these filters" : "are left"}.`}
               </p>
             )}
-            {checkpoint && next === null && (
+            {checkpoint && next == null && (
               <p class="notice">
                 Receipts up to #{number(checkpoint.seq)}, of {dateTime(checkpoint.at_ms)}, were
                 pruned. They left the player with {amounts(checkpoint.amounts) || "nothing"}.
               </p>
             )}
-            <Pager paging={paging} next={next} />
+            <Pages next={next} previous={previous} go={go} />
           </>
         )}
       </Loaded>
     </Card>
+  );
+}
+
+type PagesProps = Pick<ReceiptPage, "next" | "previous"> & { go: (position: Query) => void };
+
+function Pages({ next, previous, go }: PagesProps): VNode | null {
+  if (next == null && previous == null) return null;
+  const moves = [
+    ["Newest", previous, {}],
+    ["Newer", previous, { after: previous }],
+    ["Older", next, { before: next }],
+    ["Oldest", next, { after: 0 }],
+  ] as const;
+  return (
+    <div class="pager">
+      {moves.map(([label, more, position]) => (
+        <button disabled={more == null} onClick={() => go(position)}>
+          {label}
+        </button>
+      ))}
+    </div>
   );
 }

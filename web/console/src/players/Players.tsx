@@ -7,19 +7,22 @@ import { dateTime, number } from "../format.js";
 import { href, route } from "../route.js";
 import { Field } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
+import type { PlayerPage } from "../types.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
 
-interface PlayerPage {
-  players: { player: string; version: number; frozen: boolean; last_at_ms: number }[];
-  next: string | null;
-}
-
-/** An id may have spaces at its ends, but a pasted one more often has them by accident. */
+/**
+ * Tries what was typed, and then what may have been meant. An id may have spaces at its ends, but a
+ * pasted one more often has them by accident. A game may show a guest their UUID alone.
+ */
 async function search(typed: string, after?: string | number): Promise<PlayerPage> {
-  const prefix = typed.replaceAll("\t", " ");
-  const page = await get<PlayerPage>("/admin/players", { prefix, after, limit: PAGE_SIZE });
-  return page.players.length || prefix === prefix.trim() ? page : search(prefix.trim(), after);
+  const [exact, trimmed] = [typed.replaceAll("\t", " "), typed.trim()];
+  const asGuest = /^[\da-f-]+$/i.test(trimmed) ? [`guest:${trimmed.toLowerCase()}`] : [];
+  for (const prefix of new Set([exact, exact.trim(), ...asGuest])) {
+    const page = await get<PlayerPage>("/admin/players", { prefix, after, limit: PAGE_SIZE });
+    if (page.players.length > 0) return page;
+  }
+  return { players: [], next: null };
 }
 
 export function Players(): VNode {
@@ -42,8 +45,8 @@ export function Players(): VNode {
   async function openMatch(): Promise<void> {
     const { players } = await search(prefix);
     const [first] = players;
-    if (players.length === 1 || first?.player === prefix.trim()) {
-      location.hash = href("players", first.player);
+    if (players.length === 1 || [first?.player, first?.account].includes(prefix.trim())) {
+      location.hash = href("players", first.account ?? first.player);
     }
   }
 
@@ -57,7 +60,10 @@ export function Players(): VNode {
             openMatch().catch(load.reload);
           }}
         >
-          <Field label="Player id" hint="Type the start of an id. Enter opens a match.">
+          <Field
+            label="Player id"
+            hint="Type the start of an id, an account or a guest's UUID. Enter opens a match."
+          >
             <input
               ref={input}
               type="search"
@@ -77,7 +83,7 @@ export function Players(): VNode {
               ) : (
                 <p class="empty">
                   {prefix
-                    ? "No player's id starts with that. Capitals count, and a guest's id starts with “guest:”."
+                    ? "No player's id starts with that. Capitals count."
                     : "No players yet. Each appears here when their game first connects."}
                 </p>
               )}
@@ -101,12 +107,13 @@ function Matches({ players }: PlayerPage): VNode {
         </tr>
       </thead>
       <tbody>
-        {players.map(({ player, version, frozen, last_at_ms }) => (
+        {players.map(({ player, account, version, frozen, last_at_ms }) => (
           <tr key={player}>
             <td>
-              <a class="verbatim" href={href("players", player)}>
-                {player}
+              <a class="verbatim" href={href("players", account ?? player)}>
+                {account ?? player}
               </a>{" "}
+              {account && <small class="dim verbatim">{player} </small>}
               {frozen && <span class="badge warn">Frozen</span>}
             </td>
             <td class="number wide-only">{number(version)}</td>

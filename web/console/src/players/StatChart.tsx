@@ -1,93 +1,108 @@
-// A stat over time, from the balances in its receipts.
+// A stat over time, as the server traces it.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get, playerPath } from "../api.js";
 import { dateTime, number } from "../format.js";
-import type { PlayerView, ReceiptPage } from "../types.js";
-import { Chart } from "../ui/Chart.js";
+import type { PlayerView, Point, Timeline } from "../types.js";
+import { Chart, type Scales } from "../ui/Chart.js";
 import { Select } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
+import { amountOf, statNames } from "./amounts.js";
 import { receiptTitle } from "./receipts.js";
 
-const MOST_RECEIPTS = 500;
-
-interface Series {
-  stat: string;
-  /** Oldest first. */
-  points: { ms: number; balance: number; title: string }[];
-  /** There are earlier receipts. */
-  cut: boolean;
-}
-
-async function readSeries(player: string, stat: string): Promise<Series> {
-  const query = { stat, limit: MOST_RECEIPTS };
-  const page = await get<ReceiptPage>(`${playerPath(player)}/receipts`, query);
-  const points = page.receipts.reverse().flatMap((receipt) => {
-    const title = `#${receipt.seq} ${receiptTitle(receipt)}`;
-    const changes = receipt.changes.filter((change) => change.stat === stat);
-    return changes.map(({ balance }) => ({ ms: receipt.at_ms, balance, title }));
-  });
-  const { checkpoint, next } = page;
-  if (checkpoint && next === null && Object.hasOwn(checkpoint.amounts, stat)) {
-    points.unshift({ ms: checkpoint.at_ms, balance: checkpoint.amounts[stat], title: "pruning" });
-  }
-  return { stat, points, cut: next !== null };
-}
-
-export function StatChart({ view }: { view: PlayerView }): VNode {
-  const stats = Object.keys(view.stats);
+export function StatChart({ view }: { view: PlayerView }): VNode | null {
+  const stats = statNames(view);
   const [chosen, choose] = useState("");
-  const stat = stats.includes(chosen) ? chosen : (stats.at(0) ?? "");
-  const load = useLoad(() => readSeries(view.player, stat), [stat, view.version]);
+  const stat = stats.includes(chosen) ? chosen : stats.at(0);
+  if (stat === undefined) return null;
   const tools = <Select label="Stat to chart" options={stats} value={stat} set={choose} />;
   return (
     <Card title="Over time" tools={tools}>
-      {/* A playing player gets new receipts all the time, which is no reason to flicker. */}
-      <Loaded load={{ ...load, stale: load.stale && load.data?.stat !== stat }}>
-        {(series) =>
-          series.points.length > 0 ? (
-            <Steps {...series} nowMs={view.now_ms} />
-          ) : (
-            <p class="empty">No receipt has changed {series.stat} yet.</p>
-          )
-        }
-      </Loaded>
+      <Traced view={view} stat={stat} />
     </Card>
   );
 }
 
-function Steps({ stat, points, cut, nowMs }: Series & { nowMs: number }): VNode {
+function Traced({ view, stat }: { view: PlayerView; stat: string }): VNode {
+  const amount = amountOf(view, stat);
+  const path = `/admin${playerPath(view.player)}/timeline/${stat}`;
+  const read = async (): Promise<Series> => ({ stat, ...(await get<Timeline>(path)) });
+  const load = useLoad(read, [stat], [view.version, view.economy, amount]);
+
+  /** The timeline and the tile are read at different moments, and must end at the same one. */
+  function toTile(points: Point[]): Point[] {
+    const ahead = points.findIndex(({ at_ms, receipt }) => {
+      return at_ms > view.now_ms || (receipt?.seq ?? 0) > view.version;
+    });
+    const present = { at_ms: view.now_ms, amount, receipt: null, unknown: false };
+    return [...(ahead < 0 ? points : points.slice(0, ahead)), present];
+  }
+
+  return (
+    <Loaded load={load}>
+      {(series) => (
+        <Steps {...series} points={series.stat === stat ? toTile(series.points) : series.points} />
+      )}
+    </Loaded>
+  );
+}
+
+type Series = Timeline & { stat: string };
+
+function Steps({ stat, points, cut }: Series): VNode {
   const [first, last] = [points[0], points.at(-1)!];
-  const balances = points.map((point) => point.balance);
-  const [lowest, highest] = [Math.min(...balances), Math.max(...balances)];
+  const amounts = points.map((point) => point.amount);
+  const [lowest, highest] = [Math.min(...amounts), Math.max(...amounts)];
   const range = `Lowest ${number(lowest)}, highest ${number(highest)}`;
-  const extent = cut ? `in the last ${MOST_RECEIPTS} receipts that changed it` : "as recorded";
-  const toMs = Math.max(nowMs, last.ms, first.ms + 60_000);
+  const toMs = Math.max(last.at_ms, first.at_ms + 60_000);
 
   function readout(ms: number | null): string {
-    if (ms === null) return `${range}, ${extent}. Point at the chart for details.`;
-    const point = points.findLast((point) => point.ms <= ms) ?? first;
-    return `${number(point.balance)} ${stat} after ${point.title}, ${dateTime(point.ms)}`;
+    if (ms === null) {
+      const extent = `since ${dateTime(first.at_ms)}${cut ? ", where the chart is cut off" : ""}`;
+      return `${range}, ${extent}. Point at the chart for details.`;
+    }
+    const index = points.findLastIndex((point) => point.at_ms <= ms);
+    const [{ amount, receipt, at_ms }, next] = [points[index], points.at(index + 1)];
+    if (next?.unknown) {
+      const span = `between ${dateTime(at_ms)} and ${dateTime(next.at_ms)}`;
+      return `From ${number(amount)} to ${number(next.amount)} ${stat}, at unknown times ${span}`;
+    }
+    const when = receipt
+      ? `after #${receipt.seq} ${receiptTitle(receipt)}, ${dateTime(at_ms)}`
+      : `on ${dateTime(Math.min(ms, last.at_ms))}`;
+    return `${number(amount)} ${stat} ${when}`;
+  }
+
+  function draw({ x, y }: Scales): VNode {
+    const at = ({ at_ms, amount }: Point): string => `${x(at_ms)} ${y(amount)}`;
+    /** Steps through the points, and crosses an unknown stretch with this path command. */
+    const path = (cross: "L" | "M"): string => {
+      const steps = points.map((point) =>
+        point.unknown ? cross + at(point) : `H${x(point.at_ms)}V${y(point.amount)}`,
+      );
+      return `M${at(first)}${steps.join("")}H${x(toMs)}`;
+    };
+    const unknown = points.map((point, index) =>
+      point.unknown ? `M${at(points[index - 1])}L${at(point)}` : "",
+    );
+    return (
+      <>
+        <path class="area" d={`${path("L")}V${y(0)}H${x(first.at_ms)}Z`} />
+        <path class="line" d={path("M")} />
+        <path class="line unknown" d={unknown.join("")} />
+      </>
+    );
   }
 
   return (
     <Chart
-      summary={`${stat} over time. ${range}.`}
-      fromMs={first.ms}
+      summary={`${stat} over time. ${range}, now ${number(last.amount)}.`}
+      fromMs={first.at_ms}
       {...{ toMs, highest, readout }}
     >
-      {({ x, y }) => {
-        const steps = points.map(({ ms, balance }) => `H${x(ms)}V${y(balance)}`).join("");
-        const line = `M${x(first.ms)} ${y(first.balance)}${steps}H${x(toMs)}`;
-        return (
-          <>
-            <path class="area" d={`${line}V${y(0)}H${x(first.ms)}Z`} />
-            <path class="line" d={line} />
-          </>
-        );
-      }}
+      {draw}
     </Chart>
   );
 }

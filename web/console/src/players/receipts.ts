@@ -1,44 +1,89 @@
 // Reading a receipt.
 
-import { amounts, dateTime, number, signed } from "../format.js";
-import type { Amounts, Receipt } from "../types.js";
+import { amounts, dateTime, duration, number, signed } from "../format.js";
+import type { Change, Kind, Receipt } from "../types.js";
 import { kindName } from "../words.js";
 
-export function receiptTitle({ kind, action, quantity = 1 }: Receipt): string {
-  if (action === undefined) return kindName(kind);
-  const named = quantity > 1 ? `${action} × ${number(quantity)}` : action;
+interface Titled {
+  kind: Kind;
+  action?: string | null;
+  quantity?: number | null;
+}
+
+export function receiptTitle({ kind, action, quantity }: Titled): string {
+  if (!action) return kindName(kind);
+  const named = quantity && quantity > 1 ? `${action} × ${number(quantity)}` : action;
   return kind === "action" ? named : `${kindName(kind)}: ${named}`;
 }
 
-/** What a reversal would do to each stat: the command's own changes, negated. */
-export function undoing({ changes, accrued }: Receipt): Amounts {
-  const deltas = new Map<string, number>();
-  for (const { stat, delta } of changes.slice(accrued)) {
-    deltas.set(stat, (deltas.get(stat) ?? 0) - delta);
-  }
-  return Object.fromEntries([...deltas].filter(([, delta]) => delta !== 0));
+/** What the command changed, without what time had added before it. */
+export function ownChanges({ changes, accrued }: Receipt): Change[] {
+  return changes.slice(accrued);
 }
 
 /** Whether to offer a reversal. The server has the last word. */
 export function isReversible(receipt: Receipt): boolean {
-  const { kind, outcome, hold, pools, free_until_ms } = receipt;
+  const { kind, outcome, hold, pools, free_until_ms, timer_ms } = receipt;
   const undoable = kind === "action" || kind === "adjustment";
-  const changed = Object.keys(undoing(receipt)).length > 0;
-  return undoable && outcome === "applied" && changed && !hold && !pools && !free_until_ms;
+  const changed =
+    ownChanges(receipt).some(({ delta }) => delta !== 0) || Boolean(free_until_ms ?? timer_ms);
+  return undoable && outcome === "applied" && changed && !hold && !pools;
 }
 
 /** What a receipt records beside its changes, a sentence each. */
 export function remarks(receipt: Receipt): string[] {
-  const { expires_at_ms, spent, pools, counts, shortfall, free_until_ms = {} } = receipt;
-  const free = Object.entries(free_until_ms);
+  const { expires_at_ms, spent, pools, counts, shortfall, cleared, free_until_ms = {} } = receipt;
+  const { account, args, won, stopped = [], timer_until_ms = {} } = receipt;
   return [
+    account && `The guest is now also called ${account}.`,
+    lateness(receipt),
+    args &&
+      `Sent with ${Object.entries(args)
+        .map(([name, value]) => `${name} = ${value}`)
+        .join(", ")}.`,
+    won && `Won ${tally(won)}.`,
     expires_at_ms && `Started a hold, to end by ${dateTime(expires_at_ms)}.`,
     spent && `Spent what was on hold: ${amounts(spent)}.`,
     pools && `Pool stock: ${amounts(pools, signed)}.`,
     counts && `Counted ${amounts(counts, signed)}.`,
     shortfall && `Could not take back ${amounts(shortfall)}.`,
-    ...free.map(([stat, until]) => `Made ${stat} free to use until ${dateTime(until)}.`),
+    cleared && `Cleared the cooldown and uses of ${cleared.join(", ")}.`,
+    ...Object.keys(free_until_ms).map((stat) => freeTime(receipt, stat, free_until_ms[stat])),
+    ...stopped.map((timer) => `Stopped the timer ${timer}.`),
+    ...Object.entries(timer_until_ms).map(([timer, untilMs]) => timerTime(receipt, timer, untilMs)),
   ].filter((remark) => typeof remark === "string");
+}
+
+/** Online too, a command is made a moment before it arrives. That is not worth a remark. */
+const LATE_MS = 10_000;
+
+function lateness({ kind, at_ms, arrived_at_ms }: Receipt): string | false {
+  const arrivedMs = arrived_at_ms ?? at_ms;
+  const how = kind === "timeout" ? "Waited for offline play until" : "Made offline. It arrived on";
+  return arrivedMs - at_ms >= LATE_MS && `${how} ${dateTime(arrivedMs)}.`;
+}
+
+function freeTime({ free_ms = {} }: Receipt, stat: string, untilMs: number): string {
+  const until = dateTime(untilMs);
+  // A receipt from an earlier release has only the end.
+  if (!Object.hasOwn(free_ms, stat)) return `Made ${stat} free to use until ${until}.`;
+  const span = duration(Math.abs(free_ms[stat]));
+  return `${free_ms[stat] < 0 ? "Took back" : "Gave"} ${span} of free ${stat}, to end on ${until}.`;
+}
+
+function timerTime({ timer_ms = {}, at_ms }: Receipt, timer: string, untilMs: number): string {
+  const givenMs = Object.hasOwn(timer_ms, timer) ? timer_ms[timer] : 0;
+  const span = duration(Math.abs(givenMs));
+  const change = givenMs < 0 ? `Took ${span} from` : `Gave ${span} to`;
+  const end = untilMs > at_ms ? `to end on ${dateTime(untilMs)}` : "which ended it";
+  return `${change} the timer ${timer}, ${end}.`;
+}
+
+/** As in "sword, shield × 2". One command may roll a thousand times. */
+function tally(names: string[]): string {
+  const times = new Map<string, number>();
+  for (const name of names) times.set(name, (times.get(name) ?? 0) + 1);
+  return [...times].map(([name, n]) => (n > 1 ? `${name} × ${number(n)}` : name)).join(", ");
 }
 
 /** The values in `meta`, each under its path, as in "order › sku". */

@@ -6,7 +6,10 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 // device's clock to the server.
 import { v4 as newId } from "uuid";
 import { Problem } from "../api.js";
+import { receiptHref } from "../route.js";
+import { session } from "../session.js";
 import { Dialog } from "./Dialog.js";
+import { inForm, raiseDoubt, settleDoubt } from "./doubts.js";
 import { toast } from "./Toast.js";
 
 interface Props {
@@ -15,15 +18,28 @@ interface Props {
   danger?: boolean;
   /** False keeps the form from being sent. */
   ready?: boolean;
-  /** Sends the command under this id, and says what was done. The message of an error is shown. */
-  send: (id: string) => Promise<string>;
+  /** The player who gets the command's receipt, if it has one. */
+  player?: string;
+  /** Runs before a command is first sent. An error keeps it from being sent, and is shown. */
+  check?: () => Promise<void>;
+  /**
+   * Sends the command under this id, and says what was done. The message of an error is shown.
+   * In a retry, an earlier try may have gone through.
+   */
+  send: (id: string, isRetry: boolean) => Promise<string>;
   /** Called whatever the outcome, since even a refusal adds to the history. */
   onClose: () => void;
   children: ComponentChildren;
 }
 
+/** A retry that is turned away for its key says nothing about the try before it. */
+function leavesDoubt(error: unknown, isRetry: boolean): boolean {
+  if (!(error instanceof Problem)) return false;
+  return error.uncertain || (isRetry && [401, 403].includes(error.status));
+}
+
 export function Form(props: Props): VNode {
-  const { title, submit, danger, ready = true, send, onClose, children } = props;
+  const { title, submit, danger, ready = true, player, check, send, onClose, children } = props;
   const [id, setId] = useState(() => newId());
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<Error>();
@@ -34,19 +50,27 @@ export function Form(props: Props): VNode {
 
   async function attempt(): Promise<void> {
     if (sending.current || !ready) return;
-    sending.current = uncertain.current = true;
+    sending.current = true;
+    const isRetry = uncertain.current;
+    const by = session.peek()?.name ?? "";
     // The field that has the focus is about to be locked.
     button.current?.focus();
     setBusy(true);
     try {
-      const done = await send(id);
-      uncertain.current = false;
+      if (!isRetry) await check?.();
+      uncertain.current = true;
+      // This is stored before sending, since the page may be gone before the answer comes.
+      const href = player === undefined ? location.hash : receiptHref(player, id);
+      raiseDoubt({ id, title, by, sentMs: Date.now(), href });
+      const done = await send(id, isRetry);
+      settleDoubt(id);
       toast(done);
       onClose();
     } catch (error) {
-      uncertain.current = error instanceof Problem && error.uncertain;
+      uncertain.current &&= leavesDoubt(error, isRetry);
+      if (!uncertain.current) settleDoubt(id);
       // A refusal is stored, and its id would get the same answer for ever.
-      if (error instanceof Problem && error.status === 409) setId(newId());
+      if (!uncertain.current && error instanceof Problem && error.status === 409) setId(newId());
       sending.current = false;
       setError(error as Error);
       setBusy(false);
@@ -54,9 +78,9 @@ export function Form(props: Props): VNode {
   }
 
   useLayoutEffect(() => {
-    const warning = "That change may have gone through. Check before you make it again.";
-    return () => void (uncertain.current && toast(warning, "warn"));
-  }, []);
+    inForm.value = id;
+    return () => void (inForm.value = null);
+  }, [id]);
 
   const retry = uncertain.current && !busy;
   return (
@@ -69,7 +93,7 @@ export function Form(props: Props): VNode {
         }}
       >
         {/* Until its outcome is known, the id must go on naming the same command. */}
-        <fieldset class="stack" disabled={uncertain.current}>
+        <fieldset class="stack" disabled={busy || uncertain.current}>
           {children}
         </fieldset>
         {error && !busy && (

@@ -46,6 +46,22 @@ export function Reason(bound: Bound<string>): VNode {
   return <Text label="Reason" hint={hint} maxLength={1000} {...bound} />;
 }
 
+export function Check({ label, hint, value, set }: Labelled & Bound<boolean>): VNode {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={value}
+        onChange={(event) => set(event.currentTarget.checked)}
+      />
+      <span>
+        {label}
+        {hint && <small>{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
 /** An option is a value, or a value and its label. */
 type SelectProps<T> = Labelled & Bound<T> & { options: readonly (T | readonly [T, string])[] };
 

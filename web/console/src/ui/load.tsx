@@ -1,8 +1,10 @@
 // Reading from the server, with the loading and error states that go with it.
 
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Problem } from "../api.js";
+
+const REFRESH_MS = 5000;
 
 export interface Load<T> {
   data?: T;
@@ -12,8 +14,15 @@ export interface Load<T> {
   reload: () => void;
 }
 
-/** Runs `read` now and whenever `inputs`, which are plain values, change. The last one asked wins. */
-export function useLoad<T>(read: () => Promise<T>, inputs: unknown[] = []): Load<T> {
+/**
+ * Runs `read` now and whenever `inputs` or `signs` change. The last one asked wins. Both are plain
+ * values: `inputs` make it another question, and `signs` only suggest that the answer has changed.
+ */
+export function useLoad<T>(
+  read: () => Promise<T>,
+  inputs: unknown[] = [],
+  signs: unknown[] = [],
+): Load<T> {
   const asked = JSON.stringify(inputs);
   const [round, setRound] = useState(0);
   const [state, setState] = useState<{ answers?: string; data?: T; error?: Error }>({});
@@ -33,9 +42,26 @@ export function useLoad<T>(read: () => Promise<T>, inputs: unknown[] = []): Load
       },
     );
     return () => void (wanted = false);
-  }, [asked, round]);
+  }, [asked, round, JSON.stringify(signs)]);
   const { answers, data, error } = state;
   return { data, error, stale: answers !== asked, reload: () => setRound((round) => round + 1) };
+}
+
+/** Like `useLoad`, for what others change: it is read again every few seconds, while in sight. */
+export function useLive<T>(read: () => Promise<T>, inputs: unknown[] = []): Load<T> {
+  const load = useLoad(read, inputs);
+  // Each read waits for the one before, so a slow server is not asked faster than it answers.
+  useLayoutEffect(() => {
+    if (load.stale) return;
+    const refresh = (): unknown => document.hidden || load.reload();
+    const timer = setTimeout(refresh, REFRESH_MS);
+    document.addEventListener("visibilitychange", refresh);
+    return () => {
+      clearTimeout(timer);
+      document.removeEventListener("visibilitychange", refresh);
+    };
+  }, [load.data, load.error, load.stale]);
+  return load;
 }
 
 interface Props<T> {

@@ -24,11 +24,11 @@ export function usePaging(filters: unknown = null): Paging {
 
 interface Props {
   paging: Paging;
-  next: Cursor | null;
+  next?: Cursor | null;
   labels?: [string, string];
 }
 
-export function Pager({ paging, next, labels = ["Newer", "Older"] }: Props): VNode | null {
+export function Pager({ paging, next = null, labels = ["Newer", "Older"] }: Props): VNode | null {
   const { cursor, trail, go } = paging;
   if (next === null && trail.length === 0) return null;
   return (

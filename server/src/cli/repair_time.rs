@@ -1,0 +1,63 @@
+//! `statledger repair-time`.
+
+use anyhow::ensure;
+use clap::Args;
+
+use super::{ACTOR, DatabaseFlag, LogFormat, confirm, start_log};
+use crate::{
+    clock::instant_text,
+    ledger::{Ledger, TimeRepair},
+    store::Access,
+};
+
+/// Bring back the times that a jump of the database's clock left in the future
+#[derive(Args)]
+#[command(after_help = "Put the clock right first. It changes no amount and no receipt, and is \
+safe beside a running server and safe to run again. On a terminal it asks first.
+
+Example:
+  statledger repair-time --dry-run")]
+pub struct RepairTime {
+    /// Only count what lies in the future
+    #[arg(long)]
+    dry_run: bool,
+    /// Repair without asking
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    database: DatabaseFlag,
+    /// The servers' Redis, so that open games show the repair at once
+    #[arg(long, value_name = "URL")]
+    redis: Option<String>,
+}
+
+impl RepairTime {
+    pub async fn run(self) -> anyhow::Result<()> {
+        start_log(tracing::Level::WARN, LogFormat::Text);
+        let access = if self.dry_run { Access::DryRun } else { Access::Write };
+        let database = self.database.open(access).await?;
+        let now = database.now().await?;
+        ensure!(now.economy > 0, "this database has no economy yet");
+        let ledger = Ledger::open(database.clone(), self.redis.as_deref()).await?;
+        let repair = TimeRepair::new(&database, &ledger);
+
+        println!("By the database's clock it is {}.", instant_text(now.game_ms()));
+        let (version, players) = repair.count().await?;
+        println!("Players in the future: {players}.");
+        if let Some(version) = version {
+            println!("Version {version} of the economy was published in the future.");
+        }
+        if self.dry_run {
+            println!("This was a dry run. Nothing was changed.");
+            return Ok(());
+        }
+        // With a clock that is behind, every player would gain the difference once it is right.
+        ensure!(self.yes || confirm("Is that the right time?")?, "nothing was changed");
+        if let Some(version) = ledger.publisher.republish_at_present(ACTOR).await? {
+            println!("Published its text again, as version {version}.");
+        }
+        println!("Players brought back: {}.", repair.run().await?);
+        ledger.close().await;
+        Ok(())
+    }
+}

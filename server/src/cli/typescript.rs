@@ -1,0 +1,78 @@
+//! What `statledger economy types` prints.
+
+use std::collections::BTreeMap;
+
+use statledger_shared::{Action, Economy, Parameter};
+
+/// Fills in the package's `Names`. A name has no character that needs an escape.
+pub fn declaration(economy: &Economy) -> String {
+    let fields = [
+        ("stat", union(&economy.stats)),
+        ("action", union(&economy.actions)),
+        ("pool", union(&economy.pools)),
+        ("counter", union(&economy.counters)),
+        ("value", union(&economy.values)),
+        ("timer", union(&economy.timers)),
+        ("window", union(&economy.windows)),
+        ("members", members(economy)),
+        ("args", arguments(economy, |action| &action.args)),
+        ("commitArgs", arguments(economy, |action| &action.commit_args)),
+    ];
+    let fields = fields.map(|(name, of_type)| format!("    {name}: {of_type};\n")).concat();
+    format!(
+        "// Written by `statledger economy types`. Run it again when the economy changes.
+import \"statledger\";
+
+declare module \"statledger\" {{
+  interface Names {{
+{fields}  }}
+}}
+"
+    )
+}
+
+fn union<T>(named: &BTreeMap<String, T>) -> String {
+    let names: Vec<_> = named.keys().map(|name| format!("\"{name}\"")).collect();
+    if names.is_empty() { "never".into() } else { names.join(" | ") }
+}
+
+/// An object with the members of each family.
+fn members(economy: &Economy) -> String {
+    let mut lines = String::new();
+    for (name, family) in &economy.families {
+        // The compiler works out the combinations, which would make a long file.
+        let parts = family.of.iter().map(|part| format!("${{{}}}", member_of(part)));
+        let names = match family.of.is_empty() {
+            true => union(&family.members),
+            false => format!("`{}`", parts.collect::<Vec<_>>().join(".")),
+        };
+        lines += &format!("      \"{name}\": {names};\n");
+    }
+    object(&lines)
+}
+
+fn member_of(family: &str) -> String {
+    format!("Names[\"members\"][\"{family}\"]")
+}
+
+fn object(lines: &str) -> String {
+    if lines.is_empty() { "Record<never, never>".into() } else { format!("{{\n{lines}    }}") }
+}
+
+/// An object with the arguments of each action that has any.
+fn arguments(economy: &Economy, of: fn(&Action) -> &BTreeMap<String, Parameter>) -> String {
+    let mut lines = String::new();
+    for (name, action) in economy.actions.iter().filter(|(_, action)| !of(action).is_empty()) {
+        lines += &format!("      \"{name}\": {{\n");
+        for (name, Parameter { family, min, max }) in of(action) {
+            if let Some(family) = family {
+                lines += &format!("        \"{name}\": {};\n", member_of(family));
+                continue;
+            }
+            lines += &format!("        /** A whole number from {min} to {max}. */\n");
+            lines += &format!("        \"{name}\": number;\n");
+        }
+        lines += "      };\n";
+    }
+    object(&lines)
+}

@@ -1,0 +1,96 @@
+//! Buffered counters, which count in Redis and reach the database later.
+//!
+//! A flush finds the marked keys, reads their running totals, stores those, and unmarks the keys.
+//! A flusher may die after any step. The marks stay until the totals are stored, and storing a
+//! total again adds nothing.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use futures_util::future::try_join_all;
+use tokio::{sync::Mutex, time::Instant};
+
+use super::{Economies, Result};
+use crate::{
+    cache::{Cache, Failure},
+    store::Database,
+};
+
+pub(super) struct CounterBuffer {
+    database: Database,
+    cache: Arc<Cache>,
+    economies: Arc<Economies>,
+    /// When this server last looked for something to flush, by counter.
+    looked_at: Mutex<BTreeMap<String, Instant>>,
+}
+
+impl CounterBuffer {
+    pub fn new(database: &Database, cache: &Arc<Cache>, economies: &Arc<Economies>) -> Self {
+        let (cache, economies) = (cache.clone(), economies.clone());
+        Self { database: database.clone(), cache, economies, looked_at: Mutex::default() }
+    }
+
+    /// False if Redis certainly did not count it. An increment that may have run is let go, since
+    /// sending it to the database as well could count it twice.
+    pub async fn add(&self, counter: &str, key: &str, delta: i64) -> bool {
+        self.cache.buffer(counter, key, delta).await != Err(Failure::NotRun)
+    }
+
+    /// Brings the stripes that were read from the database up to what Redis has, if it answers.
+    pub async fn raise_to_running_totals(
+        &self,
+        counter: &str,
+        key: &str,
+        stripes: &mut BTreeMap<String, i64>,
+    ) {
+        if !self.economies.version_cache().flush_every_ms().contains_key(counter) {
+            return;
+        }
+        for (epoch, total) in self.cache.buffered(counter, key).await.unwrap_or_default() {
+            let flushed = stripes.entry(epoch).or_default();
+            *flushed = total.max(*flushed);
+        }
+    }
+
+    /// Flushes each counter whose interval has passed, whether or not it still gets traffic.
+    pub async fn flush_due(&self) -> Result<()> {
+        let mut looked_at = self.looked_at.lock().await;
+        for (name, every_ms) in self.economies.version_cache().flush_every_ms().iter() {
+            let every = Duration::from_millis(*every_ms as u64);
+            if looked_at.get(name).is_some_and(|at| at.elapsed() < every) {
+                continue;
+            }
+            // This is the only command that an idle counter costs.
+            let Ok((next, marks)) = self.cache.marked(name, 0).await else { continue };
+            let is_ours =
+                (next != 0 || !marks.is_empty()) && self.cache.take_lease(name, every).await;
+            looked_at.insert(name.clone(), Instant::now());
+            let mut page = is_ours.then_some((next, marks));
+            while let Some((next, marks)) = page.take() {
+                let stored = self.flush_keys(name, marks.iter().map(|(key, _)| key)).await?;
+                if stored && self.cache.unmark(name, &marks).await.is_ok() && next != 0 {
+                    page = self.cache.marked(name, next).await.ok();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// False if Redis did not give the totals.
+    pub async fn flush_keys(
+        &self,
+        counter: &str,
+        keys: impl IntoIterator<Item = &String>,
+    ) -> Result<bool> {
+        let keys: Vec<_> = keys.into_iter().collect();
+        let reads = try_join_all(keys.iter().map(|key| self.cache.buffered(counter, key)));
+        let Ok(buffered) = reads.await else { return Ok(false) };
+        let mut totals = BTreeMap::new();
+        for (key, epochs) in keys.into_iter().zip(buffered) {
+            totals.extend(epochs.into_iter().map(|(epoch, total)| ((key.clone(), epoch), total)));
+        }
+        if !totals.is_empty() {
+            self.database.flush_counter(counter, &totals).await?;
+        }
+        Ok(true)
+    }
+}

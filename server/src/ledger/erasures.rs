@@ -1,0 +1,63 @@
+//! Erasing players.
+//!
+//! The write path removes the state, stores the tombstone and lists the erasure as unfinished, all
+//! in one commit. From then on the player answers 410. The receipts go afterwards, in batches and
+//! outside the lanes, and any server finishes what another has left.
+
+use std::{sync::Arc, time::Duration};
+
+use statledger_shared::{Actor, PlayerId, decide::Request};
+
+use super::{Result, WritePath, group::CommittedReply};
+use crate::{metrics::Metrics, store::Database};
+
+/// The receipts that one transaction removes. On SQLite every other write waits for it.
+const RECEIPTS_AT_ONCE: i64 = 1000;
+/// How many batches the caller waits for. Upkeep removes the rest of a longer history.
+const BATCHES_AWAITED: usize = 5;
+/// After each batch of upkeep, so that it takes only a share of the database.
+const PAUSE: Duration = Duration::from_millis(10);
+
+pub struct Erasures {
+    database: Database,
+    writes: Arc<WritePath>,
+    metrics: Arc<Metrics>,
+}
+
+impl Erasures {
+    pub(super) fn new(
+        database: &Database,
+        writes: &Arc<WritePath>,
+        metrics: &Arc<Metrics>,
+    ) -> Self {
+        Self { database: database.clone(), writes: writes.clone(), metrics: metrics.clone() }
+    }
+
+    pub async fn erase(&self, name: PlayerId, actor: Actor) -> Result<()> {
+        let request = Request { erased_by: Some(actor), ..Request::new(name, Vec::new()) };
+        let CommittedReply { player, reply, .. } = self.writes.submit(request).await?;
+        reply.player?;
+        for _ in 0..BATCHES_AWAITED {
+            // The player is erased whatever happens here, and upkeep makes up for a failure.
+            if self.remove_batch(player.as_str()).await.unwrap_or(true) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn finish_all(&self) -> Result<()> {
+        while let Some(player) = self.database.unfinished_erasure().await? {
+            self.remove_batch(&player).await?;
+            tokio::time::sleep(PAUSE).await;
+        }
+        Ok(())
+    }
+
+    /// Says whether nothing is left.
+    async fn remove_batch(&self, player: &str) -> Result<bool> {
+        let progress = self.database.go_on_erasing(player, RECEIPTS_AT_ONCE).await?;
+        self.metrics.erasures_finished.inc_by(u64::from(progress == Some(true)));
+        Ok(progress != Some(false))
+    }
+}

@@ -1,0 +1,149 @@
+//! Publishing the economy, and reading the texts that were published.
+
+use statledger_shared::Economy;
+
+use super::versions::{Outline, parse};
+use crate::{
+    clock::JUMP_MS,
+    economy_changes::Succession,
+    economy_file::EconomyFile,
+    json::to_json,
+    store::{Database, Result, Transaction, Version, VersionStore, VersionSummary},
+};
+
+pub struct Publication<'a> {
+    pub file: &'a EconomyFile,
+    pub actor: &'a str,
+    /// Publish only on top of this version.
+    pub if_version: Option<i64>,
+    /// The file was given with `--economy`, so it is published only if that flag last gave another
+    /// text. Otherwise each restart would undo what was published in other ways since.
+    pub from_flag: bool,
+}
+
+impl<'a> Publication<'a> {
+    pub fn new(file: &'a EconomyFile, actor: &'a str, if_version: Option<i64>) -> Self {
+        Self { file, actor, if_version, from_flag: false }
+    }
+}
+
+/// Each with the version that is current afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Published {
+    New(i64),
+    Unchanged(i64),
+    Mismatch(i64),
+}
+
+/// It needs no open [`super::Ledger`], which cannot exist before the first version.
+pub struct Publisher {
+    database: Database,
+}
+
+impl Publisher {
+    pub fn new(database: Database) -> Self {
+        Self { database }
+    }
+
+    /// Reads and parses it, so an open ledger asks its `economies` instead. `None` before the first
+    /// version.
+    pub async fn current(&self) -> Result<Option<Economy>> {
+        let version = self.database.now().await?.economy;
+        if version == 0 {
+            return Ok(None);
+        }
+        let (source, outline) = self.database.source_and_outline(version).await?;
+        Outline::from_json(&outline)?.filled_in(&source).map(Some)
+    }
+
+    /// Gives the versions that format 1 published their outlines. It goes on where it was stopped.
+    pub async fn outline_earlier_versions(&self) -> Result<()> {
+        let mut next = self.database.last_outlined().await? + 1;
+        while let Some(Version { version, since_ms, source }) = self.database.version(next).await? {
+            let economy = parse(version, &source)?;
+            let mut tx = self.database.transaction().await?;
+            add_outline(&mut tx, version, since_ms, economy).await?;
+            tx.commit().await?;
+            next += 1;
+        }
+        Ok(())
+    }
+
+    pub async fn version(&self, version: i64) -> Result<Option<Version>> {
+        self.database.version(version).await
+    }
+
+    /// Newest first.
+    pub async fn summaries(&self) -> Result<Vec<VersionSummary>> {
+        self.database.version_summaries().await
+    }
+
+    /// What the publisher may not intend. Ask before publishing, which makes the new pools.
+    pub async fn warnings(&self, succession: &Succession<'_>) -> Result<Vec<String>> {
+        Ok(succession.warnings(&self.database.pool_stocks().await?))
+    }
+
+    pub async fn publish(&self, publication: Publication<'_>) -> Result<Published> {
+        let Publication { file, actor, if_version, from_flag } = publication;
+        let mut tx = self.database.transaction().await?;
+        let last = tx.lock_economy().await?;
+        let current = last.current;
+        let flag_is_unchanged = from_flag && last.flag_source.as_ref() == Some(&file.source);
+
+        let published = if if_version.is_some_and(|version| version != current.version) {
+            Published::Mismatch(current.version)
+        } else if current.source == file.source || flag_is_unchanged {
+            Published::Unchanged(current.version)
+        } else {
+            let version = current.version + 1;
+            // The clock may have stepped back, but versions must stay in order of time.
+            let since_ms = tx.now().await?.game_ms().max(current.since_ms);
+            tx.add_version(Version { version, since_ms, source: file.source.clone() }, actor)
+                .await?;
+            add_outline(&mut tx, version, since_ms, file.economy.clone()).await?;
+            tx.add_pools(&file.economy).await?;
+            tx.log(actor, "economy_published", &version.to_string(), None).await?;
+            Published::New(version)
+        };
+        if from_flag {
+            tx.set_flag_source(&file.source).await?;
+        }
+        tx.commit().await?;
+        Ok(published)
+    }
+
+    /// If the current version was published in the future, publishes its text again as of now, and
+    /// gives that version. Changing the first one's time would not do, since servers and browsers keep
+    /// a version for good.
+    pub async fn republish_at_present(&self, actor: &str) -> Result<Option<i64>> {
+        let mut tx = self.database.transaction().await?;
+        let Version { version: current, since_ms, source } = tx.lock_economy().await?.current;
+        let now_ms = tx.now().await?.game_ms();
+        if since_ms <= now_ms + JUMP_MS {
+            return tx.rollback().await.map(|()| None);
+        }
+        let (version, in_force) = (current + 1, self.database.version_at(now_ms).await?);
+        let mut outline_of = async |version: i64| {
+            tx.outline_before(version + 1).await?.as_deref().map(Outline::from_json).transpose()
+        };
+        let (previous, in_force) = (outline_of(current).await?, outline_of(in_force).await?);
+        let mut outline = Outline::published(parse(current, &source)?, now_ms, previous);
+        outline.economy.overtake(in_force.as_ref().map(|outline| &outline.economy));
+        tx.add_version(Version { version, since_ms: now_ms, source }, actor).await?;
+        tx.add_outline(version, to_json(&outline)).await?;
+        let note = Some(format!("version {current} was published in the future"));
+        tx.log(actor, "economy_published", &version.to_string(), note).await?;
+        tx.commit().await.map(|()| Some(version))
+    }
+}
+
+async fn add_outline(
+    tx: &mut Transaction,
+    version: i64,
+    since_ms: i64,
+    economy: Economy,
+) -> Result<()> {
+    let previous = tx.outline_before(version).await?;
+    let previous = previous.as_deref().map(Outline::from_json).transpose()?;
+    tx.add_outline(version, to_json(&Outline::published(economy, since_ms, previous))).await
+}

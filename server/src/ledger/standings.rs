@@ -1,0 +1,92 @@
+//! Whether a player may do what takes no command, such as counting: a frozen or erased one may not.
+
+use std::{sync::Arc, time::Duration};
+
+use statledger_shared::{
+    Kind, PlayerId,
+    decide::{Bearer, Rejection, Standing, Write},
+};
+
+use super::{
+    Error, Names, Result,
+    lane::{Lane, Queue},
+    spawn_vital,
+};
+use crate::{metrics::Metrics, store::Database};
+
+/// How long a freeze, an erasure or a link on another server may go unnoticed by a counter. A query
+/// for each count would cost more than the count does.
+const LIFETIME: Duration = Duration::from_secs(5);
+const REMEMBERED_PLAYERS: u64 = 50_000;
+
+pub struct Standings {
+    /// Reads all the players who are waiting with one query.
+    lane: Lane<PlayerId, Standing>,
+    names: Arc<Names>,
+    /// Players who passed a moment ago, each with the kind of token that they had.
+    cleared: moka::sync::Cache<PlayerId, Bearer>,
+}
+
+impl Standings {
+    pub(super) fn start(database: &Database, names: &Arc<Names>, metrics: &Arc<Metrics>) -> Self {
+        let (lane, queue) = Lane::new(metrics);
+        spawn_vital(run_lane(queue, database.clone()));
+        let cleared = moka::sync::Cache::builder().max_capacity(REMEMBERED_PLAYERS);
+        Self { lane, names: names.clone(), cleared: cleared.time_to_live(LIFETIME).build() }
+    }
+
+    /// Fails for a frozen or erased player, and for the token of a guest who was linked. A player
+    /// who does not exist yet passes.
+    pub async fn check(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
+        let check = |id: PlayerId| async move {
+            let standing = self.lane.submit(id.clone(), 1).await?;
+            bearer.check(&standing)?;
+            if !matches!(standing, Standing::Absent) && standing.active(&id)?.frozen {
+                return Err(Rejection::Frozen.into());
+            }
+            Ok(())
+        };
+        self.names.follow(name, check).await
+    }
+
+    /// The same, but a player who passed a moment ago passes without a query.
+    pub async fn check_recent(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
+        if self.cleared.get(&self.names.known(name)) != Some(bearer) {
+            self.check(name, bearer).await?;
+            self.cleared.insert(self.names.known(name), bearer);
+        }
+        Ok(())
+    }
+
+    /// For reading what all players share, which a frozen or erased one may do too.
+    pub async fn check_token(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
+        if bearer == Bearer::Guest
+            && let revoked @ Err(Error::Rejected(Rejection::TokenRevoked)) =
+                self.check_recent(name, bearer).await
+        {
+            return revoked;
+        }
+        Ok(())
+    }
+
+    /// Makes this server's own freezes, erasures and links count at once.
+    pub(super) fn observe(&self, writes: &[Write]) {
+        for write in writes {
+            if write.state().is_none_or(|state| state.frozen)
+                || write.receipts.iter().any(|stored| stored.receipt.kind == Kind::Link)
+            {
+                self.cleared.invalidate(&write.player);
+            }
+        }
+    }
+}
+
+async fn run_lane(mut queue: Queue<PlayerId, Standing>, database: Database) {
+    while let Some(jobs) = queue.next_group().await {
+        let standings = database.standings(jobs.iter().map(|job| &job.request).collect()).await;
+        for job in jobs {
+            let standing = standings.as_ref().map(|standings| standings[&job.request].clone());
+            job.answer(standing.map_err(|error| error.clone().into()));
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The way of a command into its lane, and of the news out of it.
+
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
+
+use futures_util::future::{join, join_all};
+use rand::rngs::StdRng;
+use statledger_shared::{
+    Command, PlayerId,
+    decide::{Answer, Bearer, Refusals, Rejection, Request, Stored, Write, fingerprint},
+};
+use uuid::Uuid;
+
+use super::{
+    Activity, Economies, Names, Result, Standings, Watchers, for_player,
+    group::{Committed, CommittedReply, Committer},
+    lane::{Job, Lane, Queue, Room},
+    rehearsal, spawn_vital,
+};
+use crate::{
+    cache::{Cache, CachedPlayer},
+    metrics::Metrics,
+    store::Writer,
+};
+
+pub struct WritePath {
+    lanes: Vec<Lane<Request, CommittedReply>>,
+    /// Loads for a rehearsal, which writes nothing.
+    rehearsal_writer: Writer,
+    cache: Option<Arc<Cache>>,
+    names: Arc<Names>,
+    economies: Arc<Economies>,
+    metrics: Arc<Metrics>,
+}
+
+impl WritePath {
+    /// Starts a lane for each writer, of which there is at least one.
+    pub(super) fn start(
+        writers: Vec<Writer>,
+        id_secret: Uuid,
+        announcer: Announcer,
+        names: &Arc<Names>,
+        economies: &Arc<Economies>,
+        metrics: &Arc<Metrics>,
+    ) -> Self {
+        let (rehearsal_writer, announcer) = (writers[0].clone(), Arc::new(announcer));
+        let start_lane = |writer| {
+            let (lane, queue) = Lane::new(metrics);
+            let (announcer, economies) = (announcer.clone(), economies.clone());
+            spawn_vital(run_lane(queue, writer, id_secret, announcer, economies, metrics.clone()));
+            lane
+        };
+        Self {
+            lanes: writers.into_iter().map(start_lane).collect(),
+            rehearsal_writer,
+            cache: announcer.cache.clone(),
+            names: names.clone(),
+            economies: economies.clone(),
+            metrics: metrics.clone(),
+        }
+    }
+
+    /// Runs one command, or answers a repeat from Redis.
+    pub async fn command(
+        &self,
+        name: PlayerId,
+        bearer: Bearer,
+        command: Command,
+        refusals: Refusals,
+    ) -> Result<std::result::Result<Answer, Rejection>> {
+        // Only the player's state says whether a guest's token is still good.
+        if let Some(cache) = self.cache.as_ref().filter(|_| bearer != Bearer::Guest)
+            && let Some(stored) =
+                Box::pin(cache.receipt(&self.names.known(&name), command.id)).await
+        {
+            self.metrics.repeats.inc();
+            return Ok(stored.repeat(&command));
+        }
+        let request = Request { bearer, refusals, ..Request::new(name, vec![command]) };
+        let mut committed = self.submit(request).await?;
+        Ok(committed.reply.answers.pop().expect("each command has an answer"))
+    }
+
+    /// One player always takes the same lane, so a server does not race with itself.
+    pub async fn submit(&self, mut request: Request) -> Result<CommittedReply> {
+        let id = self.names.known(&request.player);
+        request.player = id.clone();
+        let room = Room::of(request.bearer.is_player());
+        let commands = request.commands.len();
+        let committed = for_player(&self.lanes, &id).submit_in(room, request, commands).await?;
+        if committed.player != id {
+            self.names.learn(id, committed.player.clone());
+        }
+        Ok(committed)
+    }
+
+    /// What each request would be answered, with nothing stored. No two may be for one player.
+    pub async fn rehearse(&self, requests: Vec<Request>) -> Vec<Result<CommittedReply>> {
+        let (writer, versions) = (self.rehearsal_writer.clone(), self.economies.version_cache());
+        rehearsal::rehearse(requests, writer, versions, &self.metrics).await
+    }
+
+    /// Finishes every command that was accepted.
+    pub(super) async fn close(&self) {
+        for lane in &self.lanes {
+            lane.close().await;
+        }
+    }
+}
+
+async fn run_lane(
+    mut queue: Queue<Request, CommittedReply>,
+    store: Writer,
+    id_secret: Uuid,
+    announcer: Arc<Announcer>,
+    economies: Arc<Economies>,
+    metrics: Arc<Metrics>,
+) {
+    let (versions, dice) = (economies.version_cache(), rand::make_rng::<StdRng>());
+    let mut committer = Committer { store, versions, metrics: &metrics, id_secret, dice };
+    while let Some(jobs) = queue.next_group().await {
+        let started = Instant::now();
+        metrics.group_size.observe(jobs.iter().map(Job::commands).sum::<usize>() as f64);
+        // Announcing is a task of its own, so that the lane never waits for Redis.
+        let announce = |committed| drop(tokio::spawn(announcer.clone().announce(committed)));
+        committer.run(jobs, announce).await;
+        metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+    }
+}
+
+/// Tells everyone who must hear of a commit.
+pub(super) struct Announcer {
+    activity: Arc<Activity>,
+    watchers: Arc<Watchers>,
+    standings: Arc<Standings>,
+    cache: Option<Arc<Cache>>,
+}
+
+impl Announcer {
+    pub fn new(
+        activity: &Arc<Activity>,
+        watchers: &Arc<Watchers>,
+        standings: &Arc<Standings>,
+        cache: &Option<Arc<Cache>>,
+    ) -> Self {
+        Self {
+            activity: activity.clone(),
+            watchers: watchers.clone(),
+            standings: standings.clone(),
+            cache: cache.clone(),
+        }
+    }
+
+    /// The callers are answered last, after Redis, so that their next read sees the change.
+    async fn announce(self: Arc<Self>, committed: Committed) {
+        self.activity.record(&committed);
+        self.standings.observe(&committed.writes);
+        let changed: Vec<_> =
+            committed.writes.iter().map(|write| (&write.player, player_after(write))).collect();
+        self.watchers.notify(&changed);
+        if let Some(cache) = &self.cache {
+            let states = async {
+                if !changed.is_empty() {
+                    let read_ms = committed.now.real_ms;
+                    join(cache.put_players(&changed, read_ms), cache.announce(&changed)).await;
+                }
+            };
+            join(states, put_repeats(cache, &committed)).await;
+        }
+        committed.answer();
+    }
+}
+
+fn player_after(write: &Write) -> CachedPlayer {
+    CachedPlayer { version: write.version, standing: write.standing.clone() }
+}
+
+/// Most commands are never repeated, so a receipt goes to Redis only once it has been.
+async fn put_repeats(cache: &Cache, committed: &Committed) {
+    let read_ms = committed.now.real_ms;
+    let mut repeated = BTreeMap::new();
+    for (job, reply) in &committed.replies {
+        for (command, answer) in job.request.commands.iter().zip(&reply.answers) {
+            if let Ok(Answer { receipt, replayed: true }) = answer {
+                let stored =
+                    || Stored { receipt: receipt.clone(), fingerprint: fingerprint(&command.op) };
+                repeated.entry((&receipt.player, receipt.id)).or_insert_with(stored);
+            }
+        }
+    }
+    join_all(repeated.values().map(|stored| cache.put_receipt(stored, read_ms))).await;
+}

@@ -1,0 +1,150 @@
+//! Finding, making and migrating the ledger's tables, in a database that may have others too.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use anyhow::{anyhow, bail, ensure};
+use sqlx::{
+    AssertSqlSafe, Executor, PgConnection,
+    migrate::{Migrate, MigrateError, Migration},
+};
+
+use super::{SETTINGS, suitability::check_encoding};
+use crate::store::open::{
+    Access, NO_LEDGER,
+    migrate::{explain, migrator},
+};
+
+pub const MIGRATIONS: &[&str] = &[
+    include_str!("../../../../migrations/postgres/0001_ledger.sql"),
+    include_str!("../../../../migrations/postgres/0002_format_2.sql"),
+    include_str!("../../../../migrations/postgres/0003_bounds.sql"),
+    include_str!("../../../../migrations/postgres/0004_members.sql"),
+    include_str!("../../../../migrations/postgres/0005_links.sql"),
+];
+
+/// Every request queues behind a migration that waits for a table, so it must not wait for long.
+/// It does wait for over a second, after which PostgreSQL ends an autovacuum or a deadlock for it.
+const MIGRATION_SETTINGS: &str = "SET lock_timeout = '2s'; SET statement_timeout = 0";
+const MIGRATION_TRIES: u32 = 3;
+/// Lets the requests that queued behind a try be answered.
+const MIGRATION_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// Changes nothing if the tables are up to date, so that takes no right beyond reading them.
+pub(super) async fn prepare(
+    conn: &mut PgConnection,
+    schema: Option<&str>,
+    access: Access,
+) -> anyhow::Result<()> {
+    let missing = missing_migrations(conn).await?;
+    ensure!(
+        access == Access::Create || missing.len() < MIGRATIONS.len(),
+        "{NO_LEDGER}. If it is in a schema of its own, pass --schema, as a role that may use that"
+    );
+    if missing.is_empty() || !access.migrates() {
+        return Ok(());
+    }
+    // Waiting for another server's migration holds nobody up, so it comes before the time limit.
+    conn.lock().await.map_err(explain)?;
+    conn.execute(SETTINGS).await?;
+    let missing = missing_migrations(conn).await?;
+    if missing.len() == MIGRATIONS.len() {
+        check_encoding(conn).await?;
+    }
+    if let Some(name) = schema {
+        create_schema(conn, name).await?;
+    }
+    check_names_are_free(conn, &missing).await?;
+    migrate(conn).await
+}
+
+/// One that has run with another text counts as missing, for the migrator to refuse.
+async fn missing_migrations(conn: &mut PgConnection) -> anyhow::Result<Vec<Migration>> {
+    let exists = sqlx::query_scalar("SELECT to_regclass('_sqlx_migrations') IS NOT NULL");
+    let mut applied = BTreeMap::<i64, Vec<u8>>::new();
+    if exists.fetch_one(&mut *conn).await? {
+        let sql = "SELECT version, checksum FROM _sqlx_migrations WHERE description = 'statledger'";
+        applied.extend(sqlx::query_as::<_, (i64, Vec<u8>)>(sql).fetch_all(conn).await?);
+    }
+    let is_missing = |it: &&Migration| applied.get(&it.version).is_none_or(|s| *s != *it.checksum);
+    Ok(migrator(MIGRATIONS).iter().filter(is_missing).cloned().collect())
+}
+
+/// `IF NOT EXISTS` would ask for the right to make schemas even if this one is there.
+async fn create_schema(conn: &mut PgConnection, name: &str) -> anyhow::Result<()> {
+    let exists = sqlx::query_scalar("SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)");
+    if !exists.bind(name).fetch_one(&mut *conn).await? {
+        let created = conn.execute(AssertSqlSafe(format!("CREATE SCHEMA {}", quoted(name)))).await;
+        created.map_err(|error| anyhow!("cannot create the schema {name}: {error}"))?;
+    }
+    Ok(())
+}
+
+/// Checked for all migrations before the first, which may stop the servers of an earlier release.
+async fn check_names_are_free(
+    conn: &mut PgConnection,
+    missing: &[Migration],
+) -> anyhow::Result<()> {
+    let made_by = |migration: &Migration| {
+        let lines = migration.sql.as_str().lines();
+        let tables = lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
+        tables.map(String::from).collect::<Vec<_>>()
+    };
+    let sql = "SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE nspname = current_schema() AND relname = ANY ($1) ORDER BY 1";
+    let mut names: Vec<_> = missing.iter().flat_map(made_by).collect();
+    names.push("_sqlx_migrations".into());
+    let mut taken: Vec<String> = sqlx::query_scalar(sql).bind(names).fetch_all(&mut *conn).await?;
+    if let Some(position) = taken.iter().position(|name| name == "_sqlx_migrations") {
+        let sql = "SELECT EXISTS (SELECT FROM _sqlx_migrations WHERE description <> 'statledger')";
+        let is_shared: bool = sqlx::query_scalar(sql).fetch_one(conn).await?;
+        if !is_shared || missing.len() < MIGRATIONS.len() {
+            taken.remove(position);
+        }
+    }
+    ensure!(
+        taken.is_empty(),
+        "this database has other tables under names that the ledger needs ({}), and nothing was \
+         changed: give the ledger a schema of its own, with --schema statledger{}",
+        taken.join(", "),
+        match missing.len() < MIGRATIONS.len() {
+            true => ", after moving its tables there as docs/databases.md shows",
+            false => "",
+        }
+    );
+    Ok(())
+}
+
+/// Migrates beside servers that are at work. They take tables in more than one order, so a
+/// deadlock with them is routine.
+async fn migrate(conn: &mut PgConnection) -> anyhow::Result<()> {
+    const LOCK_TIMEOUT: &str = "55P03";
+    const DEADLOCK: &str = "40P01";
+    const NOT_PERMITTED: &str = "42501";
+    conn.execute(MIGRATION_SETTINGS).await?;
+    for pause in (0..MIGRATION_TRIES).map(|tried| MIGRATION_PAUSE * tried.min(1)) {
+        tokio::time::sleep(pause).await;
+        let Err(error) = migrator(MIGRATIONS).run(&mut *conn).await else { return Ok(()) };
+        let code = match &error {
+            MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => {
+                cause.as_database_error().and_then(|cause| cause.code())
+            }
+            _ => None,
+        };
+        match code.as_deref() {
+            Some(LOCK_TIMEOUT | DEADLOCK) => {}
+            Some(NOT_PERMITTED) => bail!(
+                "{}. Start `statledger serve` once as a role that may create and alter its tables",
+                explain(error)
+            ),
+            _ => return Err(explain(error)),
+        }
+    }
+    bail!(
+        "cannot migrate the database, since another session keeps its tables locked, as pg_dump, \
+         `statledger audit` and `statledger export` do: start again when that has ended"
+    )
+}

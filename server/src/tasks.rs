@@ -1,0 +1,95 @@
+//! Work that goes on when its caller hangs up.
+//!
+//! A dropped query runs on in the database. Whatever limits such queries must therefore be held by
+//! a task of their own, and not by the request.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::time::{Instant, sleep_until};
+
+/// Awaits work that is not cancelled when this future is dropped.
+pub async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(output) => output,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is stopping, and drops the caller next.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// The least time from the start of one shared query to the start of the next.
+const QUERY_GAP: Duration = Duration::from_millis(50);
+
+/// A query that anyone can cause. It runs once for all who wait for it, one run at a time, and at
+/// most 20 times a second.
+pub struct SharedQuery<T> {
+    /// The last answer, and when its query started.
+    latest: Arc<Mutex<Option<(Instant, T)>>>,
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl<T> Default for SharedQuery<T> {
+    fn default() -> Self {
+        Self { latest: Arc::default(), turn: Arc::default() }
+    }
+}
+
+impl<T: Clone + Send + 'static> SharedQuery<T> {
+    /// The last answer, and when its query started.
+    pub fn latest(&self) -> Option<(Instant, T)> {
+        self.latest.lock().expect("no holder panics").clone()
+    }
+
+    /// The answer to a query that started after this call did.
+    pub async fn fresh(&self, query: impl Future<Output = T> + Send + 'static) -> T {
+        let asked = Instant::now();
+        let turn = self.turn.clone().lock_owned().await;
+        let due = match self.latest() {
+            Some((started, answer)) if started > asked => return answer,
+            Some((started, _)) => started + QUERY_GAP,
+            None => asked,
+        };
+        let latest = self.latest.clone();
+        to_the_end(async move {
+            sleep_until(due).await;
+            let (started, answer) = (Instant::now(), query.await);
+            *latest.lock().expect("no holder panics") = Some((started, answer.clone()));
+            drop(turn);
+            answer
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use futures_util::future::join_all;
+    use tokio::time::{sleep, timeout};
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_crowd_shares_a_query_and_nobody_gets_an_answer_from_before_they_asked() {
+        let (shared, runs) = (SharedQuery::default(), Arc::new(AtomicUsize::new(0)));
+        let ask = || {
+            let runs = runs.clone();
+            shared.fresh(async move {
+                let run = runs.fetch_add(1, Relaxed) + 1;
+                sleep(Duration::from_secs(1)).await;
+                run
+            })
+        };
+        // Callers who hang up start no second query beside the first.
+        for _ in 0..9 {
+            timeout(Duration::from_millis(100), ask()).await.unwrap_err();
+        }
+        assert_eq!(runs.load(Relaxed), 1);
+        assert_eq!(join_all((0..1000).map(|_| ask())).await, [2; 1000]);
+        assert_eq!(ask().await, 3);
+    }
+}

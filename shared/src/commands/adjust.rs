@@ -1,0 +1,93 @@
+//! An adjustment: a key changes amounts or timers by hand, or makes the ledger forget uses.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::{Content, Denial, Op, Operation, check_amounts, check_name};
+use crate::{
+    Amounts, Cause, Detail, Draft, Kind, MAX_AMOUNT, PlayerId, RefusalCode, Role, Senders,
+    decide::Scene, values::add_to,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Adjust {
+    pub add: Amounts,
+    /// New spendable amounts.
+    pub set: Amounts,
+    /// Actions whose cooldowns and uses are forgotten.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub clear: BTreeSet<String>,
+    /// Timers that end now.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub stop: BTreeSet<String>,
+    /// Time to add to timers, after `stop`.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    pub start_ms: Amounts,
+}
+
+impl Content for Adjust {
+    const SENDERS: Senders = Senders::Key(Role::Support);
+
+    fn validate(self, _: &PlayerId) -> Result<Op, String> {
+        check_amounts("add", &self.add, -MAX_AMOUNT)?;
+        check_amounts("set", &self.set, 0)?;
+        self.clear.iter().try_for_each(|action| check_name("clear", action))?;
+        self.stop.iter().try_for_each(|timer| check_name("stop", timer))?;
+        check_amounts("start", &self.start_ms, 1)?;
+        if self == Self::default() {
+            return Err(
+                "an adjustment names a stat in `add` or `set`, an action in `clear`, or a timer in `start` or `stop`".into()
+            );
+        }
+        if let Some(stat) = self.add.keys().find(|stat| self.set.contains_key(*stat)) {
+            return Err(format!("{stat} is in both `add` and `set`"));
+        }
+        Ok(Op::Adjust(self))
+    }
+}
+
+impl Operation for Adjust {
+    fn kind(&self) -> Kind {
+        Kind::Adjustment
+    }
+
+    fn earlier_receipt(&self) -> Option<Uuid> {
+        None
+    }
+
+    fn describe(&self, _: &Draft, _: &PlayerId) -> Detail {
+        Detail::default()
+    }
+
+    fn draws_dice(&self, _: &Draft) -> bool {
+        false
+    }
+
+    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
+        let draft = &mut scene.draft;
+        let economy = draft.economy;
+        if self.clear.iter().any(|action| economy.action(action).is_none()) {
+            return Err(RefusalCode::UnknownAction.into());
+        }
+        if self
+            .stop
+            .iter()
+            .chain(self.start_ms.keys())
+            .any(|timer| !economy.timers.contains_key(timer))
+        {
+            return Err(RefusalCode::UnknownTimer.into());
+        }
+        let mut deltas = draft.known(&self.add)?;
+        for (stat, amount) in draft.known(&self.set)? {
+            add_to(&mut deltas, &stat, amount - draft.player.amount(&stat));
+        }
+        draft.fits(&deltas)?;
+        draft.apply(&deltas, Cause::Adjustment);
+        self.clear.iter().for_each(|action| draft.clear(economy.action_name(action)));
+        self.stop.iter().for_each(|timer| draft.stop_timer(timer));
+        self.start_ms.iter().for_each(|(timer, ms)| draft.extend_timer(timer, *ms));
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Performs an action. The rules are in `rules/`, since a client predicts with them.
+
+use uuid::Uuid;
+
+use super::{
+    Content, Denial, Op, Operation, check_amounts, check_name, check_range, validation::check_args,
+};
+use crate::{
+    Detail, Draft, Economy, Kind, Perform, Player, PlayerId, Role, Senders, decide::Scene,
+};
+
+impl Content for Perform {
+    const SENDERS: Senders = Senders::PlayerOr(Role::Server);
+
+    fn validate(mut self, _: &PlayerId) -> Result<Op, String> {
+        check_name("action", &self.action)?;
+        check_range("quantity", self.quantity, 1)?;
+        check_args(&self.args)?;
+        if let Some(max_cost) = &mut self.max_cost {
+            check_amounts("max_cost", max_cost, 0)?;
+            // Spelling out the default must not make it another command.
+            max_cost.retain(|_, amount| *amount > 0);
+        }
+        Ok(Op::Perform(self))
+    }
+}
+
+impl Operation for Perform {
+    fn kind(&self) -> Kind {
+        Kind::Action
+    }
+
+    fn earlier_receipt(&self) -> Option<Uuid> {
+        None
+    }
+
+    fn describe(&self, draft: &Draft, _: &PlayerId) -> Detail {
+        let action = Some(draft.economy.action_name(&self.action).into());
+        Detail {
+            action,
+            quantity: Some(self.quantity),
+            args: self.args.clone(),
+            ..Detail::default()
+        }
+    }
+
+    fn draws_dice(&self, draft: &Draft) -> bool {
+        let action = draft.economy.action(&self.action);
+        action.is_some_and(|action| action.hold.is_none() && action.draws_dice())
+    }
+
+    fn needs_network(&self, economy: &Economy, _: &Player) -> bool {
+        economy.needs_network(&self.action)
+    }
+
+    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
+        for (pool, each) in scene.draft.economy.action(&self.action).iter().flat_map(|a| &a.take) {
+            scene.want_stock(pool, each.saturating_mul(self.quantity));
+        }
+        let (id, caller) = (scene.command.id, scene.command.actor.caller());
+        Ok(scene.draft.perform(id, self, caller, &mut scene.world)?)
+    }
+}

@@ -1,0 +1,19 @@
+//! Databases and Redis as people really run them: shared, pooled, replicated and misconfigured.
+
+mod checkout;
+mod clock_jumps;
+mod redis;
+mod shared_database;
+mod standby;
+
+use crate::prelude::*;
+
+async fn own_postgres() -> Postgres {
+    let mut postgres = Postgres::create().await;
+    postgres.start(&["--fsync=off"]).await;
+    postgres
+}
+
+async fn game_on(database: &str) -> Game {
+    Game::plan(Setup::Postgres, POINTS).database(database).start().await
+}

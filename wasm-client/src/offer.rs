@@ -1,0 +1,51 @@
+//! An offer as the shell gets it. The shell adds `meta`, which the wasm never reads.
+
+use serde::Serialize;
+use statledger_shared::{self as rules, Amounts, Args, Perform};
+
+use crate::Check;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Offer {
+    pub action: String,
+    #[cfg_attr(test, ts(type = "Record<string, number | string>"))]
+    pub args: Args,
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub cost: Amounts,
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub reward: Amounts,
+    pub odds: Vec<Chance>,
+    pub uses_left: Option<i64>,
+    /// Null if the action would pass.
+    pub check: Option<Check>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub max_quantity: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Chance {
+    /// The position of its entry in the action's loot.
+    pub entry: usize,
+    pub name: Option<String>,
+    /// The members that the entry's `each` stands for.
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
+    pub members: Args,
+    pub chance: f64,
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub reward: Amounts,
+}
+
+impl Offer {
+    pub(crate) fn new(request: Perform, offer: rules::Offer, check: Option<Check>) -> Self {
+        let (Perform { action, args, .. }, mut odds) = (request, Vec::new());
+        let rules::Offer { cost, reward, uses_left, .. } = offer;
+        for rules::Chance { entry, name, members, chance, reward } in offer.odds {
+            odds.push(Chance { entry, name, members, chance, reward });
+        }
+        Self { action, args, cost, reward, odds, uses_left, check, max_quantity: None }
+    }
+}

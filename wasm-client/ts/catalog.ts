@@ -1,0 +1,130 @@
+// The names and the `meta` in the rules, which the wasm has no use for.
+
+import { LedgerError } from "./error.js";
+import type * as Rust from "./generated.js";
+import type { Economy, Meta, Named, Offer } from "./types.js";
+
+/** Keyed by names from the economy file, one of which may be `constructor`. */
+type Table<T> = Partial<Record<string, T>> | undefined;
+
+interface Described {
+  meta?: Meta;
+}
+
+/** The part of `GET /v1/economy` that is read here. Rules of level 1 lack most of it. */
+interface Rules {
+  offline_ms?: number;
+  version?: number;
+  order?: Table<string[]>;
+  stats?: Table<Described>;
+  timers?: Table<Described>;
+  windows?: Table<Described>;
+  families?: Table<Described & { members: Table<Described & { position: number }>; of: string[] }>;
+  actions?: Table<
+    Described & {
+      args?: Table<{ family?: string }>;
+      loot: (Described & { each?: Table<string> })[];
+    }
+  >;
+}
+
+type Kind = "stats" | "families" | "actions" | "timers" | "windows";
+
+const NO_META: Meta = Object.freeze({});
+
+export class Catalog {
+  readonly #rules: Rules;
+  #economy: Economy | undefined;
+
+  constructor(json: string | null) {
+    try {
+      this.#rules = (JSON.parse(json ?? "") as Rules | null) ?? {};
+    } catch {
+      // The state machine cannot read such a copy either, and fetches the rules again.
+      this.#rules = {};
+    }
+  }
+
+  get playsOffline(): boolean {
+    return !!this.#rules.offline_ms;
+  }
+
+  get economy(): Economy {
+    const { version = 0, families } = this.#rules;
+    const list = (kind: Kind): Named[] => {
+      const table: Table<Described> = this.#rules[kind];
+      return this.#names(kind).map((name) => ({ name, meta: own(table, name)?.meta ?? NO_META }));
+    };
+    const members = (family: string): Named[] => {
+      const { members: listed, of = [] } = own(families, family) ?? {};
+      if (of.length > 0) return of.map(members).reduce(combinations);
+      return Object.entries(listed ?? {})
+        .sort(([, a], [, b]) => (a?.position ?? 0) - (b?.position ?? 0))
+        .map(([name, member]) => ({ name, meta: member?.meta ?? NO_META }));
+    };
+    // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
+    return (this.#economy ??= {
+      version,
+      stats: list("stats"),
+      families: list("families").map((family) => ({ ...family, members: members(family.name) })),
+      actions: list("actions"),
+      timers: list("timers"),
+      windows: list("windows"),
+    } as Economy);
+  }
+
+  /** Throws for an action whose offers cannot be listed. One that does not exist has none. */
+  checkListable(action: string): void {
+    const args = Object.values(own(this.#rules.actions, action)?.args ?? {});
+    if (args.length > 1 || args.some((parameter) => !parameter?.family)) {
+      const detail = `${action} takes other arguments than one member, so use offer() with args`;
+      throw new LedgerError("bad_request", detail);
+    }
+  }
+
+  inFileOrder(offers: Offer[]): Offer[] {
+    const positions = new Map(this.#names("actions").map((name, at) => [name, at]));
+    return offers.sort((a, b) => (positions.get(a.action) ?? 0) - (positions.get(b.action) ?? 0));
+  }
+
+  describe(offer: Rust.Offer): Offer {
+    const action = own(this.#rules.actions, offer.action);
+    const odds = offer.odds.map(({ entry, members, ...rest }) => {
+      const { meta, each } = action?.loot[entry] ?? {};
+      return { ...rest, meta: this.#meta(meta, members, (name) => own(each, name)) };
+    });
+    const meta = this.#meta(action?.meta, offer.args, (name) => own(action?.args, name)?.family);
+    const check = offer.check ? Object.assign(offer.check, { ok: false }) : { ok: true };
+    // The offer was just parsed, and copying each of a thousand would take longer than that did.
+    return Object.assign(offer as object, { meta, odds, check }) as Offer;
+  }
+
+  #names(kind: Kind): string[] {
+    return this.#rules.order?.[kind] ?? Object.keys(this.#rules[kind] ?? {});
+  }
+
+  /** The `meta` of each member in `args` goes on top of `base`. */
+  #meta(
+    base: Meta | undefined,
+    args: Record<string, string | number>,
+    familyOf: (argument: string) => string | undefined,
+  ): Meta {
+    let meta = base ?? NO_META;
+    for (const argument of Object.keys(args)) {
+      const family = own(this.#rules.families, familyOf(argument) ?? "");
+      const more = own(family?.members, String(args[argument]))?.meta;
+      if (more) meta = meta === NO_META ? more : { ...meta, ...more };
+    }
+    return meta;
+  }
+}
+
+function own<T>(table: Table<T>, name: string): T | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+function combinations(firsts: Named[], seconds: Named[]): Named[] {
+  return firsts.flatMap((first) =>
+    seconds.map((second) => ({ name: `${first.name}.${second.name}`, meta: NO_META })),
+  );
+}

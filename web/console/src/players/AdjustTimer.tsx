@@ -1,0 +1,87 @@
+// Starts, lengthens or stops one of a player's timers.
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call, playerPath } from "../api.js";
+import { dateTime, duration, parseAmount, requireAmount } from "../format.js";
+import type { AdjustmentPreviewBody, PlayerView, Preview, Receipt } from "../types.js";
+import { Reason, Select, Text } from "../ui/fields.js";
+import { Form } from "../ui/Form.js";
+import { Loaded } from "../ui/load.js";
+import { refusalText } from "../words.js";
+import { usePreview } from "./preview.js";
+import { remarks } from "./receipts.js";
+
+const UNITS = [
+  ["s", "Seconds"],
+  ["m", "Minutes"],
+  ["h", "Hours"],
+  ["d", "Days"],
+] as const;
+
+export interface TimerChange {
+  timer: string;
+  way: "start" | "stop";
+}
+
+type Props = TimerChange & { view: PlayerView; onClose: () => void };
+
+export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
+  const [typed, setTyped] = useState("");
+  const [unit, setUnit] = useState<(typeof UNITS)[number][0]>("h");
+  const [reason, setReason] = useState("");
+  const amount = parseAmount(typed);
+  const start = amount ? { start: { [timer]: `${amount}${unit}` } } : null;
+  const change: AdjustmentPreviewBody | null = way === "stop" ? { stop: [timer] } : start;
+  const preview = usePreview(view, "adjustments", change);
+  const { player } = view;
+
+  function check(): Promise<void> {
+    if (way === "start") requireAmount(typed, 1);
+    return Promise.resolve();
+  }
+
+  async function send(id: string): Promise<string> {
+    const body = { id, reason, ...change };
+    const done = await call<Receipt>("POST", `/admin${playerPath(player)}/adjustments`, { body });
+    return remarks(done).join(" ");
+  }
+
+  const endIn = ({ timers }: PlayerView): number | null =>
+    Object.hasOwn(timers, timer) ? timers[timer].until_ms : null;
+
+  function outlook(preview: Preview | null): string {
+    const [before, after] = [endIn(view), preview && endIn(preview.player)];
+    const present = before ? `It runs until ${dateTime(before)}.` : "It is not running.";
+    if (!preview) return present;
+    const { refusal, at_ms } = preview.receipt;
+    if (refusal) return `This would be refused. ${refusalText(refusal)}`;
+    if (after)
+      return `${present} It will end in ${duration(after - at_ms)}, on ${dateTime(after)}.`;
+    return before ? `${present} It will end now, and a reversal cannot restart it.` : present;
+  }
+
+  const [title, submit] =
+    way === "stop"
+      ? [`Stop the timer ${timer}`, "Stop"]
+      : [`Give time to the timer ${timer}`, "Give time"];
+  return (
+    <Form {...{ title, submit, player, check, send, onClose }}>
+      {way === "start" && (
+        <div class="row">
+          <Text label="Amount" numeric value={typed} set={setTyped} />
+          <Select label="Unit" options={UNITS} value={unit} set={setUnit} />
+        </div>
+      )}
+      <Reason value={reason} set={setReason} />
+      {/* It comes last, so that no field moves when it changes. */}
+      <Loaded load={preview}>
+        {(data) => (
+          <p class="notice" aria-live="polite">
+            {outlook(preview.stale ? null : data)}
+          </p>
+        )}
+      </Loaded>
+    </Form>
+  );
+}
