@@ -75,6 +75,6 @@ async fn a_backup_that_is_not_sound_changes_nothing() {
 
     game.servers[0].kill().await;
     game.command(&["restore", &bad, "--force"]).await.succeeded();
-    let on_postgres = statledger(&["restore", &backup, "--database=postgres://127.0.0.1:1/a"]);
-    on_postgres.await.failed_saying(&["pg_restore"]);
+    let on_postgres = ["restore", &backup, "--database=postgres://127.0.0.1:1/a"];
+    statledger(&on_postgres).await.failed_saying(&["pg_restore"]);
 }
