@@ -210,7 +210,7 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
     network.map_err(|_| "expected an address or a network, such as 10.0.0.0/8")
 }
 
-fn instant_ms(text: &str) -> Result<i64, &'static str> {
+pub fn instant_ms(text: &str) -> Result<i64, &'static str> {
     let at_ms = text.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_millisecond);
     at_ms
         .filter(|at_ms| (0..CALENDAR_END_MS).contains(at_ms))

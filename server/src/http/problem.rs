@@ -187,6 +187,9 @@ impl From<ledger::Error> for Problem {
         match error {
             ledger::Error::Rejected(rejection) => rejection.into(),
             ledger::Error::Overloaded => Self::unavailable(error.to_string()),
+            ledger::Error::CursorExpired => {
+                Self::new(StatusCode::GONE, "cursor_expired", error.to_string())
+            }
             ledger::Error::Store(error) => error.into(),
         }
     }

@@ -67,6 +67,7 @@ routes! {
     commands::reverse => reverse, preview_reversal;
     commands::freeze => freeze, unfreeze;
     commands::transfer => transfer;
+    admin::feed => read_feed;
     admin::timeline => read_timeline;
     admin::players => list_players, create_player, erase_player, mint_token;
     admin::economy => read_economy, publish_economy, check_economy, list_versions, advance_clock;

@@ -9,6 +9,7 @@ mod counter_buffer;
 mod counters;
 mod economies;
 mod erasures;
+mod feed;
 mod group;
 mod histories;
 mod lane;
@@ -56,6 +57,7 @@ use self::{
 pub use self::{
     activity::Overview,
     calendar::WindowCalendar,
+    feed::{Cursor, Feed, FeedFilter, FeedPage},
     histories::ReceiptPage,
     pacing::Pacer,
     pruning::Pruner,
@@ -81,6 +83,11 @@ pub enum Error {
     /// The command did not run.
     #[error("the server has more work than it can take")]
     Overloaded,
+    #[error(
+        "the feed no longer has what follows this cursor, because it was pruned or the database was \
+         restored: start again without a cursor"
+    )]
+    CursorExpired,
     #[error(transparent)]
     Store(#[from] store::Error),
 }
@@ -116,6 +123,7 @@ pub struct Ledger {
     pub writes: Arc<WritePath>,
     pub reads: Arc<Reads>,
     pub histories: Arc<Histories>,
+    pub feed: Feed,
     pub standings: Arc<Standings>,
     pub erasures: Erasures,
     pub streams: Arc<Streams>,
@@ -162,6 +170,7 @@ impl Ledger {
         Ok(Arc::new(Self {
             publisher: Publisher::new(database.clone()),
             histories: Arc::new(Histories::new(&database, &names, &economies, &reads)),
+            feed: Feed::new(&database),
             standings,
             erasures: Erasures::new(&database, &writes, &metrics),
             streams: Arc::new(Streams::new(watchers, &names, &economies, &reads, &metrics)),
@@ -189,6 +198,8 @@ impl Ledger {
         self.writes.close().await;
         self.counters.close().await;
         self.activity.flush().await;
+        // No server may be running to list a command's receipts. If this fails, the next one does.
+        self.feed.relay().await.ok();
         self.database.close().await;
     }
 

@@ -52,6 +52,12 @@ impl Pruner {
             return self.prune_waiting().await.map(Some);
         }
         self.waiting = self.database.histories_after(&self.after).await?;
+        // The feed is trimmed first, so that it lists no receipt that is gone, and again at the end,
+        // for an old timeout that was written and pruned meanwhile.
+        if self.after.is_empty() || self.waiting.is_empty() {
+            self.database.relay_feed().await?;
+            while self.pacer.write(self.database.trim_feed(self.before_ms)).await.0? {}
+        }
         let Some(last) = self.waiting.last() else { return Ok(None) };
         self.after = last.player.to_string();
         let seen = self.waiting.len();

@@ -19,6 +19,7 @@ pub(super) fn start(ledger: &Arc<Ledger>) {
     });
     every(ledger, second, "timing out holds", |l| async move { l.reads.sweep().await });
     every(ledger, second, "finishing erasures", |l| async move { l.erasures.finish_all().await });
+    every(ledger, second, "relaying the feed", |l| async move { l.feed.relay().await.map(drop) });
     every(ledger, second / 4, "flushing counters", |l| async move { l.counters.flush().await });
     every(ledger, second * 5, "storing activity", |l| async move {
         l.activity.flush().await;

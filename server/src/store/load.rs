@@ -35,7 +35,7 @@ const OLDEST_FORMAT: i64 = 4;
 /// The branches share their columns, since every further column costs time in each row.
 /// `CROSS JOIN` makes SQLite start from `k` and look each entry up in an index.
 const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
-    SELECT k.kind, k.player, members_stamp, version, id_horizon_ms, CAST(NULL AS BIGINT), state,
+    SELECT k.kind, k.player, members_stamp, feed_alias, id_horizon_ms, CAST(NULL AS BIGINT), state,
             CASE WHEN members_stamp = k.id THEN NULL ELSE members END
         FROM k CROSS JOIN players p WHERE k.kind = 1 AND p.player = k.player
     UNION ALL SELECT k.kind, k.player, k.id, seq, at_ms, content_fingerprint, changes, body
@@ -46,11 +46,26 @@ const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
     UNION ALL SELECT 0, '', NULL, {now}, dev_clock_ms, current_economy, NULL, NULL FROM ledger
     UNION ALL SELECT 4, '', NULL, oldest_format, NULL, NULL, NULL, NULL FROM ledger";
 
+/// What a player's row has for the store's own use, which their next write carries on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Marks {
+    pub feed_alias: Option<i64>,
+}
+
+/// What one load found.
+pub(super) struct Found {
+    pub now: DbNow,
+    /// Every player of the keys has one, also one who does not exist.
+    pub accounts: BTreeMap<PlayerId, Account>,
+    pub marks: BTreeMap<PlayerId, Marks>,
+}
+
 /// A row of [`LOAD`].
 enum LoadRow {
     Player {
         player: String,
         horizon_ms: i64,
+        marks: Marks,
         state: Option<String>,
         members: (Option<Uuid>, Option<String>),
     },
@@ -75,8 +90,9 @@ where
 {
     fn from_row(row: &'r R) -> sqlx::Result<Self> {
         Ok(match Columns::from_row(row)? {
-            (PLAYER, player, stamp, _version, Some(horizon_ms), _, state, members) => {
-                Self::Player { player, horizon_ms, state, members: (stamp, members) }
+            (PLAYER, player, stamp, feed_alias, Some(horizon_ms), _, state, members) => {
+                let marks = Marks { feed_alias };
+                Self::Player { player, horizon_ms, marks, state, members: (stamp, members) }
             }
             (RECEIPT, player, Some(id), seq, at_ms, fingerprint, changes, body) => {
                 Self::Receipt(ReceiptRow { player, id, seq, at_ms, fingerprint, changes, body })
@@ -95,19 +111,19 @@ where
 }
 
 impl Database {
-    /// Every player of the keys gets an account, also one who does not exist.
     pub(super) async fn read_accounts(
         &self,
         conn: &mut Conn,
         keys: &LoadKeys<'_>,
-    ) -> Result<(DbNow, BTreeMap<PlayerId, Account>)> {
-        let (now, mut accounts) = conn.read_rows(keys, &self.members).await?;
+    ) -> Result<Found> {
+        let mut found = conn.read_rows(keys, &self.members).await?;
+        let accounts = &mut found.accounts;
         let is_absent = |player: &&PlayerId| matches!(accounts[*player].standing, Standing::Absent);
         let absent = keys.players.iter().copied().filter(is_absent).collect();
         for (name, (standing, _)) in self.taken_names(conn, absent).await? {
             accounts.entry(name.clone()).or_default().standing = standing;
         }
-        Ok((now, accounts))
+        Ok(found)
     }
 
     pub async fn standings(
@@ -118,17 +134,14 @@ impl Database {
             return Ok(BTreeMap::new());
         }
         let keys = LoadKeys { players, ..LoadKeys::default() };
-        let (_, accounts) = self.read_accounts(&mut self.batch_reader().await?, &keys).await?;
+        let Found { accounts, .. } =
+            self.read_accounts(&mut self.batch_reader().await?, &keys).await?;
         Ok(accounts.into_iter().map(|(player, account)| (player, account.standing)).collect())
     }
 }
 
 impl Conn {
-    async fn read_rows(
-        &mut self,
-        keys: &LoadKeys<'_>,
-        recent: &RecentMembers,
-    ) -> Result<(DbNow, BTreeMap<PlayerId, Account>)> {
+    async fn read_rows(&mut self, keys: &LoadKeys<'_>, recent: &RecentMembers) -> Result<Found> {
         let known = keys.players.iter().filter_map(|player| Some((*player, recent.get(player)?)));
         let known: BTreeMap<_, _> = known.collect();
         let stamp = |player| known.get(player).and_then(Members::stamp);
@@ -144,7 +157,7 @@ impl Conn {
 
         let mut accounts: BTreeMap<_, _> =
             keys.players.iter().map(|player| ((*player).clone(), Account::default())).collect();
-        let mut now = None;
+        let (mut now, mut all_marks) = (None, BTreeMap::new());
         let mut rows = self.fetch_rows(LOAD, wanted).await?;
         // The format is judged first, since a newer one may be why another row is unreadable.
         if let Some(at) = rows.iter().rposition(|row| matches!(row, LoadRow::OldestFormat(_))) {
@@ -152,9 +165,10 @@ impl Conn {
         }
         for row in rows {
             match row {
-                LoadRow::Player { player, horizon_ms, state, members } => {
+                LoadRow::Player { player, horizon_ms, marks, state, members } => {
                     let id = player_id(&player)?;
                     let members = recent.decode(&id, known.get(&id).cloned(), members)?;
+                    all_marks.insert(id.clone(), marks);
                     let account = accounts.entry(id).or_default();
                     account.standing = decode_standing(&player, state, members)?;
                     account.horizon_ms = horizon_ms;
@@ -170,6 +184,7 @@ impl Conn {
                 LoadRow::OldestFormat(format) => admit(format)?,
             }
         }
-        Ok((now.ok_or_else(|| Error::Damaged("the ledger's row is missing".into()))?, accounts))
+        let now = now.ok_or_else(|| Error::Damaged("the ledger's row is missing".into()))?;
+        Ok(Found { now, accounts, marks: all_marks })
     }
 }

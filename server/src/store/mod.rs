@@ -6,6 +6,7 @@ mod conn;
 mod counters;
 mod economies;
 mod erasures;
+mod feed;
 mod format;
 mod keys;
 mod links;
@@ -35,6 +36,7 @@ pub use self::{
     conn::Transaction,
     counters::{CountIds, CountRecord, CounterSums},
     economies::{Version, VersionSummary},
+    feed::{Entry, FeedStore, Listed, Listing},
     keys::KeyInfo,
     log::LogEntry,
     open::{Access, Database, SqliteFile},

@@ -1,6 +1,6 @@
 //! `load` and `commit`, the two ends of the write path.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{
     PlayerId,
@@ -10,6 +10,8 @@ use statledger_shared::{
 use super::{
     CounterSums, Database, Error, LoadKeys, Loaded, Mode, Result, Store, VersionStore,
     conn::{Conn, MaybeTransaction, Rows, args},
+    feed::Batch,
+    load::{Found, Marks},
     members::RecentMembers,
     receipts,
 };
@@ -33,11 +35,11 @@ const STRIPES: usize = 16;
 /// - `WHERE true` keeps SQLite from reading `ON CONFLICT` as the condition of a join.
 const WRITE_PLAYERS: &str =
     "INSERT INTO players (player, read_version, id_horizon_ms, version, state, due_ms,
-        members_stamp, members)
+        members_stamp, members, feed_alias)
     SELECT * FROM {rows} WHERE true
     ON CONFLICT (player) DO UPDATE SET read_version = 0,
         version = excluded.version, state = excluded.state, due_ms = excluded.due_ms,
-        members_stamp = excluded.members_stamp,
+        feed_alias = excluded.feed_alias, members_stamp = excluded.members_stamp,
         members = CASE WHEN players.members_stamp = excluded.members_stamp
             THEN players.members ELSE excluded.members END
     WHERE players.version = excluded.read_version
@@ -56,8 +58,33 @@ impl Writer {
     }
 }
 
+/// What a load leaves for its commit.
+pub struct Open {
+    tx: MaybeTransaction,
+    mode: Mode,
+    marks: BTreeMap<PlayerId, Marks>,
+}
+
+/// A write, with the marks that it leaves on the player's row.
+struct Marked<'a> {
+    write: &'a Write,
+    marks: Marks,
+    has_new_alias: bool,
+}
+
+impl<'a> Marked<'a> {
+    fn new(write: &'a Write, loaded: &BTreeMap<PlayerId, Marks>) -> Self {
+        let mut marks = loaded.get(&write.player).copied().unwrap_or_default();
+        let has_new_alias = marks.feed_alias.is_none() && write.state().is_some();
+        if has_new_alias {
+            marks.feed_alias = Some(rand::random_range(0..i64::MAX));
+        }
+        Self { write, marks, has_new_alias }
+    }
+}
+
 impl Store for Writer {
-    type Open = (MaybeTransaction, Mode);
+    type Open = Open;
 
     async fn load(&self, keys: &LoadKeys<'_>) -> Result<(Loaded, Self::Open)> {
         let atomic = keys.mode != Mode::Independent;
@@ -71,29 +98,31 @@ impl Store for Writer {
                 conn.execute(sql, args![*player]).await?;
             }
         }
-        let (now, accounts) = self.database.read_accounts(conn, keys).await?;
+        let Found { now, accounts, marks } = self.database.read_accounts(conn, keys).await?;
         conn.find_lapsed(&mut pools, now.game_ms()).await?;
         let claims = conn.read_claims(&keys.claims).await?;
         let facts = Facts { now_ms: now.game_ms(), accounts, pools, claims, atomic };
-        Ok((Loaded { facts, now }, (open, keys.mode)))
+        Ok((Loaded { facts, now }, Open { tx: open, mode: keys.mode, marks }))
     }
 
     async fn commit(
         &self,
-        (open, mode): Self::Open,
+        Open { tx, mode, marks }: Open,
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
         let counts =
             |write: &Write| write.receipts.iter().any(|r| !r.receipt.detail.counts.is_empty());
         let created = effects.writes.iter().filter(|write| write.read_version == 0);
         let created: Vec<_> = created.map(|write| &write.player).collect();
-        // A counter is written by a statement of its own, which must commit with the receipt. A
-        // creation is undone if the name was erased or linked since the load. Only a statement that
-        // starts after the insertion is sure to see that.
-        let mut open =
-            open.begin_if(!created.is_empty() || effects.writes.iter().any(counts)).await?;
+        let writes: Vec<_> =
+            effects.writes.iter().map(|write| Marked::new(write, &marks)).collect();
+        // A counter and a new alias are written by statements of their own, which must commit with
+        // the receipt. A creation is undone if the name was erased or linked since the load. Only a
+        // statement that starts after the insertion is sure to see that.
+        let needs_more = |marked: &Marked| marked.has_new_alias || counts(marked.write);
+        let mut open = tx.begin_if(!created.is_empty() || writes.iter().any(needs_more)).await?;
         let conn = open.conn();
-        let lost = write_players(conn, &effects.writes, &self.database.members).await?;
+        let lost = write_players(conn, &writes, &self.database.members).await?;
         if mode != Mode::Independent && !lost.is_empty()
             || !self.database.taken_names(conn, created).await?.is_empty()
             || !conn.use_claims(&effects.claims).await?
@@ -103,8 +132,14 @@ impl Store for Writer {
         }
         conn.write_pools(effects).await?;
 
-        let mut sums = CounterSums::default();
-        for write in effects.writes.iter().filter(|write| !lost.contains(&write.player)) {
+        let (mut sums, mut new_aliases) = (CounterSums::default(), Vec::new());
+        let won = writes.iter().filter(|marked| !lost.contains(&marked.write.player));
+        for &Marked { write, marks, has_new_alias } in won {
+            match marks.feed_alias {
+                Some(alias) if has_new_alias => new_aliases.push((&write.player, alias)),
+                Some(alias) if write.state().is_none() => conn.remove_alias(alias).await?,
+                _ => {}
+            }
             for (counter, delta) in write.receipts.iter().flat_map(|r| &r.receipt.detail.counts) {
                 sums.add(counter, "", *delta);
             }
@@ -115,6 +150,7 @@ impl Store for Writer {
                 conn.link(&write.player, guest).await?;
             }
         }
+        conn.add_aliases(&new_aliases).await?;
         conn.add_counts(sums, &self.stripe).await?;
         open.commit().await?;
         Ok(lost)
@@ -132,55 +168,60 @@ impl Store for Writer {
     }
 }
 
-/// Writes each player's state together with their receipts, and returns those who lost.
+/// Writes each player's state together with their receipts and the feed, and returns those who lost.
 async fn write_players(
     conn: &mut Conn,
-    writes: &[Write],
+    marked: &[Marked<'_>],
     recent: &RecentMembers,
 ) -> Result<BTreeSet<PlayerId>> {
-    if writes.is_empty() {
+    if marked.is_empty() {
         return Ok(BTreeSet::new());
     }
+    let writes = || marked.iter().map(|marked| marked.write);
     let encode = |write: &Write| recent.encode(&write.player, write.state());
-    let encoded: Vec<_> = writes.iter().map(encode).collect();
-    let players = Rows::of(writes.iter().zip(&encoded))
-        .column("player", |(write, _)| &write.player)
-        .column("read_version", |(write, _)| write.read_version)
-        .column("id_horizon_ms", |(write, _)| write.horizon_ms)
-        .column("version", |(write, _)| write.version)
+    let encoded: Vec<_> = writes().map(encode).collect();
+    let players = Rows::of(marked.iter().zip(&encoded))
+        .column("player", |(it, _)| &it.write.player)
+        .column("read_version", |(it, _)| it.write.read_version)
+        .column("id_horizon_ms", |(it, _)| it.write.horizon_ms)
+        .column("version", |(it, _)| it.write.version)
         .column("state", |(_, encoded)| encoded.state.clone())
-        .column("due_ms", |(write, _)| write.state().and_then(|state| state.receipt_due_ms()))
+        .column("due_ms", |(it, _)| it.write.state().and_then(|state| state.receipt_due_ms()))
         .column("members_stamp", |(_, encoded)| encoded.stamp)
         .column("members", |(_, encoded)| encoded.members.clone())
+        .column("feed_alias", |(it, _)| it.marks.feed_alias)
         .build();
-    let receipts = receipts::encode(writes.iter().flat_map(|write| &write.receipts));
+    let receipts = receipts::encode(writes().flat_map(|write| &write.receipts));
+    let batch = Batch::of(marked.iter().map(|it| (it.write, it.marks.feed_alias)));
 
     if !conn.is_postgres() {
         // SQLite's write lock has been held since the load, so all win.
-        if conn.execute_rows(WRITE_PLAYERS, players).await? < writes.len() as u64 {
+        if conn.execute_rows(WRITE_PLAYERS, players).await? < marked.len() as u64 {
             return Err(Error::Conflict);
         }
         // By default it would copy each page first, to be able to undo this statement alone.
         let sql = receipts::INSERT.replace("INSERT", "INSERT OR ROLLBACK");
         conn.execute_rows(&sql, receipts).await?;
+        batch.append(conn).await?;
         return Ok(BTreeSet::new());
     }
-    // States and receipts go in one statement, which is atomic without a transaction. `won` has the
+    // All of it goes in one statement, which is atomic without a transaction. `won` has the
     // players whose guard held, and only their receipts are inserted. `IS TRUE` makes that test a
     // hash lookup for each receipt, where the planner would otherwise make it a join.
     // Plain SQL has no way to raise an error, so an erased player who was inserted again divides by
     // zero. That undoes the statement, and counts as a conflict.
+    let runs = batch.rows();
     let sql = format!(
-        "WITH won AS ({} RETURNING player, read_version),
-        written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE)
+        "WITH won AS ({} RETURNING player, read_version, feed_alias),
+        written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE), listed AS ({})
         SELECT player FROM won WHERE 1 / CAST(read_version = 0 AS INTEGER) = 1",
         WRITE_PLAYERS.replace("{rows}", &players.unnest(1)),
         receipts::INSERT.replace("{rows}", &receipts.unnest(players.width() + 1)),
+        Batch::INTO_OUTBOX.replace("{rows}", &runs.unnest(players.width() + receipts.width() + 1)),
     );
-    let mut values = players.into_args();
-    values.extend(receipts.into_args());
+    let values: Vec<_> = [players, receipts, runs].into_iter().flat_map(Rows::into_args).collect();
     let won: Vec<(String,)> = conn.fetch(&sql, values).await?;
     let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
-    let players = writes.iter().map(|write| &write.player);
+    let players = writes().map(|write| &write.player);
     Ok(players.filter(|player| !won.contains(player.as_str())).cloned().collect())
 }

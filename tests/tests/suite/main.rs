@@ -16,6 +16,7 @@ mod earlier_versions;
 mod examples;
 mod families;
 mod faults;
+mod feed;
 mod formats;
 mod formulas;
 mod holds;

@@ -1,6 +1,7 @@
 //! The routes under `/v1/admin`, which only keys reach. Its commands are in `commands`.
 
 pub mod economy;
+pub mod feed;
 pub mod keys;
 pub mod overview;
 pub mod players;

@@ -21,9 +21,12 @@ pub async fn weather(world: Arc<World>) {
             0 => world.memory().stepped_ms += world.pick(-8_000..8_000),
             1 => world.memory().publish(),
             2 => {
-                let mut memory = world.memory();
-                let before_ms = memory.now().real_ms - world.pick(1_000..30_000);
-                memory.prune(before_ms);
+                let before_ms = world.memory().now().real_ms - world.pick(1_000..30_000);
+                world.memory().trim_feed(before_ms);
+                world.pause(0..300).await;
+                world.memory().prune(before_ms);
+                world.pause(0..300).await;
+                world.memory().trim_feed(before_ms);
             }
             _ => world.restart(world.pick(0..SERVERS as i64) as usize),
         }

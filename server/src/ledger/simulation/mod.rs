@@ -5,6 +5,7 @@
 mod callers;
 mod check;
 mod client;
+mod feed;
 mod servers;
 mod store;
 
@@ -90,14 +91,18 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
         let mut tasks = JoinSet::new();
         tasks.spawn(callers::weather(world.clone()));
         tasks.spawn(callers::sign_up(world.clone()));
+        tasks.spawn(feed::relay(world.clone()));
+        let reader = tokio::spawn(feed::follow(world.clone()));
         for number in 0..PLAYERS {
             tasks.spawn(client::play(world.clone(), player(number)));
             tasks.spawn(callers::pester(world.clone(), player(number)));
         }
         tasks.join_all().await;
+        let readings = reader.await.unwrap();
 
         let (memory, told) = (world.memory(), world.told.lock().unwrap());
         check::history(&memory);
+        feed::check(&memory, &readings);
         told.iter().for_each(|told| check::answer(&memory, told));
         let by_servers = told.iter().filter(|told| matches!(told, Told::Server { .. }));
         (memory.history.clone(), by_servers.count())

@@ -13,7 +13,7 @@ use statledger_shared::{
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedRwLockWriteGuard, RwLock};
 use uuid::Uuid;
 
-use super::World;
+use super::{World, feed::MemoryFeed};
 use crate::{
     clock::DbNow,
     json::to_json,
@@ -70,6 +70,7 @@ pub struct Memory {
     pub history: Vec<Arc<Receipt>>,
     /// The position of each in the history.
     pub positions: BTreeMap<(PlayerId, Uuid), usize>,
+    pub feed: MemoryFeed,
 }
 
 impl Memory {
@@ -174,6 +175,14 @@ fn unavailable<T>() -> Result<T> {
     Err(Error::Unavailable("simulated".into()))
 }
 
+impl Flaky {
+    /// The way of a read to the database.
+    pub async fn delay_or_fail(&self) -> Result<()> {
+        self.0.pause(0..10).await;
+        if self.0.fault(2) { unavailable() } else { Ok(()) }
+    }
+}
+
 impl Store for Flaky {
     type Open = (Mode, Option<OwnedMutexGuard<()>>, Option<OwnedRwLockWriteGuard<()>>);
 
@@ -186,10 +195,7 @@ impl Store for Flaky {
         if keys.mode == Mode::Exclusive {
             open.2 = Some(world.locks.players.clone().write_owned().await);
         }
-        world.pause(0..10).await;
-        if world.fault(2) {
-            return unavailable();
-        }
+        self.delay_or_fail().await?;
         let memory = world.memory();
         Ok((Loaded { facts: memory.facts(keys), now: memory.now() }, open))
     }
@@ -200,6 +206,8 @@ impl Store for Flaky {
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
         let Self(world) = self;
+        // As with a sequence, commits end in another order than that of their numbers.
+        let batch = world.memory().feed.next_batch();
         world.pause(0..30).await;
         let _turn = if players.is_none() { Some(world.locks.players.read().await) } else { None };
         if world.fault(3) {
@@ -212,7 +220,11 @@ impl Store for Flaky {
             if mode != Mode::Independent && !lost.is_empty() {
                 return Err(Error::Conflict);
             }
+            let first = memory.history.len();
             won.into_iter().for_each(|write| memory.write(write));
+            let (written, shown_ms) = (first..memory.history.len(), world.pick(0..40));
+            let shown_ms = memory.elapsed_ms + shown_ms;
+            memory.feed.add(batch, written, shown_ms);
             memory.seats += effects.pools.get("seats").map_or(0, |change| change.remaining);
             lost.into_iter().map(|write| write.player.clone()).collect()
         };

@@ -20,6 +20,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/sqlite/0003_bounds.sql"),
     include_str!("../../../migrations/sqlite/0004_members.sql"),
     include_str!("../../../migrations/sqlite/0005_links.sql"),
+    include_str!("../../../migrations/sqlite/0006_feed.sql"),
 ];
 
 pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::clients::PLAYERS;
 use super::deployment::{Deployment, Release};
 use super::journal::{Answer, Command, Journal};
+use crate::feed::read_to_the_end;
 use crate::prelude::*;
 
 const ENERGY_PER_SECOND: i64 = 8;
@@ -42,6 +43,9 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
     every_receipt_was_asked_for_and_has_its_price(journal, &histories);
     every_read_showed_a_committed_state(journal, &histories);
     every_transfer_arrived(&histories);
+    let (rest, _) = read_to_the_end(&admin, journal.feed.1.as_deref(), "").await;
+    let feed = [&journal.feed.0[..], &rest].concat();
+    the_feed_had_each_receipt_once_and_in_order(&feed, &histories, deployment.first);
     for signup in &journal.signups {
         signup.check(&admin).await;
     }
@@ -65,6 +69,11 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
         journal.answers.len()
     );
     println!("{unavailable} attempts got a 503 and {lost} no answer. {} reads.", reads.len());
+    println!(
+        "The feed gave {} receipts, {} of them during the run.",
+        feed.len(),
+        journal.feed.0.len()
+    );
     println!("{} accounts went to one of two guests.", journal.signups.len());
     println!("{views} of {} buffered counts were kept. Every check passed.", journal.views);
     assert!(applied > 0 && refused > 0 && !reads.is_empty(), "the clients did too little");
@@ -144,6 +153,19 @@ fn every_read_showed_a_committed_state(journal: &Journal, histories: &Histories)
         assert!(version >= *min_version, "older than version {min_version}: {state}");
         let expected = gold[text(&state["player"])].get(version as usize - 1).copied();
         assert_eq!(state["stats"]["gold"]["amount"].as_i64(), expected, "a wrong read: {state}");
+    }
+}
+
+/// After an upgrade it has only what came since.
+fn the_feed_had_each_receipt_once_and_in_order(
+    feed: &[Value],
+    histories: &Histories,
+    first: Release,
+) {
+    for (name, history) in histories {
+        let own: Vec<_> = feed.iter().filter(|r| r["player"] == **name).cloned().collect();
+        let is_whole = first == Release::Last || own.len() == history.len();
+        assert!(is_whole && !own.is_empty() && history.ends_with(&own), "{name}'s feed differs");
     }
 }
 

@@ -69,6 +69,13 @@ impl Clients {
                 }
             });
         }
+        let reader = line.clone();
+        tasks.spawn(async move {
+            while !reader.is_over.load(Relaxed) {
+                reader.read_the_feed().await;
+                sleep(Duration::from_millis(100)).await;
+            }
+        });
         if release == Release::This {
             let line = line.clone();
             tasks.spawn(async move {
@@ -226,6 +233,19 @@ impl Line {
         };
         let command = Command::new(from, path, body);
         tokio::join!(self.insist(&command), self.send(&command));
+    }
+
+    async fn read_the_feed(&self) {
+        let after = self.journal().feed.1.as_ref().map(|cursor| format!("&after={cursor}"));
+        let path = format!("/v1/admin/receipts?limit=40&wait=1s{}", after.unwrap_or_default());
+        let reader = self.client.with_bearer(ADMIN_KEY).at(&self.any_server().await);
+        let reply = self.attempt(reader.get(&path)).await;
+        // The last release has no feed.
+        if let Some(reply) = reply.filter(|it| self.release == Release::This || it.status != 404) {
+            let (page, (receipts, cursor)) = (reply.ok(), &mut self.journal().feed);
+            receipts.extend_from_slice(page["receipts"].as_array().unwrap());
+            *cursor = page["next"].as_str().map(String::from);
+        }
     }
 
     async fn count(&self) {

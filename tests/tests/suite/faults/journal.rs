@@ -43,6 +43,8 @@ pub struct Journal {
     /// Each state that a player read, with the `min_version` that they asked for.
     pub reads: Vec<(i64, Value)>,
     pub signups: Vec<Signup>,
+    /// What a reader of the feed got, in order, and its cursor.
+    pub feed: (Vec<Value>, Option<String>),
     /// Attempts that got a 503.
     pub unavailable: usize,
     /// Attempts that got no answer.

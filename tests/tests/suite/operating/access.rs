@@ -76,6 +76,7 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("POST /v1/players/{player}/holds/{hold}/forfeit", ACTORS, 409, END),
     ("GET /v1/admin/me", VIEWER, 200, ""),
     ("GET /v1/admin/log", VIEWER, 200, ""),
+    ("GET /v1/admin/receipts", VIEWER, 200, ""),
     ("GET /v1/admin/overview", VIEWER, 200, ""),
     ("GET /v1/admin/players", VIEWER, 200, ""),
     ("GET /v1/admin/players/{player}/timeline/{stat}", VIEWER, 200, ""),

@@ -20,6 +20,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/postgres/0003_bounds.sql"),
     include_str!("../../../../migrations/postgres/0004_members.sql"),
     include_str!("../../../../migrations/postgres/0005_links.sql"),
+    include_str!("../../../../migrations/postgres/0006_feed.sql"),
 ];
 
 /// Every request queues behind a migration that waits for a table, so it must not wait for long.

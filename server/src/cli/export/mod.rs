@@ -1,0 +1,161 @@
+//! `statledger export`.
+
+mod csv;
+
+use std::io::{BufWriter, Write};
+
+use anyhow::{Context, bail, ensure};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use statledger_shared::{PlayerId, Receipt};
+
+use super::{DatabaseFlag, serve::instant_ms};
+use crate::{
+    json::to_json,
+    ledger::{self, Cursor, Feed, FeedFilter, FeedPage},
+    store::{Access, Database, Error},
+};
+
+/// How many receipts of the feed are read and printed at once.
+const FEED_PAGE: usize = 1000;
+
+/// Print receipts: all as of one instant, or the feed as it grows
+#[derive(Args)]
+#[command(after_help = "It is safe beside a running server. Without --follow or --after it shows \
+the ledger as of one instant, by player and oldest first.
+
+Example:
+  statledger export --player alice --format csv > alice.csv
+  statledger export --follow >> receipts.jsonl")]
+pub struct Export {
+    /// Only this player's
+    #[arg(long, value_parser = PlayerId::parse)]
+    player: Option<PlayerId>,
+    /// Only those that name this action
+    #[arg(long)]
+    action: Option<String>,
+    /// Only those that arrived at this instant or later, such as 2026-06-01T18:00:00Z
+    #[arg(long, value_name = "INSTANT", value_parser = instant_ms)]
+    since: Option<i64>,
+    /// Only those that arrived before this instant
+    #[arg(long, value_name = "INSTANT", value_parser = instant_ms)]
+    until: Option<i64>,
+    /// Print the feed, each line with a `cursor`, and wait for more
+    #[arg(long)]
+    follow: bool,
+    /// Print the feed after the line that has this cursor, or from its `start`
+    #[arg(long, value_name = "CURSOR")]
+    after: Option<String>,
+    /// How to write them
+    #[arg(long, default_value = "jsonl")]
+    format: Format,
+    #[command(flatten)]
+    database: DatabaseFlag,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// One receipt a line, as the API gives it to a key
+    Jsonl,
+    /// One row for each change, and one for a receipt without any
+    Csv,
+}
+
+#[derive(Serialize)]
+struct FeedLine<'a> {
+    cursor: Cursor,
+    #[serde(flatten)]
+    receipt: &'a Receipt,
+}
+
+impl Export {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let database = self.database.open(Access::Read).await?;
+        let mut player = None;
+        if let Some(name) = self.player.as_ref().map(PlayerId::as_str) {
+            player = database.snapshot().await?.find_player(name).await?;
+            ensure!(player.is_some(), "there is no player {name:?}");
+        }
+        let period = self.since.unwrap_or(i64::MIN)..self.until.unwrap_or(i64::MAX);
+        ensure!(!period.is_empty(), "--until must be later than --since");
+        let is_wanted = |receipt: &Receipt| {
+            player.as_ref().is_none_or(|player| receipt.player.as_str() == player)
+                && (self.action.is_none() || receipt.detail.action == self.action)
+                && period.contains(&receipt.arrival_ms())
+        };
+        if self.follow || self.after.is_some() {
+            self.print_feed(&database, is_wanted).await
+        } else {
+            self.print_snapshot(&database, player.as_deref(), is_wanted).await
+        }
+    }
+
+    async fn print_snapshot(
+        &self,
+        database: &Database,
+        only: Option<&str>,
+        is_wanted: impl Fn(&Receipt) -> bool,
+    ) -> anyhow::Result<()> {
+        let (mut snapshot, mut out) =
+            (database.snapshot().await?, BufWriter::new(std::io::stdout()));
+        if self.format == Format::Csv {
+            writeln!(out, "{}", csv::HEADER.join(","))?;
+        }
+        let mut after = (only.unwrap_or_default().to_owned(), 0);
+        loop {
+            let mut page = snapshot.receipts_after(&after.0, after.1).await?;
+            page.retain(|next| only.is_none_or(|player| next.player == player));
+            let Some(last) = page.last() else { return Ok(out.flush()?) };
+            after = (last.player.clone(), last.seq);
+            let mut receipts =
+                page.into_iter().map(|next| next.receipt).collect::<Result<Vec<_>, Error>>()?;
+            receipts.retain(&is_wanted);
+            match self.format {
+                Format::Jsonl => {
+                    receipts.iter().try_for_each(|r| writeln!(out, "{}", to_json(r)))?
+                }
+                Format::Csv => out.write_all(&csv::rows(&receipts)?)?,
+            }
+        }
+    }
+
+    /// It only reads, so on PostgreSQL it sees what a server or a command has relayed.
+    async fn print_feed(
+        &self,
+        database: &Database,
+        is_wanted: impl Fn(&Receipt) -> bool,
+    ) -> anyhow::Result<()> {
+        ensure!(self.format == Format::Jsonl, "the feed is printed only as jsonl");
+        let after = self.after.as_deref().filter(|text| *text != "start").map(str::parse);
+        let mut after = after.transpose().map_err(anyhow::Error::msg).context("--after")?;
+        if !database.has_feed().await? {
+            bail!("this database has no feed until `statledger serve` has upgraded it");
+        }
+        let mut is_failing = false;
+        loop {
+            let page = FeedPage::read(database, after, &FeedFilter::default(), FEED_PAGE).await;
+            match page {
+                Ok(FeedPage { receipts, next, is_last }) => {
+                    let wanted = receipts.iter().filter(|(_, receipt)| is_wanted(receipt));
+                    let lines =
+                        wanted.map(|(cursor, receipt)| FeedLine { cursor: *cursor, receipt });
+                    let text: String = lines.map(|line| to_json(&line) + "\n").collect();
+                    std::io::stdout().write_all(text.as_bytes())?;
+                    (after, is_failing) = (Some(next), false);
+                    match (is_last, self.follow) {
+                        (false, _) => continue,
+                        (true, false) => return Ok(()),
+                        (true, true) => {}
+                    }
+                }
+                Err(ledger::Error::Store(error @ Error::Unavailable(_))) if self.follow => {
+                    if !std::mem::replace(&mut is_failing, true) {
+                        eprintln!("warning: {error}. Trying again.");
+                    }
+                }
+                Err(error) => return Err(error.into()),
+            }
+            tokio::time::sleep(Feed::POLL_EVERY).await;
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The feed of all receipts, over HTTP and from `export`.
+
+use std::process::Stdio;
+
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::prelude::*;
+
+fn path(after: Option<&str>, query: &str) -> String {
+    let after = after.map(|cursor| format!("&after={cursor}")).unwrap_or_default();
+    format!("/v1/admin/receipts?limit=500{after}{query}")
+}
+
+/// The receipts after the cursor, and the last cursor.
+pub async fn read_to_the_end(
+    admin: &Client,
+    after: Option<&str>,
+    query: &str,
+) -> (Vec<Value>, String) {
+    let (mut receipts, mut after) = (Vec::new(), after.map(String::from));
+    loop {
+        let page = admin.get(&path(after.as_deref(), query)).until_answered().await.ok();
+        receipts.extend_from_slice(page["receipts"].as_array().unwrap());
+        let next = page["next"].as_str().unwrap().to_owned();
+        if after.replace(next.clone()).is_some_and(|before| before == next) {
+            return (receipts, next);
+        }
+    }
+}
+
+/// Such as `alice 2`.
+fn places(receipts: &[Value]) -> Vec<String> {
+    receipts.iter().map(|r| format!("{} {}", r["player"].as_str().unwrap(), r["seq"])).collect()
+}
+
+async fn places_after(game: &Game, after: Option<&str>, query: &str) -> Vec<String> {
+    places(&read_to_the_end(&game.admin, after, query).await.0)
+}
+
+#[apply(on_every_setup!)]
+async fn a_reader_beside_racing_writers_gets_each_receipt_once_and_each_players_in_order(
+    setup: Setup,
+) {
+    let game = Game::start(setup, POINTS).await;
+    let players = ["ann", "ben", "cat", "dan"].map(|name| game.newcomer(name));
+    let commands = players
+        .iter()
+        .cycle()
+        .take(200)
+        .enumerate()
+        .map(|(number, player)| player.sync(Player::repeated("spend", 1 + number % 3)));
+    let (mut feed, mut query) = (Vec::new(), String::new());
+    tokio::join!(at_once(commands), async {
+        while feed.len() < 4 + 399 {
+            let page = game.admin.get(&format!("/v1/admin/receipts?limit=7&wait=30s{query}"));
+            let page = page.until_answered().await.ok();
+            let receipts = page["receipts"].as_array().unwrap();
+            assert!((1..=7).contains(&receipts.len()), "{page}");
+            feed.extend_from_slice(receipts);
+            query = format!("&after={}", page["next"].as_str().unwrap());
+        }
+    });
+    for player in &players {
+        let own: Vec<_> = feed.iter().filter(|r| r["player"] == player.name).cloned().collect();
+        assert_eq!(own, player.history().await);
+    }
+}
+
+/// The stalled commit has the lower number of the two, and would be skipped by a reader of numbers.
+#[tokio::test]
+async fn a_commit_that_stalls_while_a_later_one_is_read_is_not_skipped() {
+    let rules = format!("{POINTS}\ncount = {{ splurges = 1 }}\n[counters.splurges]");
+    let game = Game::plan(Setup::Postgres, &rules).proxy_database().start().await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
+    alice.add("points", 90).await.applied();
+    let other = game.server_without_redis().await;
+    let (link, reader) = (game.database_link(), game.admin.at(&other.url));
+    // The counter is written after the receipt, in the same transaction.
+    link.hold_back("INSERT INTO counters");
+    let (stalled, cursor) = tokio::join!(alice.act("splurge").until_answered(), async {
+        eventually("the commit stalls", async || link.is_holding_back()).await;
+        bob.at(&other.url).act("spend").await.applied();
+        let (receipts, cursor) = read_to_the_end(&reader, None, "").await;
+        assert_eq!(places(&receipts), ["alice 1", "bob 1", "alice 2", "bob 2"]);
+        link.mend().await;
+        cursor
+    });
+    assert_eq!(read_to_the_end(&reader, Some(&cursor), "").await.0, [stalled.applied()]);
+}
+
+#[apply(on_both_stores!)]
+async fn filters_choose_receipts_and_the_cursor_passes_the_others(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
+    alice.act_hundreds(51, "splurge").await;
+    bob.act("spend").await.applied();
+    bob.add("points", 1).await.applied();
+    assert_eq!(places_after(&game, None, "&action=spend").await, ["bob 2"]);
+    assert_eq!(places_after(&game, None, "&stat=spent").await, ["bob 2"]);
+    assert_eq!(places_after(&game, None, "&kind=adjustment&stat=points").await, ["bob 3"]);
+
+    // One page looks through only so many, unless it may wait.
+    assert_eq!(game.admin.get(&path(None, "&action=spend")).await.ok()["receipts"], json!([]));
+    let page = game.admin.get(&path(None, "&action=spend&wait=30s")).await.ok();
+    assert_has(&page["receipts"], json!([{"player": "bob"}]));
+}
+
+#[apply(on_every_setup!)]
+async fn a_reader_who_waits_is_answered_by_the_next_receipt_or_when_the_wait_ends(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let start = game.admin.get(&path(None, "")).await.ok();
+    let cursor = start["next"].as_str();
+    assert_eq!(start["receipts"], json!([]));
+    assert_eq!(game.admin.get(&path(cursor, "&wait=1s")).await.ok(), start);
+    let (page, spend) =
+        tokio::join!(game.admin.get(&path(cursor, "&wait=30s&kind=action")), async {
+            game.player("alice").await.act("spend").await.applied()
+        });
+    assert_eq!(page.ok()["receipts"], json!([spend]));
+}
+
+#[apply(on_both_stores!)]
+async fn an_erased_players_receipts_leave_it_and_so_does_their_id(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
+    alice.act("spend").await.applied();
+    let (_, at_alice) = read_to_the_end(&game.admin, None, "").await;
+    alice.act("spend").await.applied();
+    bob.act("spend").await.applied();
+    alice.erase().await.with_status(204);
+    assert_eq!(places_after(&game, None, "").await, ["bob 1", "bob 2"]);
+    assert_eq!(places_after(&game, Some(&at_alice), "").await, ["bob 2"]);
+    assert_eq!(game.database.sql("SELECT player FROM feed_aliases").await, ["bob"]);
+}
+
+#[apply(on_both_stores!)]
+async fn a_link_withdraws_the_creation_of_the_account_that_it_replaces(setup: Setup) {
+    let game = Game::plan(setup, POINTS).flags(&["--guests"]).start().await;
+    let guest = game.anyone.request("POST", "/v1/guests").await.with_status(201);
+    let (account, guest_id) = (game.newcomer("alice"), guest["player"].as_str().unwrap());
+    account.get("").await.ok();
+    account.client().post("/v1/guests/link", json!({"guest": guest["token"]})).await.applied();
+    account.act("spend").await.applied();
+    let expected = [1, 2, 3].map(|seq| format!("{guest_id} {seq}"));
+    assert_eq!(places_after(&game, None, "").await, expected);
+    assert_eq!(game.database.sql("SELECT player FROM feed_aliases").await, [guest_id]);
+}
+
+#[apply(on_both_stores!)]
+async fn a_prune_expires_only_the_cursors_that_it_leaves_with_a_gap(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let cursor = async || read_to_the_end(&game.admin, None, "").await.1;
+    let (at_start, alice) = (cursor().await, game.newcomer("alice"));
+    alice.act("spend").await.applied();
+    let behind = cursor().await;
+    alice.act("spend").await.applied();
+    let up_to_date = cursor().await;
+    game.advance("2d").await;
+    alice.act("spend").await.applied();
+    game.command(&["prune", "--older-than", "1d"]).await.succeeded();
+
+    for expired in [at_start, behind] {
+        game.admin.get(&path(Some(&expired), "")).await.problem(410, "cursor_expired");
+        game.command(&["export", "--after", &expired]).await.failed_saying(&["pruned"]);
+    }
+    assert_eq!(places_after(&game, Some(&up_to_date), "").await, ["alice 4"]);
+    assert_eq!(places_after(&game, None, "").await, ["alice 4"]);
+
+    // Positions go on from where they were, also once nothing is left.
+    let last = cursor().await;
+    game.advance("2d").await;
+    game.command(&["prune", "--older-than", "1d"]).await.succeeded();
+    assert_eq!(game.database.count("feed").await, 0);
+    alice.act("spend").await.applied();
+    assert_eq!(places_after(&game, Some(&last), "").await, ["alice 5"]);
+}
+
+/// A restored backup gives out positions again, just as another ledger does.
+#[tokio::test]
+async fn a_cursor_of_another_history_expires_and_a_bad_query_names_its_cause() {
+    let mut cursors = Vec::new();
+    let game = Game::start(Setup::Sqlite, POINTS).await;
+    for name in ["alice", "bob"] {
+        game.player(name).await;
+        cursors.push(read_to_the_end(&game.admin, None, "").await.1);
+    }
+    let other = Game::start(Setup::Sqlite, POINTS).await;
+    other.player("alice").await;
+    for cursor in &cursors {
+        other.admin.get(&path(Some(cursor), "")).await.problem(410, "cursor_expired");
+    }
+    for (query, cause) in [
+        ("&after=", "`after`"),
+        (&format!("&after={}", &cursors[0][..20]), "`after`"),
+        ("&wait=31s", "at most 30s"),
+        ("&wait=soon", "`wait`"),
+        ("&kind=spend", "`spend`"),
+        ("&action=a%20b", "`action`"),
+        ("&player=alice", "`player`"),
+    ] {
+        game.admin.get(&path(None, query)).await.bad_request(cause);
+    }
+}
+
+#[apply(on_both_stores!)]
+async fn export_follows_it_and_resumes_after_the_cursor_of_any_line(setup: Setup) {
+    let game = Game::start(setup, POINTS).await;
+    let alice = game.player("alice").await;
+    let mut follower = program();
+    follower.args(["export", "--follow", "--database", &game.database.url]);
+    let mut follower = follower.stdout(Stdio::piped()).spawn().unwrap();
+    let mut output = BufReader::new(follower.stdout.take().unwrap()).lines();
+    alice.sync(Player::repeated("spend", 3)).await.ok();
+    let mut cursors = Vec::new();
+    for receipt in alice.history().await {
+        let mut line: Value = output.next_line().await.unwrap().unwrap().parse().unwrap();
+        cursors.push(line.as_object_mut().unwrap().remove("cursor").unwrap());
+        assert_eq!(line, receipt);
+    }
+
+    let export = async |flags: &[&str]| {
+        let text = game.command(&[&["export"], flags].concat()).await.succeeded();
+        places(&text.lines().map(|line| line.parse().unwrap()).collect::<Vec<_>>())
+    };
+    assert_eq!(export(&["--after", cursors[1].as_str().unwrap()]).await, ["alice 3", "alice 4"]);
+    assert_eq!(export(&["--after", "start", "--action", "spend"]).await.len(), 3);
+    game.command(&["export", "--follow", "--format", "csv"]).await.failed_saying(&["jsonl"]);
+}
+
+#[apply(on_both_stores!)]
+async fn export_selects_by_action_and_by_arrival(setup: Setup) {
+    let game = Game::start(setup, &format!("offline = '8h'\n{POINTS}")).await;
+    let alice = game.player("alice").await;
+    game.advance("2h").await;
+    let offline = json!({"id": new_id(), "action": "spend", "made_at_ms": START_MS + MINUTE});
+    alice.send(offline).await.applied();
+    alice.act("splurge").await.refused("insufficient");
+    game.advance("1h").await;
+    alice.act("spend").await.applied();
+    for (flags, seqs) in [
+        ("--since 2026-01-05T14:00:00Z", vec![2, 3, 4]),
+        ("--until 2026-01-05T14:00:00Z", vec![1]),
+        ("--since 2026-01-05T13:00:00Z --until 2026-01-05T15:00:00Z --action spend", vec![2]),
+    ] {
+        let words: Vec<_> = ["export"].into_iter().chain(flags.split(' ')).collect();
+        let text = game.command(&words).await.succeeded();
+        let found = text.lines().map(|line| line.parse::<Value>().unwrap()["seq"].clone());
+        assert_eq!(found.collect::<Vec<_>>(), seqs, "{flags}");
+    }
+}
