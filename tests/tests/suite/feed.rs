@@ -227,6 +227,34 @@ async fn export_follows_it_and_resumes_after_the_cursor_of_any_line(setup: Setup
     game.command(&["export", "--follow", "--format", "csv"]).await.failed_saying(&["jsonl"]);
 }
 
+#[tokio::test]
+async fn the_recipe_in_the_docs_loads_each_receipt_into_postgresql_once() {
+    let block = |language: &str, start: &str| {
+        let blocks = include_str!("../../../docs/feed.md").split("```");
+        let mut blocks = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+        blocks.find(|block| block.starts_with(start)).unwrap()
+    };
+    let (game, warehouse) =
+        (Game::start(Setup::Sqlite, POINTS).await, Database::create(Setup::Postgres).await);
+    let shell = async |script: &str| {
+        let programs = r#"statledger() { "$PROGRAM" "$@"; }
+            psql() { "$STATLEDGER_TEST_POSTGRES_BIN/psql" -X "$@"; }"#;
+        let mut shell = tokio::process::Command::new("sh");
+        shell.args(["-ec", &format!("{programs}\n{script}")]).env("WAREHOUSE", &warehouse.url);
+        shell.env("PROGRAM", program().as_std().get_program());
+        run(shell.env("STATLEDGER_DATABASE", &game.database.url)).await.succeeded()
+    };
+    let alice = game.player("a \"quoted\", \\ name").await;
+    let gift = json!({"add": {"points": 5}, "meta": {"note": "\u{0}\n\\u0000"}});
+    alice.administer("/adjustments", gift).await.applied();
+    for copied in ["COPY 3\n", "COPY 1\n"] {
+        alice.act("spend").await.applied();
+        assert_eq!(shell(block("sh", "psql")).await, copied);
+    }
+    let query = format!("psql \"$WAREHOUSE\" -Atc \"{}\"", block("sql", "SELECT"));
+    assert_eq!(shell(&query).await, "points|spend|-2\npoints||15\nspent|spend|2\n");
+}
+
 #[apply(on_both_stores!)]
 async fn export_selects_by_action_and_by_arrival(setup: Setup) {
     let game = Game::start(setup, &format!("offline = '8h'\n{POINTS}")).await;
