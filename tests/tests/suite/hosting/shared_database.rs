@@ -56,12 +56,30 @@ async fn a_released_ledger_beside_a_table_that_an_upgrade_needs_is_moved_as_the_
     assert_eq!(database.count("_sqlx_migrations").await, 1);
 
     let players = database.count("players WHERE state IS NOT NULL").await;
-    follow_docs(&database.url, "Moving a ledger of 0.1.0").await;
+    follow_docs(&database.url, "Moving a ledger into a schema").await;
     let server = [format!("--database={}", database.url), "--schema=statledger".into()];
     Server::start(&mut program(), &server).await;
     statledger(&["audit", &server[0], &server[1]]).await.succeeded();
     assert_eq!(database.count("statledger.players WHERE state IS NOT NULL").await, players);
     assert_eq!(database.count("pg_tables WHERE schemaname = 'public'").await, 1);
+}
+
+#[tokio::test]
+async fn a_schema_that_is_added_or_forgotten_starts_no_empty_ledger_beside_the_real_one() {
+    let mut game = Game::start(Setup::Postgres, POINTS).await;
+    game.player("alice").await.act("spend").await.applied();
+    game.servers[0].stop().await;
+    let (url, serve) = (&game.database.url, ["serve", "--listen=127.0.0.1:0", "--schema=statledger"]);
+    game.command(&serve).await.failed_saying(&["another schema (public)"]);
+
+    follow_docs(url, "Moving a ledger into a schema").await;
+    failed_start(url, &["--schema statledger"]).await;
+    assert_eq!(game.database.count("pg_tables WHERE schemaname = 'public'").await, 0);
+    game.database.sql("CREATE SCHEMA second").await;
+    for (flag, points) in [("--schema=statledger", 9), ("--schema=second", 10)] {
+        let game = Game::plan(Setup::Postgres, POINTS).database(url).flags(&[flag]).start().await;
+        assert_eq!(game.player("alice").await.amount("points").await, points);
+    }
 }
 
 #[tokio::test]

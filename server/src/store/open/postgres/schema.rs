@@ -54,6 +54,7 @@ pub(super) async fn prepare(
     let missing = missing_migrations(conn).await?;
     if missing.len() == MIGRATIONS.len() {
         check_encoding(conn).await?;
+        check_no_other_ledger_was_meant(conn, schema).await?;
     }
     if let Some(name) = schema {
         create_schema(conn, name).await?;
@@ -72,6 +73,26 @@ async fn missing_migrations(conn: &mut PgConnection) -> anyhow::Result<Vec<Migra
     }
     let is_missing = |it: &&Migration| applied.get(&it.version).is_none_or(|s| *s != *it.checksum);
     Ok(migrator(MIGRATIONS).iter().filter(is_missing).cloned().collect())
+}
+
+/// A `--schema` that was added, forgotten or misspelt must not start an empty ledger, in which every
+/// order would be paid again. A second ledger takes a schema that someone has made for it.
+async fn check_no_other_ledger_was_meant(
+    conn: &mut PgConnection,
+    schema: Option<&str>,
+) -> anyhow::Result<()> {
+    let sql = "SELECT nspname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE relname = 'pool_holds_due'
+            AND (current_schema() IS NULL OR $1 AND current_schema() = 'public')
+        ORDER BY 1";
+    let others: Vec<String> = sqlx::query_scalar(sql).bind(schema.is_none()).fetch_all(conn).await?;
+    let Some(first) = others.first() else { return Ok(()) };
+    bail!(
+        "this database already has a ledger in another schema ({}), and nothing was changed: pass \
+         --schema {first} to use it, or move it as docs/databases.md shows. For a second ledger, \
+         first create its schema yourself, and name that with --schema",
+        others.join(", ")
+    )
 }
 
 /// `IF NOT EXISTS` would ask for the right to make schemas even if this one is there.
