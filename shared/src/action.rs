@@ -138,6 +138,20 @@ pub enum OnTimeout {
 }
 
 impl Action {
+    /// Whether it does something that a [`crate::Payout`] cannot carry. Every field is listed, so
+    /// that a new effect is neither dropped from a hold nor taken for paying nothing.
+    pub(crate) fn has_effect_beyond_payout(&self) -> bool {
+        #[rustfmt::skip]
+        let Self {
+            set, stop, start_ms,
+            reward: _, loot: _, rolls: _, refill: _, free_ms: _, count: _,
+            caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
+            cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _,
+            was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _,
+        } = self;
+        !(set.is_empty() && stop.is_empty() && start_ms.is_empty())
+    }
+
     /// The formulas that decide whether a unit may run, and at what price.
     pub(crate) fn entry_formulas(&self) -> impl Iterator<Item = &Formula> {
         let conditions = self.when.iter().map(|condition| &condition.formula);

@@ -136,10 +136,8 @@ fn most_adding<'a>(action: &Action, adding: Adding<'a>) -> Option<(&'a str, i64)
         || action.cooldown_ms.is_some()
         || action.limit.is_some();
     let has_other_effect = action.hold.is_some()
-        || !action.stop.is_empty()
-        || [&action.free_ms, &action.count, &action.set, &action.start_ms]
-            .iter()
-            .any(|f| !f.is_empty());
+        || !(action.free_ms.is_empty() && action.count.is_empty())
+        || action.has_effect_beyond_payout();
     adding.into_iter().min_by_key(|(_, units)| -units).filter(|_| uses_up && !has_other_effect)
 }
 

@@ -162,9 +162,7 @@ impl<'e> Draft<'e> {
 fn has_plain_payout(action: &Action) -> bool {
     action.commit_args.is_empty()
         && action.rolls.is_none()
-        && action.set.is_empty()
-        && action.stop.is_empty()
-        && action.start_ms.is_empty()
+        && !action.has_effect_beyond_payout()
         && action
             .loot
             .iter()

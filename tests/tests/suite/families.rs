@@ -9,6 +9,24 @@ fn act(player: &Player, action: &str, quantity: i64, args: Value) -> Call {
     player.send(json!({"id": new_id(), "action": action, "quantity": quantity, "args": args}))
 }
 
+#[apply(on_both_stores!)]
+async fn a_hold_keeps_a_member_and_the_metrics_count_it_under_its_family(setup: Setup) {
+    let rules = r#"families.key.members = { brass = {}, iron = {} }
+        actions.unlock = { args = { it = "key" }, cost = { "key.$it" = 1 }, hold = { timeout = "1h" } }"#;
+    let game = Game::start(setup, rules).await;
+    let alice = game.player("alice").await;
+    alice.add("key.iron", 1).await.applied();
+    for (end, left) in [("release", json!({"iron": 1})), ("commit", json!({}))] {
+        let hold = act(&alice, "unlock", 1, json!({"it": "iron"})).await.applied();
+        act(&alice, "unlock", 1, json!({"it": "iron"})).await.refused("insufficient");
+        alice.end(hold["id"].as_str().unwrap(), end).await.applied();
+        assert_eq!(alice.state().await["families"]["key"], left);
+    }
+    assert_eq!(game.admin.metric(r#"stat_spent_total{stat="key"}"#).await, 1.0);
+    assert!(!game.admin.get("/metrics").await.text.contains("iron"));
+    game.audit().await;
+}
+
 #[apply(on_every_setup!)]
 async fn the_collector_plays_through_and_members_work_where_stats_do(setup: Setup) {
     let game = Game::start(setup, COLLECTOR).await;

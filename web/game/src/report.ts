@@ -85,13 +85,15 @@ export class Report {
     this.#verdict.replaceChildren(...content);
   }
 
-  /** Exchanges that ended alike take one entry. */
+  /** Exchanges that asked for the same and ended alike take one entry. */
   #record(exchange: Exchange): void {
     this.#exchanges.push(exchange);
     const groups = new Map<string, Exchange[]>();
-    for (const each of this.#exchanges)
-      groups.set(summary(each), [...(groups.get(summary(each)) ?? []), each]);
-    const entries = [...groups].map(([ending, alike]) => {
+    for (const each of this.#exchanges) {
+      const key = [each.line, each.sent.match(/"action":"[^"]*"/g), summary(each)].join();
+      groups.set(key, [...(groups.get(key) ?? []), each]);
+    }
+    const entries = [...groups.values()].map((alike) => {
       const [{ line, sent, answer }] = alike;
       const times = alike.length > 1 ? `${alike.length} × ` : "";
       return element(
@@ -101,7 +103,7 @@ export class Report {
           "summary",
           "",
           element("span", "sent", `${times}POST …/${line.split("/").at(-1)} ${abridge(sent)}`),
-          element("span", "answer", times + ending),
+          element("span", "answer", times + summary(alike[0])),
         ),
         element("pre", "", `${line}\n${sent}\n\n${JSON.stringify(JSON.parse(answer), null, 1)}`),
       );

@@ -91,7 +91,7 @@ for (const [cheat, answers, gold] of [
   ["race", /(?=.*\b5 × 200 applied)(?=.*45 × 409 insufficient)/s, 70],
   ["forge", /400 bad_request.*409 price_changed/s, 20],
   ["drop", /the reply was dropped.*the same receipt again/s, 22],
-  ["clock", /200 applied.*409 limit_reached.*409 cooling_down/s, 45],
+  ["clock", /^(?!.*× 200).*200 applied.*409 limit_reached.*409 cooling_down/s, 45],
 ]) {
   test(`the cheat "${cheat}" is really tried, and gains nothing`, async (t) => {
     const [page, player] = await visit(t);

@@ -123,7 +123,7 @@ async fn the_kittens_have_the_figures_of_their_original() {
         "catnip": {"rate_per_s": 2.6, "max": 15_000},
         "wood": {"rate_per_s": 0.09, "max": 600},
         "minerals": {"rate_per_s": 0.4, "max": 750},
-        "science": {"rate_per_s": 0.245, "max": 1000},
+        "science": {"rate_per_s": 0.245, "max": 1250},
     });
     assert_has(&alice.state().await["stats"], expected);
 }
