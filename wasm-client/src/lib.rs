@@ -2,7 +2,10 @@
 //!
 //! A shell gives a [`Client`] each [`Input`] with the time, and carries out the [`Effect`]s that
 //! come back. In a browser the shell is the TypeScript in `../ts`; in tests it is a simulation.
+//!
+//! With the feature `testing` the wasm is instead the server of `statledger/testing`.
 
+#[cfg(not(feature = "testing"))]
 mod binding;
 mod client;
 mod clock;
@@ -16,6 +19,9 @@ mod predict;
 mod random;
 mod rulebook;
 mod state;
+// Also in tests, so that clippy sees it without a second build of the dependencies.
+#[cfg(any(feature = "testing", test))]
+mod testing;
 #[cfg(test)]
 mod typescript;
 mod unpredicted;

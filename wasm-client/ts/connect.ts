@@ -1,4 +1,5 @@
 import { accountCredentials } from "./account.js";
+import { realDevice } from "./device.js";
 import { LedgerError } from "./error.js";
 import { Guest } from "./guest.js";
 import { Http } from "./http.js";
@@ -40,7 +41,7 @@ export async function connect(options: Options): Promise<Ledger> {
         : accountCredentials(http, storage, token, named));
       const session = new Session(http, credentials);
       await Promise.all([token != null && findQueue(http.url, storage, session), wasm]);
-      ledger = await openLedger(http, session, storage, new Results());
+      ledger = await open(http, session, storage, new Results());
     }
     storage.askToPersist();
     void ledger.ended.then(() => storage.close());
@@ -51,6 +52,15 @@ export async function connect(options: Options): Promise<Ledger> {
   }
 }
 
+function open(
+  http: Http,
+  session: Session,
+  storage: Storage,
+  results: Results,
+): Promise<OpenLedger> {
+  return openLedger(http, session, storage, results, realDevice(session, storage));
+}
+
 /** A guest whom the server has erased, or who belongs to an earlier database, starts afresh. */
 async function openAsGuest(http: Http, guest: Guest, storage: Storage): Promise<OpenLedger> {
   // Both attempts share these, so that the game hears what became of the old guest's queue.
@@ -58,7 +68,7 @@ async function openAsGuest(http: Http, guest: Guest, storage: Storage): Promise<
   const session = new Session(http, guest);
   const isGone = (): boolean => session.erased || !!guest.disowned;
   try {
-    const ledger = await openLedger(http, session, storage, results);
+    const ledger = await open(http, session, storage, results);
     if (!isGone()) return ledger;
     ledger.api.close();
   } catch (error) {
@@ -71,5 +81,5 @@ async function openAsGuest(http: Http, guest: Guest, storage: Storage): Promise<
     for (const { id, command } of await storage.discard(scopeOf(http.url, guest.player)))
       results.settle(id, { outcome: "dropped", code, detail, command });
   }
-  return openLedger(http, new Session(http, fresh), storage, results);
+  return open(http, new Session(http, fresh), storage, results);
 }

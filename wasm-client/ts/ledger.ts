@@ -1,6 +1,7 @@
 // The object that a game holds.
 
 import { argsOf, requestOf, text, type Given } from "./arguments.js";
+import type { DeviceMaker } from "./device.js";
 import { LedgerError } from "./error.js";
 import type { End, Input } from "./generated.js";
 import type { Http } from "./http.js";
@@ -26,11 +27,12 @@ export async function openLedger(
   session: Session,
   storage: Storage,
   results: Results,
+  makeDevice: DeviceMaker,
 ): Promise<OpenLedger> {
   const views = new Listeners<View>();
   let signedOutElsewhere!: () => void;
   const elsewhere = new Promise<void>((resolve) => (signedOutElsewhere = resolve));
-  const shell = new Shell(http.url, session, storage, {
+  const shell = new Shell(scopeOf(http.url, session.queueOwner), storage, makeDevice, {
     show: (view) => views.call(view),
     settle: (id, answer) => results.settle(id, answer),
     signedOut: signedOutElsewhere,

@@ -13,6 +13,12 @@ import type { Economy, Offer, View } from "./types.js";
 /** An effect of the state machine, with a view in the form that the game gets. */
 export type Effect = Exclude<Rust.Effect, { do: "show" }> | { do: "show"; view: View };
 
+/** Where a machine reads the time, in milliseconds. `src/clock.rs` says why there are two. */
+export interface Clocks {
+  steady(): number;
+  wall(): number;
+}
+
 let loading: Promise<unknown> | undefined;
 
 function unsupported(lack: string, cause?: unknown): LedgerError {
@@ -26,13 +32,13 @@ export function loadWasm(): Promise<unknown> {
   // Of all that the package uses, each browser got one of these last.
   if (!WebAssembly || !DecompressionStream || !AbortSignal?.timeout)
     throw unsupported("this browser lacks something");
-  return (loading ??= unpack()
+  return (loading ??= unpack(packed)
     .then((bytes) => init({ module_or_path: bytes }))
     .catch((cause: unknown) => Promise.reject(unsupported(String(cause), cause))));
 }
 
-function unpack(): Promise<ArrayBuffer> {
-  const text = atob(packed);
+export function unpack(gzippedBase64: string): Promise<ArrayBuffer> {
+  const text = atob(gzippedBase64);
   const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).arrayBuffer();
@@ -41,12 +47,14 @@ function unpack(): Promise<ArrayBuffer> {
 export class Machine {
   // Its memory is freed when it is collected, so the last view stays readable after `close`.
   readonly #binding: Binding;
+  readonly #clocks: Clocks;
   #catalog = new Catalog(null);
   #members = { tag: NaN, families: {} };
 
-  constructor() {
-    const [seed = 0n] = crypto.getRandomValues(new BigUint64Array(1));
-    this.#binding = new Binding(performance.now(), Date.now(), seed);
+  /** The wasm must have been loaded. Ids are made from the seed. */
+  constructor(clocks: Clocks, seed: bigint) {
+    this.#clocks = clocks;
+    this.#binding = new Binding(clocks.steady(), clocks.wall(), seed);
   }
 
   handle(input: Rust.Input): Effect[] {
@@ -120,7 +128,7 @@ export class Machine {
   }
 
   #now(): Binding {
-    this.#binding.at(performance.now(), Date.now());
+    this.#binding.at(this.#clocks.steady(), this.#clocks.wall());
     return this.#binding;
   }
 }

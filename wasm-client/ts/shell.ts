@@ -1,12 +1,10 @@
 // Feeds the state machine, and carries out its effects.
 
+import type { Device, DeviceMaker } from "./device.js";
 import { LedgerError } from "./error.js";
 import type { Answer, Input } from "./generated.js";
-import { Machine, type Effect } from "./machine.js";
-import { Network } from "./network.js";
-import type { Session } from "./session.js";
-import { scopeOf, type Storage } from "./storage.js";
-import { Tabs } from "./tabs.js";
+import type { Effect, Machine } from "./machine.js";
+import type { Storage } from "./storage.js";
 import type { View } from "./types.js";
 
 export interface Audience {
@@ -17,26 +15,28 @@ export interface Audience {
 }
 
 export class Shell {
-  readonly machine = new Machine();
+  readonly machine: Machine;
   /** The commands that earlier page loads had left when this one started. */
   inherited: string[] = [];
   readonly #scope: string;
   readonly #storage: Storage;
-  readonly #network: Network;
-  readonly #tabs: Tabs;
+  readonly #device: Device;
   readonly #audience: Audience;
   readonly #effects: Effect[] = [];
   #connected: (error?: LedgerError) => void = () => {};
   #working = false;
   #closed = false;
-  #timer: number | undefined;
 
   /** The wasm must have been loaded. */
-  constructor(url: string, session: Session, storage: Storage, audience: Audience) {
-    this.#scope = scopeOf(url, session.queueOwner);
+  constructor(scope: string, storage: Storage, makeDevice: DeviceMaker, audience: Audience) {
+    this.#scope = scope;
     this.#storage = storage;
-    this.#network = new Network(session, (input) => this.input(input));
-    this.#tabs = new Tabs(this.#scope, storage.durable, () => audience.signedOut());
+    this.#device = makeDevice({
+      scope,
+      input: (input) => this.input(input),
+      signedOut: () => audience.signedOut(),
+    });
+    this.machine = this.#device.machine;
     this.#audience = audience;
   }
 
@@ -49,7 +49,7 @@ export class Shell {
       this.input({ start: saved });
       this.#storage.onVolatile = () => this.input("volatile");
       if (!this.#storage.durable) this.input("volatile");
-      this.#tabs.start((input) => this.input(input));
+      this.#device.tabs.start((input) => this.input(input));
     });
     await this.#storage.saved;
   }
@@ -63,8 +63,7 @@ export class Shell {
       else if (effect.do === "store") this.#carryOut(effect);
       else this.#effects.push(effect);
     }
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.input("tick"), this.machine.sleepMs());
+    this.#device.setAlarm();
 
     // A listener may call `perform`. Those effects wait, so that views arrive in order.
     if (this.#working) return;
@@ -91,7 +90,7 @@ export class Shell {
   }
 
   signOutOtherTabs(): void {
-    this.#tabs.signOutOthers();
+    this.#device.tabs.signOutOthers();
   }
 
   close(): void {
@@ -100,9 +99,7 @@ export class Shell {
     for (const effect of this.#effects.splice(0)) {
       if (effect.do === "save_state" || effect.do === "share") this.#carryOut(effect);
     }
-    clearTimeout(this.#timer);
-    this.#network.close();
-    this.#tabs.close();
+    this.#device.close();
   }
 
   #carryOut(effect: Effect): void {
@@ -113,9 +110,7 @@ export class Shell {
       case "fail":
         return this.#connected(new LedgerError(effect.code, effect.detail));
       case "store":
-        return void storage
-          .append(scope, effect.id, effect.command)
-          .then(() => this.input({ stored: effect.id }));
+        return this.#device.store(effect.id, effect.command);
       case "load":
         return void storage.load(scope).then(({ commands }) => this.input({ loaded: commands }));
       case "save_state":
@@ -123,11 +118,15 @@ export class Shell {
       case "save_economy":
         return storage.save(scope, "economy", effect.economy);
       case "request":
-        return void this.#network.request(effect.ticket, effect.route, this.machine.knownMembers);
+        return void this.#device.network.request(
+          effect.ticket,
+          effect.route,
+          this.machine.knownMembers,
+        );
       case "abort":
-        return this.#network.abort(effect.ticket);
+        return this.#device.network.abort(effect.ticket);
       case "share":
-        return this.#tabs.share(effect.message);
+        return this.#device.tabs.share(effect.message);
       case "show":
         return this.#audience.show(effect.view);
       case "settle":

@@ -35,7 +35,8 @@ export class Storage {
     return new Storage(await Database.open());
   }
 
-  private constructor(database: Database | undefined) {
+  /** Without a database nothing is kept. */
+  constructor(database?: Database) {
     this.#database = database;
     this.#durable = !!database;
   }

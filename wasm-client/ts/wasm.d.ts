@@ -1,4 +1,4 @@
-// The two modules that bundle.js supplies. Declaring them lets the source be checked unbuilt.
+// The modules that bundle.js supplies. Declaring them lets the source be checked unbuilt.
 
 declare module "wasm-packed" {
   /** The wasm, gzipped, in base64. */
@@ -22,5 +22,26 @@ declare module "wasm-binding" {
     offer(request: string): string | undefined;
     check(request: string): string | undefined;
     price(request: string): string | undefined;
+  }
+}
+
+declare module "server-packed" {
+  /** The wasm of `statledger/testing`, in the same form. */
+  const packed: string;
+  export default packed;
+}
+
+/** `src/testing/mod.rs`. */
+declare module "server-binding" {
+  export default function init(options: { module_or_path: ArrayBuffer }): Promise<unknown>;
+
+  export class Server {
+    constructor(seed: bigint);
+    as_backend(call: string, fields: string): string;
+    as_player(player: string, call: string, fields: string): string;
+    take_changed(): string;
+    now_ms(): number;
+    next_seed(): bigint;
+    free(): void;
   }
 }

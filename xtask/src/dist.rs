@@ -1,8 +1,8 @@
 //! `cargo xtask dist`: the npm package and the server, each as a tarball.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fs, thread};
 
 use anyhow::Result;
 
@@ -21,17 +21,37 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Builds `wasm-client/dist`. The build prints the sizes, and fails if one is over its budget.
+/// Builds what players get of `wasm-client/dist`, which is all but `statledger/testing`. The build
+/// prints the sizes, and fails if one is over its budget.
 pub fn build() -> Result<()> {
+    build_for_players(&wasm::Compiler::find_or_install()?)
+}
+
+fn build_for_players(compiler: &wasm::Compiler) -> Result<()> {
     web::install()?;
-    wasm::build()?;
-    process::run(web::npm()?.args(["run", "--silent", "build", "--workspace", "statledger"]))
+    compiler.build_client()?;
+    run_script("build")
+}
+
+/// The client's wasm is optimised and packed on one core, so the second wasm is built meanwhile.
+fn build_whole() -> Result<()> {
+    let compiler = wasm::Compiler::find_or_install()?;
+    thread::scope(|scope| {
+        let testing = scope.spawn(|| compiler.build_testing());
+        build_for_players(&compiler).and(testing.join().expect("the build does not panic"))
+    })?;
+    run_script("build:testing")
+}
+
+fn run_script(name: &str) -> Result<()> {
+    process::run(web::npm()?.args(["run", "--silent", name, "--workspace", "statledger"]))
 }
 
 /// Gives the path of the tarball.
 pub fn pack() -> Result<PathBuf> {
-    build()?;
-    let crates = notices::of_crates_in("statledger-wasm", wasm::TARGET)?;
+    build_whole()?;
+    // The second wasm has every crate that the first has.
+    let crates = notices::of_crates_in("statledger-wasm", &[wasm::TESTING_FEATURE], wasm::TARGET)?;
     fs::write(root().join("wasm-client/dist").join(notices::FILE_NAME), crates)?;
     let folder = target_dir().join("dist");
     fs::create_dir_all(&folder)?;
@@ -57,7 +77,7 @@ fn pack_server(package: &Path) -> Result<PathBuf> {
     // The image is built from a checkout, and compose keeps its password there.
     let left_out = ["Dockerfile", "compose.yaml", ".env"];
     output(Command::new("rm").current_dir(folder.join("deploy")).arg("-f").args(left_out))?;
-    let crates = notices::of_crates_in("statledger", &target)?;
+    let crates = notices::of_crates_in("statledger", &[], &target)?;
     let console = fs::read_to_string(root().join("server/assets/console/licences.md"))?;
     fs::write(folder.join(notices::FILE_NAME), crates + SWAGGER_UI + &console)?;
     let tarball = target_dir().join("dist").join(format!("{name}.tar.gz"));

@@ -27,10 +27,11 @@ struct Package {
 }
 
 /// Markdown with each text once, under the crates that have it.
-pub fn of_crates_in(package: &str, target: &str) -> Result<String> {
+pub fn of_crates_in(package: &str, features: &[&str], target: &str) -> Result<String> {
     // The metadata alone would also list what only tests and other packages switch on.
     let mut tree = cargo();
     tree.args(["tree", "--locked", "--edges=normal,no-proc-macro", "--prefix=none"]);
+    tree.args(features.iter().flat_map(|feature| ["--features", feature]));
     let tree = output(tree.args(["--package", package, "--target", target]))?;
     let linked: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
     let metadata = ["metadata", "--locked", "--format-version=1", "--filter-platform", target];

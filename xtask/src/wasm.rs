@@ -1,4 +1,4 @@
-//! Compiles the client to WebAssembly and writes its JavaScript binding.
+//! Compiles the package's two wasm modules, and writes their JavaScript bindings.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -15,31 +15,63 @@ pub const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_NAME: &str = "rust-wasm";
 const CONDA_PACKAGES: [&str; 2] = ["rust=1.96", "rust-std-wasm32-unknown-unknown=1.96"];
 
-/// Writes `machine.js`, `machine_bg.wasm` and a gzipped copy of that to `wasm-client/build`.
-pub fn build() -> Result<()> {
-    let mut cargo = cargo();
-    if let Some(rustc) = other_compiler()? {
-        cargo.env("RUSTC", rustc);
-    }
-    // Panic messages name source files, and the package should not tell where it was built.
-    let home = std::env::home_dir().unwrap_or_default();
-    let flags = format!("--remap-path-prefix={}=~", home.display());
-    // A folder of its own keeps another compiler from invalidating the server's build.
-    let folder = target_dir().join("wasm");
-    run(cargo
-        .env("CARGO_ENCODED_RUSTFLAGS", flags)
-        .args(["build", "--package", "statledger-wasm", "--lib", "--profile", "wasm"])
-        .args(["--target", TARGET, "--target-dir"])
-        .arg(&folder))?;
+/// The feature of `statledger-wasm` that makes the second wasm.
+pub const TESTING_FEATURE: &str = "statledger-wasm/testing";
 
-    let built = root().join("wasm-client/build");
-    Bindgen::new()
-        .input_path(folder.join(TARGET).join("wasm/statledger_wasm.wasm"))
-        .out_name("machine")
-        .web(true)?
-        .omit_default_module_path(true)
-        .generate(&built)?;
-    shrink(&built.join("machine_bg.wasm"))
+/// A Rust compiler that has the wasm target.
+pub struct Compiler(Option<PathBuf>);
+
+impl Compiler {
+    pub fn find_or_install() -> Result<Self> {
+        other_compiler().map(Self)
+    }
+
+    /// Writes `machine.js`, `machine_bg.wasm` and a gzipped copy of that to `wasm-client/build`.
+    pub fn build_client(&self) -> Result<()> {
+        run(&mut self.cargo("build", "wasm"))?;
+        bindgen("wasm", "machine")?.generate(built())?;
+        shrink(&built().join("machine_bg.wasm"))
+    }
+
+    /// Writes `server.js` and `server_bg.wasm`, for `statledger/testing`. No player downloads them,
+    /// so they get no LTO, `wasm-opt` or Zopfli, which take most of the client's time.
+    pub fn build_testing(&self) -> Result<()> {
+        // Under the client's profile both would have one file name, and each would rebuild the other.
+        let mut cargo = self.cargo("rustc", "release");
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "z").env("CARGO_PROFILE_RELEASE_LTO", "off");
+        // Without the `rlib`, no code is generated for the client.
+        run(cargo.args(["--crate-type", "cdylib", "--features", TESTING_FEATURE]))?;
+        bindgen("release", "server")?.remove_name_section(true).generate(built())
+    }
+
+    fn cargo(&self, verb: &str, profile: &str) -> Command {
+        let mut cargo = cargo();
+        if let Some(rustc) = &self.0 {
+            cargo.env("RUSTC", rustc);
+        }
+        // Panic messages name source files, and the package should not tell where it was built.
+        let home = std::env::home_dir().unwrap_or_default();
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("--remap-path-prefix={}=~", home.display()));
+        cargo.args([verb, "--package", "statledger-wasm", "--lib", "--profile", profile]);
+        cargo.args(["--target", TARGET, "--target-dir"]).arg(folder());
+        cargo
+    }
+}
+
+/// A target folder of its own keeps another compiler from invalidating the server's build.
+fn folder() -> PathBuf {
+    target_dir().join("wasm")
+}
+
+fn built() -> PathBuf {
+    root().join("wasm-client/build")
+}
+
+fn bindgen(profile: &str, name: &str) -> Result<Bindgen> {
+    let mut bindgen = Bindgen::new();
+    bindgen.input_path(folder().join(TARGET).join(profile).join("statledger_wasm.wasm"));
+    bindgen.out_name(name).web(true)?.omit_default_module_path(true);
+    Ok(bindgen)
 }
 
 /// Optimises for the size after gzip, which is what a player downloads, and writes that copy too.
