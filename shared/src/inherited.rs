@@ -94,6 +94,16 @@ impl Economy {
         self.inherited.actions.meaning(name)
     }
 
+    /// The present name of the action that had this name under an earlier version.
+    pub fn action_since<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        self.inherited.actions.follow(name, version)
+    }
+
+    /// The present name of the stat or member that had this name under an earlier version.
+    pub fn stat_since<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        self.inherited.stats.follow(name, version)
+    }
+
     /// The name that a stat or a member had under an earlier version.
     pub fn former_stat_name<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
         let renames = self.inherited.stats.after(version).rev();
