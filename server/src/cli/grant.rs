@@ -1,44 +1,55 @@
 //! `statledger grant`.
 
-use std::{collections::BTreeMap, iter::zip, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    iter::zip,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 use futures_util::future::join_all;
 use statledger_shared::{
-    Actor, Amounts, Command, Op, PlayerId,
+    Actor, Amounts, Command, Economy, MAX_AMOUNT, Op, PlayerId,
     decide::{Answer, Rejection, Request},
 };
 use uuid::Uuid;
 
-use super::{
-    DatabaseFlag, LogFormat, progress,
-    sheet::{self, Row},
-    start_log,
-};
+use super::{DatabaseFlag, LogFormat, progress, sheet, start_log};
 use crate::{
     json::word,
-    ledger::{Ledger, Pacer},
-    store::Access,
+    ledger::{self, Ledger, Pacer, scans::Walk},
+    store::{self, Access, Database, PlayerSummary},
     text,
 };
 
 /// Few enough that a server on the same database gets its turns in between.
 const ROWS_AT_ONCE: usize = 1000;
+/// Fewer still, since a grant to everyone may go on for long while they play.
+const PLAYERS_AT_ONCE: i64 = 250;
 
-/// Add to, or set, the stats of many players from a CSV file
+/// Add to, or set, the stats of many players from a CSV file, or add to everyone's
 #[derive(Args)]
 #[command(after_help = "The file has a header of `player` and stat names:
   player,gold,gems
   alice,100,5
 
 The whole file is checked before anything is written. Running the same batch again, also after \
-it was killed, pays each row once.
+it was killed, pays each player once.
 
 Example:
-  statledger grant outage.csv --batch outage-june --reason 'Sorry for the downtime'")]
+  statledger grant outage.csv --batch outage-june --reason 'Sorry for the downtime'
+  statledger grant --all --add gems=50 --batch birthday --reason 'The game is one year old'")]
 pub struct Grant {
-    file: PathBuf,
+    #[arg(required_unless_present = "all")]
+    file: Option<PathBuf>,
+    /// Grant to every player, in place of a file
+    #[arg(long, requires = "add", conflicts_with_all = ["file", "create", "set"])]
+    all: bool,
+    /// With --all: what each player gets. Repeat it for several stats
+    #[arg(long, value_name = "STAT=AMOUNT", value_delimiter = ',', value_parser = stat_and_amount,
+        conflicts_with = "file")]
+    add: Vec<(String, i64)>,
     /// Names this grant: a player gets each batch once
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     batch: String,
@@ -61,6 +72,25 @@ pub struct Grant {
     redis: Option<String>,
 }
 
+fn stat_and_amount(text: &str) -> Result<(String, i64), &'static str> {
+    let is_amount = |amount: &i64| *amount != 0 && amount.unsigned_abs() <= MAX_AMOUNT as u64;
+    let parts = text.split_once('=').and_then(|(stat, amount)| {
+        Some((stat.trim().into(), amount.trim().parse().ok().filter(is_amount)?))
+    });
+    parts.ok_or("expected a stat and a whole number other than 0, in digits only, such as gems=50")
+}
+
+/// The names stay as typed, so that a batch which is run again after a rename has the same content.
+fn amounts_of(pairs: &[(String, i64)], economy: &Economy) -> anyhow::Result<Amounts> {
+    let mut seen = BTreeSet::new();
+    for (stat, _) in pairs {
+        let present = economy.stat_name(stat);
+        ensure!(economy.has_stat(present), "the economy has no stat or member {stat:?}");
+        ensure!(seen.insert(present), "--add names {present} twice");
+    }
+    Ok(pairs.iter().cloned().collect())
+}
+
 #[derive(Default)]
 struct Summary {
     granted: usize,
@@ -74,19 +104,41 @@ impl Grant {
     pub async fn run(self) -> anyhow::Result<()> {
         start_log(tracing::Level::WARN, LogFormat::Text);
         text::check_reason(&self.reason).map_err(|error| anyhow!(error))?;
-        eprintln!("Checking {}…", self.file.display());
-        let text = text::read(&self.file, sheet::HOW_TO_SAVE)?;
+        let mut sheet = None;
+        if let Some(file) = &self.file {
+            eprintln!("Checking {}…", file.display());
+            sheet = Some((file, text::read(file, sheet::HOW_TO_SAVE)?));
+        }
         let access = if self.dry_run { Access::DryRun } else { Access::Write };
         let database = self.database.open(access).await?;
         ensure!(database.now().await?.economy > 0, "this database has no economy yet");
-        let is_sqlite = database.is_sqlite();
-        let ledger = Ledger::open(database, self.redis.as_deref()).await?;
-        let versions = ledger.economies.known();
-        let names = versions.current().stat_names();
+        let ledger = Ledger::open(database.clone(), self.redis.as_deref()).await?;
+        let summary = match sheet {
+            Some((file, text)) => self.pay_sheet(&ledger, &database, file, &text).await?,
+            None => self.pay_all(&ledger, &database).await?,
+        };
+        ledger.close().await;
+        summary.print(self.dry_run, self.set);
+        ensure!(
+            summary.skipped == 0,
+            "some {} were skipped",
+            if self.all { "players" } else { "rows" }
+        );
+        Ok(())
+    }
+
+    async fn pay_sheet(
+        &self,
+        ledger: &Ledger,
+        database: &Database,
+        file: &Path,
+        text: &str,
+    ) -> anyhow::Result<Summary> {
+        let names = ledger.economies.known().current().stat_names();
         let stats: Vec<_> = names.iter().map(String::as_str).collect();
         let bar = progress(text.lines().count() as u64, "lines checked");
-        let rows = sheet::read(&text, &stats, self.set, |line| bar.set_position(line as u64))
-            .map_err(|error| anyhow!("{}: {error}. Nothing was written.", self.file.display()))?;
+        let rows = sheet::read(text, &stats, self.set, |line| bar.set_position(line as u64))
+            .map_err(|error| anyhow!("{}: {error}. Nothing was written.", file.display()))?;
         bar.finish_and_clear();
 
         let bar = progress(rows.len() as u64, "rows");
@@ -95,35 +147,73 @@ impl Grant {
             // A command's id derives from the player's, so either name gets the batch once.
             let players =
                 ledger.names.resolve(rows.iter().map(|row| &row.player).collect()).await?;
-            let requests: Vec<_> =
-                zip(players, rows).map(|(id, row)| self.request(id, row)).collect();
-            let results = if self.dry_run {
-                ledger.writes.rehearse(requests).await
-            } else {
-                let write = join_all(requests.into_iter().map(|r| ledger.writes.submit(r)));
-                // PostgreSQL lets a server write beside it.
-                if is_sqlite { pacer.write(write).await.0 } else { write.await }
-            };
-            for (row, result) in rows.iter().zip(results) {
+            let requests = zip(players, rows).map(|(id, row)| self.request(id, &row.amounts));
+            let send = self.send(ledger, requests.collect());
+            // PostgreSQL lets a server write beside it.
+            let is_paced = database.is_sqlite() && !self.dry_run;
+            let answers = if is_paced { pacer.write(send).await.0 } else { send.await };
+            for (row, answer) in zip(rows, answers) {
                 let stopped = || format!("stopped at line {}; run it again to finish", row.line);
-                let answer = result.with_context(stopped)?.reply.answers.remove(0);
-                if let Some(why) = summary.add(row, answer) {
+                if let Some(why) = summary.add(&row.amounts, answer.with_context(stopped)?) {
                     bar.suspend(|| eprintln!("line {}: skipped {}: {why}", row.line, row.player));
                 }
             }
             bar.inc(rows.len() as u64);
         }
-        bar.finish_and_clear();
-        ledger.close().await;
-        summary.print(self.dry_run, self.set);
-        ensure!(summary.skipped == 0, "some rows were skipped");
-        Ok(())
+        Ok(summary)
     }
 
-    fn request(&self, player: PlayerId, row: &Row) -> Request {
+    async fn pay_all(&self, ledger: &Ledger, database: &Database) -> anyhow::Result<Summary> {
+        let amounts = amounts_of(&self.add, ledger.economies.known().current())?;
+        let (mut summary, mut pacer) = (Summary::default(), Pacer::default());
+        let mut walk = Walk::default();
+        while walk.is_counting() {
+            pacer.page(false, walk.count(database)).await?;
+        }
+        let (bar, mut after) = (progress(walk.progress().players as u64, "players"), String::new());
+        loop {
+            let stopped = "stopped; run it again to finish";
+            let page = database.players("", &after, PLAYERS_AT_ONCE).await.context(stopped)?;
+            let Some(last) = page.last() else { return Ok(summary) };
+            after = last.player.to_string();
+            let requests = page.iter().map(|found| self.request(found.player.clone(), &amounts));
+            let answers = pacer.page(!self.dry_run, self.send(ledger, requests.collect())).await;
+            for (PlayerSummary { player, .. }, answer) in zip(&page, answers) {
+                let skipped = match answer {
+                    // Erased since the page was read, and so no longer one of all the players.
+                    Ok(Err(Rejection::PlayerErased(_))) => None,
+                    // Running it again would only stop here again.
+                    Err(ledger::Error::Store(error @ store::Error::Damaged(_))) => {
+                        summary.skipped += 1;
+                        Some(error.to_string())
+                    }
+                    answer => summary.add(&amounts, answer.context(stopped)?),
+                };
+                if let Some(why) = skipped {
+                    bar.suspend(|| eprintln!("skipped {player}: {why}"));
+                }
+            }
+            bar.inc(page.len() as u64);
+        }
+    }
+
+    /// The answer to the one command of each request.
+    async fn send(
+        &self,
+        ledger: &Ledger,
+        requests: Vec<Request>,
+    ) -> Vec<ledger::Result<Result<Answer, Rejection>>> {
+        let results = match self.dry_run {
+            true => ledger.writes.rehearse(requests).await,
+            false => join_all(requests.into_iter().map(|r| ledger.writes.submit(r))).await,
+        };
+        results.into_iter().map(|result| Ok(result?.reply.answers.remove(0))).collect()
+    }
+
+    fn request(&self, player: PlayerId, amounts: &Amounts) -> Request {
         let name = format!("statledger:grant:{}\n{player}", self.batch);
         let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes());
-        let (amounts, none) = (row.amounts.clone(), Amounts::new());
+        let (amounts, none) = (amounts.clone(), Amounts::new());
         let (add, set) = if self.set { (none, amounts) } else { (amounts, none) };
         let command = Command {
             reason: Some(self.reason.clone()),
@@ -141,7 +231,7 @@ impl Grant {
 
 impl Summary {
     /// Returns why the row was skipped, if it was.
-    fn add(&mut self, row: &Row, answer: Result<Answer, Rejection>) -> Option<String> {
+    fn add(&mut self, amounts: &Amounts, answer: Result<Answer, Rejection>) -> Option<String> {
         let skipped = match &answer {
             Ok(answer) => answer.receipt.detail.refusal.as_ref().map(|refusal| {
                 let stat = refusal.stat.as_deref().unwrap_or_default();
@@ -158,7 +248,7 @@ impl Summary {
             self.repeated += 1;
         } else {
             self.granted += 1;
-            for (stat, amount) in &row.amounts {
+            for (stat, amount) in amounts {
                 *self.totals.entry(stat.clone()).or_default() += i128::from(*amount);
             }
         }

@@ -10,10 +10,14 @@ mod provider;
 mod prune;
 mod repair_time;
 mod restore;
+mod reverse;
+mod scans;
 mod secrets;
 mod serve;
 pub(crate) mod sheet;
+mod stats;
 mod typescript;
+mod uses;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -55,6 +59,9 @@ enum Command {
     Audit(audit::AuditCommand),
     Prune(prune::Prune),
     Grant(grant::Grant),
+    Stats(stats::Stats),
+    Uses(uses::Uses),
+    Reverse(reverse::Reverse),
     Export(export::Export),
     #[command(subcommand)]
     Keys(keys::Keys),
@@ -124,6 +131,9 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Audit(audit) => audit.run().await,
         Command::Prune(prune) => prune.run().await,
         Command::Grant(grant) => grant.run().await,
+        Command::Stats(stats) => stats.run().await,
+        Command::Uses(uses) => uses.run().await,
+        Command::Reverse(reverse) => reverse.run().await,
         Command::Export(export) => export.run().await,
         Command::Keys(keys) => keys.run().await,
         Command::Token(token) => token.run().await,

@@ -68,6 +68,8 @@ routes! {
     commands::freeze => freeze, unfreeze;
     commands::transfer => transfer;
     admin::feed => read_feed;
+    admin::scans => read_stat, scan_stat, scan_uses;
+    admin::reversals => reverse_uses, preview_reversal_of_uses;
     admin::timeline => read_timeline;
     admin::players => list_players, create_player, erase_player, mint_token;
     admin::economy => read_economy, publish_economy, check_economy, list_versions, advance_clock;

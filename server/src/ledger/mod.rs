@@ -21,6 +21,7 @@ mod publishing;
 mod reads;
 mod rebuilt;
 mod rehearsal;
+pub mod scans;
 #[cfg(test)]
 mod simulation;
 mod standings;
@@ -49,6 +50,7 @@ use self::{
     names::Names,
     pools::Pools,
     reads::Reads,
+    scans::Scans,
     standings::Standings,
     streams::Streams,
     watchers::Watchers,
@@ -124,6 +126,7 @@ pub struct Ledger {
     pub reads: Arc<Reads>,
     pub histories: Arc<Histories>,
     pub feed: Feed,
+    pub scans: Arc<Scans>,
     pub standings: Arc<Standings>,
     pub erasures: Erasures,
     pub streams: Arc<Streams>,
@@ -171,6 +174,7 @@ impl Ledger {
             publisher: Publisher::new(database.clone()),
             histories: Arc::new(Histories::new(&database, &names, &economies, &reads)),
             feed: Feed::new(&database),
+            scans: Arc::new(Scans::new(&database, &economies, &writes, settings.id_secret)),
             standings,
             erasures: Erasures::new(&database, &writes, &metrics),
             streams: Arc::new(Streams::new(watchers, &names, &economies, &reads, &metrics)),

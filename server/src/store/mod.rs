@@ -18,6 +18,7 @@ mod players;
 mod pools;
 mod prune;
 mod receipts;
+mod scan;
 mod settings;
 mod snapshot;
 mod totals;
@@ -43,6 +44,7 @@ pub use self::{
     players::{PlayerRow, PlayerSummary},
     prune::{History, Pruning},
     receipts::{Direction, ReceiptFilter},
+    scan::{HistoryEnd, StoredState},
     snapshot::{ReceiptAt, Snapshot},
     totals::{StoredAdjustment, Total},
     write_path::Writer,

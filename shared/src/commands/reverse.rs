@@ -1,4 +1,5 @@
-//! Undoes, once and at the amounts recorded, what an action or an adjustment itself did.
+//! Undoes, once and at the amounts recorded, what an action or an adjustment itself did, and on
+//! request what the commit of a hold did.
 
 use serde::Serialize;
 use uuid::Uuid;
@@ -22,6 +23,9 @@ pub struct Reverse {
     /// Forget the action's cooldown and uses too.
     #[serde(skip_serializing_if = "is_default")]
     pub clear: bool,
+    /// The receipt may be a commit. Its payout is taken back, and what it spent counts as its cost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: bool,
 }
 
 /// What undoing a receipt takes, under the present names.
@@ -80,10 +84,11 @@ impl Operation for Reverse {
 }
 
 impl Reverse {
-    /// Every kind, field and cause is listed, so that a new one must say how it is undone.
-    fn undoing(&self, original: &Receipt, draft: &Draft) -> Result<Undoing, Irreversible> {
-        match original.kind {
-            Kind::Action | Kind::Adjustment => {}
+    /// Why the receipt cannot be undone on these terms, whatever its player has now.
+    pub fn obstacle(&self, original: &Receipt) -> Option<Irreversible> {
+        let starts = match original.kind {
+            Kind::Action | Kind::Adjustment => true,
+            Kind::Commit if self.commit => false,
             Kind::Create
             | Kind::Commit
             | Kind::Release
@@ -94,14 +99,35 @@ impl Reverse {
             | Kind::Freeze
             | Kind::Unfreeze
             | Kind::Link
-            | Kind::TimeRepair => return Err(Irreversible::Kind),
+            | Kind::TimeRepair => return Some(Irreversible::Kind),
+        };
+        let Detail { refusal, hold, pools, stopped, action, .. } = &original.detail;
+        if refusal.is_some() {
+            Some(Irreversible::Refused)
+        } else if starts && hold.is_some() {
+            Some(Irreversible::Hold)
+        } else if starts && !pools.is_empty() {
+            // A commit takes no stock, and at most returns what its hold took.
+            Some(Irreversible::Stock)
+        } else if !stopped.is_empty() && action.is_some() && !self.keep_cost {
+            // The player would keep the speed-up and get its price back.
+            Some(Irreversible::Stop)
+        } else {
+            None
+        }
+    }
+
+    /// Every field and cause is listed, so that a new one must say how it is undone.
+    fn undoing(&self, original: &Receipt, draft: &Draft) -> Result<Undoing, Irreversible> {
+        if let Some(why) = self.obstacle(original) {
+            return Err(why);
         }
         let Detail {
-            // These cannot be undone.
-            refusal,
-            hold,
-            pools,
-            stopped,
+            // These cannot be undone, and `obstacle` has looked at them.
+            refusal: _,
+            hold: _,
+            pools: _,
+            stopped: _,
             // These say what to undo.
             action,
             accrued,
@@ -109,6 +135,7 @@ impl Reverse {
             free_ms,
             timer_ms,
             quantity,
+            spent,
             // These stay: a total is shared, forgotten uses are gone, and a claim is for good.
             counts: _,
             cleared: _,
@@ -122,23 +149,12 @@ impl Reverse {
             reason: _,
             meta: _,
             expires_at_ms: _,
-            spent: _,
             reverses: _,
             shortfall: _,
             from: _,
             to: _,
             account: _,
         } = &original.detail;
-        if refusal.is_some() {
-            return Err(Irreversible::Refused);
-        } else if hold.is_some() {
-            return Err(Irreversible::Hold);
-        } else if !pools.is_empty() {
-            return Err(Irreversible::Stock);
-        } else if !stopped.is_empty() && action.is_some() && !self.keep_cost {
-            // The player would keep the speed-up and get its price back.
-            return Err(Irreversible::Stop);
-        }
 
         let (renames, version) = (&draft.economy.inherited, original.economy);
         let action = action.as_deref();
@@ -151,6 +167,9 @@ impl Reverse {
         let changes = original.changes.iter().skip(*accrued);
         for change in changes.filter(|change| self.undoes(change.cause)) {
             add_to(&mut undoing.deltas, renames.stats.follow(&change.stat, version), -change.delta);
+        }
+        for (stat, amount) in spent.iter().filter(|_| !self.keep_cost) {
+            add_to(&mut undoing.deltas, renames.stats.follow(stat, version), *amount);
         }
         for (stat, until_ms) in free_until_ms {
             // A receipt of format 1 has only the end, so the time comes from the rules of its day.
@@ -172,7 +191,8 @@ impl Reverse {
             Cause::Cost => !self.keep_cost,
             // What the stat was before is no longer what it should be.
             Cause::Set => false,
-            // A `set` that reaches into holds releases first. No reversible command has the others.
+            // A `set` that reaches into holds releases first. A commit releases only a cost
+            // that it does not keep. No reversible command has the others.
             Cause::Initial
             | Cause::Regen
             | Cause::Rate

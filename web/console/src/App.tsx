@@ -4,6 +4,8 @@ import type { VNode } from "preact";
 import { Calendar } from "./calendar/Calendar.js";
 import { Economy } from "./economy/Economy.js";
 import { Version } from "./economy/Version.js";
+import { Stats } from "./exploits/Stats.js";
+import { Uses } from "./exploits/Uses.js";
 import { Keys } from "./Keys.js";
 import { Log } from "./Log.js";
 import { Overview } from "./overview/Overview.js";
@@ -20,6 +22,8 @@ import { Toast } from "./ui/Toast.js";
 const PAGES: { page: string; title: string; role?: Role; show: (item: string) => VNode }[] = [
   { page: "players", title: "Players", show: (id) => (id ? <Player id={id} /> : <Players />) },
   { page: "overview", title: "Overview", show: () => <Overview /> },
+  { page: "stats", title: "Stats", show: () => <Stats /> },
+  { page: "uses", title: "Uses", show: () => <Uses /> },
   { page: "economy", title: "Economy", show: (n) => (n ? <Version version={n} /> : <Economy />) },
   { page: "calendar", title: "Calendar", show: () => <Calendar /> },
   { page: "totals", title: "Pools and counters", show: () => <Totals /> },

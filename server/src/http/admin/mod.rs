@@ -5,6 +5,8 @@ pub mod feed;
 pub mod keys;
 pub mod overview;
 pub mod players;
+pub mod reversals;
+pub mod scans;
 pub mod timeline;
 pub mod totals;
 pub mod windows;

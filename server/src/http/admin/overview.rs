@@ -59,7 +59,8 @@ struct LogPage {
 
 /// Read the log
 ///
-/// Publishes, key changes, erasures, and adjustments of pools and counters. Role: `viewer`.
+/// Publishes, key changes, erasures, adjustments of pools and counters, and each start of a
+/// reversal across players. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/log", tag = "admin", params(Page),
     responses((status = 200, body = LogPage)))]
 pub async fn read_log(_: Key<Viewer>, app: Data<App>, query: Query<Page>) -> Response {

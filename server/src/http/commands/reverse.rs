@@ -45,7 +45,7 @@ pub async fn reverse(sender: Sender<Reverse>, body: Json<ReversalBody>) -> Respo
     let ReversalBody { id, reason, receipt, partial, refund, clear, meta } = body.read().await?;
     let envelope = Envelope { id, reason: Some(reason), meta, ..Envelope::default() };
     let keep_cost = refund == Some(false);
-    sender.send(envelope, Reverse { receipt, partial, keep_cost, clear }).await
+    sender.send(envelope, Reverse { receipt, partial, keep_cost, clear, commit: false }).await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -74,5 +74,5 @@ pub async fn preview_reversal(
 ) -> Response {
     let ReversalPreviewBody { receipt, partial, refund, clear } = body.read().await?;
     let keep_cost = refund == Some(false);
-    sender.preview(Reverse { receipt, partial, keep_cost, clear }).await
+    sender.preview(Reverse { receipt, partial, keep_cost, clear, commit: false }).await
 }

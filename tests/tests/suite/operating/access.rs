@@ -46,6 +46,8 @@ const ADMIN: &[Caller] = &[Admin];
 
 const REASON: &str = r#"{"id": "ID", "reason": "a test"}"#;
 const TOTAL: &str = r#"{"id": "ID", "reason": "a test", "add": 1}"#;
+const USES: &str =
+    r#"{"action": "spend", "since_ms": 0, "until_ms": 1, "batch": "b", "reason": "a test"}"#;
 const END: &str = r#"{"id": "ID"}"#;
 
 /// The route, who may call it, what they get, and a body in which `ID` becomes a fresh id.
@@ -80,6 +82,11 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("GET /v1/admin/overview", VIEWER, 200, ""),
     ("GET /v1/admin/players", VIEWER, 200, ""),
     ("GET /v1/admin/players/{player}/timeline/{stat}", VIEWER, 200, ""),
+    ("GET /v1/admin/stats/{stat}", VIEWER, 200, ""),
+    ("POST /v1/admin/scans/stat", VIEWER, 200, r#"{"stat": "gold"}"#),
+    ("POST /v1/admin/scans/uses", VIEWER, 200, r#"{"action": "spend"}"#),
+    ("POST /v1/admin/reversals/preview", SUPPORT, 200, USES),
+    ("POST /v1/admin/reversals", ADMIN, 200, USES),
     ("GET /v1/admin/windows", VIEWER, 200, ""),
     ("GET /v1/admin/economy", VIEWER, 200, ""),
     ("GET /v1/admin/economy/versions", VIEWER, 200, ""),

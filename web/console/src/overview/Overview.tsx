@@ -4,10 +4,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get } from "../api.js";
 import { dateTime, number, sum } from "../format.js";
+import { href, queryText } from "../route.js";
 import type { Overview as Sums } from "../types.js";
 import { Select } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
-import { Card, Page } from "../ui/Page.js";
+import { Card, Page, Tiles } from "../ui/Page.js";
 import { kindName, refusalName } from "../words.js";
 import { Activity } from "./Activity.js";
 import { Flows } from "./Flows.js";
@@ -57,25 +58,18 @@ export function Overview(): VNode {
 function Headline({ hours, commands }: Sums): VNode {
   const applied = sum(hours.map((hour) => hour.applied));
   const refused = sum(hours.map((hour) => hour.refused));
-  const figures = [
-    ["Applied", number(applied)],
-    ["Refused", number(refused)],
+  const figures: [string, string | number][] = [
+    ["Applied", applied],
+    ["Refused", refused],
     ["Share refused", `${((100 * refused) / (applied + refused || 1)).toFixed(1)}%`],
-    ...Object.entries(EVENTS).map(([event, name]) => [name, number(commands[event]?.applied ?? 0)]),
   ];
-  return (
-    <div class="tiles">
-      {figures.map(([name, figure]) => (
-        <div class="card tile" role="group" aria-label={name}>
-          <span class="dim">{name}</span>
-          <b>{figure}</b>
-        </div>
-      ))}
-    </div>
-  );
+  for (const [event, name] of Object.entries(EVENTS)) {
+    figures.push([name, commands[event]?.applied ?? 0]);
+  }
+  return <Tiles figures={figures} />;
 }
 
-function Commands({ commands }: Sums): VNode {
+function Commands({ commands, since_ms, now_ms }: Sums): VNode {
   const sent = Object.entries(commands).filter(([name]) => !Object.hasOwn(EVENTS, name));
   const rows = sent.map(([name, { applied = 0, ...refusals }]) => {
     const reasons = largestFirst(refusals).map(
@@ -101,7 +95,7 @@ function Commands({ commands }: Sums): VNode {
           {rows.map(({ name, applied, refused, why }) => (
             <tr key={name}>
               <td>
-                {sourceName(name, title)}
+                {name.startsWith("(") ? sourceName(name, title) : <a href={href("uses") + queryText({ action: name, since: since_ms, until: now_ms + 1 })}>{name}</a>}
                 <p class="dim small narrow-only">{why}</p>
               </td>
               <td class="number">{number(applied)}</td>

@@ -1,13 +1,10 @@
 // Names a member of a family by typing, since a family may have too many for a list.
 
 import type { VNode } from "preact";
-import { useId } from "preact/hooks";
 import { get } from "../api.js";
 import type { Economy } from "../types.js";
-import { Field } from "../ui/fields.js";
+import { NameField } from "../ui/fields.js";
 import { useLoad } from "../ui/load.js";
-
-const SUGGESTED = 50;
 
 interface Props {
   family: string;
@@ -16,33 +13,12 @@ interface Props {
 }
 
 export function MemberField({ family, value, set }: Props): VNode {
-  const list = useId();
   // Without the rules there are no suggestions, and the server still says if a name is wrong.
   const { data: economy } = useLoad(() => get<Economy>("/economy"));
-  const typed = value.trim().toLowerCase();
-  const found = membersOf(economy, family).filter((name) => name.toLowerCase().includes(typed));
-  return (
-    <>
-      <Field label="Member">
-        <input
-          required
-          list={list}
-          autocomplete="off"
-          autocapitalize="off"
-          value={value}
-          onInput={(event) => set(event.currentTarget.value)}
-        />
-      </Field>
-      <datalist id={list}>
-        {found.slice(0, SUGGESTED).map((name) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
-    </>
-  );
+  return <NameField label="Member" names={membersOf(economy, family)} value={value} set={set} />;
 }
 
-function membersOf(economy: Economy | undefined, family: string): string[] {
+export function membersOf(economy: Economy | undefined, family: string): string[] {
   const { members = {}, of = [] } = economy?.families?.[family] ?? {};
   if (of.length === 0) return Object.keys(members);
   return of

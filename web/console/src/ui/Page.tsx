@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { number } from "../format.js";
 
 interface Props {
   title: string;
@@ -45,5 +46,19 @@ export function Card({ title, about, tools, children }: Props): VNode {
       </div>
       {children}
     </section>
+  );
+}
+
+/** A row of figures, each under its name. A number is formatted. */
+export function Tiles({ figures }: { figures: [string, string | number][] }): VNode {
+  return (
+    <div class="tiles">
+      {figures.map(([name, figure]) => (
+        <div class="card tile" role="group" aria-label={name}>
+          <span class="dim">{name}</span>
+          <b>{typeof figure === "number" ? number(figure) : figure}</b>
+        </div>
+      ))}
+    </div>
   );
 }

@@ -82,3 +82,40 @@ export function Select<T extends string>({
     </Field>
   );
 }
+
+const SUGGESTED = 50;
+
+interface NameProps {
+  label: string;
+  /** Suggestions. There may be too many for a list, and a former name is not among them. */
+  names: string[];
+  value: string;
+  set: (name: string) => void;
+}
+
+export function NameField({ label, names, value, set }: NameProps): VNode {
+  const list = useId();
+  const typed = value.trim().toLowerCase();
+  const found = names.filter((name) => name.toLowerCase().includes(typed));
+  return (
+    <div>
+      <Field label={label}>
+        <input
+          required
+          list={list}
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          value={value}
+          onInput={(event) => set(event.currentTarget.value)}
+        />
+      </Field>
+      <datalist id={list}>
+        {found.slice(0, SUGGESTED).map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+    </div>
+  );
+}
+

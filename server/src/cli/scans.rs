@@ -1,0 +1,105 @@
+//! What the commands that go through every player have in common.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::ensure;
+use clap::Args;
+use statledger_shared::{MAX_AMOUNT, PlayerId, check_name};
+
+use super::{DatabaseFlag, LogFormat, progress, start_log};
+use crate::{
+    ledger::{
+        Ledger,
+        scans::{Coverage, MOST_RANKED, Scan, Selection},
+    },
+    store::Access,
+};
+
+/// How often the progress bar moves.
+const STEP: Duration = Duration::from_millis(200);
+
+/// The flags of a command that lists players.
+#[derive(Args)]
+pub struct Listing {
+    /// How many players to list
+    #[arg(long, value_name = "COUNT", default_value_t = 20,
+        value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MOST_RANKED as u64))]
+    pub top: usize,
+    /// Print JSON, as the API gives it
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub async fn open(
+    database: &DatabaseFlag,
+    writes: bool,
+    redis: Option<&str>,
+) -> anyhow::Result<Arc<Ledger>> {
+    start_log(tracing::Level::WARN, LogFormat::Text);
+    let database = database.open(if writes { Access::Write } else { Access::DryRun }).await?;
+    ensure!(database.now().await?.economy > 0, "this database has no economy yet");
+    Ledger::open(database, redis).await
+}
+
+/// Takes a scan to its end, under a progress bar that has `note` beside it.
+pub async fn finish<S: Scan>(
+    ledger: &Ledger,
+    mut scan: S,
+    note: impl Fn(&S::Report) -> String,
+) -> anyhow::Result<S::Report> {
+    let bar = progress(0, "players{msg}");
+    while !scan.walk().is_done() {
+        scan = ledger.scans.advance(scan, STEP).await?;
+        let reached = scan.walk().progress();
+        bar.set_length(reached.players as u64);
+        bar.set_position(reached.done as u64);
+        bar.set_message(note(&scan.report()));
+    }
+    Ok(scan.report())
+}
+
+/// Reads an instant with its offset, or Unix milliseconds.
+pub fn instant_ms(text: &str) -> Result<i64, &'static str> {
+    // Unix seconds would be read as a time in 1970, and select all of history.
+    const LEAST_MS: i64 = 100_000_000_000;
+    let as_number = text.parse().ok().filter(|ms| *ms == 0 || *ms >= LEAST_MS);
+    let as_instant = || text.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_millisecond);
+    as_number.or_else(as_instant).filter(|ms| (0..=MAX_AMOUNT).contains(ms)).ok_or(
+        "expected a time with its offset, such as 2026-06-01T18:00:00Z or 2026-06-01T20:00+02:00, \
+         or Unix milliseconds",
+    )
+}
+
+pub fn selection(action: &str, since_ms: i64, until_ms: i64) -> anyhow::Result<Selection> {
+    check_name("--action", action).map_err(anyhow::Error::msg)?;
+    ensure!(since_ms < until_ms, "--until must be later than --since");
+    Ok(Selection { action: action.into(), since_ms, until_ms })
+}
+
+/// Says what the search could not see. An action that is neither in the economy nor in any receipt
+/// is taken to be misspelt.
+pub fn check_coverage(coverage: &Coverage, found_any: bool) -> anyhow::Result<()> {
+    let Coverage { action, in_economy, pruned, unreadable } = coverage;
+    if *pruned > 0 {
+        eprintln!(
+            "warning: players whose pruned receipts may reach into the period: {pruned}. Uses \
+             among those cannot be found."
+        );
+    }
+    ensure!(
+        *in_economy || found_any,
+        "the economy has no action {action}, and nobody used one of that name in the period"
+    );
+    check_readable(*unreadable)
+}
+
+pub fn check_readable(unreadable: i64) -> anyhow::Result<()> {
+    ensure!(unreadable == 0, "damaged players left out: {unreadable}. Run `statledger audit`");
+    Ok(())
+}
+
+/// A player's id, with what else an operator should know of them.
+pub fn player_text(player: &PlayerId, account: Option<&PlayerId>, frozen: bool) -> String {
+    let account = account.map(|account| format!(" (account {account})")).unwrap_or_default();
+    format!("{player}{account}{}", if frozen { " (frozen)" } else { "" })
+}

@@ -1,0 +1,108 @@
+//! Pages of players for a scan. Each is a short query by the primary key, outside any transaction,
+//! so a scan holds no snapshot and works wherever the tables are distributed by player.
+
+use std::collections::BTreeMap;
+
+use statledger_shared::{Members, Player, PlayerId, Receipt};
+use uuid::Uuid;
+
+use super::{
+    Database, Result,
+    conn::{Rows, args, named_row},
+    from_json, player_id,
+    receipts::{COLUMNS, decode_whole},
+};
+use crate::checkpoint::Checkpoint;
+
+named_row! {
+    /// Still as text, so that a page can be decoded away from the threads that serve requests.
+    pub struct StoredState {
+        pub player: String,
+        pub state: String,
+        pub members: Option<String>,
+    }
+}
+
+impl StoredState {
+    pub fn decode(&self) -> Result<(PlayerId, Player)> {
+        let members = self.members.as_ref().map(|json| from_json::<Members>(json, &self.player));
+        let members = members.transpose()?.unwrap_or_default();
+        Ok((player_id(&self.player)?, Player { members, ..from_json(&self.state, &self.player)? }))
+    }
+}
+
+/// Both ends of a player's history.
+pub struct HistoryEnd {
+    pub player: PlayerId,
+    /// The `seq` of the latest receipt.
+    pub version: i64,
+    /// When that arrived, unless it was pruned or is unreadable.
+    pub arrival_ms: Option<i64>,
+    /// The `seq` and the time of the last receipt that was pruned.
+    pub pruned: Option<(i64, i64)>,
+}
+
+impl Database {
+    /// Counts up to `limit` further players, and gives the last of them.
+    pub async fn count_players(&self, after: &str, limit: i64) -> Result<(i64, Option<String>)> {
+        let sql = "SELECT COUNT(*), MAX(player) FROM (
+                SELECT player FROM players WHERE player > $1 AND state IS NOT NULL
+                ORDER BY player LIMIT $2
+            ) AS page";
+        self.reader().await?.one(sql, args![after, limit]).await
+    }
+
+    pub async fn states_after(&self, after: &str, limit: i64) -> Result<Vec<StoredState>> {
+        let sql = "SELECT player, state, members FROM players
+            WHERE player > $1 AND state IS NOT NULL ORDER BY player LIMIT $2";
+        self.reader().await?.fetch(sql, args![after, limit]).await
+    }
+
+    pub async fn history_ends_after(&self, after: &str, limit: i64) -> Result<Vec<HistoryEnd>> {
+        let sql = "SELECT player, version, checkpoint FROM players
+            WHERE player > $1 AND state IS NOT NULL ORDER BY player LIMIT $2";
+        let players: Vec<(String, i64, Option<String>)> =
+            self.reader().await?.fetch(sql, args![after, limit]).await?;
+
+        let sql = format!(
+            "WITH k AS (SELECT * FROM {{rows}})
+            SELECT {COLUMNS} FROM k CROSS JOIN receipts r WHERE r.player = k.owner AND r.seq = k.nth"
+        );
+        let wanted = Rows::of(&players)
+            .column("owner", |(player, ..)| player)
+            .column("nth", |(_, version, _)| *version)
+            .build();
+        let latest = self.batch_reader().await?.fetch_rows(&sql, wanted).await?;
+        let readable = latest.into_iter().filter_map(|row| decode_whole(row).ok());
+        let arrivals: BTreeMap<_, _> =
+            readable.map(|receipt| (receipt.player.clone(), receipt.arrival_ms())).collect();
+
+        let end = |(player, version, checkpoint): (String, i64, Option<String>)| {
+            // Without a readable checkpoint the reader still finds that receipts are missing.
+            let pruned = checkpoint.and_then(|json| from_json::<Checkpoint>(&json, &player).ok());
+            let (player, pruned) = (player_id(&player)?, pruned.map(|sums| (sums.seq, sums.at_ms)));
+            Ok(HistoryEnd { arrival_ms: arrivals.get(&player).copied(), player, version, pruned })
+        };
+        players.into_iter().map(end).collect()
+    }
+
+    /// The reversal of each of these receipts that has one, by the id of what it reversed.
+    pub async fn reversals_of(
+        &self,
+        player: &PlayerId,
+        receipts: &[Receipt],
+    ) -> Result<BTreeMap<Uuid, Receipt>> {
+        let sql = format!(
+            "WITH k AS (SELECT * FROM {{rows}})
+            SELECT {COLUMNS} FROM k CROSS JOIN receipts r
+            WHERE r.player = k.owner AND r.reverses = k.original"
+        );
+        let wanted = Rows::of(receipts)
+            .column("owner", |_| player)
+            .column("original", |receipt| receipt.id)
+            .build();
+        let rows = self.batch_reader().await?.fetch_rows(&sql, wanted).await?;
+        let reversals = rows.into_iter().map(decode_whole).collect::<Result<Vec<_>>>()?;
+        Ok(reversals.into_iter().filter_map(|found| Some((found.reversed()?, found))).collect())
+    }
+}
