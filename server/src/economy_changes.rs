@@ -20,6 +20,10 @@ impl<'a> Succession<'a> {
         Self { old, new: new.clone().published(old.since_ms, Some(old)) }
     }
 
+    pub fn unpublished(&self) -> &Economy {
+        &self.new
+    }
+
     /// What changes for players, a sentence each.
     pub fn changes(&self) -> Vec<String> {
         let (old, new, mut changes) = (self.old, &self.new, Vec::new());
@@ -110,7 +114,7 @@ trait Table: PartialEq + Sized {
         name
     }
 
-    /// Whether players would notice a difference, which they do not in `was` alone.
+    /// Whether players would notice a difference, which they do not in `was` or `farmable`.
     fn differs_from(&self, old: &Self) -> bool {
         self != old
     }
@@ -156,7 +160,7 @@ impl Table for Action {
     }
 
     fn differs_from(&self, old: &Self) -> bool {
-        Self { was: old.was.clone(), steps: old.steps, ..self.clone() } != *old
+        Self { was: old.was.clone(), steps: old.steps, farmable: old.farmable, ..self.clone() } != *old
     }
 }
 

@@ -1,4 +1,4 @@
-//! An economy's text: reading it from disk, showing its mistakes, and comparing two.
+//! An economy's text: reading it from disk, showing its mistakes and warnings, and comparing two.
 
 use std::{io::IsTerminal, path::Path};
 
@@ -6,7 +6,9 @@ use anyhow::anyhow;
 use miette::{
     GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report,
 };
+use statledger_design::Review;
 use statledger_shared::{Economy, file};
+use tokio::sync::Semaphore;
 
 use crate::text;
 
@@ -28,10 +30,7 @@ impl EconomyFile {
     pub fn parse(name: &str, source: String) -> anyhow::Result<Self> {
         match file::parse(&source) {
             Ok(economy) => Ok(Self { source, economy }),
-            Err(mistakes) => {
-                let shown: String = mistakes.iter().map(|m| show(m, name, &source)).collect();
-                Err(anyhow!("{name} is not a valid economy\n{}", shown.trim_end()))
-            }
+            Err(mistakes) => Err(invalid(name, "economy", &source, &mistakes)),
         }
     }
 
@@ -42,6 +41,28 @@ impl EconomyFile {
         let diff = config.timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
         diff.unified_diff().missing_newline_hint(false).to_string()
     }
+}
+
+/// Looks for loops and the like. That computes for up to a second or two, so it has a thread of its
+/// own, and an editor that asks after every pause in typing never takes more than one core.
+pub async fn review(economy: &Economy) -> Review {
+    static TURN: Semaphore = Semaphore::const_new(1);
+    let turn = TURN.acquire().await;
+    let economy = economy.clone();
+    // The thread keeps the turn, since it goes on when the caller hangs up.
+    let work = tokio::task::spawn_blocking(move || (statledger_design::review(economy), turn).0);
+    // A fault in the search must not stand in the way of a publish.
+    work.await.unwrap_or_else(|error| Review {
+        warnings: vec![format!("the search for loops failed, which is a fault in statledger: {error}")],
+        loops: 0,
+        is_partial: true,
+    })
+}
+
+/// An error that shows each mistake of a TOML file in its line.
+pub fn invalid(name: &str, kind: &str, source: &str, mistakes: &[file::Mistake]) -> anyhow::Error {
+    let shown: String = mistakes.iter().map(|mistake| show(mistake, name, source)).collect();
+    anyhow!("{name} is not a valid {kind}\n{}", shown.trim_end())
 }
 
 fn show(mistake: &file::Mistake, name: &str, source: &str) -> String {

@@ -73,6 +73,10 @@ pub struct Action {
     /// The most steps that its written formulas take for one unit.
     #[serde(skip_serializing_if = "is_default")]
     pub steps: i64,
+    /// A loop through this action is meant. Only the designers' tools read it.
+    #[cfg(feature = "file")]
+    #[serde(skip)]
+    pub farmable: bool,
 }
 
 /// What an argument may be: a member of a family, or else a whole number in a range.
@@ -153,14 +157,14 @@ impl Action {
     }
 
     /// The formulas that decide whether a unit may run, and at what price.
-    pub(crate) fn entry_formulas(&self) -> impl Iterator<Item = &Formula> {
+    pub fn entry_formulas(&self) -> impl Iterator<Item = &Formula> {
         let conditions = self.when.iter().map(|condition| &condition.formula);
         let times = self.limit.iter().map(|limit| &limit.times);
         self.requires.values().chain(conditions).chain(times).chain(self.cost.values())
     }
 
     /// The formulas of what the action, or the commit of its hold, gives.
-    pub(crate) fn payout_formulas(&self) -> Vec<&Formula> {
+    pub fn payout_formulas(&self) -> Vec<&Formula> {
         let mut formulas: Vec<_> = self.rolls.iter().collect();
         for amounts in [&self.set, &self.reward, &self.free_ms, &self.start_ms, &self.count] {
             formulas.extend(amounts.values());
@@ -174,13 +178,13 @@ impl Action {
     }
 
     /// The stats that the payout may change, and so those whose `max` and `cap` it reads.
-    pub(crate) fn payout_stats(&self) -> Vec<&String> {
+    pub fn payout_stats(&self) -> Vec<&String> {
         let prizes = self.loot.iter().flat_map(|entry| [&entry.set, &entry.reward]);
         let amounts = [&self.set, &self.reward].into_iter().chain(prizes);
         amounts.flat_map(BTreeMap::keys).chain(&self.refill).collect()
     }
 
-    pub(crate) fn draws_dice(&self) -> bool {
+    pub fn draws_dice(&self) -> bool {
         !self.loot.is_empty()
             || self.set.values().chain(self.reward.values()).any(Formula::is_random)
     }

@@ -47,6 +47,11 @@ pub struct Economy {
     /// The rules ignore it, and the browser package reads it apart from them.
     #[serde(skip_deserializing)]
     pub order: FileOrder,
+    /// The stats and families whose `overflow` the file spells out, so that cutting is meant. Only
+    /// the designers' tools read it.
+    #[cfg(feature = "file")]
+    #[serde(skip)]
+    pub chosen_overflows: Vec<String>,
 }
 
 /// Names in the order of the economy file.

@@ -6,7 +6,7 @@ use super::versions::{Outline, parse};
 use crate::{
     clock::JUMP_MS,
     economy_changes::Succession,
-    economy_file::EconomyFile,
+    economy_file::{EconomyFile, review},
     json::to_json,
     store::{Database, Result, Transaction, Version, VersionStore, VersionSummary},
 };
@@ -80,7 +80,9 @@ impl Publisher {
 
     /// What the publisher may not intend. Ask before publishing, which makes the new pools.
     pub async fn warnings(&self, succession: &Succession<'_>) -> Result<Vec<String>> {
-        Ok(succession.warnings(&self.database.pool_stocks().await?))
+        let mut warnings = succession.warnings(&self.database.pool_stocks().await?);
+        warnings.extend(review(succession.unpublished()).await.warnings);
+        Ok(warnings)
     }
 
     pub async fn publish(&self, publication: Publication<'_>) -> Result<Published> {

@@ -65,6 +65,8 @@ impl ActionReader<'_> {
             count: self.by_name(table, "count", "counter", |node| self.count(node)),
             meta: meta::read(table),
             was: former_name(table, root, "actions"),
+            // No client reads it, so it has no level.
+            farmable: table.optional("farmable", Node::boolean).unwrap_or(false),
             ..Action::default()
         };
         table.optional("hold", |node| node.table(|table| self.hold(table, &mut action)));

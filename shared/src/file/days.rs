@@ -61,7 +61,7 @@ fn zone(node: Node) -> Result<TimeZone, Mistake> {
     })
 }
 
-pub(super) fn time(node: Node) -> Result<Time, Mistake> {
+pub fn time(node: Node) -> Result<Time, Mistake> {
     let help = "write hours and minutes on a 24-hour clock, in quotes: \"04:00\"";
     let text = node.text().map_err(|mistake| mistake.help(help))?;
     Time::strptime("%H:%M", text)

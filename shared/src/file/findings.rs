@@ -19,7 +19,7 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    pub(super) fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Self {
         Self { span, message: message.into(), help: None }
     }
 
@@ -30,7 +30,7 @@ impl Mistake {
         (before.matches('\n').count() + 1, line.chars().count() + 1)
     }
 
-    pub(super) fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 }
@@ -70,11 +70,15 @@ impl Findings {
         self.renamed.borrow_mut().insert((heading.into(), former.into()), name.into())
     }
 
-    /// The level of the rules, or the mistakes in the order of the file.
-    pub fn conclude(&self) -> Result<i64, Vec<Mistake>> {
+    pub fn level(&self) -> i64 {
+        self.level.get().max(1)
+    }
+
+    /// Fails with the mistakes, in the order of the file.
+    pub fn conclude(&self) -> Result<(), Vec<Mistake>> {
         let mut mistakes = self.mistakes.take();
         mistakes.truncate(MAX_MISTAKES);
         mistakes.sort_by_key(|mistake| mistake.span.start);
-        if mistakes.is_empty() { Ok(self.level.get().max(1)) } else { Err(mistakes) }
+        if mistakes.is_empty() { Ok(()) } else { Err(mistakes) }
     }
 }

@@ -24,10 +24,13 @@ use std::collections::BTreeMap;
 
 use toml::de::{DeTable, DeValue};
 
-use self::{
-    actions::ActionReader, findings::Findings, formula::Vocabulary, node::Node, table::Table,
+use self::{actions::ActionReader, findings::Findings, formula::Vocabulary};
+pub use self::{
+    days::{CALENDAR_END_MS, time as time_of_day},
+    findings::Mistake,
+    node::{Node, closest},
+    table::Table,
 };
-pub use self::{days::CALENDAR_END_MS, findings::Mistake};
 use crate::{Economy, FileOrder, Inherited};
 
 pub const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
@@ -40,12 +43,7 @@ pub fn parse(source: &str) -> Result<Economy, Vec<Mistake>> {
     if source.len() > MAX_FILE_BYTES {
         return Err(whole("an economy file has at most 4 MiB"));
     }
-    let root = DeTable::parse(source).map_err(|error| vec![syntax::explain(source, &error)])?;
-    let root = toml::Spanned::new(0..0, DeValue::Table(root.into_inner()));
-    let findings = Findings::default();
-    let economy =
-        Node::root(source, &root, &findings).table(read).map_err(|mistake| vec![mistake])?;
-    let level = findings.conclude()?;
+    let economy = read_toml(source, read)?;
     if economy.stats.is_empty()
         && economy.families.is_empty()
         && economy.pools.is_empty()
@@ -53,7 +51,17 @@ pub fn parse(source: &str) -> Result<Economy, Vec<Mistake>> {
     {
         return Err(whole("the economy is empty: define a stat, such as [stats.gold]"));
     }
-    Ok(Economy { level, ..economy })
+    Ok(economy)
+}
+
+/// Reads any TOML file whose keys are fixed, with the same kind of messages as an economy gets.
+pub fn read_toml<T>(source: &str, read: impl FnOnce(&Table) -> T) -> Result<T, Vec<Mistake>> {
+    let root = DeTable::parse(source).map_err(|error| vec![syntax::explain(source, &error)])?;
+    let root = toml::Spanned::new(0..0, DeValue::Table(root.into_inner()));
+    let findings = Findings::default();
+    let value =
+        Node::root(source, &root, &findings).table(read).map_err(|mistake| vec![mistake])?;
+    findings.conclude().map(|()| value)
 }
 
 fn read(root: &Table) -> Economy {
@@ -83,6 +91,7 @@ fn read(root: &Table) -> Economy {
             families: names_in_order(root, "families"),
             actions: names_in_order(root, "actions"),
         },
+        chosen_overflows: chosen_overflows(root),
     };
     let action = |table: &Table| {
         ActionReader { table, root, vocabulary: &vocabulary, economy: &economy }.read()
@@ -97,7 +106,13 @@ fn read(root: &Table) -> Economy {
         }
         Ok(())
     });
-    economy
+    Economy { level: root.node.findings.level(), ..economy }
+}
+
+fn chosen_overflows(root: &Table) -> Vec<String> {
+    let sections = ["stats", "families"].map(|key| root.node.child(key)?.entries().ok());
+    let tables = sections.into_iter().flatten().flatten();
+    tables.filter(|table| table.child("overflow").is_some()).map(|table| table.key.into()).collect()
 }
 
 /// The tables `[key.NAME]`.

@@ -6,17 +6,17 @@ use super::{Findings, Mistake, table::Table};
 use crate::{MAX_AMOUNT, is_name, parse_duration_ms, values::MAX_DURATION_MS};
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
+pub struct Node<'a> {
     /// The key of the value, or of the list that it is in.
     pub key: &'a str,
     key_span: (usize, usize),
     value: &'a Spanned<DeValue<'a>>,
     source: &'a str,
-    pub findings: &'a Findings,
+    pub(super) findings: &'a Findings,
 }
 
 impl<'a> Node<'a> {
-    pub fn root(source: &'a str, value: &'a Spanned<DeValue<'a>>, findings: &'a Findings) -> Self {
+    pub(super) fn root(source: &'a str, value: &'a Spanned<DeValue<'a>>, findings: &'a Findings) -> Self {
         Self { key: "the file", key_span: (0, 0), value, source, findings }
     }
 
@@ -196,7 +196,7 @@ impl<'a> Node<'a> {
     }
 }
 
-pub(super) fn closest<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed: String = typed.to_lowercase().chars().take(64).collect();
     let most = (typed.len() / 3).max(1);
     words

@@ -9,7 +9,7 @@ use super::{
 
 /// Reading a key never fails. A mistake is recorded and the key counts as absent, so that the rest
 /// of the file is checked too.
-pub(super) struct Table<'a> {
+pub struct Table<'a> {
     pub node: Node<'a>,
     known: RefCell<Vec<&'static str>>,
     missing: RefCell<Vec<&'static str>>,

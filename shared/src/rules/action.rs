@@ -74,7 +74,7 @@ impl<'e> Draft<'e> {
         }
     }
 
-    fn carry_out(
+    pub(super) fn carry_out(
         &mut self,
         id: Uuid,
         request: &Perform,

@@ -20,13 +20,13 @@ pub enum End {
 
 impl<'e> Rules<'e> {
     /// The position of the hold that times out first, if it is due by `now_ms`.
-    pub(crate) fn due_hold(self, player: &Player, now_ms: i64) -> Option<usize> {
+    pub fn due_hold(self, player: &Player, now_ms: i64) -> Option<usize> {
         let due_ms = player.due_ms().filter(|due_ms| *due_ms <= self.time_of(player, now_ms))?;
         player.holds.iter().position(|hold| hold.expires_at_ms == due_ms)
     }
 
     /// Ends a hold that is due, at the instant of its deadline.
-    pub(crate) fn time_out(self, player: Player, position: usize) -> Draft<'e> {
+    pub fn time_out(self, player: Player, position: usize) -> Draft<'e> {
         let hold = &player.holds[position];
         let end = match hold.terms.on_timeout {
             OnTimeout::Release => End::Release,

@@ -135,7 +135,7 @@ impl<'e> Draft<'e> {
     }
 
     /// Of one roll, from the weights that [`pick`] would get. What cannot be won is left out.
-    pub(super) fn odds(&self, order: &Order, table: &LootTable) -> Vec<Chance> {
+    pub(super) fn odds(&self, order: &Order, table: &LootTable, dice: Dice) -> Vec<Chance> {
         let weights = self.weights(order, table).unwrap_or_default();
         let (total, mut odds) = (weights.iter().sum::<f64>(), Vec::new());
         for (slot, weight) in table.slots().zip(weights).filter(|(_, weight)| *weight > 0.0) {
@@ -144,7 +144,7 @@ impl<'e> Draft<'e> {
             for (name, member) in prize.args.iter().filter(|arg| entry.each.contains_key(arg.0)) {
                 members.insert(name.clone(), member.clone());
             }
-            for (stat, amount) in self.draw(prize.inputs(order), &entry.reward, &mut |_| Some(0)) {
+            for (stat, amount) in self.draw(prize.inputs(order), &entry.reward, dice) {
                 add_to(&mut reward, &stat, amount);
             }
             let (name, chance) = (prize.name(), weight / total);

@@ -11,6 +11,8 @@ mod loot;
 mod offer;
 mod offline;
 mod payout;
+#[cfg(feature = "file")]
+mod probe;
 mod quote;
 mod rename;
 mod room;
@@ -24,6 +26,8 @@ mod wait;
 
 use std::sync::Arc;
 
+#[cfg(feature = "file")]
+pub use self::probe::Reads;
 pub use self::{
     action::Perform,
     hold::End,
@@ -173,7 +177,7 @@ impl<'e> Draft<'e> {
         self.cap(stat).map_or(0, |cap| (cap - self.player.total(stat)).max(0))
     }
 
-    fn max(&self, stat: &str) -> i64 {
+    pub fn max(&self, stat: &str) -> i64 {
         self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
     }
 

@@ -1,7 +1,7 @@
 //! All that a shop shows of an action, worked out by the code that would run it.
 
 use super::{Draft, Perform, Unseen, action::Order, payout::product};
-use crate::{Amounts, Args, Caller, Cause, MAX_AMOUNT, Refusal, values::add_to};
+use crate::{Amounts, Args, Caller, Cause, MAX_AMOUNT, Refusal, formula::evaluate::Dice, values::add_to};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Offer {
@@ -46,7 +46,7 @@ impl Draft<'_> {
         Some(Offer {
             cost: quote.price,
             reward: self.sure_reward(&order),
-            odds: self.next_odds(&order),
+            odds: self.next_odds(&order, &mut |_| Some(0)),
             uses_left: scope.uses_left(&order),
             refusal,
             has_value: !quote.lacks_value,
@@ -91,7 +91,7 @@ impl Draft<'_> {
     }
 
     /// A roll sees the player after the unit's price and its plain rewards.
-    fn next_odds(&self, order: &Order) -> Vec<Chance> {
+    pub(super) fn next_odds(&self, order: &Order, dice: Dice) -> Vec<Chance> {
         if order.action.loot.is_empty() {
             return Vec::new();
         }
@@ -99,7 +99,7 @@ impl Draft<'_> {
         let gains = self.gains(&unit, &mut |_| Some(0));
         copy.pay_what_there_is(&unit);
         copy.give_amounts(&unit, &gains);
-        copy.odds(&unit, &gains.loot)
+        copy.odds(&unit, &gains.loot, dice)
     }
 
     fn pay_what_there_is(&mut self, unit: &Order) {

@@ -1,0 +1,140 @@
+//! Moves, which are repeatable actions with their arguments, and what each changes.
+
+mod listing;
+mod payout;
+
+use std::{
+    cell::OnceCell,
+    collections::{BTreeSet, HashMap},
+    hash::{DefaultHasher, Hash, Hasher},
+};
+
+use statledger_shared::{Action, Args, Draft, Perform, Player};
+
+use super::{budget::Budget, hand::Hand};
+use crate::game::Game;
+
+/// What one unit adds to each stat on average. Stats go by number, in order, and none is 0.
+pub type Changes = Vec<(usize, f64)>;
+
+pub struct Move<'a> {
+    pub name: &'a str,
+    pub action: &'a Action,
+    pub request: Perform,
+    pub commit_args: Args,
+    pub effort: u64,
+    /// Whether what it changes depends on the player or the time.
+    can_change: bool,
+    /// What it pays with pity. That takes long to measure, so the search does it once.
+    long_run: OnceCell<Option<Vec<(String, f64)>>>,
+}
+
+pub struct Moves<'a> {
+    pub game: &'a Game,
+    budget: &'a Budget,
+    pub all: Vec<Move<'a>>,
+    /// For each move, in the latest situation. Empty if it cannot be repeated there.
+    changes: Vec<Changes>,
+    stats: Vec<String>,
+    numbers: HashMap<String, usize>,
+    /// A hash of the changes in each situation so far.
+    seen: BTreeSet<u64>,
+}
+
+impl<'a> Moves<'a> {
+    pub fn list(game: &'a Game, budget: &'a Budget) -> Self {
+        let all = listing::repeatable(game, budget);
+        let (changes, (stats, numbers, seen)) = (vec![Vec::new(); all.len()], Default::default());
+        Self { game, budget, all, changes, stats, numbers, seen }
+    }
+
+    pub fn can_change(&self) -> bool {
+        self.all.iter().any(|chosen| chosen.can_change)
+    }
+
+    pub fn stat(&self, number: usize) -> &str {
+        &self.stats[number]
+    }
+
+    pub fn stat_count(&self) -> usize {
+        self.stats.len()
+    }
+
+    /// Each move that changes something, with its place in `all`.
+    pub fn measured(&self) -> impl Iterator<Item = (usize, &Changes)> {
+        self.changes.iter().enumerate().filter(|(_, changes)| !changes.is_empty())
+    }
+
+    pub fn changes(&self, place: usize) -> &Changes {
+        &self.changes[place]
+    }
+
+    /// False if an earlier situation had the very same changes.
+    pub fn measure_all(&mut self, player: &Player) -> bool {
+        let hand = Hand::new(self.game, self.budget, player);
+        let (draft, mut hasher) = (hand.draft(), DefaultHasher::new());
+        self.budget.spend((player.stats.len() + self.all.len() / 16) as u64);
+        for place in 0..self.all.len() {
+            let chosen = &self.all[place];
+            if self.seen.is_empty() || chosen.can_change {
+                let payout = || match payout::has_pity(chosen.action) {
+                    true => chosen.long_run.get_or_init(|| self.payout(chosen, &hand)).clone(),
+                    false => payout::expected(chosen, &draft, self.budget),
+                };
+                let named = self.less_price(chosen, &draft, payout).unwrap_or_default();
+                let numbered = named.into_iter().map(|(stat, by)| (self.number(stat), by));
+                self.changes[place] = added_up(numbered.collect());
+            }
+            for (stat, by) in &self.changes[place] {
+                (place, stat, by.to_bits()).hash(&mut hasher);
+            }
+        }
+        self.seen.insert(hasher.finish())
+    }
+
+    /// What a move changes on average for this very player.
+    pub fn measure(&self, chosen: &Move, hand: &Hand) -> Option<Vec<(String, f64)>> {
+        self.less_price(chosen, &hand.draft(), || self.payout(chosen, hand))
+    }
+
+    fn payout(&self, chosen: &Move, hand: &Hand) -> Option<Vec<(String, f64)>> {
+        match payout::has_pity(chosen.action) {
+            true => payout::with_pity(chosen, hand.clone(), self.budget),
+            false => payout::expected(chosen, &hand.draft(), self.budget),
+        }
+    }
+
+    fn less_price(
+        &self,
+        chosen: &Move,
+        draft: &Draft,
+        payout: impl FnOnce() -> Option<Vec<(String, f64)>>,
+    ) -> Option<Vec<(String, f64)>> {
+        self.budget.spend(1)?;
+        let price = draft.instant_price(&chosen.request)?;
+        let mut changes = payout()?;
+        if !chosen.action.hold.is_some_and(|hold| hold.refund) {
+            changes.extend(price.into_iter().map(|(stat, amount)| (stat, -amount as f64)));
+        }
+        Some(changes)
+    }
+
+    fn number(&mut self, stat: String) -> usize {
+        *self.numbers.entry(stat).or_insert_with_key(|stat| {
+            self.stats.push(stat.clone());
+            self.stats.len() - 1
+        })
+    }
+}
+
+/// Sums by key, in order. A sum that is only the rounding error of its terms is dropped, so that a
+/// fair bet is no gain.
+pub fn added_up<K: Ord + Clone>(mut terms: Vec<(K, f64)>) -> Vec<(K, f64)> {
+    terms.sort_by(|a, b| a.0.cmp(&b.0));
+    let sum = |same: &[(K, f64)]| {
+        let sum: f64 = same.iter().map(|(_, by)| by).sum();
+        let size: f64 = same.iter().map(|(_, by)| by.abs()).sum();
+        (sum.abs() > size * 1e-11).then(|| (same[0].0.clone(), sum))
+    };
+    terms.chunk_by(|a, b| a.0 == b.0).filter_map(sum).collect()
+}

@@ -1,0 +1,159 @@
+//! Some rounds of a cycle in a row, and what a round changed.
+
+use statledger_shared::{Refusal, RefusalCode as Code};
+
+use super::{Cycle, Failure, Hand, Move, Moves, Played, Supply};
+use crate::warnings::loops::moves::added_up;
+
+/// How many moves are tried as the key to a step that a condition blocks.
+const MAX_KEYS: usize = 16;
+
+pub struct Lap<'a, 'm> {
+    moves: &'m Moves<'m>,
+    supply: &'a Supply<'a>,
+    steps: Vec<Step>,
+    /// Each use of a move that is no step, but that lifted a step's condition.
+    keys: Vec<usize>,
+    key_changes: Vec<(String, i64)>,
+}
+
+struct Step {
+    place: usize,
+    times: f64,
+    /// The units that are still to be made. A fraction waits for a later round.
+    due: f64,
+    made: i64,
+    changes: Vec<(String, i64)>,
+}
+
+impl<'a, 'm> Lap<'a, 'm> {
+    pub fn new(moves: &'m Moves, cycle: &Cycle, supply: &'a Supply) -> Self {
+        // Even a rare step is made in the first round, so that each is known to work.
+        let step = |&(place, times): &(usize, f64)| {
+            let due = (1.0 - times).max(0.0) + 1e-9;
+            Step { place, times, due, made: 0, changes: Vec::new() }
+        };
+        let steps = cycle.steps.iter().map(step).collect();
+        Self { moves, supply, steps, keys: Vec::new(), key_changes: Vec::new() }
+    }
+
+    pub fn play(mut self, hand: &mut Hand, rounds: usize) -> Result<Played<'m>, Failure> {
+        for _ in 0..rounds {
+            self.steps.iter_mut().for_each(|step| step.due += step.times);
+            self.play_round(hand)?;
+        }
+        self.sum_up(hand, rounds as f64)
+    }
+
+    /// Makes whichever steps can be made, and helps only when none can.
+    fn play_round(&mut self, hand: &mut Hand) -> Result<(), Failure> {
+        loop {
+            let (mut blocked, mut has_moved) = (Vec::new(), false);
+            for step in self.steps.iter_mut().filter(|step| step.due >= 1.0) {
+                let made = step.made;
+                match step.make_all(&self.moves.all[step.place], hand) {
+                    Ok(()) => {}
+                    Err(Some(refusal)) => blocked.push((step.place, refusal)),
+                    Err(None) => return Err(Failure { culprit: step.place, has_run: false }),
+                }
+                has_moved |= step.made > made;
+            }
+            let Some((culprit, _)) = blocked.first() else { return Ok(()) };
+            if !has_moved && !self.lend(hand, &blocked) && !self.unlock(hand, &blocked) {
+                return Err(Failure { culprit: *culprit, has_run: false });
+            }
+        }
+    }
+
+    /// What is lent is no part of any step's changes, so it cannot pass for a gain.
+    fn lend(&self, hand: &mut Hand, blocked: &[(usize, Refusal)]) -> bool {
+        // A requirement that nothing supplies is a switch for the game's backend.
+        let is_in_reach = |refusal: &&Refusal| {
+            let most = refusal.stat.as_ref().map(|stat| self.supply.most(stat));
+            refusal.code != Code::RequirementNotMet || most >= refusal.need
+        };
+        let mut refusals = blocked.iter().map(|(_, refusal)| refusal).filter(is_in_reach);
+        // Many wait only where a crate has many prizes, and lending one at a time would be slow.
+        match blocked.len() > MAX_KEYS {
+            true => refusals.filter(|refusal| hand.lend(refusal)).count() > 0,
+            false => refusals.any(|refusal| hand.lend(refusal)),
+        }
+    }
+
+    /// Stopping a timer or resetting a flag gains nothing, so the programme never asks for it.
+    fn unlock(&mut self, hand: &mut Hand, blocked: &[(usize, Refusal)]) -> bool {
+        let locked = blocked.iter().find(|(_, refusal)| refusal.code == Code::ConditionNotMet);
+        let Some((locked, _)) = locked else { return false };
+        let is_key = |(_, key): &(usize, &Move)| {
+            key.request.args.is_empty() && !(key.action.stop.is_empty() && key.action.set.is_empty())
+        };
+        for (place, key) in self.moves.all.iter().enumerate().filter(is_key).take(MAX_KEYS) {
+            let mut tried = hand.clone();
+            if let Ok(changes) = tried.play(key, 1)
+                && tried.clone().play(&self.moves.all[*locked], 1).is_ok()
+            {
+                *hand = tried;
+                self.keys.push(place);
+                self.key_changes.extend(changes);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn sum_up(mut self, hand: &Hand, rounds: f64) -> Result<Played<'m>, Failure> {
+        let (mut steps, mut terms) = (Vec::new(), Vec::new());
+        for Step { place, times, made, changes, .. } in self.steps {
+            let chosen = &self.moves.all[place];
+            steps.push((chosen, times));
+            if chosen.action.draws_dice() {
+                // Luck must neither make a loop nor hide one, so dice count by their average.
+                let mean = self.moves.measure(chosen, hand);
+                let mean = mean.ok_or(Failure { culprit: place, has_run: true })?;
+                terms.extend(mean.into_iter().map(|(stat, by)| (stat, by * times)));
+            } else {
+                let share = times / made as f64;
+                terms.extend(changes.into_iter().map(|(stat, by)| (stat, by as f64 * share)));
+            }
+        }
+        terms.extend(self.key_changes.into_iter().map(|(stat, by)| (stat, by as f64 / rounds)));
+        self.keys.sort();
+        for same in self.keys.chunk_by(|a, b| a == b) {
+            steps.push((&self.moves.all[same[0]], same.len() as f64 / rounds));
+        }
+        // A count of pity rises on average, but the loot that it leads to sets it back.
+        let loot = steps.iter().flat_map(|(chosen, _)| &chosen.action.loot);
+        let counters: Vec<_> = loot.flat_map(|entry| entry.set.keys()).collect();
+        let mut gains = added_up(terms);
+        gains.retain(|(stat, by)| *by < 0.0 || !counters.contains(&stat));
+        Ok(Played { steps, gains })
+    }
+}
+
+impl Step {
+    fn make_all(&mut self, chosen: &Move, hand: &mut Hand) -> Result<(), Option<Refusal>> {
+        let is_plain = !chosen.action.unit_by_unit && !chosen.action.draws_dice();
+        let mut most = if is_plain { chosen.action.max_quantity } else { 1 };
+        while self.due >= 1.0 {
+            let quantity = most.min(self.due as i64);
+            match hand.play(chosen, quantity) {
+                Ok(changes) => {
+                    self.changes.extend(changes);
+                    self.made += quantity;
+                    self.due -= quantity as f64;
+                }
+                Err(Some(refusal)) if quantity > 1 && refusal.code != Code::Insufficient => {
+                    most = quantity / 2;
+                }
+                // Lending for a whole batch may pass a `max` that single units stay under.
+                Err(Some(refusal)) if quantity > 1 && !fits(&refusal, hand) => most = quantity / 2,
+                Err(refusal) => return Err(refusal),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn fits(refusal: &Refusal, hand: &mut Hand) -> bool {
+    refusal.stat.as_ref().is_some_and(|stat| Some(hand.room(stat)) >= refusal.short)
+}
