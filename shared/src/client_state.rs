@@ -43,7 +43,10 @@ pub struct ClientState {
 
 impl ClientState {
     /// Leaves out the stats and timers that have left the economy.
-    pub(crate) fn new(player: Player, rules: &Economy) -> Self {
+    #[cfg_attr(not(feature = "decide"), allow(unused_mut))]
+    pub(crate) fn new(mut player: Player, rules: &Economy) -> Self {
+        #[cfg(feature = "decide")]
+        player.wake_stats();
         let Player {
             version,
             economy,
@@ -53,6 +56,8 @@ impl ClientState {
             frozen,
             account: _,
             mut stats,
+            #[cfg(feature = "decide")]
+                resting: _,
             members,
             uses,
             holds,
@@ -105,6 +110,8 @@ impl From<ClientState> for Player {
             frozen,
             account: None,
             stats,
+            #[cfg(feature = "decide")]
+            resting: crate::Resting::default(),
             members,
             uses,
             holds,

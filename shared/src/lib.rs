@@ -27,6 +27,8 @@ mod period;
 mod player;
 mod receipt;
 mod refusal;
+#[cfg(feature = "decide")]
+mod resting;
 mod rules;
 mod untagged;
 mod values;
@@ -53,6 +55,8 @@ pub use receipt::{Cause, Change, Detail, Kind, Outcome, Receipt};
 pub use refusal::{Irreversible, Refusal, RefusalCode};
 #[cfg(feature = "file")]
 pub use rules::Reads;
+#[cfg(feature = "decide")]
+pub use resting::Resting;
 pub use rules::{Chance, Draft, End, Offer, Perform, Rules, Unseen, World};
 pub use values::{
     Amounts, Args, Argument, MAX_AMOUNT, Meta, PlayerId, is_member_name, is_name, parse_duration_ms,

@@ -35,8 +35,12 @@ pub struct Player {
     /// The other name of a guest who has been linked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub account: Option<PlayerId>,
-    /// Every stat that the player ever had, also those that have left the economy.
+    /// Every stat that the player ever had, also those that have left the economy, unless it rests.
     pub stats: BTreeMap<String, Balance>,
+    /// A client gets these among the other stats. The database keeps them with the members.
+    #[cfg(feature = "decide")]
+    #[serde(default, skip_serializing_if = "crate::Resting::is_empty")]
+    pub resting: crate::Resting,
     /// The database keeps these apart from the rest.
     #[serde(default, skip_serializing_if = "Members::is_empty")]
     pub members: Members,
@@ -132,17 +136,35 @@ impl Player {
     pub fn amount(&self, stat: &str) -> i64 {
         match split_member(stat) {
             Some(_) => self.members.get(stat),
-            None => self.stats.get(stat).map_or(0, |balance| balance.amount),
+            None => self.stats.get(stat).map_or_else(|| self.at_rest(stat), |it| it.amount),
         }
+    }
+
+    #[cfg(feature = "decide")]
+    fn at_rest(&self, stat: &str) -> i64 {
+        self.resting.get(stat).unwrap_or(0)
+    }
+
+    #[cfg(not(feature = "decide"))]
+    fn at_rest(&self, _: &str) -> i64 {
+        0
+    }
+
+    /// Wakes the stat, or gives the player a balance of it.
+    pub(crate) fn balance_mut(&mut self, stat: &str) -> &mut Balance {
+        let amount = self.amount(stat);
+        let balance = self.stats.entry(stat.into()).or_default();
+        balance.amount = amount;
+        balance
     }
 
     pub fn set_amount(&mut self, stat: &str, amount: i64) {
         match split_member(stat) {
             Some(_) => self.members.set(stat, amount),
-            // Only a stat that the player never had needs a copy of its name.
+            // Only a stat that rests or is new needs a copy of its name.
             None => match self.stats.get_mut(stat) {
                 Some(balance) => balance.amount = amount,
-                None => self.stats.entry(stat.into()).or_default().amount = amount,
+                None => self.balance_mut(stat).amount = amount,
             },
         }
     }
@@ -161,9 +183,11 @@ impl Player {
     }
 
     /// Every stat of which the player has or had a balance, and every member that they can spend or
-    /// hold. One that is held may come more than once.
+    /// hold. A name may come more than once.
     pub fn stat_names(&self) -> impl Iterator<Item = &str> {
         let members = self.members.iter().map(|(stat, _)| stat);
+        #[cfg(feature = "decide")]
+        let members = members.chain(self.resting.iter().map(|(stat, _)| stat));
         self.stats.keys().map(String::as_str).chain(members).chain(self.held_stats())
     }
 

@@ -7,13 +7,14 @@ mod counters;
 mod link;
 mod notices;
 mod players;
+mod seen;
 
 use std::sync::{Arc, atomic::AtomicI64};
 
 use uuid::Uuid;
 
-use self::link::Link;
 pub use self::{link::Failure, players::CachedPlayer};
+use self::{link::Link, seen::SeenIds};
 use crate::{clock::Clock, metrics::Metrics};
 
 pub struct Cache {
@@ -26,6 +27,7 @@ pub struct Cache {
     metrics: Arc<Metrics>,
     /// When a write last failed. What was read from the database before may have been replaced.
     missed_ms: AtomicI64,
+    seen_ids: SeenIds,
 }
 
 impl Cache {
@@ -43,6 +45,7 @@ impl Cache {
             clock,
             metrics,
             missed_ms: AtomicI64::new(0),
+            seen_ids: SeenIds::default(),
         })
     }
 

@@ -94,6 +94,11 @@ impl Cache {
         }
     }
 
+    /// Whether Redis is worth asking for the receipt of a command that has just arrived.
+    pub fn may_be_a_repeat(&self, id: Uuid) -> bool {
+        self.seen_ids.note(id)
+    }
+
     pub async fn receipt(&self, player: &PlayerId, id: Uuid) -> Option<Stored> {
         let (key, id) = (self.receipts_key(player), id.to_string());
         let entry = self.link.call(|mut redis| async move { redis.conn.hget(key, id).await }).await;

@@ -177,7 +177,9 @@ impl Ledger {
             scans: Arc::new(Scans::new(&database, &economies, &writes, settings.id_secret)),
             standings,
             erasures: Erasures::new(&database, &writes, &metrics),
-            streams: Arc::new(Streams::new(watchers, &names, &economies, &reads, &metrics)),
+            streams: Arc::new(Streams::new(
+                &database, watchers, &names, &economies, &reads, &metrics,
+            )),
             pools: Pools::new(&database, &economies),
             counters: Counters::start(writer(0), &database, &cache, &economies, &metrics),
             economies,

@@ -3,20 +3,33 @@
 use std::{sync::Arc, time::Duration};
 
 use statledger_shared::{PlayerId, PlayerView, decide::Bearer};
-use tokio::sync::watch;
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout, timeout_at},
+};
 
 use super::{
     Economies, Names, ReadOptions, Reads, Result,
-    economies::InForce,
     watchers::{News, Watchers},
 };
-use crate::{cache::Cache, metrics::Metrics};
+use crate::{
+    cache::Cache,
+    metrics::Metrics,
+    store::{self, Database},
+};
 
-/// How often a stream reads its player without having heard of a change. This finds a commit whose
+/// How often all followed players are read without any news of a change. This finds a commit whose
 /// notice was lost, within the 30 s that the docs promise.
 const POLL_EVERY: Duration = Duration::from_secs(15);
+/// One query reads so many of them, and their streams then wake together. The pause after it keeps a
+/// publish, which has an event for every stream, from taking the machine away from commands.
+const POLLED_AT_ONCE: usize = 100;
+const POLL_PAUSE: Duration = Duration::from_millis(20);
+/// Keeps a stream from being silent for longer than a proxy allows, while the polls fail.
+const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 
 pub struct Streams {
+    database: Database,
     watchers: Arc<Watchers>,
     names: Arc<Names>,
     economies: Arc<Economies>,
@@ -26,6 +39,7 @@ pub struct Streams {
 
 impl Streams {
     pub(super) fn new(
+        database: &Database,
         watchers: Arc<Watchers>,
         names: &Arc<Names>,
         economies: &Arc<Economies>,
@@ -33,7 +47,14 @@ impl Streams {
         metrics: &Arc<Metrics>,
     ) -> Self {
         let (economies, reads, metrics) = (economies.clone(), reads.clone(), metrics.clone());
-        Self { watchers, names: names.clone(), economies, reads, metrics }
+        Self {
+            database: database.clone(),
+            watchers,
+            names: names.clone(),
+            economies,
+            reads,
+            metrics,
+        }
     }
 
     /// The stream and the player at its start, or `None` if the player has too many streams.
@@ -46,9 +67,9 @@ impl Streams {
             // Watching starts before the first read, so that no commit falls between them.
             let Some(news) = self.watchers.subscribe(&player) else { return Ok(None) };
             self.metrics.streams.inc();
-            let in_force = self.economies.subscribe();
-            let stream = PlayerStream { streams: self.clone(), player, bearer, news, in_force };
-            let view = self.read(&stream.player, bearer, None).await?;
+            let stream = PlayerStream { streams: self.clone(), player, bearer, news };
+            let options = ReadOptions { bearer, cached_from: None };
+            let view = self.reads.by_id(&stream.player, options).await?;
             Ok(Some((stream, view)))
         };
         self.names.follow(name, open).await
@@ -59,17 +80,37 @@ impl Streams {
         cache.listen(|player, version| self.watchers.notify_remote(player, version)).await;
     }
 
-    async fn read(
-        &self,
-        player: &PlayerId,
-        bearer: Bearer,
-        news: Option<News>,
-    ) -> Result<PlayerView> {
-        if let Some(News { standing: Some(standing), .. }) = &news {
-            return self.reads.present(player, standing, self.economies.now().await?, bearer).await;
+    /// Reads all followed players for their streams, on a timer and whenever a version is published
+    /// or the dev clock moves. It never returns.
+    pub(super) async fn poll(&self) {
+        let mut in_force = self.economies.subscribe();
+        let mut due = Instant::now() + POLL_EVERY;
+        loop {
+            timeout_at(due, in_force.changed()).await.ok();
+            due = Instant::now() + POLL_EVERY;
+            for players in self.watchers.players().chunks(POLLED_AT_ONCE) {
+                match self.database.standings(players.iter().collect()).await {
+                    Ok(standings) => self.watchers.refresh(standings),
+                    // One damaged player must not silence the others, so each is read alone.
+                    Err(store::Error::Damaged(_)) => self.watchers.wake(players),
+                    // The next poll makes up for it.
+                    Err(_) => break,
+                }
+                sleep(POLL_PAUSE).await;
+            }
         }
-        let cached_from = news.map(|news| news.version);
-        self.reads.by_id(player, ReadOptions { bearer, cached_from }).await
+    }
+
+    async fn read(&self, player: &PlayerId, bearer: Bearer, news: News) -> Result<PlayerView> {
+        match &news.standing {
+            Some(standing) => {
+                self.reads.present(player, standing, self.economies.now().await?, bearer).await
+            }
+            None => {
+                let cached_from = Some(news.version);
+                self.reads.by_id(player, ReadOptions { bearer, cached_from }).await
+            }
+        }
     }
 }
 
@@ -79,20 +120,18 @@ pub struct PlayerStream {
     player: PlayerId,
     bearer: Bearer,
     news: watch::Receiver<News>,
-    in_force: watch::Receiver<InForce>,
 }
 
 impl PlayerStream {
-    /// Waits until the player may have changed, and reads them. A link fails the streams of both
-    /// of its names, and those that are opened next follow the guest.
-    pub async fn next(&mut self) -> Result<PlayerView> {
-        let news = tokio::select! {
-            _ = self.news.changed() => Some(self.news.borrow_and_update().clone()),
-            _ = self.in_force.changed() => None,
-            () = tokio::time::sleep(POLL_EVERY) => None,
-        };
+    /// Waits until the player may have changed, and reads them. Gives `None` after a long silence. A
+    /// link fails the streams of both of its names, and those that are opened next follow the guest.
+    pub async fn next(&mut self) -> Result<Option<PlayerView>> {
+        if timeout(LONGEST_SILENCE, self.news.changed()).await.is_err() {
+            return Ok(None);
+        }
+        let news = self.news.borrow_and_update().clone();
         // Boxed, so that a stream which only waits does not carry the room for a read.
-        Box::pin(self.streams.read(&self.player, self.bearer, news)).await
+        Box::pin(self.streams.read(&self.player, self.bearer, news)).await.map(Some)
     }
 }
 

@@ -25,6 +25,8 @@ pub(super) fn start(ledger: &Arc<Ledger>) {
         l.activity.flush().await;
         Ok(())
     });
+    let streams = ledger.streams.clone();
+    spawn_vital(async move { streams.poll().await });
     if let Some(cache) = ledger.cache.clone() {
         let streams = ledger.streams.clone();
         spawn_vital(async move { streams.listen(&cache).await });

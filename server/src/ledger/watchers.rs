@@ -1,6 +1,9 @@
 //! Wakes event streams. Each holds only the latest news, so a slow reader makes nothing grow.
 
-use std::{collections::HashMap, sync::Mutex};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Mutex,
+};
 
 use statledger_shared::{PlayerId, decide::Standing};
 use tokio::sync::watch;
@@ -14,7 +17,7 @@ const STREAMS_PER_PLAYER: usize = 16;
 #[derive(Clone, Default)]
 pub(super) struct News {
     pub version: i64,
-    /// The player at that version, if this server made the commit.
+    /// The player at that version, if this server made the commit or has read it.
     pub standing: Option<Standing>,
 }
 
@@ -46,6 +49,37 @@ impl Watchers {
         for (id, player) in changed.iter().take_while(|_| !watchers.is_empty()) {
             let standing = Some(player.standing.clone());
             tell(watchers.get(*id), News { version: player.version, standing });
+        }
+    }
+
+    pub fn players(&self) -> Vec<PlayerId> {
+        self.0.lock().unwrap().keys().cloned().collect()
+    }
+
+    /// Passes on what a poll has read, and wakes the streams also if that is nothing new.
+    pub fn refresh(&self, standings: BTreeMap<PlayerId, Standing>) {
+        let watchers = self.0.lock().unwrap();
+        for (id, standing) in standings {
+            let version = match &standing {
+                // The stream's own first read is about to create the player.
+                Standing::Absent => continue,
+                Standing::Active(player) => player.version,
+                Standing::Erased | Standing::Linked(_) => i64::MAX,
+            };
+            let Some(watcher) = watchers.get(&id) else { continue };
+            watcher.send_modify(|news| {
+                if news.version <= version {
+                    *news = News { version, standing: Some(standing) };
+                }
+            });
+        }
+    }
+
+    /// Has each stream of these players read them itself.
+    pub fn wake(&self, players: &[PlayerId]) {
+        let watchers = self.0.lock().unwrap();
+        for watcher in players.iter().filter_map(|player| watchers.get(player)) {
+            watcher.send_modify(|news| news.standing = None);
         }
     }
 

@@ -69,6 +69,7 @@ impl WritePath {
     ) -> Result<std::result::Result<Answer, Rejection>> {
         // Only the player's state says whether a guest's token is still good.
         if let Some(cache) = self.cache.as_ref().filter(|_| bearer != Bearer::Guest)
+            && cache.may_be_a_repeat(command.id)
             && let Some(stored) =
                 Box::pin(cache.receipt(&self.names.known(&name), command.id)).await
         {

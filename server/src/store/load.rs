@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sqlx::FromRow;
 use statledger_shared::{
-    Members, PlayerId,
+    PlayerId,
     decide::{Account, Standing},
 };
 use uuid::Uuid;
@@ -13,7 +13,7 @@ use super::{
     Database, Error, LoadKeys, Result,
     conn::{Conn, Rows},
     format::admit,
-    members::RecentMembers,
+    holdings::{Holdings, RecentHoldings},
     player_id,
     players::decode_standing,
     receipts::{self, ReceiptRow},
@@ -30,13 +30,13 @@ const OLDEST_FORMAT: i64 = 4;
 /// Five queries in one statement, which is one snapshot and one round trip. `k` lists what is
 /// wanted, and each branch finds one kind of [`LoadRow`]. Whatever does not exist gives no row.
 ///
-/// For a player, `k.id` is the stamp of the members that this server has in memory.
+/// For a player, `k.id` is the stamp of the holdings that this server has in memory.
 ///
 /// The branches share their columns, since every further column costs time in each row.
 /// `CROSS JOIN` makes SQLite start from `k` and look each entry up in an index.
 const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
-    SELECT k.kind, k.player, members_stamp, feed_alias, id_horizon_ms, CAST(NULL AS BIGINT), state,
-            CASE WHEN members_stamp = k.id THEN NULL ELSE members END
+    SELECT k.kind, k.player, holdings_stamp, feed_alias, id_horizon_ms, newest_id_ms, state,
+            CASE WHEN holdings_stamp = k.id THEN NULL ELSE holdings END
         FROM k CROSS JOIN players p WHERE k.kind = 1 AND p.player = k.player
     UNION ALL SELECT k.kind, k.player, k.id, seq, at_ms, content_fingerprint, changes, body
         FROM k CROSS JOIN receipts r WHERE k.kind = 2 AND r.player = k.player AND r.id = k.id
@@ -50,6 +50,7 @@ const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
 #[derive(Clone, Copy, Default)]
 pub(super) struct Marks {
     pub feed_alias: Option<i64>,
+    pub newest_id_ms: Option<i64>,
 }
 
 /// What one load found.
@@ -67,7 +68,7 @@ enum LoadRow {
         horizon_ms: i64,
         marks: Marks,
         state: Option<String>,
-        members: (Option<Uuid>, Option<String>),
+        holdings: (Option<Uuid>, Option<String>),
     },
     Receipt(ReceiptRow),
     /// Says that this receipt was reversed.
@@ -90,9 +91,18 @@ where
 {
     fn from_row(row: &'r R) -> sqlx::Result<Self> {
         Ok(match Columns::from_row(row)? {
-            (PLAYER, player, stamp, feed_alias, Some(horizon_ms), _, state, members) => {
-                let marks = Marks { feed_alias };
-                Self::Player { player, horizon_ms, marks, state, members: (stamp, members) }
+            (
+                PLAYER,
+                player,
+                stamp,
+                feed_alias,
+                Some(horizon_ms),
+                newest_id_ms,
+                state,
+                holdings,
+            ) => {
+                let marks = Marks { feed_alias, newest_id_ms };
+                Self::Player { player, horizon_ms, marks, state, holdings: (stamp, holdings) }
             }
             (RECEIPT, player, Some(id), seq, at_ms, fingerprint, changes, body) => {
                 Self::Receipt(ReceiptRow { player, id, seq, at_ms, fingerprint, changes, body })
@@ -116,7 +126,8 @@ impl Database {
         conn: &mut Conn,
         keys: &LoadKeys<'_>,
     ) -> Result<Found> {
-        let mut found = conn.read_rows(keys, &self.members).await?;
+        let mut found = conn.read_rows(keys, &self.holdings).await?;
+        conn.find_doubtful_ids(keys, &mut found).await?;
         let accounts = &mut found.accounts;
         let is_absent = |player: &&PlayerId| matches!(accounts[*player].standing, Standing::Absent);
         let absent = keys.players.iter().copied().filter(is_absent).collect();
@@ -141,13 +152,14 @@ impl Database {
 }
 
 impl Conn {
-    async fn read_rows(&mut self, keys: &LoadKeys<'_>, recent: &RecentMembers) -> Result<Found> {
+    async fn read_rows(&mut self, keys: &LoadKeys<'_>, recent: &RecentHoldings) -> Result<Found> {
         let known = keys.players.iter().filter_map(|player| Some((*player, recent.get(player)?)));
         let known: BTreeMap<_, _> = known.collect();
-        let stamp = |player| known.get(player).and_then(Members::stamp);
+        let stamp = |player| known.get(player).and_then(Holdings::stamp);
         let mut wanted: Vec<_> =
             keys.players.iter().map(|player| (PLAYER, *player, stamp(*player))).collect();
-        wanted.extend(keys.receipts.iter().map(|(player, id)| (RECEIPT, *player, Some(*id))));
+        let ids = keys.receipts.iter().filter(|key| !keys.expects_new(key));
+        wanted.extend(ids.map(|(player, id)| (RECEIPT, *player, Some(*id))));
         wanted.extend(keys.reversals.iter().map(|(player, id)| (REVERSAL, *player, Some(*id))));
         let wanted = Rows::of(wanted)
             .column("kind", |(kind, ..)| kind)
@@ -165,12 +177,12 @@ impl Conn {
         }
         for row in rows {
             match row {
-                LoadRow::Player { player, horizon_ms, marks, state, members } => {
+                LoadRow::Player { player, horizon_ms, marks, state, holdings } => {
                     let id = player_id(&player)?;
-                    let members = recent.decode(&id, known.get(&id).cloned(), members)?;
+                    let holdings = recent.decode(&id, known.get(&id).cloned(), holdings)?;
                     all_marks.insert(id.clone(), marks);
                     let account = accounts.entry(id).or_default();
-                    account.standing = decode_standing(&player, state, members)?;
+                    account.standing = decode_standing(&player, state, holdings)?;
                     account.horizon_ms = horizon_ms;
                 }
                 LoadRow::Receipt(row) => {

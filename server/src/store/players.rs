@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use statledger_shared::{Members, Player, PlayerId, decide::Standing};
+use statledger_shared::{Player, PlayerId, decide::Standing};
 use utoipa::ToSchema;
 
-use super::{Database, Result, conn::args, format::admit, from_json, player_id};
+use super::{
+    Database, Result, conn::args, format::admit, from_json, holdings::Holdings, player_id,
+};
 use crate::{checkpoint::Checkpoint, clock::DbNow};
 
 #[derive(Clone, Debug, Default)]
@@ -23,18 +25,18 @@ pub(super) type PlayerColumns = (i64, Option<String>, i64, Option<String>);
 pub(super) fn decode_standing(
     player: &str,
     state: Option<String>,
-    members: Members,
+    holdings: Holdings,
 ) -> Result<Standing> {
     Ok(match state {
-        Some(state) => Standing::Active(Arc::new(Player { members, ..from_json(&state, player)? })),
+        Some(state) => Standing::Active(Arc::new(holdings.join(&state, player)?)),
         None => Standing::Erased,
     })
 }
 
 impl PlayerRow {
-    pub(super) fn decode(player: &str, columns: PlayerColumns, members: Members) -> Result<Self> {
+    pub(super) fn decode(player: &str, columns: PlayerColumns, holdings: Holdings) -> Result<Self> {
         let (version, state, horizon_ms, checkpoint) = columns;
-        let standing = decode_standing(player, state, members)?;
+        let standing = decode_standing(player, state, holdings)?;
         let checkpoint = checkpoint.map(|json| from_json(&json, player)).transpose()?;
         Ok(Self { version, standing, horizon_ms, checkpoint })
     }
@@ -63,10 +65,10 @@ impl Database {
     pub async fn player(&self, player: &PlayerId) -> Result<(DbNow, PlayerRow)> {
         let sql = "SELECT oldest_format, {now}, dev_clock_ms, current_economy,
                 version, state, id_horizon_ms, checkpoint,
-                members_stamp, CASE WHEN members_stamp = $2 THEN NULL ELSE members END
+                holdings_stamp, CASE WHEN holdings_stamp = $2 THEN NULL ELSE holdings END
             FROM ledger LEFT JOIN (SELECT * FROM players WHERE player = $1) AS found ON true";
         let mut conn = self.reader().await?;
-        let known = self.members.get(player);
+        let known = self.holdings.get(player);
         let (
             oldest_format,
             real_ms,
@@ -77,12 +79,12 @@ impl Database {
             horizon_ms,
             checkpoint,
             stamp,
-            members,
-        ) = conn.one(sql, args![player, known.as_ref().and_then(Members::stamp)]).await?;
+            holdings,
+        ) = conn.one(sql, args![player, known.as_ref().and_then(Holdings::stamp)]).await?;
         admit(oldest_format)?;
         let row = Option::zip(version, horizon_ms).map(|(version, horizon_ms)| {
-            let members = self.members.decode(player, known, (stamp, members))?;
-            PlayerRow::decode(player.as_str(), (version, state, horizon_ms, checkpoint), members)
+            let holdings = self.holdings.decode(player, known, (stamp, holdings))?;
+            PlayerRow::decode(player.as_str(), (version, state, horizon_ms, checkpoint), holdings)
         });
         let row = match row {
             Some(row) => row?,

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use statledger_shared::{Members, Receipt, decide::StockHold};
+use statledger_shared::{Receipt, decide::StockHold};
 
 use super::{
     Database, PlayerRow, Result,
     conn::{Transaction, args},
     erasures::TOMBSTONES_SCHEMA,
     format::FIRST_SCHEMA,
-    from_json,
+    holdings::{HOLDINGS_SCHEMA, Holdings},
     links::LINKS_SCHEMA,
-    members::MEMBERS_SCHEMA,
     receipts::{COLUMNS, ReceiptRow, decode_whole},
 };
 use crate::clock::JUMP_MS;
@@ -101,13 +100,14 @@ impl Snapshot {
         &mut self,
         player: &str,
     ) -> Result<Vec<(String, Result<PlayerRow>)>> {
-        let members = if self.schema < MEMBERS_SCHEMA { "CAST(NULL AS TEXT)" } else { "members" };
+        let holdings =
+            if self.schema < HOLDINGS_SCHEMA { "CAST(NULL AS TEXT)" } else { "holdings" };
         let sql = self.for_schema(&format!(
-            "SELECT player, version, state, id_horizon_ms, checkpoint, {members} FROM players
+            "SELECT player, version, state, id_horizon_ms, checkpoint, {holdings} FROM players
             WHERE player > $1 ORDER BY player LIMIT $2"
         ));
         let rows = self.tx.fetch(&sql, args![player, PAGE_ROWS]).await?;
-        let row = |(player, version, state, horizon_ms, checkpoint, members): (
+        let row = |(player, version, state, horizon_ms, checkpoint, holdings): (
             String,
             _,
             _,
@@ -115,9 +115,9 @@ impl Snapshot {
             _,
             Option<String>,
         )| {
-            let members = members.map_or(Ok(Members::default()), |json| from_json(&json, &player));
+            let holdings = Holdings::parse(holdings.as_deref(), &player);
             let columns = (version, state, horizon_ms, checkpoint);
-            let row = members.and_then(|members| PlayerRow::decode(&player, columns, members));
+            let row = holdings.and_then(|holdings| PlayerRow::decode(&player, columns, holdings));
             (player, row)
         };
         Ok(rows.into_iter().map(row).collect())

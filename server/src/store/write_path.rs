@@ -11,9 +11,10 @@ use super::{
     CounterSums, Database, Error, LoadKeys, Loaded, Mode, Result, Store, VersionStore,
     conn::{Conn, MaybeTransaction, Rows, args},
     feed::Batch,
+    holdings::RecentHoldings,
     load::{Found, Marks},
-    members::RecentMembers,
     receipts,
+    rising_ids::newest_id_ms,
 };
 
 /// Servers and lanes count in different rows, so that they seldom wait for each other.
@@ -30,18 +31,19 @@ const STRIPES: usize = 16;
 ///   inserted. The column `read_version` is there to carry the version that was read into it.
 /// - `id_horizon_ms` is compared and never set. A prune moves the horizon without a new version, and a
 ///   command that was judged new before it may bear an id which has expired since.
-/// - Members that are unchanged are not sent, and the row keeps its own.
+/// - Holdings that are unchanged are not sent, and the row keeps its own.
 /// - Rows are locked in the order given, which is sorted, so two groups cannot deadlock.
 /// - `WHERE true` keeps SQLite from reading `ON CONFLICT` as the condition of a join.
 const WRITE_PLAYERS: &str =
     "INSERT INTO players (player, read_version, id_horizon_ms, version, state, due_ms,
-        members_stamp, members, feed_alias)
+        holdings_stamp, holdings, feed_alias, newest_id_ms)
     SELECT * FROM {rows} WHERE true
     ON CONFLICT (player) DO UPDATE SET read_version = 0,
         version = excluded.version, state = excluded.state, due_ms = excluded.due_ms,
-        feed_alias = excluded.feed_alias, members_stamp = excluded.members_stamp,
-        members = CASE WHEN players.members_stamp = excluded.members_stamp
-            THEN players.members ELSE excluded.members END
+        feed_alias = excluded.feed_alias, newest_id_ms = excluded.newest_id_ms,
+        holdings_stamp = excluded.holdings_stamp,
+        holdings = CASE WHEN players.holdings_stamp = excluded.holdings_stamp
+            THEN players.holdings ELSE excluded.holdings END
     WHERE players.version = excluded.read_version
         AND players.id_horizon_ms = excluded.id_horizon_ms";
 
@@ -75,6 +77,7 @@ struct Marked<'a> {
 impl<'a> Marked<'a> {
     fn new(write: &'a Write, loaded: &BTreeMap<PlayerId, Marks>) -> Self {
         let mut marks = loaded.get(&write.player).copied().unwrap_or_default();
+        marks.newest_id_ms = newest_id_ms(write, marks.newest_id_ms);
         let has_new_alias = marks.feed_alias.is_none() && write.state().is_some();
         if has_new_alias {
             marks.feed_alias = Some(rand::random_range(0..i64::MAX));
@@ -122,7 +125,7 @@ impl Store for Writer {
         let needs_more = |marked: &Marked| marked.has_new_alias || counts(marked.write);
         let mut open = tx.begin_if(!created.is_empty() || writes.iter().any(needs_more)).await?;
         let conn = open.conn();
-        let lost = write_players(conn, &writes, &self.database.members).await?;
+        let lost = write_players(conn, &writes, &self.database.holdings).await?;
         if mode != Mode::Independent && !lost.is_empty()
             || !self.database.taken_names(conn, created).await?.is_empty()
             || !conn.use_claims(&effects.claims).await?
@@ -172,7 +175,7 @@ impl Store for Writer {
 async fn write_players(
     conn: &mut Conn,
     marked: &[Marked<'_>],
-    recent: &RecentMembers,
+    recent: &RecentHoldings,
 ) -> Result<BTreeSet<PlayerId>> {
     if marked.is_empty() {
         return Ok(BTreeSet::new());
@@ -187,9 +190,10 @@ async fn write_players(
         .column("version", |(it, _)| it.write.version)
         .column("state", |(_, encoded)| encoded.state.clone())
         .column("due_ms", |(it, _)| it.write.state().and_then(|state| state.receipt_due_ms()))
-        .column("members_stamp", |(_, encoded)| encoded.stamp)
-        .column("members", |(_, encoded)| encoded.members.clone())
+        .column("holdings_stamp", |(_, encoded)| encoded.stamp)
+        .column("holdings", |(_, encoded)| encoded.holdings.clone())
         .column("feed_alias", |(it, _)| it.marks.feed_alias)
+        .column("newest_id_ms", |(it, _)| it.marks.newest_id_ms)
         .build();
     let receipts = receipts::encode(writes().flat_map(|write| &write.receipts));
     let batch = Batch::of(marked.iter().map(|it| (it.write, it.marks.feed_alias)));

@@ -45,6 +45,7 @@ impl Operation for RepairTime {
             frozen: _,
             account: _,
             members: _,
+            resting: _,
             taken: _,
         } = &mut scene.draft.player;
         let ahead_ms = (*at_ms - now_ms).max(0);

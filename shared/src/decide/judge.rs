@@ -241,7 +241,9 @@ impl<'e> Judge<'e> {
 
     /// The one place where a receipt is made, and where a player's state moves on with it.
     pub fn record(&mut self, id: &PlayerId, heading: Heading, draft: Draft) -> Arc<Receipt> {
+        let economy = draft.economy;
         let (mut player, changes, detail) = draft.finish();
+        player.put_stats_to_rest(economy);
         player.version += 1;
         for (pool, delta) in &detail.pools {
             self.journal.restock(pool, PoolChange { remaining: *delta, erased: 0 });

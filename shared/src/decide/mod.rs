@@ -192,6 +192,6 @@ pub fn expire(id: Uuid, before_ms: i64, horizon_ms: &mut i64) -> bool {
 }
 
 /// The instant in a version 7 id.
-fn made_at_ms(id: Uuid) -> Option<i64> {
+pub fn made_at_ms(id: Uuid) -> Option<i64> {
     (id.get_version_num() == 7).then(|| (id.as_u128() >> 80) as i64)
 }

@@ -51,7 +51,7 @@ impl<'a> Growth<'a> {
         let mut growth = Self {
             scope,
             stat,
-            total: balance.amount + held,
+            total: scope.player.amount(name) + held,
             held,
             tick_ms: balance.tick_ms,
             fraction: 0,

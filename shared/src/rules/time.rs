@@ -67,6 +67,8 @@ impl<'e> Draft<'e> {
     pub(super) fn adopt(&mut self, economy: &'e Economy) {
         let every_ms =
             |economy: &Economy, stat: &str| Some(economy.stats.get(stat)?.regen.as_ref()?.every_ms);
+        #[cfg(feature = "decide")]
+        self.player.wake_stats();
         let (at_ms, previous) = (self.player.at_ms, self.economy);
         for (name, balance) in self.player.stats.iter_mut() {
             // The same fraction of the tick stays earned, whether ticks get longer or shorter.

@@ -28,7 +28,7 @@ impl Draft<'_> {
     pub(crate) fn extend_free_time(&mut self, stat: &str, by_ms: i64) {
         let from_ms = self.player.free_until_ms(stat).unwrap_or(self.player.at_ms);
         let until_ms = self.moved_end_ms(from_ms, by_ms);
-        self.player.stats.entry(stat.into()).or_default().free_until_ms = Some(until_ms);
+        self.player.balance_mut(stat).free_until_ms = Some(until_ms);
         self.detail.free_until_ms.insert(stat.into(), until_ms);
         add_to(&mut self.detail.free_ms, stat, until_ms - from_ms);
     }

@@ -48,6 +48,13 @@ impl<'a> Postgres<'a> {
         Ok(Self { setup, url: format!("{server}/{name}"), name })
     }
 
+    /// Hands the database to a role without other rights, and gives that role's URL.
+    pub fn url_of_an_owner(&self) -> Result<String> {
+        let name = &self.name;
+        self.sql(&format!("CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}"))?;
+        Ok(format!("{}?user={name}", self.url))
+    }
+
     pub fn sql(&self, sql: &str) -> Result<String> {
         psql(self.setup, &self.url, sql)
     }
@@ -56,7 +63,9 @@ impl<'a> Postgres<'a> {
 impl Drop for Postgres<'_> {
     fn drop(&mut self) {
         let sql = format!("DROP DATABASE {} WITH (FORCE)", self.name);
-        psql(self.setup, &self.setup.postgres, &sql).ok();
+        for sql in [sql, format!("DROP ROLE IF EXISTS {}", self.name)] {
+            psql(self.setup, &self.setup.postgres, &sql).ok();
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::{
     cell::{Cell, RefCell},
     io::{BufRead, BufReader},
     net::SocketAddr,
-    process::{Child, Command, Stdio},
+    path::Path,
+    process::{Child, Command, Output, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -19,17 +20,19 @@ use crate::{
     http::{Connection, request},
 };
 
+pub const ECONOMY: &str = include_str!("../economy.toml");
 const INITIAL: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stores {
     Postgres,
     PostgresAndRedis,
+    PostgresWithoutSuperuser,
     Sqlite,
 }
 
 pub struct Game<'a> {
-    setup: &'a Setup,
+    program: &'a Path,
     server: Child,
     pub admin_key: String,
     database_url: String,
@@ -57,15 +60,29 @@ impl<'a> Game<'a> {
         unlimited: bool,
         rules: &str,
     ) -> Result<Self> {
+        Self::start_program(&setup.server, setup, stores, unlimited, rules)
+    }
+
+    /// The same with any build of the server.
+    pub fn start_program(
+        program: &'a Path,
+        setup: &'a Setup,
+        stores: Stores,
+        unlimited: bool,
+        rules: &str,
+    ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        let economy = [include_str!("../economy.toml"), rules].concat();
+        let economy = [ECONOMY, rules].concat();
         std::fs::write(folder.path().join("economy.toml"), economy)?;
         let postgres = (stores != Stores::Sqlite).then(|| Postgres::create(setup)).transpose()?;
-        let sqlite = format!("sqlite://{}", folder.path().join("bench.db").display());
-        let database_url = postgres.as_ref().map_or(sqlite, |postgres| postgres.url.clone());
+        let database_url = match (&postgres, stores) {
+            (Some(postgres), Stores::PostgresWithoutSuperuser) => postgres.url_of_an_owner()?,
+            (Some(postgres), _) => postgres.url.clone(),
+            (None, _) => format!("sqlite://{}", folder.path().join("bench.db").display()),
+        };
         let [admin_key, secret] = [(); 2].map(|()| Uuid::new_v4().to_string());
 
-        let mut serve = Command::new(&setup.server);
+        let mut serve = Command::new(program);
         serve.current_dir(&folder).stdout(Stdio::piped());
         serve.env("STATLEDGER_ADMIN_KEY", &admin_key).env("STATLEDGER_TOKEN_SECRET", &secret);
         serve.args(["serve", "--listen=127.0.0.1:0", "--economy=economy.toml", "--log-level=warn"]);
@@ -81,7 +98,7 @@ impl<'a> Game<'a> {
         Ok(Self {
             address: address.parse()?,
             signing_key: EncodingKey::from_secret(secret.as_bytes())?,
-            setup,
+            program,
             server,
             admin_key,
             database_url,
@@ -111,9 +128,16 @@ impl<'a> Game<'a> {
 
     /// The program, to run a command on this game's database.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.setup.server);
+        let mut command = Command::new(self.program);
         command.args(arguments).args(["--database", &self.database_url]);
         command
+    }
+
+    /// Runs such a command, which must succeed.
+    pub fn run(&self, arguments: &[&str]) -> Result<()> {
+        let Output { status, stdout, stderr } = self.command(arguments).output()?;
+        ensure!(status.success(), "{}", String::from_utf8_lossy(&[stdout, stderr].concat()));
+        Ok(())
     }
 
     /// A figure from the server's `/proc/PID/status`, such as `VmRSS`, in kilobytes.
@@ -155,10 +179,7 @@ impl<'a> Game<'a> {
             counted += read(counter).await?["value"].as_u64().unwrap_or(0);
         }
         ensure!(counted == self.counted.get(), "{counted} counted, {:?} answered", self.counted);
-
-        let audit = self.command(&["audit"]).output()?;
-        ensure!(audit.status.success(), "{}", String::from_utf8_lossy(&audit.stdout));
-        Ok(())
+        self.run(&["audit"])
     }
 }
 

@@ -59,6 +59,15 @@ impl Connection {
             }
         }
     }
+
+    /// Reads a stream until this text has come since the last call.
+    pub async fn read_until(&mut self, text: &str) -> Result<()> {
+        self.buffer.clear();
+        while !String::from_utf8_lossy(&self.buffer).contains(text) {
+            ensure!(self.stream.read_buf(&mut self.buffer).await? > 0, "the server hung up");
+        }
+        Ok(())
+    }
 }
 
 impl Response<'_> {

@@ -5,6 +5,7 @@
 mod baseline;
 mod bounds;
 mod catch_up;
+mod costs;
 mod families;
 mod game;
 mod http;
@@ -14,6 +15,7 @@ mod links;
 mod load;
 mod report;
 mod size;
+mod streams;
 mod throughput;
 mod traffic;
 
@@ -41,6 +43,9 @@ pub struct Setup {
     /// Players to grant to and prune, and receipts of the player to erase
     #[arg(long, default_value_t = 100_000)]
     job: usize,
+    /// Another optimised build of the server, to run spends in turns with this one
+    #[arg(long, value_name = "PROGRAM")]
+    against: Option<PathBuf>,
     #[arg(long, env = "BENCH_SERVER", hide = true)]
     server: PathBuf,
     #[arg(long, env = "BENCH_POSTGRES_BIN", hide = true)]
@@ -92,11 +97,14 @@ async fn main() -> Result<()> {
         catch_up::run(&mut report)?;
     }
     throughput::run(&setup, &mut report).await?;
+    throughput::against_another_build(&setup, &mut report).await?;
+    costs::run(&setup, &mut report).await?;
     families::run(&setup, &mut report).await?;
     links::run(&setup, &mut report).await?;
     latency::run(&setup, &mut report).await?;
     bounds::run(&setup, &mut report).await?;
     jobs::run(&setup, &mut report).await?;
+    streams::run(&setup, &mut report).await?;
     size::run(&setup, &mut report).await?;
     report.write(&setup.out.join("report.md"))
 }

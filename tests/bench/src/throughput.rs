@@ -25,12 +25,12 @@ enum Against {
 pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     use {Against::*, Stores::*, Traffic::*};
     for (name, stores, players, traffic, against, target) in [
-        ("spends", Postgres, PLAYERS, Spend, Baseline, 2.5),
-        ("spends with Redis", PostgresAndRedis, PLAYERS, Spend, Baseline, 2.0),
+        ("spends with version 7 ids", Postgres, PLAYERS, Spend, Baseline, 3.5),
+        ("spends with version 4 ids", Postgres, PLAYERS, SpendWithRandomId, Baseline, 2.5),
         ("spends, one in ten a repeat", Postgres, PLAYERS, SpendWithRepeats, NoRepeats, 1.0),
         ("spends on SQLite", Sqlite, PLAYERS, Spend, Baseline, 2.5),
         ("one hot player", Postgres, 1, Spend, HotBaseline, 8.0),
-        ("`sync` of 100 commands", Postgres, PLAYERS, Sync(100), Baseline, 6.0),
+        ("`sync` of 100 commands", Postgres, PLAYERS, Sync(100), Baseline, 22.0),
         ("repeats from Redis", PostgresAndRedis, PLAYERS, Repeat, Baseline, 4.0),
         ("reads from Redis", PostgresAndRedis, PLAYERS, Read, Baseline, 4.0),
         ("one hot exact counter", Postgres, PLAYERS, Count("exact"), HotBaseline, 10.0),
@@ -55,6 +55,27 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+pub async fn against_another_build(setup: &Setup, report: &mut Report) -> Result<()> {
+    use {Stores::*, Traffic::*};
+    let Some(program) = &setup.against else { return Ok(()) };
+    for (name, stores, traffic) in [
+        ("another build: version 7 ids", Postgres, Spend),
+        ("another build: version 4 ids", Postgres, SpendWithRandomId),
+        ("another build: SQLite", Sqlite, Spend),
+    ] {
+        if setup.wants(name) {
+            let mut ours = Game::start(setup, stores, false)?;
+            let mut other = Game::start_program(program, setup, stores, false, "")?;
+            create_players(&mut ours, PLAYERS).await?;
+            create_players(&mut other, PLAYERS).await?;
+            let (measured, ratio) = rates(setup, (&ours, traffic), (&other, traffic)).await?;
+            ours.verify().await?;
+            report.add(name, &measured, ratio, Target::AtLeast(1.0, "×"));
+        }
+    }
+    Ok(())
+}
+
 /// Runs the traffic on one game in turns with spends on a plain one, and gives the ratio.
 pub async fn against_plain_spends(
     setup: &Setup,
@@ -62,17 +83,25 @@ pub async fn against_plain_spends(
     traffic: Traffic,
     plain: &Game<'_>,
 ) -> Result<(String, f64)> {
-    let rate = async |game, traffic| {
+    let (measured, ratio) = rates(setup, (game, traffic), (plain, Traffic::Spend)).await?;
+    Ok((measured + " of plain spends", ratio))
+}
+
+async fn rates(
+    setup: &Setup,
+    ours: (&Game<'_>, Traffic),
+    other: (&Game<'_>, Traffic),
+) -> Result<(String, f64)> {
+    let rate = async |(game, traffic)| {
         Ok(Load::flat_out(traffic, CONNECTIONS, setup.duration()).run(game).await?.rate)
     };
-    let ours = async || rate(game, traffic).await;
-    let rounds = setup.in_turns(ours, async || rate(plain, Traffic::Spend).await).await?;
+    let rounds = setup.in_turns(async || rate(ours).await, async || rate(other).await).await?;
     let measured = format!(
-        "{}/s against {}/s of plain spends",
+        "{}/s against {}/s",
         thousands(median(rounds.iter().map(|(ours, _)| *ours))),
-        thousands(median(rounds.iter().map(|(_, plain)| *plain))),
+        thousands(median(rounds.iter().map(|(_, other)| *other))),
     );
-    Ok((measured, median(rounds.iter().map(|(ours, plain)| ours / plain))))
+    Ok((measured, median(rounds.iter().map(|(ours, other)| ours / other))))
 }
 
 async fn compare(

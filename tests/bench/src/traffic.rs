@@ -11,9 +11,13 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Traffic {
-    /// A fresh id for a random player.
+    /// A fresh version 7 id for a random player.
     Spend,
-    /// The same, but each tenth request is a connection's last one again.
+    /// The same with a version 4 id.
+    SpendWithRandomId,
+    /// A spend whose amounts come from formulas.
+    SpendByFormulas,
+    /// Like `Spend`, but each tenth request is a connection's last one again.
     SpendWithRepeats,
     /// One spend for each connection, and then only that one again.
     Repeat,
@@ -38,7 +42,10 @@ pub struct Shot {
 
 pub fn action(name: &str) -> String {
     let now_ms = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-    let id: Uuid = uuid::Builder::from_unix_timestamp_millis(now_ms, &rand::random()).into_uuid();
+    action_as(uuid::Builder::from_unix_timestamp_millis(now_ms, &rand::random()).into_uuid(), name)
+}
+
+fn action_as(id: Uuid, name: &str) -> String {
     format!(r#"{{"id":"{id}","action":"{name}"}}"#)
 }
 
@@ -67,6 +74,11 @@ impl Traffic {
             Self::Spend | Self::SpendWithRepeats | Self::Repeat => {
                 own("/actions", Some(&action("quest")))
             }
+            Self::SpendWithRandomId => {
+                let id = uuid::Builder::from_random_bytes(rand::random()).into_uuid();
+                own("/actions", Some(&action_as(id, "quest")))
+            }
+            Self::SpendByFormulas => own("/actions", Some(&action("scaled_quest"))),
             Self::Buy => own("/actions", Some(&action("buy"))),
             Self::BuyItem => {
                 let args = format!(r#","args":{{"it":"{}"}}}}"#, owned_item(number));

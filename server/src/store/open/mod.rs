@@ -37,7 +37,7 @@ pub struct Database {
     reads: Pool,
     /// Read when a tombstone first needs it. It never changes.
     pub(super) id_secret: Arc<OnceLock<Uuid>>,
-    pub(super) members: super::members::RecentMembers,
+    pub(super) holdings: super::holdings::RecentHoldings,
 }
 
 /// What a database is opened for. A migration may stop the servers of an earlier release, so only

@@ -18,9 +18,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/sqlite/0001_ledger.sql"),
     include_str!("../../../migrations/sqlite/0002_format_2.sql"),
     include_str!("../../../migrations/sqlite/0003_bounds.sql"),
-    include_str!("../../../migrations/sqlite/0004_members.sql"),
+    include_str!("../../../migrations/sqlite/0004_holdings.sql"),
     include_str!("../../../migrations/sqlite/0005_links.sql"),
     include_str!("../../../migrations/sqlite/0006_feed.sql"),
+    include_str!("../../../migrations/sqlite/0007_newest_id.sql"),
 ];
 
 pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
@@ -77,7 +78,7 @@ pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> 
         writes,
         reads: pool(4, options),
         id_secret: Default::default(),
-        members: Default::default(),
+        holdings: Default::default(),
     })
 }
 

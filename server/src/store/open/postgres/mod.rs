@@ -73,7 +73,7 @@ pub(super) async fn open(
         writes: for_writes(2, &common),
         reads: Pool::Postgres { pool: reads, observer: None },
         id_secret: Default::default(),
-        members: Default::default(),
+        holdings: Default::default(),
     })
 }
 

@@ -1,4 +1,0 @@
--- The same as for PostgreSQL, whose migration says what each part is for.
-
-ALTER TABLE players ADD COLUMN members_stamp BLOB;
-ALTER TABLE players ADD COLUMN members TEXT;

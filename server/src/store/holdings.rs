@@ -1,0 +1,114 @@
+//! A player's holdings: their members and resting stats, which lie beside their state in a column
+//! that few commands touch.
+//!
+//! Each write of that column gets a new random stamp. A read says which stamp this server has in
+//! memory, and the database sends the column only if the row has another. So the memory is never
+//! trusted on its own, not even after a restore has given a version to another history.
+
+use std::time::Duration;
+
+use moka::sync::Cache;
+use statledger_shared::{Members, Player, PlayerId, Resting};
+use uuid::Uuid;
+
+use super::{Error, Result, from_json, to_json};
+
+/// The first schema with the columns `holdings` and `holdings_stamp`.
+pub(super) const HOLDINGS_SCHEMA: i64 = 4;
+/// Enough for about 17,000 players who own 500 kinds each.
+const MAX_BYTES: u64 = 256 << 20;
+/// About the longest pause within one sitting of a game.
+const KEPT_FOR: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Default)]
+pub(super) struct Holdings(Members, Resting);
+
+impl Holdings {
+    pub fn parse(json: Option<&str>, player: &str) -> Result<Self> {
+        let (members, resting) = json.map_or(Ok(Default::default()), |it| from_json(it, player))?;
+        Ok(Self(members, resting))
+    }
+
+    /// The whole player, from these and the rest of their state.
+    pub fn join(self, state: &str, player: &str) -> Result<Player> {
+        Ok(Player { members: self.0, resting: self.1, ..from_json(state, player)? })
+    }
+
+    /// `None` once either part has changed.
+    pub fn stamp(&self) -> Option<Uuid> {
+        self.0.stamp().filter(|stamp| self.1.stamp == Some(*stamp))
+    }
+
+    fn stamped(mut self, stamp: Uuid) -> Self {
+        (self.0, self.1.stamp) = (self.0.stamped(stamp), Some(stamp));
+        self
+    }
+}
+
+/// The holdings of the players who were lately read or written.
+#[derive(Clone)]
+pub(super) struct RecentHoldings(Cache<PlayerId, Holdings>);
+
+/// What a write puts in a player's row.
+#[derive(Default)]
+pub(super) struct Encoded {
+    pub state: Option<String>,
+    pub stamp: Option<Uuid>,
+    /// Left out if the row has this stamp already.
+    pub holdings: Option<String>,
+}
+
+impl Default for RecentHoldings {
+    fn default() -> Self {
+        // The constant stands for the key and the cache's own records.
+        let weigh = |_: &PlayerId, Holdings(members, resting): &Holdings| {
+            (400 + members.size_bytes() + resting.size_bytes()) as u32
+        };
+        Self(Cache::builder().max_capacity(MAX_BYTES).weigher(weigh).time_to_idle(KEPT_FOR).build())
+    }
+}
+
+impl RecentHoldings {
+    pub fn get(&self, player: &PlayerId) -> Option<Holdings> {
+        self.0.get(player)
+    }
+
+    /// The holdings of a row, which was read with the stamp of `known`.
+    pub fn decode(
+        &self,
+        player: &PlayerId,
+        known: Option<Holdings>,
+        (stamp, json): (Option<Uuid>, Option<String>),
+    ) -> Result<Holdings> {
+        let Some(stamp) = stamp else { return Ok(Holdings::default()) };
+        if let Some(known) = known.filter(|known| known.stamp() == Some(stamp)) {
+            return Ok(known);
+        }
+        let json = json.ok_or_else(|| Error::Damaged(format!("{player}: holdings are missing")))?;
+        let holdings = Holdings::parse(Some(&json), player.as_str())?.stamped(stamp);
+        self.0.insert(player.clone(), holdings.clone());
+        Ok(holdings)
+    }
+
+    /// If the write then fails, no row has the new stamp, and the next read sends the holdings.
+    pub fn encode(&self, player: &PlayerId, state: Option<&Player>) -> Encoded {
+        let Some(state) = state else {
+            self.0.invalidate(player);
+            return Encoded::default();
+        };
+        if state.members.is_empty() && state.resting.is_empty() {
+            return Encoded { state: Some(to_json(state)), ..Encoded::default() };
+        }
+        let mut rest = state.clone();
+        let holdings =
+            Holdings(std::mem::take(&mut rest.members), std::mem::take(&mut rest.resting));
+        let state = Some(to_json(&rest));
+        if let stamp @ Some(_) = holdings.stamp() {
+            return Encoded { state, stamp, holdings: None };
+        }
+        let holdings = holdings.stamped(Uuid::new_v4());
+        self.0.insert(player.clone(), holdings.clone());
+        let json = to_json(&(&holdings.0, &holdings.1));
+        Encoded { state, stamp: holdings.stamp(), holdings: Some(json) }
+    }
+}
