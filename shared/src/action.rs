@@ -152,6 +152,8 @@ impl Action {
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _,
             was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _,
+            #[cfg(feature = "file")]
+            farmable: _,
         } = self;
         !(set.is_empty() && stop.is_empty() && start_ms.is_empty())
     }

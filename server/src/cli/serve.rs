@@ -13,7 +13,7 @@ use super::{ACTOR, DatabaseFlag, LogFormat, provider::ProviderFlags, secrets::Se
 use crate::{
     auth::{Auth, Telegram, Tokens},
     economy_changes::Succession,
-    economy_file::EconomyFile,
+    economy_file::{EconomyFile, review},
     http::{self, App, Limits},
     ledger::{Ledger, Publication, Published, Publisher},
     store::{Access, Database, Version},
@@ -156,7 +156,7 @@ async fn publish(database: &Database, new: &EconomyFile) -> anyhow::Result<()> {
     let publisher = Publisher::new(database.clone());
     let warnings = match publisher.current().await? {
         Some(old) => publisher.warnings(&Succession::new(&old, &new.economy)).await?,
-        None => Vec::new(),
+        None => review(&new.economy).await.warnings,
     };
     let publication = Publication { from_flag: true, ..Publication::new(new, ACTOR, None) };
     let Published::New(version) = publisher.publish(publication).await? else { return Ok(()) };
@@ -210,7 +210,7 @@ fn network(text: &str) -> Result<IpNet, &'static str> {
     network.map_err(|_| "expected an address or a network, such as 10.0.0.0/8")
 }
 
-pub fn instant_ms(text: &str) -> Result<i64, &'static str> {
+fn instant_ms(text: &str) -> Result<i64, &'static str> {
     let at_ms = text.parse::<jiff::Timestamp>().ok().map(jiff::Timestamp::as_millisecond);
     at_ms
         .filter(|at_ms| (0..CALENDAR_END_MS).contains(at_ms))

@@ -3,13 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{Members, Player, PlayerId, Receipt};
+use statledger_shared::{Player, PlayerId, Receipt};
 use uuid::Uuid;
 
 use super::{
     Database, Result,
     conn::{Rows, args, named_row},
-    from_json, player_id,
+    from_json,
+    holdings::Holdings,
+    player_id,
     receipts::{COLUMNS, decode_whole},
 };
 use crate::checkpoint::Checkpoint;
@@ -19,15 +21,14 @@ named_row! {
     pub struct StoredState {
         pub player: String,
         pub state: String,
-        pub members: Option<String>,
+        pub holdings: Option<String>,
     }
 }
 
 impl StoredState {
     pub fn decode(&self) -> Result<(PlayerId, Player)> {
-        let members = self.members.as_ref().map(|json| from_json::<Members>(json, &self.player));
-        let members = members.transpose()?.unwrap_or_default();
-        Ok((player_id(&self.player)?, Player { members, ..from_json(&self.state, &self.player)? }))
+        let holdings = Holdings::parse(self.holdings.as_deref(), &self.player)?;
+        Ok((player_id(&self.player)?, holdings.join(&self.state, &self.player)?))
     }
 }
 
@@ -53,7 +54,7 @@ impl Database {
     }
 
     pub async fn states_after(&self, after: &str, limit: i64) -> Result<Vec<StoredState>> {
-        let sql = "SELECT player, state, members FROM players
+        let sql = "SELECT player, state, holdings FROM players
             WHERE player > $1 AND state IS NOT NULL ORDER BY player LIMIT $2";
         self.reader().await?.fetch(sql, args![after, limit]).await
     }

@@ -3,7 +3,7 @@
 use proptest::{collection::vec, option, prelude::*, sample::select};
 use statledger_shared::{End, MAX_AMOUNT, file};
 
-pub const STATS: [&str; 3] = ["a", "b", "level"];
+pub const STATS: [&str; 5] = ["a", "b", "level", "gem.red", "gem.blue"];
 pub const ACTIONS: [&str; 4] = ["w", "x", "y", "z"];
 
 #[derive(Clone, Debug)]
@@ -13,10 +13,13 @@ pub enum Step {
         player: usize,
         action: &'static str,
         quantity: i64,
+        /// Chooses the arguments.
+        pick: usize,
     },
     EndHold {
         player: usize,
         end: End,
+        pick: usize,
     },
     Adjust {
         player: usize,
@@ -64,9 +67,12 @@ fn steady() -> impl Strategy<Value = String> {
     ])
 }
 
-/// An amount of an action.
-fn formula() -> impl Strategy<Value = String> {
+/// An amount of an action. `has_args` says whether the action has `$n` and `$it`.
+fn formula(has_args: bool) -> impl Strategy<Value = String> {
+    let by_args: &[_] =
+        if has_args { &["$n", "$n * level", "$it.worth", "gem.$it + 1"] } else { &["total(gem)"] };
     let any = quoted(&[
+        "kinds(gem)",
         "1.3 ^ level",
         "a / 2",
         "b % 3",
@@ -75,11 +81,11 @@ fn formula() -> impl Strategy<Value = String> {
         "elapsed(fair) > 1d",
         "age() < 1d",
     ]);
-    prop_oneof![3 => scaled(0), 1 => any]
+    prop_oneof![6 => scaled(0), 2 => any, 1 + 2 * u32::from(has_args) => quoted(by_args)]
 }
 
-fn prize() -> impl Strategy<Value = String> {
-    prop_oneof![7 => formula(), 1 => quoted(&["random(0, 3)", "random(1, 2) * level"])]
+fn prize(has_args: bool) -> impl Strategy<Value = String> {
+    prop_oneof![7 => formula(has_args), 1 => quoted(&["random(0, 3)", "random(1, 2) * level"])]
 }
 
 /// A key that is there with this probability.
@@ -97,10 +103,12 @@ fn one_of(values: &'static [&'static str]) -> impl Strategy<Value = String> {
     select(values).prop_map(String::from)
 }
 
-fn by_stat(value: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
-    proptest::collection::btree_map(select(&STATS[..]), value, 1..3).prop_map(|amounts| {
+fn by_stat(has_args: bool, value: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    let member = if has_args { "gem.$it" } else { "gem.red" };
+    let stat = prop_oneof![4 => select(&STATS[..3]), 1 => Just(member)];
+    proptest::collection::btree_map(stat, value, 1..3).prop_map(|amounts| {
         let amounts: Vec<_> =
-            amounts.iter().map(|(stat, value)| format!("{stat} = {value}")).collect();
+            amounts.iter().map(|(stat, value)| format!("\"{stat}\" = {value}")).collect();
         format!("{{ {} }}", amounts.join(", "))
     })
 }
@@ -131,13 +139,23 @@ fn stat(name: &str) -> BoxedStrategy<String> {
 }
 
 fn action(name: &str) -> BoxedStrategy<String> {
-    let hold = (duration(), one_of(&["release", "forfeit"]), any::<bool>()).prop_map(
-        |(timeout, end, refund)| {
-            format!("{{ timeout = {timeout}, on_timeout = \"{end}\", refund = {refund} }}")
+    prop_oneof![2 => action_with(name, false), 1 => action_with(name, true)].boxed()
+}
+
+fn hold() -> impl Strategy<Value = String> {
+    let more = one_of(&["", "", ", ready_after = \"3s\"", ", args = { score = { max = 4 } }"]);
+    (duration(), one_of(&["release", "forfeit"]), any::<bool>(), more).prop_map(
+        |(timeout, end, refund, more)| {
+            format!("{{ timeout = {timeout}, on_timeout = \"{end}\", refund = {refund}{more} }}")
         },
-    );
+    )
+}
+
+fn action_with(name: &str, has_args: bool) -> BoxedStrategy<String> {
+    let args = if has_args { "args = { n = { max = 3 }, it = \"gem\" }\n" } else { "" };
+    let any_gem = r#"[{ each = { g = "gem" }, weight = "$g.worth", reward = { "gem.$g" = 1 } }]"#;
     let loot = (
-        by_stat(prize()),
+        by_stat(has_args, prize(has_args)),
         one_of(&["2", "0.5", "\"level < 3\""]),
         one_of(&["", ", set = { level = 1 }"]),
     )
@@ -145,17 +163,18 @@ fn action(name: &str) -> BoxedStrategy<String> {
             format!("[{{ weight = {weight} }}, {{ weight = 1, reward = {won}{set} }}]")
         });
     let keys = vec![
-        key("cost", 0.8, by_stat(formula())),
-        key("reward", 0.7, by_stat(prize())),
-        key("set", 0.15, by_stat(quoted(&["2", "level + 1", "random(0, 4)"]))),
+        Just(args.to_owned()).boxed(),
+        key("cost", 0.8, by_stat(has_args, formula(has_args))),
+        key("reward", 0.7, by_stat(has_args, prize(has_args))),
+        key("set", 0.15, by_stat(has_args, quoted(&["2", "level + 1", "random(0, 4)"]))),
         key(
             "when",
             0.25,
-            quoted(&["during(evening)", "not during(t)", "level < 4", "a > 2", "week() % 2"]),
+            quoted(&["during(evening)", "not during(t)", "level < 4", "a > 2", "week() % 2", "total(gem) < 4"]),
         ),
         key("start", 0.25, one_of(&["{ t = \"2h\" }", "{ t = \"5m * level\" }"])),
         key("stop", 0.1, one_of(&["[\"t\"]"])),
-        key("requires", 0.2, by_stat((0..6_i64).prop_map(|n| n.to_string()))),
+        key("requires", 0.2, by_stat(has_args, (0..6_i64).prop_map(|n| n.to_string()))),
         key("cooldown", 0.2, prop_oneof![duration(), quoted(&["9h / boost"])]),
         key(
             "limit",
@@ -164,30 +183,49 @@ fn action(name: &str) -> BoxedStrategy<String> {
                 "{ times = 2, per = \"day\" }",
                 "{ times = 3, per = \"ever\" }",
                 "{ times = \"level\", per = \"fair\" }",
+                "{ times = 1, per = \"day\", each = \"it\" }",
             ]),
         ),
         key("max_quantity", 0.4, one_of(&["3"])),
         key("refill", 0.15, one_of(&["[\"a\"]", "[\"b\", \"a\"]"])),
-        key("free", 0.1, by_stat(duration())),
-        key("loot", 0.2, loot),
-        key("hold", 0.35, hold),
+        key("free", 0.1, by_stat(false, duration())),
+        key("loot", 0.25, prop_oneof![3 => loot, 1 => Just(any_gem.to_owned())]),
+        key("hold", 0.35, hold()),
         key("take", 0.3, one_of(&["{ stock = 1 }", "{ stock = 2 }"])),
         key("offline", 0.1, one_of(&["false"])),
         key("count", 0.2, one_of(&["{ total = 1 }"])),
     ];
-    table(format!("actions.{name}"), keys)
+    table(format!("actions.{name}"), keys).prop_flat_map(with_dependent_key).boxed()
+}
+
+/// Adds what is valid only beside another key.
+fn with_dependent_key(action: String) -> BoxedStrategy<String> {
+    let name = &action["[actions.".len()..action.find(']').unwrap()];
+    let rolls = match () {
+        () if action.contains("score") => "$score".into(),
+        () if action.contains("limit =") => format!("1 + uses({name})"),
+        () => "1 + level % 3".into(),
+    };
+    let line = if action.contains("loot =") { format!("rolls = \"{rolls}\"\n") } else { String::new() };
+    let scored = action.contains("score") && !action.contains("\nreward =");
+    let reward = if scored { "reward = { b = \"$score\" }\n" } else { "" };
+    select(vec![format!("{action}{reward}"), format!("{action}{reward}{line}")]).boxed()
 }
 
 /// Tables whose rules cannot work are left out, so versions also differ in what they define.
 pub fn economy() -> impl Strategy<Value = String> {
     let tables: Vec<_> = [stat("a"), stat("b")].into_iter().chain(ACTIONS.map(action)).collect();
-    (one_of(&["00:00", "01:30"]), one_of(&["2h", "11h"]), tables).prop_map(
-        |(day_starts, long, tables)| {
+    // With many stats, a player's unused ones are put to rest.
+    let idle_stats = select(vec![0, 0, 0, 40]);
+    (one_of(&["00:00", "01:30"]), one_of(&["2h", "11h"]), idle_stats, tables).prop_map(
+        |(day_starts, long, idle_stats, tables)| {
+            let idle: String = (0..idle_stats).map(|n| format!("[stats.idle{n}]\n")).collect();
             let base = format!(
                 "values.boost = \"1 + during(t) + 0.5 * during(fair)\"\ntimers.t = {{}}\n\
              windows.fair.days = [\"saturday\", \"sunday\"]\n\
              windows.evening = {{ at = \"18:00\", for = \"{long}\" }}\n\
-             [stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n"
+             families.gem = {{ max = 6, members = {{ red.worth = 1, blue.worth = 3 }} }}\n\
+             {idle}[stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n"
             );
             let tables = tables.iter().fold(base, |source, table| {
                 let longer = format!("{source}{table}");
@@ -209,9 +247,9 @@ pub fn steps() -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         10 => wait_ms().prop_map(Step::Wait),
         1 => (-600_000..0_i64).prop_map(Step::Wait),
-        24 => (player.clone(), select(&ACTIONS[..]), prop_oneof![3 => Just(1), 1 => 2..5_i64])
-            .prop_map(|(player, action, quantity)| Step::Perform { player, action, quantity }),
-        6 => (player.clone(), ends).prop_map(|(player, end)| Step::EndHold { player, end }),
+        24 => (player.clone(), select(&ACTIONS[..]), prop_oneof![3 => Just(1), 1 => 2..5_i64], 0..8_usize)
+            .prop_map(|(player, action, quantity, pick)| Step::Perform { player, action, quantity, pick }),
+        6 => (player.clone(), ends, 0..8_usize).prop_map(|(player, end, pick)| Step::EndHold { player, end, pick }),
         5 => (player.clone(), stat.clone(), signed).prop_map(|(player, stat, add)| Step::Adjust { player, stat, add }),
         3 => (player, stat, amount()).prop_map(|(from, stat, n)| Step::Transfer { from, stat, amount: n.max(1) }),
         3 => (any::<usize>(), any::<bool>()).prop_map(|(pick, partial)| Step::Reverse { pick, partial }),

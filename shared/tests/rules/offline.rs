@@ -1,13 +1,12 @@
 //! Whatever times a client claims, it gets nothing that an online player could not have.
 
 use proptest::{collection::vec, option, prelude::*, sample::select};
-use statledger_shared::{Actor, Command, Detail, End, EndHold, Kind, Op, Player, Receipt, Refusal};
-use uuid::Uuid;
+use statledger_shared::{Actor, Command, Detail, End, Kind, Op, Player, Receipt, Refusal};
 
 use crate::{
     generate::{Step, economy, steps},
     properties::{config, receipts_explain_everything},
-    table::{HOUR, Table, perform, player},
+    table::{HOUR, Table, player},
 };
 
 /// What the two players' receipts must agree in. A wait is left out, since it is only advice.
@@ -48,11 +47,8 @@ proptest! {
                     online.publish(&source);
                     continue;
                 }
-                Step::Perform { action, quantity, .. } => perform(action, quantity),
-                _ => {
-                    let hold = liar.stored(0).holds.first().map_or(Uuid::nil(), |hold| hold.id);
-                    Op::EndHold(EndHold::new(hold, End::Commit))
-                }
+                Step::Perform { action, quantity, pick, .. } => Op::Perform(liar.request(action, quantity, pick)),
+                _ => liar.end_oldest_hold(0, End::Commit, 3),
             };
             let command = Command { actor: Actor::Player, ..liar.command(op) };
             let made_at_ms = ago_ms.map(|ms| liar.now_ms - ms);

@@ -2,10 +2,9 @@ use std::collections::BTreeMap;
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use statledger_shared::{
-    Actor, Adjust, Amounts, Caller, Cause, Command, EndHold, Formula, Kind, MAX_AMOUNT, Op,
-    Outcome, Perform, Player, Reverse, Transfer, Unseen,
+    Actor, Adjust, Amounts, Balance, Caller, Cause, Command, Formula, Kind, MAX_AMOUNT, Op,
+    Outcome, Player, Reverse, Transfer, Unseen,
 };
-use uuid::Uuid;
 
 use crate::{
     generate::{ACTIONS, STATS, Step, economy, steps, wait_ms},
@@ -45,11 +44,8 @@ fn play(source: &str, steps: Vec<Step>) -> Table {
                     Op::Reverse(Reverse { receipt: command.id, partial, ..Reverse::default() }),
                 )
             }
-            Step::Perform { player, action, quantity } => (player, perform(action, quantity)),
-            Step::EndHold { player, end } => {
-                let hold = table.stored(player).holds.first().map_or(Uuid::nil(), |hold| hold.id);
-                (player, Op::EndHold(EndHold::new(hold, end)))
-            }
+            Step::Perform { player, action, quantity, pick } => (player, Op::Perform(table.request(action, quantity, pick))),
+            Step::EndHold { player, end, pick } => (player, table.end_oldest_hold(player, end, pick)),
             Step::Adjust { player, stat, add } => {
                 (player, Op::Adjust(Adjust { add: one(stat, add), ..Adjust::default() }))
             }
@@ -106,7 +102,15 @@ proptest! {
             }
             often.send(perform("nothing", 1));
         }
-        let timeless = |state: Player| Player { version: 0, ..state };
+        // Which stats rest depends on when commands came, and changes no amount.
+        let timeless = |mut state: Player| {
+            let idle = (0..40).map(|number| format!("idle{number}"));
+            for stat in idle.chain(STATS[..3].iter().map(|stat| stat.to_string())) {
+                let amount = state.amount(&stat);
+                state.stats.entry(stat).or_insert(Balance { amount, ..Balance::default() });
+            }
+            Player { version: 0, resting: Default::default(), ..state }
+        };
         prop_assert_eq!(timeless(at_once.state(0)), timeless(often.state(0)));
     }
 
@@ -117,7 +121,7 @@ proptest! {
         for action in ACTIONS {
             let rules = format!("{rules}{:?}", table.rules().current().actions.get(action));
             let is_plain = !rules.contains("Written") && !rules.contains("Window");
-            let request = Perform::new(action, 1);
+            let request = table.request(action, 1, 5);
             let check = |at_ms| {
                 let draft = table.rules().draft(table.stored(0).clone(), at_ms);
                 draft.check(&request, Caller::Server, &Unseen)
@@ -143,7 +147,7 @@ proptest! {
             let refusal = |dice| {
                 let mut table = table.clone();
                 table.dice = dice;
-                table.play(perform(action, quantity)).detail.refusal.clone()
+                table.play(Op::Perform(table.request(action, quantity, 2))).detail.refusal.clone()
             };
             prop_assert!((1..4).all(|dice| refusal(dice) == refusal(0)));
         }
@@ -159,8 +163,9 @@ proptest! {
                 continue;
             }
             let (mut at_once, mut singly) = (table.clone(), table.clone());
-            let passes = at_once.play(perform(name, 3)).outcome == Outcome::Applied;
-            let all_pass = (0..3).all(|_| singly.play(perform(name, 1)).outcome == Outcome::Applied);
+            let times = |quantity| Op::Perform(table.request(name, quantity, 1));
+            let passes = at_once.play(times(3)).outcome == Outcome::Applied;
+            let all_pass = (0..3).all(|_| singly.play(times(1)).outcome == Outcome::Applied);
             // A multiplication takes the whole price first and refills last, as release 0.1.0 did.
             let refills_reward = action.refill.iter().any(|stat| action.reward.contains_key(stat));
             let is_own_price = |stat| action.reward.contains_key(stat) || action.refill.contains(stat) || action.free_ms.contains_key(stat);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use statledger_shared::{
-    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Perform, Player, PlayerId,
+    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player, PlayerId,
     PlayerView, Receipt, Refusal, RefusalCode, Rules,
     decide::{Account, Answer, Facts, ReceiptLookup, Rejection, Request, Secrets, Stock, decide},
     file,
@@ -47,7 +47,32 @@ pub fn commit(hold: &Receipt, numbers: &[(&str, i64)]) -> Op {
     Op::EndHold(EndHold { args: args(numbers), ..EndHold::new(hold.id, End::Commit) })
 }
 
+/// An argument in range for each parameter. The generated economies have only the family `gem`.
+fn arguments<'a>(all: impl IntoIterator<Item = (&'a String, &'a Parameter)>, pick: usize) -> Args {
+    let value = |parameter: &Parameter| match parameter.family {
+        Some(_) => Argument::Text(["red", "blue"][pick / 4 % 2].into()),
+        None => Argument::Number(parameter.max.min(pick as i64 % 4)),
+    };
+    all.into_iter().map(|(name, parameter)| (name.clone(), value(parameter))).collect()
+}
+
 impl Table {
+    /// With the arguments that the action has, which `pick` chooses.
+    pub fn request(&self, action: &str, quantity: i64, pick: usize) -> Perform {
+        let parameters = self.rules().current().actions.get(action).map(|action| &action.args);
+        let args = arguments(parameters.into_iter().flatten(), pick);
+        Perform { args, ..Perform::new(action, quantity) }
+    }
+
+    /// Ends the player's oldest hold. A commit has the arguments that it needs, which `pick` chooses.
+    pub fn end_oldest_hold(&self, number: usize, end: End, pick: usize) -> Op {
+        let hold = self.stored(number).holds.first();
+        let deferred = hold.and_then(|hold| hold.deferred.as_ref()).filter(|_| end == End::Commit);
+        let action = deferred.map(|it| &self.economies[it.economy as usize - 1].actions[&it.action]);
+        let args = arguments(action.into_iter().flat_map(|action| &action.commit_args), pick);
+        Op::EndHold(EndHold { args, ..EndHold::new(hold.map_or(Uuid::nil(), |hold| hold.id), end) })
+    }
+
     pub fn view(&self) -> PlayerView {
         self.rules().view(&player(0), self.stored(0), self.now_ms)
     }

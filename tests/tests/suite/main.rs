@@ -2,6 +2,7 @@
 
 mod adjustments;
 mod atomic;
+mod balancing;
 mod buffered;
 mod calendar;
 mod cheating;

@@ -119,6 +119,7 @@ fn reversal(fields: &mut Fields) -> Result<Reverse, Problem> {
         partial: fields.or_default("partial")?,
         keep_cost: fields.optional("refund")? == Some(false),
         clear: fields.or_default("clear")?,
+        commit: false,
     })
 }
 

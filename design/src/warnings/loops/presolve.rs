@@ -96,7 +96,7 @@ pub fn parts(columns: &[Column], stats: usize) -> Vec<Vec<&Column>> {
     }
     let mut by_use: Vec<_> = taken.iter().copied().collect();
     by_use.sort_by_key(|stat| usize::MAX - uses[*stat]);
-    by_use[..COMMON_ROWS].iter().for_each(|stat| drop(taken.remove(stat)));
+    taken.retain(|stat| !by_use[..COMMON_ROWS].contains(stat));
     // Stats are numbered as they first come up, so those of one recipe mostly share a part.
     let mut part_of = vec![None; stats];
     for (place, stat) in taken.iter().enumerate() {

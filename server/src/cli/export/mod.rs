@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 use statledger_shared::{PlayerId, Receipt};
 
-use super::{DatabaseFlag, serve::instant_ms};
+use super::{DatabaseFlag, scans::instant_ms};
 use crate::{
     json::to_json,
     ledger::{self, Cursor, Feed, FeedFilter, FeedPage},

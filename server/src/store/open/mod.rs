@@ -79,8 +79,8 @@ impl Database {
         let schema = conn.schema().await?;
         ensure!(
             access != Access::DryRun || schema >= postgres::MIGRATIONS.len() as i64,
-            "this database is from an earlier release, and a dry run does not migrate it: use that \
-             release's program, or first upgrade with `statledger serve`"
+            "this database is from an earlier release, and a report or a dry run does not migrate \
+             it: first upgrade with `statledger serve`"
         );
         if access != Access::Copy && schema > FIRST_SCHEMA {
             conn.check_format().await?;
