@@ -54,6 +54,33 @@ fn a_trade_that_needs_energy_is_no_loop_until_gold_buys_energy() {
     warns(&refill(39), "gains 1 gold");
 }
 
+/// A bar of 20 pays for three quests, and so for 105 gold.
+const BAR: &str = r#"
+stats.gold.initial = 200
+stats.gems = {}
+stats.energy = { initial = 20, cap = 20, regen = { amount = 1, every = "5m" } }
+actions.quest = { cost.energy = 6, reward.gold = 35 }
+"#;
+
+#[test]
+fn a_refill_counts_for_what_the_player_can_spend_of_it() {
+    let potion = |price| format!("{BAR}actions.potion = {{ cost.gold = {price}, refill = ['energy'] }}");
+    warns(&potion(104), "potion, quest ×3 gains 1 gold");
+    is_silent(&potion(105));
+}
+
+#[test]
+fn a_refill_that_loot_pays_for_is_found() {
+    let chest = |price| {
+        format!(
+            "{BAR}actions.potion = {{ cost.gems = 2, refill = ['energy'] }}
+            actions.chest = {{ cost.gold = {price}, loot = [{{ weight = 1 }}, {{ weight = 1, reward.gems = 3 }}] }}"
+        )
+    };
+    warns(&chest(30), "gold on average");
+    is_silent(&chest(80));
+}
+
 #[test]
 fn a_sale_that_undercuts_a_selling_price_is_found_inside_its_window() {
     let sale = r#"windows.sale.days = ["saturday"]"#;

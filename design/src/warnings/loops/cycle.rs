@@ -21,6 +21,8 @@ pub struct Cycle {
     /// Only a cycle with dice, or with very odd ratios, has numbers that are not whole.
     pub steps: Mix,
     pub gains: Changes,
+    /// What a round loses of its refills, by stat.
+    pub waste: Changes,
     earner: usize,
 }
 
@@ -47,6 +49,11 @@ impl Cycle {
         let mut mix = parts.find_map(|part| solve(part, Goal::AnyGain(counts), budget))?;
         if mix.len() <= MAX_POLISHED {
             mix = without_needless_actions(moves, mix, counts, budget);
+            // The first programme could not know what the mix's own prices waste of a refill.
+            if !waste(moves, &mix).is_empty() {
+                let places = mix.iter().map(|(place, _)| *place);
+                mix = solve_among(moves, places, Goal::AnyGain(counts), budget).unwrap_or(mix);
+            }
             mix = for_money(moves, &mix, counts, budget).unwrap_or(mix);
         }
         let steps = one_round(moves, mix);
@@ -57,7 +64,7 @@ impl Cycle {
         };
         let steps = in_order(moves, steps, gained);
         let earner = steps.iter().rfind(earns).or(steps.last())?.0;
-        Some(Self { steps, gains, earner })
+        Some(Self { waste: waste(moves, &steps), steps, gains, earner })
     }
 
     /// The move that brings in the main gain.
@@ -72,8 +79,35 @@ fn solve_among(
     goal: Goal,
     budget: &Budget,
 ) -> Option<Mix> {
-    let columns: Vec<_> = places.map(|place| Column::of(&(place, moves.changes(place)))).collect();
+    let places: Vec<_> = places.collect();
+    let column = |place: &usize| {
+        let terms = moves.changes(*place).iter().copied().chain(leftovers(moves, *place, &places));
+        Column::of(&(*place, &added_up(terms.collect())))
+    };
+    let columns: Vec<_> = places.iter().map(column).collect();
     (!columns.is_empty()).then(|| solve(&columns.iter().collect::<Vec<_>>(), goal, budget))?
+}
+
+/// A refill is worth a whole bar only to a player who has emptied it: 20 energy pay for three quests
+/// of 6, and 2 are left. This gives the most that the prices at `places` leave, as a loss.
+fn leftovers(moves: &Moves, place: usize, places: &[usize]) -> Changes {
+    let refill = &moves.all[place].action.refill;
+    let bars = moves.changes(place).iter();
+    let bars = bars.filter(|(stat, by)| *by > 0.0 && refill.iter().any(|of| of == moves.stat(*stat)));
+    let leftover = |&(stat, bar): &(usize, f64)| {
+        let changes = places.iter().flat_map(|place| moves.changes(*place));
+        let prices = changes.filter(|(of, by)| *of == stat && *by < 0.0);
+        (stat, -prices.map(|(_, by)| bar % -by).fold(0.0, f64::max))
+    };
+    bars.map(leftover).collect()
+}
+
+fn waste(moves: &Moves, mix: &Mix) -> Changes {
+    let places: Vec<_> = mix.iter().map(|(place, _)| *place).collect();
+    let terms = mix.iter().flat_map(|(place, times)| {
+        leftovers(moves, *place, &places).into_iter().map(move |(stat, by)| (stat, by * times))
+    });
+    added_up(terms.collect())
 }
 
 fn without_needless_actions(
@@ -116,7 +150,7 @@ fn net(moves: &Moves, mix: &Mix) -> Changes {
     let terms = mix.iter().flat_map(|(place, times)| {
         moves.changes(*place).iter().map(move |(stat, by)| (*stat, by * times))
     });
-    added_up(terms.collect())
+    added_up(terms.chain(waste(moves, mix)).collect())
 }
 
 /// The smallest multiple in whole numbers. With dice it is one throw, and what follows on average.

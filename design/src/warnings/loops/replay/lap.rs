@@ -12,6 +12,7 @@ pub struct Lap<'a, 'm> {
     moves: &'m Moves<'m>,
     supply: &'a Supply<'a>,
     steps: Vec<Step>,
+    waste: &'a [(usize, f64)],
     /// Each use of a move that is no step, but that lifted a step's condition.
     keys: Vec<usize>,
     key_changes: Vec<(String, i64)>,
@@ -27,14 +28,14 @@ struct Step {
 }
 
 impl<'a, 'm> Lap<'a, 'm> {
-    pub fn new(moves: &'m Moves, cycle: &Cycle, supply: &'a Supply) -> Self {
+    pub fn new(moves: &'m Moves, cycle: &'a Cycle, supply: &'a Supply) -> Self {
         // Even a rare step is made in the first round, so that each is known to work.
         let step = |&(place, times): &(usize, f64)| {
             let due = (1.0 - times).max(0.0) + 1e-9;
             Step { place, times, due, made: 0, changes: Vec::new() }
         };
         let steps = cycle.steps.iter().map(step).collect();
-        Self { moves, supply, steps, keys: Vec::new(), key_changes: Vec::new() }
+        Self { moves, supply, steps, waste: &cycle.waste, keys: Vec::new(), key_changes: Vec::new() }
     }
 
     pub fn play(mut self, hand: &mut Hand, rounds: usize) -> Result<Played<'m>, Failure> {
@@ -106,8 +107,9 @@ impl<'a, 'm> Lap<'a, 'm> {
         for Step { place, times, made, changes, .. } in self.steps {
             let chosen = &self.moves.all[place];
             steps.push((chosen, times));
-            if chosen.action.draws_dice() {
-                // Luck must neither make a loop nor hide one, so dice count by their average.
+            // Luck must neither make a loop nor hide one, so dice count by their average. A refill
+            // counts as a player would time it, which is when the bar is as low as it gets.
+            if chosen.action.draws_dice() || !chosen.action.refill.is_empty() {
                 let mean = self.moves.measure(chosen, hand);
                 let mean = mean.ok_or(Failure { culprit: place, has_run: true })?;
                 terms.extend(mean.into_iter().map(|(stat, by)| (stat, by * times)));
@@ -116,6 +118,7 @@ impl<'a, 'm> Lap<'a, 'm> {
                 terms.extend(changes.into_iter().map(|(stat, by)| (stat, by as f64 * share)));
             }
         }
+        terms.extend(self.waste.iter().map(|(stat, by)| (self.moves.stat(*stat).into(), *by)));
         terms.extend(self.key_changes.into_iter().map(|(stat, by)| (stat, by as f64 / rounds)));
         self.keys.sort();
         for same in self.keys.chunk_by(|a, b| a == b) {
