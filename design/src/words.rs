@@ -67,7 +67,10 @@ pub struct Table {
 
 impl Table {
     pub fn new(headings: &[&str]) -> Self {
-        Self { headings: headings.iter().map(|&heading| heading.into()).collect(), rows: Vec::new() }
+        Self {
+            headings: headings.iter().map(|&heading| heading.into()).collect(),
+            rows: Vec::new(),
+        }
     }
 
     /// Each heading, and whether its column is aligned to the right.

@@ -160,7 +160,8 @@ impl Table for Action {
     }
 
     fn differs_from(&self, old: &Self) -> bool {
-        Self { was: old.was.clone(), steps: old.steps, farmable: old.farmable, ..self.clone() } != *old
+        Self { was: old.was.clone(), steps: old.steps, farmable: old.farmable, ..self.clone() }
+            != *old
     }
 }
 

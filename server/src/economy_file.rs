@@ -53,7 +53,9 @@ pub async fn review(economy: &Economy) -> Review {
     let work = tokio::task::spawn_blocking(move || (statledger_design::review(economy), turn).0);
     // A fault in the search must not stand in the way of a publish.
     work.await.unwrap_or_else(|error| Review {
-        warnings: vec![format!("the search for loops failed, which is a fault in statledger: {error}")],
+        warnings: vec![format!(
+            "the search for loops failed, which is a fault in statledger: {error}"
+        )],
         loops: 0,
         is_partial: true,
     })

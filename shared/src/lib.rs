@@ -53,10 +53,10 @@ pub use period::{Per, Period};
 pub use player::{Balance, Deferred, Hold, Payout, Player, Reading, Use};
 pub use receipt::{Cause, Change, Detail, Kind, Outcome, Receipt};
 pub use refusal::{Irreversible, Refusal, RefusalCode};
-#[cfg(feature = "file")]
-pub use rules::Reads;
 #[cfg(feature = "decide")]
 pub use resting::Resting;
+#[cfg(feature = "file")]
+pub use rules::Reads;
 pub use rules::{Chance, Draft, End, Offer, Perform, Rules, Unseen, World};
 pub use values::{
     Amounts, Args, Argument, MAX_AMOUNT, Meta, PlayerId, is_member_name, is_name, parse_duration_ms,

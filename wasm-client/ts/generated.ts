@@ -92,7 +92,7 @@ account?: PlayerId, };
  */
 export type PlayerId = string;
 
-export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link";
+export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link" | "time_repair";
 
 export type Outcome = "applied" | "refused";
 

@@ -26,7 +26,8 @@ pub fn chart(title: &str, days: &[Band<f64>], old: &[Band<f64>], unit: &str) -> 
         days.iter().enumerate().map(|(at, day)| format!("{:.1},{:.1}", x(at), y(of(day)))).collect()
     };
 
-    let mut svg = format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}">"#);
+    let mut svg =
+        format!(r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}">"#);
     for mark in [low, low / 2.0 + high / 2.0, high] {
         let (y, label) = (y(mark), short(mark));
         svg += &format!(r#"<path class="grid" d="M{LEFT} {y:.1}H{RIGHT}"/>"#);
@@ -37,12 +38,14 @@ pub fn chart(title: &str, days: &[Band<f64>], old: &[Band<f64>], unit: &str) -> 
     let mut band = points(days, |day| day.p90);
     band.extend(points(days, |day| day.p10).into_iter().rev());
     svg += &format!(r#"<polygon class="band" points="{}"/>"#, band.join(" "));
-    for (class, days) in [("old", old), ("median", days)].into_iter().filter(|of| !of.1.is_empty()) {
+    for (class, days) in [("old", old), ("median", days)].into_iter().filter(|of| !of.1.is_empty())
+    {
         let line = points(days, |day| day.median).join(" ");
         svg += &format!(r#"<polyline class="{class}" points="{line}"/>"#);
     }
     // Pointing at a day tells its figures, without a script. A long run has too many days for that.
-    for (place, Band { p10, median, p90 }) in days.iter().enumerate().filter(|_| days.len() <= 120) {
+    for (place, Band { p10, median, p90 }) in days.iter().enumerate().filter(|_| days.len() <= 120)
+    {
         let [p10, median, p90] = [*p10, *median, *p90].map(number);
         let band = if p10 == p90 { String::new() } else { format!(" ({p10} to {p90})") };
         svg += &format!(

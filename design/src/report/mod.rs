@@ -151,7 +151,8 @@ impl Comparison {
     }
 
     fn old_series(&self, new: &Series) -> Option<&Series> {
-        let is_same = |old: &&Series| [Some(&new.name), new.was.as_ref()].contains(&Some(&old.name));
+        let is_same =
+            |old: &&Series| [Some(&new.name), new.was.as_ref()].contains(&Some(&old.name));
         self.old_report()?.stats.iter().find(is_same)
     }
 

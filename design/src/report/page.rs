@@ -11,7 +11,8 @@ impl Comparison {
     pub fn to_html(&self) -> String {
         let (file, setting) = (escape(&self.file), escape(&self.setting()));
         let cards: String = self.report.stats.iter().map(|series| self.card(series)).collect();
-        let old_key = if self.old.is_some() { r#"<span class="key old">Before</span>"# } else { "" };
+        let old_key =
+            if self.old.is_some() { r#"<span class="key old">Before</span>"# } else { "" };
         let waiting = |report: &Report| -> Vec<_> {
             report.waiting.iter().map(|share| Band::of(vec![share * 100.0])).collect()
         };
@@ -66,7 +67,8 @@ action that they could not perform on any of their last three days of play.</p>
         let mut bars = String::new();
         for (class, sign, flows) in [("source", '+', sources), ("sink", '−', sinks)] {
             for (label, amount) in flows {
-                let (label, width, amount) = (escape(&label), amount / most * 100.0, number(amount));
+                let (label, width, amount) =
+                    (escape(&label), amount / most * 100.0, number(amount));
                 bars += &format!(
                     r#"<li class="{class}"><span>{label}</span><span><i style="width:{width:.1}%"></i></span><span>{sign}{amount}</span></li>"#
                 );
@@ -79,7 +81,8 @@ action that they could not perform on any of their last three days of play.</p>
 }
 
 fn listed(flows: &[Flow]) -> Vec<(String, f64)> {
-    let (main, rest) = flows.split_at(if flows.len() > MAX_FLOWS { MAX_FLOWS - 1 } else { flows.len() });
+    let (main, rest) =
+        flows.split_at(if flows.len() > MAX_FLOWS { MAX_FLOWS - 1 } else { flows.len() });
     let mut listed: Vec<_> = main.iter().map(|flow| (flow.label(), flow.per_player)).collect();
     if !rest.is_empty() {
         listed.push((format!("{} others", rest.len()), rest.iter().map(|of| of.per_player).sum()));

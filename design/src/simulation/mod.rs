@@ -50,7 +50,9 @@ pub fn simulate(
 ) -> Result<Report, String> {
     let most = MAX_RECORDS / (economy.actions.len() + economy.stats.len()).max(1);
     if plan.population.players > most {
-        return Err(format!("this economy is so large that at most {most} players can be simulated"));
+        return Err(format!(
+            "this economy is so large that at most {most} players can be simulated"
+        ));
     }
     let last = plan.start.checked_add((plan.days.min(100_000) as i64).days());
     if plan.days == 0 || plan.start.year() < 1971 || !last.is_ok_and(|last| last.year() < 2200) {
@@ -59,7 +61,8 @@ pub fn simulate(
     let game = Game::new(economy.clone());
     let stage = Stage::new(&game);
     let kinds = plan.population.roster().into_iter().map(|place| &plan.population.kinds[place]);
-    let mut bots: Vec<_> = kinds.zip(0..).map(|(of, n)| Bot::new(&stage, of, plan.seed, n)).collect();
+    let mut bots: Vec<_> =
+        kinds.zip(0..).map(|(of, n)| Bot::new(&stage, of, plan.seed, n)).collect();
     let (mut stock, mut queue) = (initial_stock(economy), Luck::new(plan.seed, u64::MAX));
     let (mut flows, mut summary) = (Flows::default(), Summary::new(&stage));
     let is_shared = economy.actions.values().any(|action| !action.take.is_empty());

@@ -86,12 +86,15 @@ impl Population {
             return Err(whole("a players file has at most 1 MiB"));
         }
         let population = read_toml(source, |root| Self {
-            players: root.optional("players", |n| n.number(1, MAX_PLAYERS)).unwrap_or(1000) as usize,
+            players: root.optional("players", |n| n.number(1, MAX_PLAYERS)).unwrap_or(1000)
+                as usize,
             kinds: root.optional("kinds", |node| kinds(node, economies)).unwrap_or_default(),
         })?;
         match population.kinds.iter().any(|kind| kind.share > 0.0) {
             true => Ok(population),
-            false => Err(whole("nobody plays: add a kind, such as [kinds.casual], with a `share` above 0")),
+            false => Err(whole(
+                "nobody plays: add a kind, such as [kinds.casual], with a `share` above 0",
+            )),
         }
     }
 
@@ -182,7 +185,8 @@ fn sessions(list: Node) -> Result<Vec<Time>, Mistake> {
 
 /// The action that the node's key names.
 fn action<'e>(node: Node, economies: &[&'e Economy]) -> Result<(&'e Economy, &'e Action), Mistake> {
-    let found = economies.iter().find_map(|&economy| Some((economy, economy.actions.get(node.key)?)));
+    let found =
+        economies.iter().find_map(|&economy| Some((economy, economy.actions.get(node.key)?)));
     found.ok_or_else(|| {
         let mistake = node.key_mistake(format!("the economy has no action `{}`", node.key));
         let names = economies.iter().flat_map(|economy| economy.actions.keys());
@@ -198,7 +202,9 @@ fn choice(node: Node, economy: &Economy, action: &Action) -> Result<Choice, Mist
     let items = if node.items().is_ok() { filled(node)?.items()? } else { vec![node] };
     if let Some(family) = family {
         let member = |item: Node| match item.text()? {
-            name if economy.has_stat(&format!("{family}.{name}")) => Ok(Argument::Text(name.into())),
+            name if economy.has_stat(&format!("{family}.{name}")) => {
+                Ok(Argument::Text(name.into()))
+            }
             name => Err(item.mistake(format!("the family `{family}` has no member {name:?}"))),
         };
         return items.into_iter().map(member).collect::<Result<_, _>>().map(Choice::OneOf);

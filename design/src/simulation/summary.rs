@@ -141,7 +141,11 @@ impl<'a> Summary<'a> {
             backend_only,
             uses_per_player: records.map(|of| of.uses as f64).sum::<f64>() / players,
             reached: firsts.len() as f64 / players,
-            first_affordable_ms: Band { p10: first_ms(10), median: first_ms(50), p90: first_ms(90) },
+            first_affordable_ms: Band {
+                p10: first_ms(10),
+                median: first_ms(50),
+                p90: first_ms(90),
+            },
             stuck,
         }
     }
@@ -151,7 +155,8 @@ impl<'a> Summary<'a> {
 fn obstacle(record: &Record, days_played: usize) -> Option<&Refusal> {
     let is_closed = record.last_open_day <= days_played.saturating_sub(STUCK_DAYS);
     let is_done = |refusal: &Refusal| {
-        let is_used_up = matches!(refusal.code, Code::LimitReached | Code::CoolingDown | Code::OverMax);
+        let is_used_up =
+            matches!(refusal.code, Code::LimitReached | Code::CoolingDown | Code::OverMax);
         is_used_up && record.uses > 0
     };
     record.last_refusal.as_ref().filter(|refusal| is_closed && !is_done(refusal))

@@ -31,7 +31,9 @@ impl Whims<'_> {
         let chosen = self.kind.args.get(self.entry.name);
         let argument = |(name, parameter): (&String, &Parameter)| {
             let value = match (chosen.and_then(|chosen| chosen.get(name)), &parameter.family) {
-                (Some(Choice::Between(low, high)), _) => Argument::Number(luck.between(*low, *high)),
+                (Some(Choice::Between(low, high)), _) => {
+                    Argument::Number(luck.between(*low, *high))
+                }
                 (Some(Choice::OneOf(members)), _) => luck.pick(members)?.clone(),
                 (None, Some(family)) => Argument::Text(self.member(family, failed, luck)?),
                 (None, None) => Argument::Number(number(parameter, failed, luck)),

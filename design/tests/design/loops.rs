@@ -23,7 +23,10 @@ fn market(price: &str, more: &str) -> String {
 fn a_loop_is_told_with_its_steps_and_its_gain() {
     warns(SMITHY, "a loop: buy_ore ×2, forge, sell_nail ×3 gains 1 gold,");
     assert_eq!(review(economy(SMITHY)).loops, 1);
-    warns("stats.gold.initial = 1\nactions.flip = { cost.gold = 1, reward.gold = 2 }", "flip gains 1 gold");
+    warns(
+        "stats.gold.initial = 1\nactions.flip = { cost.gold = 1, reward.gold = 2 }",
+        "flip gains 1 gold",
+    );
 }
 
 #[test]
@@ -34,8 +37,12 @@ fn a_trade_that_loses_or_breaks_even_is_no_loop() {
 
 #[test]
 fn each_mend_that_the_warning_suggests_silences_it() {
-    let mends =
-        ["cooldown = \"1s\"", "limit = { times = 9, per = \"day\" }", "farmable = true", "caller = \"server\""];
+    let mends = [
+        "cooldown = \"1s\"",
+        "limit = { times = 9, per = \"day\" }",
+        "farmable = true",
+        "caller = \"server\"",
+    ];
     for mend in mends {
         is_silent(&SMITHY.replace("forge = {", &format!("forge = {{ {mend},")));
     }
@@ -49,7 +56,8 @@ fn a_trade_that_needs_energy_is_no_loop_until_gold_buys_energy() {
         actions.quest = { cost = { energy = 5 }, reward = { gold = 10 } }
     "#;
     is_silent(quests);
-    let refill = |price| format!("{quests}actions.rest = {{ cost.gold = {price}, reward.energy = 20 }}");
+    let refill =
+        |price| format!("{quests}actions.rest = {{ cost.gold = {price}, reward.energy = 20 }}");
     is_silent(&refill(40));
     warns(&refill(39), "gains 1 gold");
 }
@@ -64,7 +72,8 @@ actions.quest = { cost.energy = 6, reward.gold = 35 }
 
 #[test]
 fn a_refill_counts_for_what_the_player_can_spend_of_it() {
-    let potion = |price| format!("{BAR}actions.potion = {{ cost.gold = {price}, refill = ['energy'] }}");
+    let potion =
+        |price| format!("{BAR}actions.potion = {{ cost.gold = {price}, refill = ['energy'] }}");
     warns(&potion(104), "potion, quest ×3 gains 1 gold");
     is_silent(&potion(105));
 }
@@ -96,7 +105,8 @@ fn a_discount_that_only_a_later_player_has_is_found() {
 
 #[test]
 fn a_gain_that_a_rising_price_ends_is_no_false_alarm() {
-    let rising = market("1 + level", "").replace("reward = { gem = 1 }", "reward = { gem = 1, level = 1 }");
+    let rising =
+        market("1 + level", "").replace("reward = { gem = 1 }", "reward = { gem = 1, level = 1 }");
     is_silent(&rising);
 }
 

@@ -36,7 +36,9 @@ fn an_argument_is_read_and_a_missing_one_is_asked_for() {
     let rig = |given: &[_]| odds(&economy(CHESTS), "rig", given, 1);
     assert_eq!(rig(&[("luck".into(), "3".into())]).unwrap().prizes[1].chance, 0.75);
     for given in [&[][..], &[("luck".into(), "10".into())]] {
-        assert!(rig(given).unwrap_err().contains("--arg luck=VALUE, with a whole number from 0 to 9"));
+        assert!(
+            rig(given).unwrap_err().contains("--arg luck=VALUE, with a whole number from 0 to 9")
+        );
     }
 }
 

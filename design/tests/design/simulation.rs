@@ -1,5 +1,7 @@
 use serde_json::{Value, json};
-use statledger_design::{Comparison, DEFAULT_PLAYERS, DEFAULT_START, Plan, Population, Report, simulate};
+use statledger_design::{
+    Comparison, DEFAULT_PLAYERS, DEFAULT_START, Plan, Population, Report, simulate,
+};
 
 use crate::economy;
 
@@ -28,7 +30,8 @@ fn named(report: &Report, list: &str, name: &str) -> Value {
 #[test]
 fn a_stat_is_followed_day_by_day_with_what_creates_and_drains_it() {
     let gold = named(&run(WAGES, DAILY, 1, 1), "stats", "gold");
-    let medians: Vec<_> = gold["days"].as_array().unwrap().iter().map(|day| &day["median"]).collect();
+    let medians: Vec<_> =
+        gold["days"].as_array().unwrap().iter().map(|day| &day["median"]).collect();
     assert_eq!(json!(medians), json!([10.0, 20.0, 0.0, 10.0, 20.0, 30.0, 40.0]));
     assert_eq!(gold["sources"], json!([{ "action": "work", "per_player": 70.0 }]));
     assert_eq!(gold["sinks"], json!([{ "action": "buy_sword", "per_player": 30.0 }]));
@@ -37,12 +40,16 @@ fn a_stat_is_followed_day_by_day_with_what_creates_and_drains_it() {
 #[test]
 fn it_tells_when_an_action_is_first_affordable_and_where_players_are_stuck() {
     let report = run(WAGES, DAILY, 1, 1);
-    let (sword, castle) = (named(&report, "actions", "buy_sword"), named(&report, "actions", "buy_castle"));
+    let (sword, castle) =
+        (named(&report, "actions", "buy_sword"), named(&report, "actions", "buy_castle"));
     let first_hour = sword["first_affordable_ms"]["median"].as_i64().unwrap() / 3_600_000;
     assert!((47..=48).contains(&first_hour), "{sword}");
     assert_eq!(sword["stuck"], json!([]));
     assert_eq!(castle["first_affordable_ms"]["median"], Value::Null);
-    assert_eq!(castle["stuck"], json!([{ "code": "insufficient", "subject": "gold", "share": 1.0 }]));
+    assert_eq!(
+        castle["stuck"],
+        json!([{ "code": "insufficient", "subject": "gold", "share": 1.0 }])
+    );
 }
 
 #[test]
@@ -59,14 +66,17 @@ fn kinds_of_player_keep_their_days_preferences_and_purchases() {
 
 #[test]
 fn players_share_a_pools_stock() {
-    let limited = format!("pools.swords.initial = 5\n{}", WAGES.replace("cost.gold = 30", "take.swords = 1"));
+    let limited =
+        format!("pools.swords.initial = 5\n{}", WAGES.replace("cost.gold = 30", "take.swords = 1"));
     assert_eq!(named(&run(&limited, DAILY, 1, 2), "actions", "buy_sword")["uses_per_player"], 0.25);
 }
 
 #[test]
 fn the_seed_decides_the_result_and_the_threads_do_not() {
-    let (collector, players) =
-        (include_str!("../../../examples/collector.toml"), DEFAULT_PLAYERS.replacen("= 1000", "= 40", 1));
+    let (collector, players) = (
+        include_str!("../../../examples/collector.toml"),
+        DEFAULT_PLAYERS.replacen("= 1000", "= 40", 1),
+    );
     let first = run(collector, &players, 1, 1);
     assert_eq!(first, run(collector, &players, 1, 3));
     assert_ne!(first.stats, run(collector, &players, 2, 1).stats);
@@ -74,9 +84,15 @@ fn the_seed_decides_the_result_and_the_threads_do_not() {
 
 #[test]
 fn the_page_needs_nothing_else_and_keeps_a_files_name_as_text() {
-    let of = |source, file: &str, old| Comparison { file: file.into(), report: run(source, DAILY, 1, 1), old };
+    let of = |source, file: &str, old| Comparison {
+        file: file.into(),
+        report: run(source, DAILY, 1, 1),
+        old,
+    };
     let page = of(WAGES, "<script>.toml", Some(Box::new(of(WAGES, "old.toml", None)))).to_html();
-    assert!(page.contains("<svg") && page.contains("&lt;script&gt;.toml") && page.contains("old.toml"));
+    assert!(
+        page.contains("<svg") && page.contains("&lt;script&gt;.toml") && page.contains("old.toml")
+    );
     assert!(["<script", "src=", "<link"].iter().all(|tag| !page.contains(tag)));
 }
 

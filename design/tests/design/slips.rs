@@ -4,7 +4,8 @@ use crate::{is_silent, warns};
 
 #[test]
 fn a_cost_that_nothing_supplies_is_a_warning() {
-    let door = "stats = { key = {}, gold = {} }\nactions.open = { cost.key = 1, reward.gold = 5 }\n";
+    let door =
+        "stats = { key = {}, gold = {} }\nactions.open = { cost.key = 1, reward.gold = 5 }\n";
     warns(door, "`open` has a cost in `key` that nobody can ever pay, since nothing supplies it");
     is_silent(&format!("{door}actions.award = {{ caller = \"server\", reward.key = 1 }}"));
     is_silent(&door.replace("key = {}", "key.initial = 1"));
@@ -55,7 +56,8 @@ fn a_reward_that_trusts_a_players_argument_is_a_warning() {
     is_silent(&format!("{finish}caller = \"server\""));
     is_silent(&finish.replace("cost.ticket = 1", "cost.ticket = \"$score\""));
 
-    let held = finish.replace("args.score.max = 100", "hold = { timeout = \"1m\", args.score.max = 100 }");
+    let held =
+        finish.replace("args.score.max = 100", "hold = { timeout = \"1m\", args.score.max = 100 }");
     warns(&held, "settled_by");
     is_silent(&held.replace("timeout", "settled_by = \"server\", timeout"));
 }

@@ -16,7 +16,11 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn root(source: &'a str, value: &'a Spanned<DeValue<'a>>, findings: &'a Findings) -> Self {
+    pub(super) fn root(
+        source: &'a str,
+        value: &'a Spanned<DeValue<'a>>,
+        findings: &'a Findings,
+    ) -> Self {
         Self { key: "the file", key_span: (0, 0), value, source, findings }
     }
 

@@ -1,7 +1,9 @@
 //! All that a shop shows of an action, worked out by the code that would run it.
 
 use super::{Draft, Perform, Unseen, action::Order, payout::product};
-use crate::{Amounts, Args, Caller, Cause, MAX_AMOUNT, Refusal, formula::evaluate::Dice, values::add_to};
+use crate::{
+    Amounts, Args, Caller, Cause, MAX_AMOUNT, Refusal, formula::evaluate::Dice, values::add_to,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Offer {

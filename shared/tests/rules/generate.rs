@@ -170,7 +170,14 @@ fn action_with(name: &str, has_args: bool) -> BoxedStrategy<String> {
         key(
             "when",
             0.25,
-            quoted(&["during(evening)", "not during(t)", "level < 4", "a > 2", "week() % 2", "total(gem) < 4"]),
+            quoted(&[
+                "during(evening)",
+                "not during(t)",
+                "level < 4",
+                "a > 2",
+                "week() % 2",
+                "total(gem) < 4",
+            ]),
         ),
         key("start", 0.25, one_of(&["{ t = \"2h\" }", "{ t = \"5m * level\" }"])),
         key("stop", 0.1, one_of(&["[\"t\"]"])),
@@ -206,7 +213,8 @@ fn with_dependent_key(action: String) -> BoxedStrategy<String> {
         () if action.contains("limit =") => format!("1 + uses({name})"),
         () => "1 + level % 3".into(),
     };
-    let line = if action.contains("loot =") { format!("rolls = \"{rolls}\"\n") } else { String::new() };
+    let line =
+        if action.contains("loot =") { format!("rolls = \"{rolls}\"\n") } else { String::new() };
     let scored = action.contains("score") && !action.contains("\nreward =");
     let reward = if scored { "reward = { b = \"$score\" }\n" } else { "" };
     select(vec![format!("{action}{reward}"), format!("{action}{reward}{line}")]).boxed()

@@ -44,8 +44,12 @@ fn play(source: &str, steps: Vec<Step>) -> Table {
                     Op::Reverse(Reverse { receipt: command.id, partial, ..Reverse::default() }),
                 )
             }
-            Step::Perform { player, action, quantity, pick } => (player, Op::Perform(table.request(action, quantity, pick))),
-            Step::EndHold { player, end, pick } => (player, table.end_oldest_hold(player, end, pick)),
+            Step::Perform { player, action, quantity, pick } => {
+                (player, Op::Perform(table.request(action, quantity, pick)))
+            }
+            Step::EndHold { player, end, pick } => {
+                (player, table.end_oldest_hold(player, end, pick))
+            }
             Step::Adjust { player, stat, add } => {
                 (player, Op::Adjust(Adjust { add: one(stat, add), ..Adjust::default() }))
             }

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use statledger_shared::{
-    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player, PlayerId,
-    PlayerView, Receipt, Refusal, RefusalCode, Rules,
+    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player,
+    PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Rules,
     decide::{Account, Answer, Facts, ReceiptLookup, Rejection, Request, Secrets, Stock, decide},
     file,
 };
@@ -68,7 +68,8 @@ impl Table {
     pub fn end_oldest_hold(&self, number: usize, end: End, pick: usize) -> Op {
         let hold = self.stored(number).holds.first();
         let deferred = hold.and_then(|hold| hold.deferred.as_ref()).filter(|_| end == End::Commit);
-        let action = deferred.map(|it| &self.economies[it.economy as usize - 1].actions[&it.action]);
+        let action =
+            deferred.map(|it| &self.economies[it.economy as usize - 1].actions[&it.action]);
         let args = arguments(action.into_iter().flat_map(|action| &action.commit_args), pick);
         Op::EndHold(EndHold { args, ..EndHold::new(hold.map_or(Uuid::nil(), |hold| hold.id), end) })
     }

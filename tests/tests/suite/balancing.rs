@@ -23,15 +23,19 @@ async fn a_loop_is_a_warning_on_every_way_to_publish_and_is_published() {
     let checked = call.body("application/toml", FLIP).await.ok();
     assert!(checked["warnings"].to_string().contains(LOOP), "{checked}");
     let (_folder, path) = rules_file(FLIP);
-    assert!(game.command(&["economy", "push", &path, "--dry-run"]).await.succeeded().contains(LOOP));
+    assert!(
+        game.command(&["economy", "push", &path, "--dry-run"]).await.succeeded().contains(LOOP)
+    );
     assert!(game.publish(FLIP).await.ok()["warnings"].to_string().contains(LOOP));
     game.player("alice").await.act("flip").await.applied();
 }
 
 #[tokio::test]
 async fn the_shipped_economies_have_no_warnings_and_silence_is_called_no_proof() {
-    let examples = fs::read_dir(format!("{ROOT}/examples")).unwrap().map(|file| file.unwrap().path());
-    let others = ["server/assets", "web/game"].map(|folder| format!("{ROOT}/{folder}/economy.toml"));
+    let examples =
+        fs::read_dir(format!("{ROOT}/examples")).unwrap().map(|file| file.unwrap().path());
+    let others =
+        ["server/assets", "web/game"].map(|folder| format!("{ROOT}/{folder}/economy.toml"));
     for path in examples.map(|path| path.display().to_string()).chain(others) {
         let said = statledger(&["economy", "check", &path, "--strict"]).await.succeeded();
         assert!(said.contains("no proof"), "{said}");
@@ -50,7 +54,9 @@ async fn odds_prints_each_prize() {
 #[tokio::test]
 async fn simulate_shows_a_change_beside_the_old_file_and_writes_over_no_input() {
     let wages = |gold: i64| {
-        format!("[stats.gold]\n[actions.work]\nreward.gold = {gold}\nlimit = {{ times = 1, per = \"day\" }}")
+        format!(
+            "[stats.gold]\n[actions.work]\nreward.gold = {gold}\nlimit = {{ times = 1, per = \"day\" }}"
+        )
     };
     let ((folder, new), (_old, old)) = (rules_file(&wages(70)), rules_file(&wages(30)));
     let (_players, players) = rules_file("players = 5\n[kinds.daily]");

@@ -231,7 +231,8 @@ async fn export_follows_it_and_resumes_after_the_cursor_of_any_line(setup: Setup
 async fn the_recipe_in_the_docs_loads_each_receipt_into_postgresql_once() {
     let block = |language: &str, start: &str| {
         let blocks = include_str!("../../../docs/feed.md").split("```");
-        let mut blocks = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+        let mut blocks =
+            blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
         blocks.find(|block| block.starts_with(start)).unwrap()
     };
     let (game, warehouse) =

@@ -3,7 +3,8 @@
 use crate::commands::rules_file;
 use crate::prelude::*;
 
-const CABINS: &str = "[stats.cabins]\n[stats.gold]\n[actions.gift]\nreward = { gold = 1 }\nfarmable = true\n";
+const CABINS: &str =
+    "[stats.cabins]\n[stats.gold]\n[actions.gift]\nreward = { gold = 1 }\nfarmable = true\n";
 
 async fn check(game: &Game, economy: &str) -> Value {
     let call = game.admin.request("POST", "/v1/admin/economy/check");

@@ -80,7 +80,8 @@ impl<'a> Bot<'a> {
             let start_ms = self.stage.instant_ms(date, *time) + self.habits.between(0, LATENESS_MS);
             let attends = self.habits.fraction() < self.kind.attendance && is_play_day;
             if self.player.created_ms.is_none() {
-                self.player = flows.book(self.stage, self.stage.game.rules().create(start_ms), None);
+                self.player =
+                    flows.book(self.stage, self.stage.game.rules().create(start_ms), None);
             } else if !attends {
                 continue;
             }
@@ -130,7 +131,8 @@ impl<'a> Bot<'a> {
             if self.perform(&mut draft, number, &request, Caller::Server) {
                 self.note_open(number, draft.player());
                 // Counted from when it was due, or a daily purchase would slip by a session each day.
-                let from_ms = if now_ms - due_ms < *every_ms { due_ms } else { now_ms - LATENESS_MS };
+                let from_ms =
+                    if now_ms - due_ms < *every_ms { due_ms } else { now_ms - LATENESS_MS };
                 self.records[number].next_purchase_ms = from_ms + every_ms;
             }
             self.keep(draft, Some(number), flows);

@@ -74,7 +74,12 @@ impl<'a> Bot<'a> {
         None
     }
 
-    pub(super) fn request(&mut self, number: usize, player: &Player, failed: u32) -> Cow<'a, Perform> {
+    pub(super) fn request(
+        &mut self,
+        number: usize,
+        player: &Player,
+        failed: u32,
+    ) -> Cow<'a, Perform> {
         let (stage, kind) = (self.stage, self.kind);
         let entry = &stage.actions[number];
         let mut request = Cow::Borrowed(&entry.request);

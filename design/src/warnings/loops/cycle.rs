@@ -93,7 +93,8 @@ fn solve_among(
 fn leftovers(moves: &Moves, place: usize, places: &[usize]) -> Changes {
     let refill = &moves.all[place].action.refill;
     let bars = moves.changes(place).iter();
-    let bars = bars.filter(|(stat, by)| *by > 0.0 && refill.iter().any(|of| of == moves.stat(*stat)));
+    let bars =
+        bars.filter(|(stat, by)| *by > 0.0 && refill.iter().any(|of| of == moves.stat(*stat)));
     let leftover = |&(stat, bar): &(usize, f64)| {
         let changes = places.iter().flat_map(|place| moves.changes(*place));
         let prices = changes.filter(|(of, by)| *of == stat && *by < 0.0);
@@ -138,12 +139,13 @@ fn for_money(
     solve_among(moves, places, Goal::MostOf(money), budget)
 }
 
-/// The likeliest money comes first: what players start with, and then what the file has first.
-fn rank(moves: &Moves, stat: usize) -> (bool, usize) {
+/// The likeliest money comes first: what is no bar of energy, then what players start with, and then
+/// what the file has first.
+fn rank(moves: &Moves, stat: usize) -> (bool, bool, usize) {
     let (economy, name) = (moves.game.economy(), moves.stat(stat));
-    let Some(rules) = economy.stats.get(name) else { return (true, usize::MAX) };
+    let Some(rules) = economy.stats.get(name) else { return (true, true, usize::MAX) };
     let place = economy.order.stats.iter().position(|stat| stat == name);
-    (rules.initial == 0, place.unwrap_or(usize::MAX))
+    (rules.regen.is_some(), rules.initial == 0, place.unwrap_or(usize::MAX))
 }
 
 fn net(moves: &Moves, mix: &Mix) -> Changes {

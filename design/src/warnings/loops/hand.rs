@@ -2,9 +2,7 @@
 
 use std::mem;
 
-use statledger_shared::{
-    Caller, Cause, Draft, End, Perform, Player, Refusal, RefusalCode as Code,
-};
+use statledger_shared::{Caller, Cause, Draft, End, Perform, Player, Refusal, RefusalCode as Code};
 use uuid::Uuid;
 
 use super::{budget::Budget, moves::Move};
@@ -49,7 +47,8 @@ impl<'a> Hand<'a> {
         let (player, changes, detail) = draft.finish();
         self.player = before.filter(|_| outcome.is_err()).unwrap_or(player);
         outcome?;
-        let moved = changes.into_iter().filter(|c| !matches!(c.cause, Cause::Hold | Cause::Release));
+        let moved =
+            changes.into_iter().filter(|c| !matches!(c.cause, Cause::Hold | Cause::Release));
         let spent = detail.spent.into_iter().map(|(stat, amount)| (stat, -amount));
         Ok(moved.map(|change| (change.stat, change.delta)).chain(spent).collect())
     }

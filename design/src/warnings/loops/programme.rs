@@ -29,7 +29,10 @@ pub fn solve(columns: &[&Column], goal: Goal, budget: &Budget) -> Option<Mix> {
     let times = variables.add_vector(variable().min(0), columns.len());
     let mut rows = BTreeMap::<usize, Vec<_>>::new();
     for (column, times) in columns.iter().zip(&times) {
-        column.changes.iter().for_each(|(stat, by)| rows.entry(*stat).or_default().push((*times, *by)));
+        column
+            .changes
+            .iter()
+            .for_each(|(stat, by)| rows.entry(*stat).or_default().push((*times, *by)));
     }
     let size: usize = rows.values().map(Vec::len).sum();
 

@@ -69,7 +69,8 @@ async fn a_schema_that_is_added_or_forgotten_starts_no_empty_ledger_beside_the_r
     let mut game = Game::start(Setup::Postgres, POINTS).await;
     game.player("alice").await.act("spend").await.applied();
     game.servers[0].stop().await;
-    let (url, serve) = (&game.database.url, ["serve", "--listen=127.0.0.1:0", "--schema=statledger"]);
+    let (url, serve) =
+        (&game.database.url, ["serve", "--listen=127.0.0.1:0", "--schema=statledger"]);
     game.command(&serve).await.failed_saying(&["another schema (public)"]);
 
     follow_docs(url, "Moving a ledger into a schema").await;
@@ -92,6 +93,8 @@ async fn the_roles_of_the_docs_can_serve_and_audit_and_no_other_reaches_the_secr
         let plan = Game::plan(Setup::Postgres, POINTS).database(&as_role(role));
         plan.flags(&["--schema=statledger"]).start().await
     };
+    postgres.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC").await;
+    failed_start(&as_role("anon"), &["permission denied", "as a role that may"]).await;
     start("postgres").await;
     follow_docs(&postgres.url, "Roles").await;
 
@@ -109,8 +112,6 @@ async fn the_roles_of_the_docs_can_serve_and_audit_and_no_other_reaches_the_secr
         let denied = other.execute("SELECT token_secret FROM statledger.ledger").await;
         assert!(denied.unwrap_err().to_string().contains("permission denied"));
     }
-    postgres.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC").await;
-    failed_start(&as_role("anon"), &["permission denied", "as a role that may"]).await;
 }
 
 #[tokio::test]

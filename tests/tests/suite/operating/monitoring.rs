@@ -49,7 +49,9 @@ async fn metrics_show_redis_hits_and_the_breaker() {
 #[tokio::test]
 async fn a_json_log_has_each_requests_id_and_a_refusal_is_no_error_in_it() {
     let flags = ["--log-format=json", "--log-level=debug"];
-    let game = Game::plan(Setup::Sqlite, POINTS).real_time().flags(&flags).start().await;
+    // Without a source of points, publishing would log a warning.
+    let economy = format!("{POINTS}\n[actions.award]\ncaller = 'server'\nreward.points = 1");
+    let game = Game::plan(Setup::Sqlite, &economy).real_time().flags(&flags).start().await;
     let alice = game.player("alice").await;
     let refused = alice.act("splurge").await;
     refused.refused("insufficient");
@@ -89,12 +91,17 @@ async fn no_secret_reaches_the_log_even_at_its_most_talkative() {
     alice.with_token(&format!("{key}0")).get("").await.with_status(401);
     alice.get(&format!("?access_token={token}")).await.with_status(400);
     redis.kill().await;
+    eventually("Redis is missed", async || {
+        alice.get("").await.ok();
+        game.servers[0].log().contains("Redis is down")
+    })
+    .await;
     game.database_link().cut();
     alice.act("spend").await.with_status(503);
     game.servers[0].kill().await;
 
     let log = game.servers[0].log();
-    assert!(log.contains("/v1/admin/tokens") && log.contains("Redis is down"), "{log}");
+    assert!(log.contains("/v1/admin/tokens"), "{log}");
     let guest_token = guest["token"].as_str().unwrap();
     for secret in [ADMIN_KEY, TOKEN_SECRET, &key, &token, guest_token, redis_password] {
         assert!(!log.contains(secret), "{secret} is in the log");

@@ -75,7 +75,8 @@ fn arguments(economy: &Economy, action: &Action, most: usize, budget: &Budget) -
         if budget.spend(members.len().max(all.len()) as u64 / 8).is_none() {
             return Vec::new();
         }
-        let each = |args| members.iter().map(move |of| with(args, name, Argument::Text(of.clone())));
+        let each =
+            |args| members.iter().map(move |of| with(args, name, Argument::Text(of.clone())));
         all = all.iter().flat_map(each).take(most + 1).collect();
     }
     if all.len() > most {

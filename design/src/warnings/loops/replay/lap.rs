@@ -35,7 +35,14 @@ impl<'a, 'm> Lap<'a, 'm> {
             Step { place, times, due, made: 0, changes: Vec::new() }
         };
         let steps = cycle.steps.iter().map(step).collect();
-        Self { moves, supply, steps, waste: &cycle.waste, keys: Vec::new(), key_changes: Vec::new() }
+        Self {
+            moves,
+            supply,
+            steps,
+            waste: &cycle.waste,
+            keys: Vec::new(),
+            key_changes: Vec::new(),
+        }
     }
 
     pub fn play(mut self, hand: &mut Hand, rounds: usize) -> Result<Played<'m>, Failure> {
@@ -86,7 +93,8 @@ impl<'a, 'm> Lap<'a, 'm> {
         let locked = blocked.iter().find(|(_, refusal)| refusal.code == Code::ConditionNotMet);
         let Some((locked, _)) = locked else { return false };
         let is_key = |(_, key): &(usize, &Move)| {
-            key.request.args.is_empty() && !(key.action.stop.is_empty() && key.action.set.is_empty())
+            key.request.args.is_empty()
+                && !(key.action.stop.is_empty() && key.action.set.is_empty())
         };
         for (place, key) in self.moves.all.iter().enumerate().filter(is_key).take(MAX_KEYS) {
             let mut tried = hand.clone();

@@ -86,7 +86,8 @@ async fn check_no_other_ledger_was_meant(
         WHERE relname = 'pool_holds_due'
             AND (current_schema() IS NULL OR $1 AND current_schema() = 'public')
         ORDER BY 1";
-    let others: Vec<String> = sqlx::query_scalar(sql).bind(schema.is_none()).fetch_all(conn).await?;
+    let others: Vec<String> =
+        sqlx::query_scalar(sql).bind(schema.is_none()).fetch_all(conn).await?;
     let Some(first) = others.first() else { return Ok(()) };
     bail!(
         "this database already has a ledger in another schema ({}), and nothing was changed: pass \
