@@ -178,7 +178,8 @@ impl<'a> Growth<'a> {
             // What is held cannot drain, and time spent at either end is not banked.
             let lowest = i128::from(self.held - self.total) * unit;
             let highest = (i128::from(self.gap()) * unit).max(self.fraction);
-            let earned = self.fraction.saturating_add(gain).clamp(lowest, highest);
+            // The panic of `clamp` would add the printing of an `i128` to what players download.
+            let earned = self.fraction.saturating_add(gain).max(lowest).min(highest);
             let whole = earned.div_euclid(unit);
             self.fraction = earned - whole * unit;
             self.add(Cause::Rate, whole as i64);

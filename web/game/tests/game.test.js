@@ -171,6 +171,8 @@ test("without a network the game loads, plays through two refills, and keeps it 
   await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
   await profile.setOffline(true);
   await reads(page, "#status", /Offline/);
+  // Chromium may let a request slip out during a reload, and its commands must not be in the future.
+  await own.call("POST", "/admin/clock", { advance: "10m" });
   for (let bars = 1; bars <= 3; bars++) {
     await reads(page, "#energy", /^20 /);
     for (let quests = 0; quests < 5; quests++) await act(page, "quest");
@@ -180,7 +182,6 @@ test("without a network the game loads, plays through two refills, and keeps it 
   }
   await reads(page, "[data-stat=gold]", /^170$/);
 
-  await own.call("POST", "/admin/clock", { advance: "10m" });
   await profile.setOffline(false);
   await reads(page, "#history", /#16/);
   const { stats } = await own.player(await page.textContent("#player"));
