@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { launch, newProfile } from "../../testing/browser.js";
+import { cableTo } from "../../testing/cable.js";
 import { eventually, startServer, statledger } from "../../testing/server.js";
 
 const ECONOMY = "web/game/economy.toml";
@@ -163,16 +164,16 @@ test("offline, the bar regenerates and what is shared needs the network", async 
 
 test("without a network the game loads, plays through two refills, and keeps it all", async (t) => {
   const own = await ownServer(t);
+  const cable = await cableTo(t, own.url);
   const profile = await newProfile(t, browser);
   const page = await profile.newPage();
   await page.clock.install();
-  await page.goto(own.url);
+  await page.goto(cable.url);
   await reads(page, "#status", /^Online$/);
   await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  cable.pull();
   await profile.setOffline(true);
   await reads(page, "#status", /Offline/);
-  // Chromium may let a request slip out during a reload, and its commands must not be in the future.
-  await own.call("POST", "/admin/clock", { advance: "10m" });
   for (let bars = 1; bars <= 3; bars++) {
     await reads(page, "#energy", /^20 /);
     for (let quests = 0; quests < 5; quests++) await act(page, "quest");
@@ -182,6 +183,8 @@ test("without a network the game loads, plays through two refills, and keeps it 
   }
   await reads(page, "[data-stat=gold]", /^170$/);
 
+  await own.call("POST", "/admin/clock", { advance: "10m" });
+  cable.plug();
   await profile.setOffline(false);
   await reads(page, "#history", /#16/);
   const { stats } = await own.player(await page.textContent("#player"));

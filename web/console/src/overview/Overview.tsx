@@ -95,7 +95,17 @@ function Commands({ commands, since_ms, now_ms }: Sums): VNode {
           {rows.map(({ name, applied, refused, why }) => (
             <tr key={name}>
               <td>
-                {name.startsWith("(") ? sourceName(name, title) : <a href={href("uses") + queryText({ action: name, since: since_ms, until: now_ms + 1 })}>{name}</a>}
+                {name.startsWith("(") ? (
+                  sourceName(name, title)
+                ) : (
+                  <a
+                    href={
+                      href("uses") + queryText({ action: name, since: since_ms, until: now_ms + 1 })
+                    }
+                  >
+                    {name}
+                  </a>
+                )}
                 <p class="dim small narrow-only">{why}</p>
               </td>
               <td class="number">{number(applied)}</td>

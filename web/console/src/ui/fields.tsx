@@ -118,4 +118,3 @@ export function NameField({ label, names, value, set }: NameProps): VNode {
     </div>
   );
 }
-
