@@ -19,7 +19,9 @@ pub(crate) fn predict<'e>(
         let mut draft = rules.draft(player, at_ms);
         // One that would now be refused changes nothing, and the server still gets the last word.
         match &entry.op {
-            Op::Perform(perform) => draft.replay(entry.id, perform),
+            Op::Perform(perform) => {
+                drop(draft.attempt(entry.id, perform, Caller::Player, &mut Unseen))
+            }
             op => drop(apply(&mut draft, entry.id, op)),
         }
         player = draft.into_player();

@@ -62,19 +62,24 @@ impl<'e> Draft<'e> {
         Ok(())
     }
 
-    /// Performs a command that a client has queued, unless it would be refused. Nobody hears that
-    /// refusal, so the search for the end of its wait is left out.
-    pub fn replay(&mut self, id: Uuid, request: &Perform) {
-        self.hear_from(Caller::Player);
+    /// As [`Draft::perform`], for a queued or simulated command. Nobody hears its refusal, so the
+    /// slow search for the end of its wait is left out.
+    pub fn attempt(
+        &mut self,
+        id: Uuid,
+        request: &Perform,
+        caller: Caller,
+        world: &mut dyn World,
+    ) -> Result<(), Refusal> {
+        self.hear_from(caller);
         let request = &*self.economy.present(request);
-        if let Ok(order) = self.admit(request, Caller::Player)
-            && let Ok(price) = self.afford(&order, request.max_cost.as_ref(), &Unseen)
-        {
-            self.carry_out(id, request, order, price, &mut Unseen);
-        }
+        let order = self.admit(request, caller)?;
+        let price = self.afford(&order, request.max_cost.as_ref(), world)?;
+        self.carry_out(id, request, order, price, world);
+        Ok(())
     }
 
-    pub(super) fn carry_out(
+    fn carry_out(
         &mut self,
         id: Uuid,
         request: &Perform,

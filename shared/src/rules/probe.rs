@@ -1,7 +1,5 @@
 //! What the designers' tools ask of the rules. They try millions of commands, and want averages.
 
-use uuid::Uuid;
-
 use super::{Draft, Perform, World};
 use crate::{Args, Caller, Economy, Formula, Refusal, formula::Source};
 
@@ -37,21 +35,6 @@ impl Draft<'_> {
     /// As [`Draft::check`], without the slow search for the end of the wait.
     pub fn obstacle(&self, request: &Perform, world: &dyn World) -> Option<Refusal> {
         self.admit(request, Caller::Player).and_then(|order| self.afford(&order, None, world)).err()
-    }
-
-    /// As [`Draft::perform`], likewise.
-    pub fn attempt(
-        &mut self,
-        id: Uuid,
-        request: &Perform,
-        caller: Caller,
-        world: &mut dyn World,
-    ) -> Result<(), Refusal> {
-        self.hear_from(caller);
-        let order = self.admit(request, caller)?;
-        let price = self.afford(&order, None, world)?;
-        self.carry_out(id, request, order, price, world);
-        Ok(())
     }
 
     /// What one unit costs, whether or not it could run. `None` if that has no value, or if time must

@@ -17,13 +17,13 @@ pub fn repeatable<'a>(game: &'a Game, budget: &Budget) -> Vec<Move<'a>> {
     let waived: BTreeSet<_> = waived.map(|stat| group_of(stat)).collect();
     let mut moves = Vec::new();
     for (name, action) in game.actions().filter(|(_, action)| may_repeat(action)) {
-        if budget.spend(game.effort(action)).is_none() {
+        let effort = game.effort(action);
+        if budget.spend(effort).is_none() {
             break;
         }
         let can_change = reads_the_moment(economy, action)
             || action.cost.keys().any(|stat| waived.contains(group_of(stat)));
         let room = MAX_MOVES_OF_ACTION.min(MAX_MOVES - moves.len());
-        let effort = game.effort(action);
         for all in arguments(economy, action, room, budget) {
             let (args, commit_args) =
                 all.into_iter().partition(|(name, _)| action.args.contains_key(name));
