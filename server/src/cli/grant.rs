@@ -15,11 +15,11 @@ use statledger_shared::{
 };
 use uuid::Uuid;
 
-use super::{DatabaseFlag, LogFormat, progress, sheet, start_log};
+use super::{DatabaseFlag, progress, sheet};
 use crate::{
     json::word,
     ledger::{self, Ledger, Pacer, scans::Walk},
-    store::{self, Access, Database, PlayerSummary},
+    store::{self, Database, PlayerSummary},
     text,
 };
 
@@ -102,17 +102,14 @@ struct Summary {
 
 impl Grant {
     pub async fn run(self) -> anyhow::Result<()> {
-        start_log(tracing::Level::WARN, LogFormat::Text);
         text::check_reason(&self.reason).map_err(|error| anyhow!(error))?;
         let mut sheet = None;
         if let Some(file) = &self.file {
             eprintln!("Checking {}…", file.display());
             sheet = Some((file, text::read(file, sheet::HOW_TO_SAVE)?));
         }
-        let access = if self.dry_run { Access::DryRun } else { Access::Write };
-        let database = self.database.open(access).await?;
-        ensure!(database.now().await?.economy > 0, "this database has no economy yet");
-        let ledger = Ledger::open(database.clone(), self.redis.as_deref()).await?;
+        let (database, ledger) =
+            self.database.open_ledger(!self.dry_run, self.redis.as_deref()).await?;
         let summary = match sheet {
             Some((file, text)) => self.pay_sheet(&ledger, &database, file, &text).await?,
             None => self.pay_all(&ledger, &database).await?,

@@ -19,7 +19,7 @@ mod stats;
 mod typescript;
 mod uses;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, process::ExitCode, sync::Arc};
 
 use clap::{
     ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum,
@@ -29,7 +29,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tracing_subscriber::EnvFilter;
 
 use crate::{
-    ledger::Publisher,
+    ledger::{Ledger, Publisher},
     store::{Access, Database},
 };
 
@@ -100,6 +100,18 @@ impl DatabaseFlag {
             Publisher::new(database.clone()).outline_earlier_versions().await?;
         }
         Ok(database)
+    }
+
+    /// For a command that works on the players of a ledger that has been served before.
+    async fn open_ledger(
+        &self,
+        writes: bool,
+        redis: Option<&str>,
+    ) -> anyhow::Result<(Database, Arc<Ledger>)> {
+        start_log(tracing::Level::WARN, LogFormat::Text);
+        let database = self.open(if writes { Access::Write } else { Access::DryRun }).await?;
+        anyhow::ensure!(database.now().await?.economy > 0, "this database has no economy yet");
+        Ok((database.clone(), Ledger::open(database, redis).await?))
     }
 }
 

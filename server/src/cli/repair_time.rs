@@ -3,12 +3,8 @@
 use anyhow::ensure;
 use clap::Args;
 
-use super::{ACTOR, DatabaseFlag, LogFormat, confirm, start_log};
-use crate::{
-    clock::instant_text,
-    ledger::{Ledger, TimeRepair},
-    store::Access,
-};
+use super::{ACTOR, DatabaseFlag, confirm};
+use crate::{clock::instant_text, ledger::TimeRepair};
 
 /// Bring back the times that a jump of the database's clock left in the future
 #[derive(Args)]
@@ -33,12 +29,9 @@ pub struct RepairTime {
 
 impl RepairTime {
     pub async fn run(self) -> anyhow::Result<()> {
-        start_log(tracing::Level::WARN, LogFormat::Text);
-        let access = if self.dry_run { Access::DryRun } else { Access::Write };
-        let database = self.database.open(access).await?;
+        let (database, ledger) =
+            self.database.open_ledger(!self.dry_run, self.redis.as_deref()).await?;
         let now = database.now().await?;
-        ensure!(now.economy > 0, "this database has no economy yet");
-        let ledger = Ledger::open(database.clone(), self.redis.as_deref()).await?;
         let repair = TimeRepair::new(&database, &ledger);
 
         println!("By the database's clock it is {}.", instant_text(now.game_ms()));

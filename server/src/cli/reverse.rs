@@ -66,7 +66,7 @@ impl Reverse {
         text::check_reason(&self.reason).map_err(anyhow::Error::msg)?;
         let uses = scans::selection(&self.action, self.since, self.until)?;
         let batch = Batch { name: self.batch, refund: !self.no_refund, commits: self.commits };
-        let ledger = scans::open(&self.database, !self.dry_run, self.redis.as_deref()).await?;
+        let (_, ledger) = self.database.open_ledger(!self.dry_run, self.redis.as_deref()).await?;
         let note = |so_far: &Reversals| format!(", {} uses", so_far.now.uses);
 
         if self.dry_run || (!self.yes && std::io::stdin().is_terminal()) {

@@ -1,18 +1,15 @@
 //! What the commands that go through every player have in common.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use anyhow::ensure;
 use clap::Args;
 use statledger_shared::{MAX_AMOUNT, PlayerId, check_name};
 
-use super::{DatabaseFlag, LogFormat, progress, start_log};
-use crate::{
-    ledger::{
-        Ledger,
-        scans::{Coverage, MOST_RANKED, Scan, Selection},
-    },
-    store::Access,
+use super::progress;
+use crate::ledger::{
+    Ledger,
+    scans::{Coverage, MOST_RANKED, Scan, Selection},
 };
 
 /// How often the progress bar moves.
@@ -28,17 +25,6 @@ pub struct Listing {
     /// Print JSON, as the API gives it
     #[arg(long)]
     pub json: bool,
-}
-
-pub async fn open(
-    database: &DatabaseFlag,
-    writes: bool,
-    redis: Option<&str>,
-) -> anyhow::Result<Arc<Ledger>> {
-    start_log(tracing::Level::WARN, LogFormat::Text);
-    let database = database.open(if writes { Access::Write } else { Access::DryRun }).await?;
-    ensure!(database.now().await?.economy > 0, "this database has no economy yet");
-    Ledger::open(database, redis).await
 }
 
 /// Takes a scan to its end, under a progress bar that has `note` beside it.

@@ -36,7 +36,7 @@ pub struct Stats {
 
 impl Stats {
     pub async fn run(self) -> anyhow::Result<()> {
-        let ledger = scans::open(&self.database, false, None).await?;
+        let (_, ledger) = self.database.open_ledger(false, None).await?;
         let scan = StatScan::start(&ledger.scans, &self.stat, self.listing.top).await?;
         let unknown = || format!("the economy has no stat or member {:?}", self.stat);
         let found = scans::finish(&ledger, scan.with_context(unknown)?, |_| String::new()).await?;

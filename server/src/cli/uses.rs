@@ -43,7 +43,7 @@ impl Uses {
     pub async fn run(self) -> anyhow::Result<()> {
         let (since_ms, until_ms) = (self.since.unwrap_or(0), self.until.unwrap_or(MAX_AMOUNT));
         let selection = scans::selection(&self.action, since_ms, until_ms)?;
-        let ledger = scans::open(&self.database, false, None).await?;
+        let (_, ledger) = self.database.open_ledger(false, None).await?;
         let scan = UsageScan::start(&ledger.scans, selection, self.listing.top).await?;
         let note = |so_far: &Usage| format!(", {} uses", so_far.all.uses);
         let found = scans::finish(&ledger, scan, note).await?;
