@@ -75,3 +75,8 @@ export function requireAmount(text: string, least: number): number {
   const range = `from ${least} to ${Number.MAX_SAFE_INTEGER}`;
   throw new Error(`The amount must be a whole number ${range}, in digits only.`);
 }
+
+/** As in "1 use" and "2,000 uses". */
+export function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { number } from "../format.js";
+import { counted, number } from "../format.js";
 import type { PlayerView } from "../types.js";
 import { Field } from "../ui/fields.js";
 import { Card } from "../ui/Page.js";
@@ -30,7 +30,7 @@ export function Inventory({ view }: { view: PlayerView }): VNode | null {
       />
     </Field>
   );
-  const about = `${number(owned.length)} ${owned.length === 1 ? "kind" : "kinds"} owned.`;
+  const about = `${counted(owned.length, "kind")} owned.`;
   return (
     <Card title="Inventory" about={about} tools={search}>
       <dl class="inventory">
