@@ -41,13 +41,32 @@ async function leaveBehind(t) {
   return text.replaceAll(files.url, "PAGE_URL").replaceAll(server.url, "SERVER_URL") + "\n";
 }
 
+/**
+ * Runs in the page. Playwright's own `storageState` option closes its page without waiting for the
+ * transaction to commit, which on a busy machine leaves the database empty.
+ */
+async function restore({ name, version, stores }) {
+  const opening = indexedDB.open(name, version);
+  opening.onupgradeneeded = () => {
+    for (const { name, autoIncrement, indexes, records } of stores) {
+      const store = opening.result.createObjectStore(name, { autoIncrement });
+      for (const index of indexes) store.createIndex(index.name, index.keyPath, index);
+      for (const { key, value } of records) store.add(value, key);
+    }
+  };
+  await new Promise((onsuccess, onerror) => Object.assign(opening, { onsuccess, onerror }));
+  opening.result.close();
+}
+
 async function comeBack(t, text) {
   const left = JSON.parse(
     text.replaceAll("PAGE_URL", files.url).replaceAll("SERVER_URL", server.url),
   );
-  const { page, player } = await enter(
-    await newProfile(t, browser, { storageState: left.storage }),
-  );
+  const profile = await newProfile(t, browser);
+  const earlier = await profile.newPage();
+  await earlier.goto(`${files.url}/blank`);
+  await earlier.evaluate(restore, left.storage.origins[0].indexedDB[0]);
+  const { page, player } = await enter(profile);
   assert.equal(player, left.player);
   await page.waitForFunction(() => window.ledger.view.pending === 0);
   const receipts = (await server.receipts(player)).slice(1);
