@@ -59,9 +59,6 @@ pub struct App {
 type Response = Result<HttpResponse, Problem>;
 
 const REPLAYED: &str = "idempotent-replayed";
-/// actix-web takes all that the system has buffered before a handler can turn the body away, so this
-/// bounds what a refused body costs. The proxy in front is too near to be slowed by it.
-const RECEIVE_BUFFER_BYTES: u32 = 32 * 1024;
 
 /// With a backlog for a crowd that reconnects at once, which the standard library's is too short for.
 pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
@@ -69,7 +66,6 @@ pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
     let address = addresses.next().ok_or(std::io::ErrorKind::AddrNotAvailable)?;
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(cfg!(unix))?;
-    socket.set_recv_buffer_size(RECEIVE_BUFFER_BYTES)?;
     socket.bind(address)?;
     socket.listen(4096)?.into_std()
 }
