@@ -35,7 +35,7 @@ pub async fn weather(world: Arc<World>) {
 }
 
 /// Races commands for one player at all servers, without waiting, and sends old ids again.
-pub async fn pester(world: Arc<World>, victim: PlayerId) {
+pub async fn pester(world: Arc<World>, victim: PlayerId, longest_pause_ms: i64) {
     let mut sent: Vec<Command> = Vec::new();
     while world.is_stormy() {
         let mut commands = Vec::new();
@@ -53,7 +53,7 @@ pub async fn pester(world: Arc<World>, victim: PlayerId) {
         }
         let (sender, request) = (world.clone(), Request::new(victim.clone(), commands));
         tokio::spawn(async move { sender.send(Request { create: true, ..request }).await });
-        world.pause(0..400).await;
+        world.pause(0..longest_pause_ms).await;
     }
 }
 
