@@ -36,12 +36,10 @@ impl Compiler {
     /// Writes `server.js` and `server_bg.wasm`, for `statledger/testing`. No player downloads them,
     /// so they get no LTO, `wasm-opt` or Zopfli, which take most of the client's time.
     pub fn build_testing(&self) -> Result<()> {
-        // Under the client's profile both would have one file name, and each would rebuild the other.
-        let mut cargo = self.cargo("rustc", "release");
-        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "z").env("CARGO_PROFILE_RELEASE_LTO", "off");
+        let mut cargo = self.cargo("rustc", "wasm-testing");
         // Without the `rlib`, no code is generated for the client.
         run(cargo.args(["--crate-type", "cdylib", "--features", TESTING_FEATURE]))?;
-        bindgen("release", "server")?.remove_name_section(true).generate(built())
+        bindgen("wasm-testing", "server")?.remove_name_section(true).generate(built())
     }
 
     fn cargo(&self, verb: &str, profile: &str) -> Command {
