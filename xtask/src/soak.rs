@@ -19,7 +19,8 @@ pub fn run(args: &Args) -> Result<()> {
     process::catch_interrupts()?;
     let services = Services::start()?;
     let mut command = cargo();
-    command.args(["test", "--package", "statledger-tests", "--test", "suite", "--"]);
+    // With the whole workspace, features match `cargo xtask test` and are built once.
+    command.args(["test", "--workspace", "--test", "suite", "--"]);
     command.args(["faults::soak", "--exact", "--ignored", "--nocapture"]);
     command.env("SOAK_FAULTS", args.faults.to_string());
     command.envs(args.seed.map(|seed| ("SOAK_SEED", seed.to_string())));
