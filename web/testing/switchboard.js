@@ -19,6 +19,8 @@ export function hookNetwork(switchboard) {
     Object.defineProperty(navigator, "onLine", { value: !offline, configurable: true });
     dispatchEvent(new Event(offline ? "offline" : "online"));
   };
+  // The driver focuses a window for each command, which would make two tabs keep taking the lead.
+  addEventListener("focus", (event) => event.isTrusted && event.stopImmediatePropagation(), true);
   addEventListener("error", (event) => tell("error", event.message));
   addEventListener("unhandledrejection", (event) => tell("error", String(event.reason)));
 }

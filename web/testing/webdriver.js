@@ -15,7 +15,15 @@ export async function launchByWebDriver(name) {
     const [number] = await once(screen.stdout, "data");
     env = { ...env, DISPLAY: `:${parseInt(number)}`, WEBKIT_DISABLE_COMPOSITING_MODE: "1" };
   }
-  return { newContext: () => new Profile().open(name, env), close: () => screen?.kill() };
+  const newContext = () => {
+    const profile = new Profile();
+    // A driver that is left running would keep the test's process from ending.
+    return profile.open(name, env).catch((error) => {
+      profile.stop();
+      throw error;
+    });
+  };
+  return { newContext, close: () => screen?.kill() };
 }
 
 /** One run of the browser. Its windows share one driver, which takes one command at a time. */
@@ -50,7 +58,8 @@ class Profile {
   }
 
   async send(method, path, body) {
-    const response = await fetch(this.#session + path, { method, body: JSON.stringify(body) });
+    const request = { method, headers: { "content-type": "application/json" } };
+    const response = await fetch(this.#session + path, { ...request, body: JSON.stringify(body) });
     const { value } = await response.json();
     if (!response.ok) throw new Error(`${value.error}: ${value.message}`);
     return value;
@@ -77,7 +86,7 @@ class Profile {
     return page;
   }
 
-  addInitScript = (script) => this.scripts.push(script);
+  addInitScript = (...call) => this.scripts.push(call);
   route = (pattern, handler) => this.network.route(pattern, handler);
   unrouteAll = () => this.network.unrouteAll();
   /** Only for `weberror`. */
@@ -90,7 +99,11 @@ class Profile {
 
   async close() {
     await this.#turn;
-    await this.send("DELETE", "").finally(() => this.#driver.kill());
+    await this.send("DELETE", "").finally(() => this.stop());
+  }
+
+  stop() {
+    this.#driver?.kill();
     this.network.close();
   }
 }
@@ -111,7 +124,7 @@ class Page {
     await this.#profile.sendTo(this.#place, "POST", "/url", { url });
     if (url === "about:blank") return;
     await this.evaluate(hookNetwork, network.url);
-    for (const script of [...scripts, ...this.#scripts]) await this.evaluate(script);
+    for (const call of [...scripts, ...this.#scripts]) await this.evaluate(...call);
   }
 
   /** It polls for the result, so that other windows can be driven meanwhile. */
@@ -132,7 +145,7 @@ class Page {
     return outcome.value;
   }
 
-  addInitScript = (script) => this.#scripts.push(script);
+  addInitScript = (...call) => this.#scripts.push(call);
   waitForResponse = (pattern) => this.#profile.network.waitFor(pattern);
   frames = () => [this, new Page(this.#profile, { ...this.#place, frame: 0 })];
 

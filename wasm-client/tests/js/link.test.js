@@ -114,12 +114,18 @@ test("a guest is brought to another device, and a bad token replaces nobody", as
 });
 
 for (const [name, userAgent, asked] of [
-  ["Chromium is asked", undefined, true],
+  ["Chromium is asked", "Mozilla/5.0 (KHTML, like Gecko) Chrome/140.0", true],
   ["Firefox, which would prompt, is not asked", "Mozilla/5.0 Gecko/20100101 Firefox/140.0", false],
 ]) {
   test(`${name} to keep the storage`, async (t) => {
-    const page = await (await newProfile(t, browser, { userAgent })).newPage();
-    await page.addInitScript(() => (navigator.storage.persist = async () => (window.asked = true)));
+    const page = await (await newProfile(t, browser)).newPage();
+    await page.addInitScript((userAgent) => {
+      const storage = { persist: async () => (window.asked = true) };
+      Object.defineProperties(navigator, {
+        userAgent: { value: userAgent },
+        storage: { value: storage },
+      });
+    }, userAgent);
     await enter(page);
     assert.equal(await page.evaluate(() => !!window.asked), asked);
   });
