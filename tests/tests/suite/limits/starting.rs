@@ -83,6 +83,9 @@ async fn the_log_of_postgres_is_compressed_where_that_is_allowed_and_left_open()
     create("2", "postgres").await;
     run("ALTER DATABASE postgres SET wal_compression = off").await;
     create("3", "postgres").await;
+    // PostgreSQL has had lz4 since version 15.
+    let version: i32 = run("SELECT current_setting('server_version_num')::int").await[0].get(0);
+    let allowed = if version >= 150_000 { "lz4" } else { "off" };
     let rows = run("SELECT seen FROM players ORDER BY player").await;
-    assert_eq!(rows.iter().map(|row| row.get(0)).collect::<Vec<&str>>(), ["off", "lz4", "off"]);
+    assert_eq!(rows.iter().map(|row| row.get(0)).collect::<Vec<&str>>(), ["off", allowed, "off"]);
 }
