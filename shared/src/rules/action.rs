@@ -46,6 +46,9 @@ impl<'a> Order<'a> {
     }
 }
 
+/// [`Draft::judge`] or [`Draft::afford`].
+type Pricing<'e> = fn(&Draft<'e>, &Order, Option<&Amounts>, &dyn World) -> Result<Amounts, Refusal>;
+
 impl<'e> Draft<'e> {
     pub fn perform(
         &mut self,
@@ -54,12 +57,7 @@ impl<'e> Draft<'e> {
         caller: Caller,
         world: &mut dyn World,
     ) -> Result<(), Refusal> {
-        self.hear_from(caller);
-        let request = &*self.economy.present(request);
-        let order = self.admit(request, caller)?;
-        let price = self.judge(&order, request.max_cost.as_ref(), world)?;
-        self.carry_out(id, request, order, price, world);
-        Ok(())
+        self.perform_priced_by(Self::judge, id, request, caller, world)
     }
 
     /// As [`Draft::perform`], for a queued or simulated command. Nobody hears its refusal, so the
@@ -71,10 +69,21 @@ impl<'e> Draft<'e> {
         caller: Caller,
         world: &mut dyn World,
     ) -> Result<(), Refusal> {
+        self.perform_priced_by(Self::afford, id, request, caller, world)
+    }
+
+    fn perform_priced_by(
+        &mut self,
+        price_of: Pricing<'e>,
+        id: Uuid,
+        request: &Perform,
+        caller: Caller,
+        world: &mut dyn World,
+    ) -> Result<(), Refusal> {
         self.hear_from(caller);
         let request = &*self.economy.present(request);
         let order = self.admit(request, caller)?;
-        let price = self.afford(&order, request.max_cost.as_ref(), world)?;
+        let price = price_of(self, &order, request.max_cost.as_ref(), world)?;
         self.carry_out(id, request, order, price, world);
         Ok(())
     }
