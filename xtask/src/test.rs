@@ -1,5 +1,6 @@
 //! `cargo xtask test`: the linters, then every test.
 
+use std::process::Command;
 use std::{env, thread};
 
 use anyhow::Result;
@@ -49,6 +50,14 @@ fn lint_rust() -> Result<()> {
     process::run(
         cargo().args(["clippy", "--workspace", "--all-targets"]).args(["--", "--deny", "warnings"]),
     )
+}
+
+/// Runs those of the suite's ignored tests that the caller goes on to name.
+pub fn long_tests() -> Command {
+    let mut command = cargo();
+    // With the whole workspace, features match `cargo xtask test` and are built once.
+    command.args(["test", "--workspace", "--test", "suite", "--", "--ignored", "--nocapture"]);
+    command
 }
 
 fn test_rust(services: &Services, filters: &[String]) -> Result<()> {

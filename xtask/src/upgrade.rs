@@ -6,9 +6,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::dist;
 use crate::process::{self, cargo, output, root, target_dir};
 use crate::services::Services;
+use crate::{dist, test};
 
 /// The commit of the last release.
 const RELEASE: &str = "a7d2103";
@@ -22,10 +22,8 @@ pub fn run() -> Result<()> {
     dist::build()?;
 
     let services = Services::start()?;
-    let mut command = cargo();
-    // With the whole workspace, features match `cargo xtask test` and are built once.
-    command.args(["test", "--workspace", "--test", "suite", "--"]);
-    command.args(["faults::upgrade::", "--ignored", "--nocapture", "--test-threads=1"]);
+    let mut command = test::long_tests();
+    command.args(["faults::upgrade::", "--test-threads=1"]);
     command.env("UPGRADE_OLD_SERVER", release.join("statledger"));
     command.env("UPGRADE_OLD_PACKAGE", release.join("package"));
     command.env("UPGRADE_NEW_PACKAGE", root().join("wasm-client"));
