@@ -62,10 +62,13 @@ pub async fn against_another_build(setup: &Setup, report: &mut Report) -> Result
         ("another build: version 7 ids", Postgres, Spend),
         ("another build: version 4 ids", Postgres, SpendWithRandomId),
         ("another build: SQLite", Sqlite, Spend),
+        ("another build: `sync`", Postgres, Sync(100)),
     ] {
         if setup.wants(name) {
-            let mut ours = Game::start(setup, stores, false)?;
-            let mut other = Game::start_program(program, setup, stores, false, "")?;
+            // A run of `sync` may start on players whose budgets the one before has just spent.
+            let unlimited = traffic.weight() > 1;
+            let mut ours = Game::start(setup, stores, unlimited)?;
+            let mut other = Game::start_program(program, setup, stores, unlimited, "")?;
             create_players(&mut ours, PLAYERS).await?;
             create_players(&mut other, PLAYERS).await?;
             let (measured, ratio) = rates(setup, (&ours, traffic), (&other, traffic)).await?;
@@ -87,14 +90,18 @@ pub async fn against_plain_spends(
     Ok((measured + " of plain spends", ratio))
 }
 
+fn peak_load(setup: &Setup, traffic: Traffic) -> Load {
+    // 32 requests of 100 commands keep the lanes as full as 256 single ones do.
+    let connections = if traffic.weight() > 1 { 32 } else { CONNECTIONS };
+    Load::flat_out(traffic, connections, setup.duration())
+}
+
 async fn rates(
     setup: &Setup,
     ours: (&Game<'_>, Traffic),
     other: (&Game<'_>, Traffic),
 ) -> Result<(String, f64)> {
-    let rate = async |(game, traffic)| {
-        Ok(Load::flat_out(traffic, CONNECTIONS, setup.duration()).run(game).await?.rate)
-    };
+    let rate = async |(game, traffic)| Ok(peak_load(setup, traffic).run(game).await?.rate);
     let rounds = setup.in_turns(async || rate(ours).await, async || rate(other).await).await?;
     let measured = format!(
         "{}/s against {}/s",
@@ -110,9 +117,7 @@ async fn compare(
     traffic: Traffic,
     against: Against,
 ) -> Result<(String, f64)> {
-    // 32 requests of 100 commands keep the lanes as full as 256 single ones do.
-    let connections = if traffic.weight() > 1 { 32 } else { CONNECTIONS };
-    let load = |traffic| Load::flat_out(traffic, connections, setup.duration());
+    let load = |traffic| peak_load(setup, traffic);
     let baseline = Baseline::create(setup)?;
     let lookups = async |result: &str| {
         let entry = if traffic == Traffic::Read { "player" } else { "receipt" };
