@@ -9,6 +9,8 @@ import { eventually, startServer } from "../../../web/testing/server.js";
 
 const files = await serveFiles("wasm-client/dist");
 const server = await startServer("wasm-client/tests/economy.toml", ["--cors-origin", files.url]);
+const rules = ["economy", "formulas"].map((name) => readFileSync(`wasm-client/tests/${name}.toml`));
+await server.call("PUT", "/admin/economy", `offline = "8h"\n${rules.join("\n")}`);
 const browser = await launch();
 after(() => Promise.all([browser.close(), server.stop(), files.stop()]));
 
@@ -29,12 +31,13 @@ async function leaveBehind(t) {
   await profile.setOffline(true);
   const ids = await page.evaluate(() => {
     const [quest, hold] = [window.ledger.perform("quest"), window.ledger.perform("dungeon")];
-    return [quest.id, hold.id, window.ledger.forfeit(hold.id).id];
+    const bet = window.ledger.perform("bet", { args: { stake: 2 } });
+    return [quest.id, hold.id, bet.id, window.ledger.forfeit(hold.id).id];
   });
   const text = await eventually(async () => {
     const storage = await profile.storageState({ indexedDB: true });
     const text = JSON.stringify({ player, ids, storage }, null, 2);
-    assert.equal(text.split(ids[2]).length, 4);
+    assert.equal(text.split(ids.at(-1)).length, 4);
     return text;
   });
   await page.close();
