@@ -161,6 +161,13 @@ impl Game {
         Player::new(name, &self.admin)
     }
 
+    /// A new guest who calls with their own token, and that token. The server needs `--guests`.
+    pub async fn new_guest(&self) -> (Player, String) {
+        let guest = self.anyone.post("/v1/guests", json!({})).await.with_status(201);
+        let [name, token] = ["player", "token"].map(|field| guest[field].as_str().unwrap());
+        (self.newcomer(name).with_token(token), token.to_owned())
+    }
+
     /// Moves game time by a duration such as `5m`, and gives the new time.
     pub async fn advance(&self, duration: &str) -> i64 {
         let body = json!({"advance": duration});

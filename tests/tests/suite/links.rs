@@ -17,11 +17,9 @@ async fn start(setup: Setup) -> Game {
 
 /// A guest who has spent 1 gold, and their token.
 async fn guest(game: &Game) -> (Player, String) {
-    let made = game.anyone.post("/v1/guests", json!({})).await.with_status(201);
-    let token = made["token"].as_str().unwrap();
-    let guest = game.newcomer(made["player"].as_str().unwrap()).with_token(token);
+    let (guest, token) = game.new_guest().await;
     guest.act("spend").await.applied();
-    (guest, token.into())
+    (guest, token)
 }
 
 fn link(account: &Player, token: &str) -> Call {

@@ -28,14 +28,6 @@ async fn game_with_guests(setup: Setup) -> Game {
     Game::plan(setup, POINTS).flags(&["--guests"]).start().await
 }
 
-async fn new_guest(game: &Game) -> (Player, String) {
-    let reply = game.anyone.request("POST", "/v1/guests").await;
-    let guest = reply.with_status(201);
-    let token = guest["token"].as_str().unwrap();
-    let player = game.newcomer(guest["player"].as_str().unwrap());
-    (player.with_token(token), token.to_owned())
-}
-
 fn renew(game: &Game, token: &str) -> Call {
     let guest = game.anyone.with_bearer(token);
     guest.request("POST", "/v1/guests/renew")
@@ -171,8 +163,8 @@ async fn a_minted_token_lives_for_its_ttl_in_real_time(setup: Setup) {
 #[apply(on_every_setup!)]
 async fn a_guest_is_created_by_the_first_request_with_their_token(setup: Setup) {
     let game = game_with_guests(setup).await;
-    let (guest, _) = new_guest(&game).await;
-    let (other, _) = new_guest(&game).await;
+    let (guest, _) = game.new_guest().await;
+    let (other, _) = game.new_guest().await;
     assert!(guest.name.starts_with("guest:"), "{}", guest.name);
     guest.by_key().get("").await.problem(404, "unknown_player");
     assert_eq!(guest.act("spend").await.applied()["seq"], 2);
@@ -187,7 +179,7 @@ async fn a_guest_is_created_by_the_first_request_with_their_token(setup: Setup) 
 #[apply(on_every_setup!)]
 async fn a_lapsed_guest_renews_their_token_and_loses_nothing(setup: Setup) {
     let game = game_with_guests(setup).await;
-    let (guest, token) = new_guest(&game).await;
+    let (guest, token) = game.new_guest().await;
     guest.act("spend").await.applied();
     let mut claims = claims_of(&token);
     claims["exp"] = json!(unix_seconds() - 400 * 86_400);
@@ -207,7 +199,7 @@ async fn a_lapsed_guest_renews_their_token_and_loses_nothing(setup: Setup) {
 #[tokio::test]
 async fn only_a_genuine_guests_token_is_renewed() {
     let game = game_with_guests(Setup::Sqlite).await;
-    let (_, token) = new_guest(&game).await;
+    let (_, token) = game.new_guest().await;
     let forged = sign(&claims_of(&token), &"x".repeat(40));
     renew(&game, &forged).await.problem(401, "unauthenticated");
     let expired = json!({"sub": "alice", "exp": unix_seconds() - 600});

@@ -146,9 +146,7 @@ async fn fill_level_2(game: &Game, record: &mut Record<'_>) -> Value {
     // Stats rest only in an economy that has many.
     let resting = (0..40).map(|n| format!("stats.badge{n} = {{ initial = {n} }}\n"));
     game.publish(&[ECONOMY, LEVEL_2, &resting.collect::<String>()].concat()).await.ok();
-    let guest = game.anyone.post("/v1/guests", json!({})).await.with_status(201);
-    let name = guest["player"].as_str().unwrap();
-    let guest = game.newcomer(name).with_token(guest["token"].as_str().unwrap());
+    let (guest, _) = game.new_guest().await;
     guest.act("feast").await.applied();
     let (trade, raid) = (guest.hold("trade").await, guest.hold("raid").await);
 
@@ -156,7 +154,7 @@ async fn fill_level_2(game: &Game, record: &mut Record<'_>) -> Value {
     let (id, args) = ("019b8e07-0000-7000-8000-000000000001", json!({"it": "potion"}));
     let offline = json!({"id": id, "action": "shop", "args": args, "made_at_ms": made_at_ms});
     assert_eq!(guest.send(offline.clone()).await.applied()["at_ms"], made_at_ms);
-    record.admin(&format!("players/{name}/link"), json!({"account": "bob"})).await;
+    record.admin(&format!("players/{}/link", guest.name), json!({"account": "bob"})).await;
     record.add("/v1/players/bob/actions", offline).await;
     let paid = json!({"set": {"points": 1}, "add": {"badge7": 1}, "claim": "order 1"});
     record.admin("players/bob/adjustments", paid).await;

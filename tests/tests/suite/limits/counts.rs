@@ -1,6 +1,5 @@
 //! Who may count, read a counter and renew a token, and how long a count's id is kept.
 
-use super::new_guest;
 use crate::prelude::*;
 
 const COUNTERS: &str = r#"
@@ -14,7 +13,7 @@ counters.secret = { caller = "anyone", read_by = "server" }
 #[apply(on_every_setup!)]
 async fn a_frozen_or_erased_guest_neither_counts_nor_renews(setup: Setup) {
     let game = Game::plan(setup, COUNTERS).flags(&["--guests"]).start().await;
-    let guest = new_guest(&game).await;
+    let (guest, _) = game.new_guest().await;
     let paths = ["/v1/counters/exact", "/v1/counters/views", "/v1/guests/renew"];
     // Twice each, so that both servers are asked.
     let calls = || at_once(paths.repeat(2).into_iter().map(|p| guest.client().post(p, json!({}))));

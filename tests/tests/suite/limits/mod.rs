@@ -15,8 +15,3 @@ use crate::prelude::*;
 fn capped(economy: &str) -> Plan {
     Game::plan(Setup::Sqlite, economy).capped()
 }
-
-async fn new_guest(game: &Game) -> Player {
-    let guest = game.anyone.post("/v1/guests", json!({})).await.with_status(201);
-    game.newcomer(guest["player"].as_str().unwrap()).with_token(guest["token"].as_str().unwrap())
-}

@@ -8,7 +8,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use sqlx::{Connection, SqliteConnection};
 use tokio::time::sleep;
 
-use super::{capped, new_guest};
+use super::capped;
 use crate::prelude::*;
 
 /// Commands that may wait in a lane. SQLite has one lane.
@@ -75,7 +75,7 @@ async fn players_who_fill_a_lane_leave_room_for_keys() {
 #[tokio::test]
 async fn the_guests_of_one_address_fill_only_a_part_of_a_lane() {
     let game = capped(TAPS).rate_limit(None).flags(&["--guests"]).start().await;
-    let guests = join_all((0..60).map(|_| new_guest(&game))).await;
+    let guests = join_all((0..60).map(async |_| game.new_guest().await.0)).await;
     let blocker = block_commits(&game).await;
     let mut waiting: FuturesUnordered<_> =
         guests.iter().map(|guest| guest.sync(taps()).into_future()).collect();

@@ -1,6 +1,6 @@
 //! The budgets for refusals.
 
-use super::{capped, new_guest};
+use super::capped;
 use crate::prelude::*;
 
 /// The limit on commands is out of the way, so any 429 is about refusals.
@@ -51,7 +51,7 @@ async fn a_long_offline_queue_is_refused_whole_and_a_flood_gets_429_with_nothing
 async fn the_guests_of_one_address_share_a_budget_that_stops_only_their_refusals() {
     let game = game().await;
     let mut stored = 0;
-    while let more @ 1000.. = flood(&new_guest(&game).await).await {
+    while let more @ 1000.. = flood(&game.new_guest().await.0).await {
         stored += more;
         assert!(stored < 10_000, "each new guest brings a new budget");
     }
@@ -59,12 +59,12 @@ async fn the_guests_of_one_address_share_a_budget_that_stops_only_their_refusals
     game.player("alice").await.act("splurge").await.refused("insufficient");
 
     // What comes before the refusal stands, and what comes after it waits with it.
-    let mut neighbour = new_guest(&game).await;
+    let mut neighbour = game.new_guest().await.0;
     let command = |action| json!({"id": new_id(), "action": action});
     let queue = json!([command("spend"), command("splurge"), command("spend")]);
     while neighbour.sync(queue.clone()).await.status == 200 {
         flood(&neighbour).await;
-        neighbour = new_guest(&game).await;
+        neighbour = game.new_guest().await.0;
     }
     assert_has(&neighbour.state().await, json!({"version": 2, "stats": {"spent": {"amount": 1}}}));
     neighbour.act("spend").await.applied();
