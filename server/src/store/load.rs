@@ -1,4 +1,4 @@
-//! The one statement that reads a group's players, their receipts and the time.
+//! Reading a group's players, their receipts and the time, in one snapshot.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,31 +20,29 @@ use super::{
 };
 use crate::clock::DbNow;
 
-// The kinds of row, as the column `kind` of `LOAD` numbers them.
+// The kinds of row, as the first column numbers them.
 const NOW: i64 = 0;
 const PLAYER: i64 = 1;
 const RECEIPT: i64 = 2;
 const REVERSAL: i64 = 3;
 const OLDEST_FORMAT: i64 = 4;
 
-/// Five queries in one statement, which is one snapshot and one round trip. `k` lists what is
-/// wanted, and each branch finds one kind of [`LoadRow`]. Whatever does not exist gives no row.
-///
-/// For a player, `k.id` is the stamp of the holdings that this server has in memory.
-///
-/// The branches share their columns, since every further column costs time in each row.
-/// `CROSS JOIN` makes SQLite start from `k` and look each entry up in an index.
-const LOAD: &str = "WITH k AS (SELECT * FROM {rows})
-    SELECT k.kind, k.player, holdings_stamp, feed_alias, id_horizon_ms, newest_id_ms, state,
-            CASE WHEN holdings_stamp = k.id THEN NULL ELSE holdings END
-        FROM k CROSS JOIN players p WHERE k.kind = 1 AND p.player = k.player
-    UNION ALL SELECT k.kind, k.player, k.id, seq, at_ms, content_fingerprint, changes, body
-        FROM k CROSS JOIN receipts r WHERE k.kind = 2 AND r.player = k.player AND r.id = k.id
-    UNION ALL SELECT k.kind, k.player, k.id, NULL, NULL, NULL, NULL, NULL
-        FROM k CROSS JOIN receipts r
-        WHERE k.kind = 3 AND r.player = k.player AND r.reverses = k.id
+// The queries of a load, which for PostgreSQL make one statement. Each branch finds one kind of
+// `LoadRow`, and whatever does not exist gives no row. The branches share their columns, since every
+// further column costs time in each row. `CROSS JOIN` makes SQLite start from `t` and look each
+// entry up in an index.
+
+/// `t.id` is the stamp of the holdings that this server has in memory.
+const PLAYERS_AND_LEDGER: &str = "SELECT CAST(1 AS BIGINT) AS kind, t.player, holdings_stamp,
+            feed_alias, id_horizon_ms, newest_id_ms, state,
+            CASE WHEN holdings_stamp = t.id THEN NULL ELSE holdings END
+        FROM {rows} CROSS JOIN players p WHERE p.player = t.player
     UNION ALL SELECT 0, '', NULL, {now}, dev_clock_ms, current_economy, NULL, NULL FROM ledger
     UNION ALL SELECT 4, '', NULL, oldest_format, NULL, NULL, NULL, NULL FROM ledger";
+const RECEIPTS: &str = "SELECT 2, t.player, t.id, seq, at_ms, content_fingerprint, changes, body
+    FROM {rows} CROSS JOIN receipts r WHERE r.player = t.player AND r.id = t.id";
+const REVERSALS: &str = "SELECT 3, t.player, t.id, NULL, NULL, NULL, NULL, NULL
+    FROM {rows} CROSS JOIN receipts r WHERE r.player = t.player AND r.reverses = t.id";
 
 /// What a player's row has for the store's own use, which their next write carries on.
 #[derive(Clone, Copy, Default)]
@@ -61,7 +59,7 @@ pub(super) struct Found {
     pub marks: BTreeMap<PlayerId, Marks>,
 }
 
-/// A row of [`LOAD`].
+/// A row of the load.
 enum LoadRow {
     Player {
         player: String,
@@ -84,7 +82,7 @@ type Number = Option<i64>;
 type Text = Option<String>;
 type Columns = (i64, String, Option<Uuid>, Number, Number, Number, Text, Text);
 
-/// The only code that knows which column holds what. Each arm mirrors a branch of [`LOAD`].
+/// The only code that knows which column holds what. Each arm mirrors a branch of the queries.
 impl<'r, R: sqlx::Row> FromRow<'r, R> for LoadRow
 where
     Columns: FromRow<'r, R>,
@@ -156,21 +154,18 @@ impl Conn {
         let known = keys.players.iter().filter_map(|player| Some((*player, recent.get(player)?)));
         let known: BTreeMap<_, _> = known.collect();
         let stamp = |player| known.get(player).and_then(Holdings::stamp);
-        let mut wanted: Vec<_> =
-            keys.players.iter().map(|player| (PLAYER, *player, stamp(*player))).collect();
-        let ids = keys.receipts.iter().filter(|key| !keys.expects_new(key));
-        wanted.extend(ids.map(|(player, id)| (RECEIPT, *player, Some(*id))));
-        wanted.extend(keys.reversals.iter().map(|(player, id)| (REVERSAL, *player, Some(*id))));
-        let wanted = Rows::of(wanted)
-            .column("kind", |(kind, ..)| kind)
-            .column("player", |(_, player, _)| player)
-            .column("id", |(.., id)| id)
+        let players = Rows::of(keys.players.iter().copied())
+            .column("player", |player| player)
+            .column("id", stamp)
             .build();
+        let receipts = id_rows(keys.receipts.iter().filter(|key| !keys.expects_new(key)));
+        let reversals = id_rows(&keys.reversals);
+        let queries = [(PLAYERS_AND_LEDGER, players), (RECEIPTS, receipts), (REVERSALS, reversals)];
 
         let mut accounts: BTreeMap<_, _> =
             keys.players.iter().map(|player| ((*player).clone(), Account::default())).collect();
         let (mut now, mut all_marks) = (None, BTreeMap::new());
-        let mut rows = self.fetch_rows(LOAD, wanted).await?;
+        let mut rows = self.fetch_union(queries).await?;
         // The format is judged first, since a newer one may be why another row is unreadable.
         if let Some(at) = rows.iter().rposition(|row| matches!(row, LoadRow::OldestFormat(_))) {
             rows.swap(0, at);
@@ -199,4 +194,9 @@ impl Conn {
         let now = now.ok_or_else(|| Error::Damaged("the ledger's row is missing".into()))?;
         Ok(Found { now, accounts, marks: all_marks })
     }
+}
+
+/// A table of ids, each with its player.
+pub(super) fn id_rows<'a>(keys: impl IntoIterator<Item = &'a (&'a PlayerId, Uuid)>) -> Rows {
+    Rows::of(keys).column("player", |(player, _)| *player).column("id", |(_, id)| *id).build()
 }

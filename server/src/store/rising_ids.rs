@@ -11,8 +11,8 @@ use uuid::Uuid;
 
 use super::{
     LoadKeys, Mode, Result,
-    conn::{Conn, Rows},
-    load::Found,
+    conn::Conn,
+    load::{Found, id_rows},
     player_id,
     receipts::{self, ReceiptRow},
 };
@@ -44,10 +44,7 @@ impl Conn {
             marks.is_some_and(|it| it.newest_id_ms.is_none() || made_at_ms(*id) <= it.newest_id_ms)
         };
         let doubtful = keys.receipts.iter().filter(|key| keys.expects_new(key)).filter(is_doubtful);
-        let ids = Rows::of(doubtful)
-            .column("player", |(player, _)| *player)
-            .column("id", |(_, id)| *id)
-            .build();
+        let ids = id_rows(doubtful);
         let sql = "WITH k AS (SELECT * FROM {rows})
             SELECT r.player, r.id, r.seq, r.at_ms, r.content_fingerprint, r.changes, r.body
             FROM k CROSS JOIN receipts r WHERE r.player = k.player AND r.id = k.id";

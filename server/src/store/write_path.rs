@@ -25,7 +25,7 @@ const STRIPES: usize = 16;
 /// - It is an upsert, so that two servers which create the same player are settled like any other
 ///   race: the second finds a row, whose version is not the 0 that it read.
 /// - The row of an erased or linked name is deleted, and a write that comes late would insert it again. An
-///   update sets `read_version` to 0, so a row that keeps another was inserted although the load had
+///   update negates `read_version`, so a row where it is above 0 was inserted although the load had
 ///   found it, which fails [`write_players`]. A late creation is caught by `taken_names` instead.
 /// - The `WHERE` of an upsert sees only the stored row and `excluded`, the row that was to be
 ///   inserted. The column `read_version` is there to carry the version that was read into it.
@@ -38,7 +38,7 @@ const WRITE_PLAYERS: &str =
     "INSERT INTO players (player, read_version, id_horizon_ms, version, state, due_ms,
         holdings_stamp, holdings, feed_alias, newest_id_ms)
     SELECT * FROM {rows} WHERE true
-    ON CONFLICT (player) DO UPDATE SET read_version = 0,
+    ON CONFLICT (player) DO UPDATE SET read_version = -excluded.read_version,
         version = excluded.version, state = excluded.state, due_ms = excluded.due_ms,
         feed_alias = excluded.feed_alias, newest_id_ms = excluded.newest_id_ms,
         holdings_stamp = excluded.holdings_stamp,
@@ -214,17 +214,20 @@ async fn write_players(
     // hash lookup for each receipt, where the planner would otherwise make it a join.
     // Plain SQL has no way to raise an error, so an erased player who was inserted again divides by
     // zero. That undoes the statement, and counts as a conflict.
-    let runs = batch.rows();
+    let mut values = Vec::new();
     let sql = format!(
-        "WITH won AS ({} RETURNING player, read_version, feed_alias),
+        "WITH won AS ({}
+            RETURNING player, read_version, version, feed_alias, state IS NOT NULL AS has_state),
         written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE), listed AS ({})
-        SELECT player FROM won WHERE 1 / CAST(read_version = 0 AS INTEGER) = 1",
-        WRITE_PLAYERS.replace("{rows}", &players.unnest(1)),
-        receipts::INSERT.replace("{rows}", &receipts.unnest(players.width() + 1)),
-        Batch::INTO_OUTBOX.replace("{rows}", &runs.unnest(players.width() + receipts.width() + 1)),
+        SELECT player FROM won WHERE 1 / CAST(read_version <= 0 AS INTEGER) = 1",
+        players.fill_in(WRITE_PLAYERS, &mut values),
+        receipts.fill_in(receipts::INSERT, &mut values),
+        batch.outbox_statement(&mut values),
     );
-    let values: Vec<_> = [players, receipts, runs].into_iter().flat_map(Rows::into_args).collect();
     let won: Vec<(String,)> = conn.fetch(&sql, values).await?;
+    if won.len() == marked.len() {
+        return Ok(BTreeSet::new());
+    }
     let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
     let players = writes().map(|write| &write.player);
     Ok(players.filter(|player| !won.contains(player.as_str())).cloned().collect())

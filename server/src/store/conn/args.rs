@@ -90,6 +90,18 @@ impl Arg {
 }
 
 impl Column {
+    pub(super) fn without_last_nulls(mut self) -> Self {
+        fn trim<T>(values: &mut Vec<Option<T>>) {
+            values.truncate(values.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        }
+        match &mut self {
+            Self::Int(values) => trim(values),
+            Self::Text(values) => trim(values),
+            Self::Id(values) => trim(values),
+        }
+        self
+    }
+
     pub(super) fn into_args(self) -> Box<dyn Iterator<Item = Arg> + Send> {
         match self {
             Self::Int(values) => Box::new(values.into_iter().map(Arg::Int)),

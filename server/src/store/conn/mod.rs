@@ -129,6 +129,26 @@ impl Conn {
         Ok(found)
     }
 
+    /// The rows of several queries, each with a table of its own. They come from one snapshot: for
+    /// PostgreSQL they make one statement, and for SQLite the caller has begun a transaction.
+    pub(super) async fn fetch_union<T: Row>(
+        &mut self,
+        queries: impl IntoIterator<Item = (&str, Rows)>,
+    ) -> Result<Vec<T>> {
+        let queries: Vec<_> = queries.into_iter().filter(|(_, rows)| !rows.is_empty()).collect();
+        if self.is_postgres() {
+            let mut args = Vec::new();
+            let parts = queries.into_iter().map(|(sql, rows)| rows.fill_in(sql, &mut args));
+            let sql = parts.collect::<Vec<_>>().join(" UNION ALL ");
+            return self.fetch(&sql, args).await;
+        }
+        let mut found = Vec::new();
+        for (sql, rows) in queries {
+            found.extend(self.fetch_rows(sql, rows).await?);
+        }
+        Ok(found)
+    }
+
     /// Says how many rows it changed.
     pub(super) async fn execute_rows(&mut self, sql: &str, rows: Rows) -> Result<u64> {
         let mut changed = 0;
@@ -158,7 +178,8 @@ impl Conn {
             }
         };
         self.in_call = true;
-        let output = tokio::time::timeout(self.deadline, call).await;
+        // Boxed, or each future that might make a query would carry the room for one.
+        let output = tokio::time::timeout(self.deadline, Box::pin(call)).await;
         let output =
             output.map_err(|_| Error::Unavailable("it did not answer in time".into()))??;
         self.in_call = false;

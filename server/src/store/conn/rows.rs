@@ -23,32 +23,36 @@ impl Rows {
         RowsOf { rows: Self { len: items.len(), names: Vec::new(), columns: Vec::new() }, items }
     }
 
-    /// The table in PostgreSQL's terms, with its arguments numbered from `first`.
-    pub fn unnest(&self, first: usize) -> String {
-        let arrays: Vec<_> = (first..first + self.names.len()).map(|n| format!("${n}")).collect();
-        format!("unnest({}) AS t({})", arrays.join(", "), self.names.join(", "))
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 
-    pub fn width(&self) -> usize {
-        self.names.len()
-    }
-
-    pub fn into_args(self) -> Vec<Arg> {
-        self.columns.into_iter().map(Arg::Column).collect()
+    /// Puts the table into a part of a statement for PostgreSQL, and adds to that statement's `args`.
+    ///
+    /// In a `FROM` list, `unnest` would first copy each array into a store of its own. In a select
+    /// list the arrays are read side by side, and one that has ended gives nulls.
+    pub fn fill_in(self, sql: &str, args: &mut Vec<Arg>) -> String {
+        let column = |(name, column): (&str, Column)| {
+            args.push(Arg::Column(column.without_last_nulls()));
+            format!("unnest(${}) AS {name}", args.len())
+        };
+        let columns: Vec<_> = self.names.into_iter().zip(self.columns).map(column).collect();
+        sql.replace("{rows}", &format!("(SELECT {}) AS t", columns.join(", ")))
     }
 
     /// The statements that run `sql` on this table: none if it is empty, and mostly one.
     pub(super) fn statements(self, sql: &str, is_postgres: bool) -> Vec<(String, Vec<Arg>)> {
-        if self.len == 0 {
+        if self.is_empty() {
             return Vec::new();
         }
         if is_postgres {
-            return vec![(sql.replace("{rows}", &self.unnest(1)), self.into_args())];
+            let mut args = Vec::new();
+            return vec![(self.fill_in(sql, &mut args), args)];
         }
         let names = self.names.iter().zip(1..).map(|(name, n)| format!("column{n} AS {name}"));
         let names = names.collect::<Vec<_>>().join(", ");
-        let row = format!("({})", vec!["?"; self.width()].join(","));
-        let most = 1_usize << (SQLITE_PARAMETERS / self.width()).ilog2();
+        let row = format!("({})", vec!["?"; self.names.len()].join(","));
+        let most = 1_usize << (SQLITE_PARAMETERS / self.names.len()).ilog2();
         let mut columns: Vec<_> = self.columns.into_iter().map(Column::into_args).collect();
         let statement = |start: usize| {
             // Each statement is a trip to SQLite's thread, and each length is one to prepare.

@@ -5,7 +5,7 @@ use statledger_shared::{PlayerId, decide::Write};
 use super::{END, Run};
 use crate::store::{
     Result,
-    conn::{Conn, Rows, args},
+    conn::{Arg, Conn, Rows, args},
 };
 
 /// What one commit adds to the feed.
@@ -26,26 +26,27 @@ impl Batch {
         Self { runs: writes.filter_map(run).collect() }
     }
 
-    /// For PostgreSQL, as part of the statement that writes the players. `{rows}` stands for
-    /// [`Self::rows`], and `won` has the players whose version guard held.
-    pub const INTO_OUTBOX: &str = "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
-        SELECT SUM(receipts), MIN(oldest_ms), string_agg(run, ' ') FROM {rows}
-        WHERE (alias IN (SELECT feed_alias FROM won)) IS TRUE HAVING COUNT(*) > 0";
+    /// For PostgreSQL, as part of the statement that writes the players. Its table `won` has the rows
+    /// of those whose version guard held. The runs are made from these, in the form that [`Run`] has.
+    /// The earliest arrival may be a loser's, whose receipts are about to be listed all the same.
+    pub fn outbox_statement(&self, args: &mut Vec<Arg>) -> String {
+        args.push(Arg::Int(self.oldest_ms()));
+        format!(
+            "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
+            SELECT SUM(version - abs(read_version)), ${},
+                string_agg(concat_ws(':', feed_alias, abs(read_version) + 1, version), ' ')
+            FROM won WHERE has_state HAVING COUNT(*) > 0",
+            args.len()
+        )
+    }
 
-    pub fn rows(&self) -> Rows {
-        Rows::of(&self.runs)
-            .column("alias", |(run, _)| run.alias)
-            .column("receipts", |(run, _)| run.receipts())
-            .column("oldest_ms", |(_, oldest_ms)| *oldest_ms)
-            .column("run", |(run, _)| run.to_string())
-            .build()
+    fn oldest_ms(&self) -> Option<i64> {
+        self.runs.iter().map(|(_, oldest_ms)| *oldest_ms).min()
     }
 
     /// For SQLite, where every write wins and no other commit can come between.
     pub async fn append(&self, conn: &mut Conn) -> Result<()> {
-        let Some(oldest_ms) = self.runs.iter().map(|(_, oldest_ms)| *oldest_ms).min() else {
-            return Ok(());
-        };
+        let Some(oldest_ms) = self.oldest_ms() else { return Ok(()) };
         let receipts: i64 = self.runs.iter().map(|(run, _)| run.receipts()).sum();
         let runs: Vec<_> = self.runs.iter().map(|(run, _)| run.to_string()).collect();
         let sql = format!("INSERT INTO feed VALUES ({END} + $1, $2, $3)");

@@ -149,12 +149,13 @@ impl Database {
 }
 
 impl Pool {
+    /// sqlx's futures are boxed, since they have room for making a connection, which takes kilobytes.
     async fn acquire(&self) -> Result<Conn> {
         Ok(match self {
             Self::Postgres { pool, observer } => {
-                Conn::new(Link::Postgres(pool.acquire().await?), observer.clone())
+                Conn::new(Link::Postgres(Box::pin(pool.acquire()).await?), observer.clone())
             }
-            Self::Sqlite(pool) => Conn::new(Link::Sqlite(pool.acquire().await?), None),
+            Self::Sqlite(pool) => Conn::new(Link::Sqlite(Box::pin(pool.acquire()).await?), None),
         })
     }
 }
