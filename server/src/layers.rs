@@ -10,7 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["ledger", "auth", "audit"],
     &["store", "cache"],
     &["economy_file", "economy_changes", "checkpoint"],
-    &["clock", "format", "json", "metrics", "secret", "tasks", "text"],
+    &["clock", "format", "json", "memo", "metrics", "secret", "tasks", "text"],
 ];
 
 /// Libraries that only one module may name.

@@ -19,6 +19,7 @@ mod json;
 #[cfg(test)]
 mod layers;
 mod ledger;
+mod memo;
 mod metrics;
 mod secret;
 mod store;

@@ -7,6 +7,8 @@ mod public_key;
 mod telegram;
 mod tokens;
 
+use std::time::Duration;
+
 use sha2::{Digest, Sha256};
 use statledger_shared::{Actor, PlayerId, Role, decide::Bearer};
 
@@ -22,9 +24,12 @@ use self::{
     keys::{ADMIN_KEY_NAME, KEY_PREFIX},
     tokens::Verified,
 };
-use crate::store::{self, Database};
+use crate::{
+    memo::Memo,
+    store::{self, Database},
+};
 
-const REMEMBERED_TOKENS: u64 = 50_000;
+const REMEMBERED_TOKENS: usize = 50_000;
 
 #[derive(Clone, Debug)]
 pub enum Identity {
@@ -73,15 +78,13 @@ pub struct Auth {
     pub keys: ApiKeys,
     admin_key_hash: String,
     /// Tokens whose signatures were checked, since a player sends the same one with each request.
-    verified: moka::sync::Cache<BearerHash, Verified>,
+    verified: Memo<BearerHash, Verified>,
 }
 
 impl Auth {
     pub fn new(database: Database, tokens: Tokens, admin_key_hash: String) -> Self {
-        let verified = moka::sync::Cache::builder().max_capacity(REMEMBERED_TOKENS);
-        // The default policy would keep tokens that were used often and have expired since, and turn
-        // away the new ones.
-        let verified = verified.eviction_policy(moka::policy::EvictionPolicy::lru()).build();
+        // Each token says itself when it ends.
+        let verified = Memo::new(REMEMBERED_TOKENS, Duration::MAX);
         Self { tokens, keys: ApiKeys::new(database), admin_key_hash, verified }
     }
 

@@ -2,27 +2,24 @@
 
 use std::time::Duration;
 
-use moka::{policy::EvictionPolicy, sync::Cache};
 use statledger_shared::{PlayerId, decide::Rejection};
 
 use super::{Error, Result};
-use crate::store::Database;
+use crate::{memo::Memo, store::Database};
 
-const REMEMBERED_LINKS: u64 = 200_000;
+const REMEMBERED_LINKS: usize = 200_000;
 /// A link never changes, so only a database that was restored could make an entry wrong.
 const LIFETIME: Duration = Duration::from_secs(600);
 
 pub struct Names {
     database: Database,
     /// Guests, by their accounts. With it, a linked player costs no more queries than another.
-    guests: Cache<PlayerId, PlayerId>,
+    guests: Memo<PlayerId, PlayerId>,
 }
 
 impl Names {
     pub(super) fn new(database: &Database) -> Self {
-        let guests = Cache::builder().max_capacity(REMEMBERED_LINKS).time_to_live(LIFETIME);
-        let guests = guests.eviction_policy(EvictionPolicy::lru()).build();
-        Self { database: database.clone(), guests }
+        Self { database: database.clone(), guests: Memo::new(REMEMBERED_LINKS, LIFETIME) }
     }
 
     /// The id of each name's player.

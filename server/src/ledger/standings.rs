@@ -12,27 +12,26 @@ use super::{
     lane::{Lane, Queue},
     spawn_vital,
 };
-use crate::{metrics::Metrics, store::Database};
+use crate::{memo::Memo, metrics::Metrics, store::Database};
 
 /// How long a freeze, an erasure or a link on another server may go unnoticed by a counter. A query
 /// for each count would cost more than the count does.
 const LIFETIME: Duration = Duration::from_secs(5);
-const REMEMBERED_PLAYERS: u64 = 50_000;
+const REMEMBERED_PLAYERS: usize = 50_000;
 
 pub struct Standings {
     /// Reads all the players who are waiting with one query.
     lane: Lane<PlayerId, Standing>,
     names: Arc<Names>,
     /// Players who passed a moment ago, each with the kind of token that they had.
-    cleared: moka::sync::Cache<PlayerId, Bearer>,
+    cleared: Memo<PlayerId, Bearer>,
 }
 
 impl Standings {
     pub(super) fn start(database: &Database, names: &Arc<Names>, metrics: &Arc<Metrics>) -> Self {
         let (lane, queue) = Lane::new(metrics);
         spawn_vital(run_lane(queue, database.clone()));
-        let cleared = moka::sync::Cache::builder().max_capacity(REMEMBERED_PLAYERS);
-        Self { lane, names: names.clone(), cleared: cleared.time_to_live(LIFETIME).build() }
+        Self { lane, names: names.clone(), cleared: Memo::new(REMEMBERED_PLAYERS, LIFETIME) }
     }
 
     /// Fails for a frozen or erased player, and for the token of a guest who was linked. A player
@@ -75,7 +74,7 @@ impl Standings {
             if write.state().is_none_or(|state| state.frozen)
                 || write.receipts.iter().any(|stored| stored.receipt.kind == Kind::Link)
             {
-                self.cleared.invalidate(&write.player);
+                self.cleared.remove(&write.player);
             }
         }
     }
