@@ -6,16 +6,26 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use tokio::{sync::Mutex, time::Instant};
 
-use super::{Economies, Result};
+use super::{
+    Economies, Result,
+    lane::{Job, Lane, Queue, Room},
+    spawn_vital,
+};
 use crate::{
     cache::{Cache, Failure},
+    metrics::Metrics,
     store::Database,
 };
 
+/// A counter and a key, and what to add there.
+type Increment = ((String, String), i64);
+
 pub(super) struct CounterBuffer {
+    /// Answers as [`Self::add`] does.
+    lane: Lane<Increment, bool>,
     database: Database,
     cache: Arc<Cache>,
     economies: Arc<Economies>,
@@ -24,15 +34,27 @@ pub(super) struct CounterBuffer {
 }
 
 impl CounterBuffer {
-    pub fn new(database: &Database, cache: &Arc<Cache>, economies: &Arc<Economies>) -> Self {
+    pub fn start(
+        database: &Database,
+        cache: &Arc<Cache>,
+        economies: &Arc<Economies>,
+        metrics: &Arc<Metrics>,
+    ) -> Self {
+        let (lane, queue) = Lane::new(metrics);
+        spawn_vital(run_lane(queue, cache.clone()));
         let (cache, economies) = (cache.clone(), economies.clone());
-        Self { database: database.clone(), cache, economies, looked_at: Mutex::default() }
+        Self { lane, database: database.clone(), cache, economies, looked_at: Mutex::default() }
     }
 
     /// False if Redis certainly did not count it. An increment that may have run is let go, since
     /// sending it to the database as well could count it twice.
-    pub async fn add(&self, counter: &str, key: &str, delta: i64) -> bool {
-        self.cache.buffer(counter, key, delta).await != Err(Failure::NotRun)
+    pub async fn add(&self, counter: &str, key: &str, delta: i64, room: Room) -> Result<bool> {
+        self.lane.submit_in(room, ((counter.into(), key.into()), delta), 1).await
+    }
+
+    /// Finishes every increment that was accepted.
+    pub async fn close(&self) {
+        self.lane.close().await;
     }
 
     /// Brings the stripes that were read from the database up to what Redis has, if it answers.
@@ -92,5 +114,21 @@ impl CounterBuffer {
             self.database.flush_counter(counter, &totals).await?;
         }
         Ok(true)
+    }
+}
+
+/// Gives Redis one sum for each key of a group, so that a hot key costs it few calls.
+async fn run_lane(mut queue: Queue<Increment, bool>, cache: Arc<Cache>) {
+    while let Some(jobs) = queue.next_group().await {
+        let mut by_key: BTreeMap<_, Vec<Job<_, _>>> = BTreeMap::new();
+        for mut job in jobs {
+            by_key.entry(std::mem::take(&mut job.request.0)).or_default().push(job);
+        }
+        let add = async |((counter, key), jobs): ((String, String), Vec<Job<Increment, bool>>)| {
+            let sum = jobs.iter().map(|job| job.request.1).fold(0, i64::saturating_add);
+            let may_have_run = cache.buffer(&counter, &key, sum).await != Err(Failure::NotRun);
+            jobs.into_iter().for_each(|job| job.answer(Ok(may_have_run)));
+        };
+        join_all(by_key.into_iter().map(add)).await;
     }
 }

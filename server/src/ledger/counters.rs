@@ -59,7 +59,9 @@ impl Counters {
             database: database.clone(),
             economies: economies.clone(),
             lane,
-            buffer: cache.as_ref().map(|cache| CounterBuffer::new(database, cache, economies)),
+            buffer: cache
+                .as_ref()
+                .map(|cache| CounterBuffer::start(database, cache, economies, metrics)),
             recent_values: recent_values.time_to_live(VALUE_LIFETIME).build(),
         }
     }
@@ -73,8 +75,9 @@ impl Counters {
         id: Option<Uuid>,
         is_key: bool,
     ) -> Result<bool> {
+        let room = Room::of(!is_key);
         if let Some(buffer) = self.buffer.as_ref().filter(|_| mode == CounterMode::Buffered)
-            && buffer.add(counter, &key, delta).await
+            && buffer.add(counter, &key, delta, room).await?
         {
             return Ok(false);
         }
@@ -84,7 +87,7 @@ impl Counters {
         let record = || CountRecord { fingerprint: fingerprint(&(&key, delta)), counted_ms };
         let once = id.map(|id| (id, record()));
         let count = Count { counter: counter.into(), key, delta, once };
-        self.lane.submit_in(Room::of(!is_key), count, 1).await
+        self.lane.submit_in(room, count, 1).await
     }
 
     pub async fn current_value(&self, name: &str, key: &str) -> Result<i64> {
@@ -125,6 +128,9 @@ impl Counters {
 
     /// Finishes every count that was accepted.
     pub(super) async fn close(&self) {
+        if let Some(buffer) = &self.buffer {
+            buffer.close().await;
+        }
         self.lane.close().await;
     }
 }
