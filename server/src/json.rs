@@ -3,7 +3,10 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 pub fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("our types have only text keys")
+    // Room for a usual receipt or state, which `to_string` would reach by growing twice.
+    let mut json = Vec::with_capacity(512);
+    serde_json::to_writer(&mut json, value).expect("our types have only text keys");
+    String::from_utf8(json).expect("JSON is UTF-8")
 }
 
 /// The contract's word for a variant.

@@ -1,14 +1,19 @@
 //! Work that goes on when its caller hangs up.
 //!
 //! A dropped query runs on in the database. Whatever limits such queries must therefore be held by
-//! a task of their own, and not by the request.
+//! the work itself, and not by the request.
 
 use std::{
+    pin::Pin,
     sync::{Arc, Mutex},
+    task::{Context, Poll},
     time::Duration,
 };
 
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    runtime::Handle,
+    time::{Instant, sleep_until},
+};
 
 /// Awaits work that is not cancelled when this future is dropped.
 pub async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
@@ -17,6 +22,41 @@ pub async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send 
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is stopping, and drops the caller next.
         Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Work that runs as part of whoever awaits it, and moves to a task of its own if they drop it.
+///
+/// That saves the task which [`to_the_end`] always makes. In return the work stands still while
+/// its owner is not polled. A handler always is, but an event stream waits for a slow reader.
+pub struct Unstoppable<F: Future<Output: Send> + Send + 'static>(Option<Pin<Box<F>>>);
+
+impl<F: Future<Output: Send> + Send> Unstoppable<F> {
+    pub fn new(work: F) -> Self {
+        Self(Some(Box::pin(work)))
+    }
+}
+
+impl<F: Future<Output: Send> + Send> Future for Unstoppable<F> {
+    type Output = F::Output;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<F::Output> {
+        // Taken out meanwhile, so that work which panics is not started again.
+        let mut work = self.0.take().expect("it is not polled after its end");
+        let progress = work.as_mut().poll(context);
+        self.0 = progress.is_pending().then_some(work);
+        progress
+    }
+}
+
+impl<F: Future<Output: Send> + Send> Drop for Unstoppable<F> {
+    fn drop(&mut self) {
+        // Without a runtime, the server has stopped.
+        if let Some(work) = self.0.take()
+            && let Ok(runtime) = Handle::try_current()
+        {
+            runtime.spawn(work);
+        }
     }
 }
 
@@ -72,6 +112,23 @@ mod tests {
     use tokio::time::{sleep, timeout};
 
     use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn unstoppable_work_runs_once_whether_it_is_awaited_or_dropped() {
+        let runs = Arc::new(AtomicUsize::new(0));
+        let work = || {
+            let runs = runs.clone();
+            Unstoppable::new(async move {
+                sleep(Duration::from_secs(1)).await;
+                runs.fetch_add(1, Relaxed) + 1
+            })
+        };
+        assert_eq!(work().await, 1);
+        timeout(Duration::from_millis(100), work()).await.unwrap_err();
+        drop(work());
+        sleep(Duration::from_secs(2)).await;
+        assert_eq!(runs.load(Relaxed), 3);
+    }
 
     #[tokio::test(start_paused = true)]
     async fn a_crowd_shares_a_query_and_nobody_gets_an_answer_from_before_they_asked() {

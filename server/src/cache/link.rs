@@ -94,7 +94,8 @@ impl Link {
         F: Future<Output = RedisResult<T>>,
     {
         let session = self.session.read().unwrap().clone().ok_or(Failure::NotRun)?;
-        match within(DEADLINE, command(session)).await {
+        // Boxed, or each caller would carry and move several copies of this large future.
+        match within(DEADLINE, Box::pin(command(session))).await {
             Ok(value) => {
                 self.failures.store(0, Relaxed);
                 Ok(value)

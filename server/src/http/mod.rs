@@ -39,6 +39,7 @@ use self::problem::Problem;
 pub use self::{economy::RulesBodies, limits::Limits};
 use crate::{
     auth::{Auth, Telegram},
+    json::to_json,
     ledger::Ledger,
 };
 
@@ -76,9 +77,10 @@ pub fn serve(app: App, listener: TcpListener) -> std::io::Result<actix_web::dev:
     let app = web::Data::new(app);
     tokio::spawn(limits::forget_idle_callers(app.clone()));
     let server = HttpServer::new(move || {
+        let ours = app.clone();
         actix_web::App::new()
             .app_data(app.clone())
-            .wrap(from_fn(too_old::refuse_if_too_old))
+            .wrap_fn(move |request, next| too_old::refuse_if_too_old(&ours, request, next))
             .wrap(Condition::new(!app.cors_origins.is_empty(), cors(&app.cors_origins)))
             .wrap(from_fn(trace::trace))
             .configure(routes::mount)
@@ -117,7 +119,12 @@ fn respond(status: StatusCode) -> HttpResponseBuilder {
 }
 
 fn ok(body: &impl Serialize) -> Response {
-    Ok(respond(StatusCode::OK).json(body))
+    with_json(&mut respond(StatusCode::OK), body)
+}
+
+fn with_json(response: &mut HttpResponseBuilder, body: &impl Serialize) -> Response {
+    let json = header::HeaderValue::from_static("application/json");
+    Ok(response.insert_header((header::CONTENT_TYPE, json)).body(to_json(body)))
 }
 
 fn etag(version: i64) -> (header::HeaderName, String) {

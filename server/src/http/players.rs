@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use super::{
     App, Response, etag,
     extract::{OwnPlayer, Query},
-    respond,
+    respond, with_json,
 };
 use crate::ledger::ReadOptions;
 
@@ -37,5 +37,5 @@ pub async fn read_player(
 }
 
 pub fn with_version(status: StatusCode, view: &PlayerView) -> Response {
-    Ok(respond(status).insert_header(etag(view.version)).json(view))
+    with_json(respond(status).insert_header(etag(view.version)), view)
 }

@@ -43,10 +43,13 @@ impl QueryRules {
     pub fn gate(self) -> Route {
         let rules = self.clone();
         let has_fault = guard::fn_guard(move |request| {
-            request.head().uri.query().is_some_and(|query| rules.check(query).is_err())
+            let head = request.head();
+            head.method == rules.method
+                && head.uri.query().is_some_and(|query| rules.check(query).is_err())
         });
-        let route = web::method(self.method.clone()).guard(has_fault);
-        route.to(move |request: HttpRequest| self.clone().turn_away(request))
+        web::route()
+            .guard(has_fault)
+            .to(move |request: HttpRequest| self.clone().turn_away(request))
     }
 
     /// A missing or weak credential is named before the query, as on the real route.

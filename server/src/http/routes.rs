@@ -90,10 +90,11 @@ fn route<P: Path>(route: Route) -> (String, Method, [Route; 2]) {
         _ => unreachable!("each route has one of these methods"),
     };
     // Uptime monitors often ask with HEAD.
-    let route = match P::path().as_str() {
-        "/healthz" | "/readyz" => route.guard(guard::Any(guard::Get()).or(guard::Head())),
-        _ => route.method(method.clone()),
-    };
+    let (own, takes_head) = (method.clone(), matches!(P::path().as_str(), "/healthz" | "/readyz"));
+    // actix-web's own guard for a method would make a list in each request, for an `Allow` header.
+    let route = route.guard(guard::fn_guard(move |request| {
+        request.head().method == own || takes_head && request.head().method == Method::HEAD
+    }));
     let gate = QueryRules::new(method.clone(), &P::path(), P::operation()).gate();
     (P::path(), method, [gate, route])
 }

@@ -3,24 +3,22 @@
 //! Every write finds that out by itself. This also stops what needs only Redis or no storage at
 //! all, and reads that would misunderstand what a newer server has stored.
 
-use actix_web::{
-    body::MessageBody,
-    dev::{ServiceRequest, ServiceResponse},
-    middleware::Next,
-    web::Data,
-};
+use std::future::ready;
+
+use actix_web::dev::{Service, ServiceRequest, ServiceResponse};
+use futures_util::future::Either;
 
 use super::{App, Problem};
 
-pub async fn refuse_if_too_old(
-    app: Data<App>,
+pub fn refuse_if_too_old<S: Service<ServiceRequest, Response = ServiceResponse>>(
+    app: &App,
     request: ServiceRequest,
-    next: Next<impl MessageBody + 'static>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+    next: &S,
+) -> impl Future<Output = Result<ServiceResponse, S::Error>> + use<S> {
     if let Err(error) = app.ledger.economies.admitted()
         && request.match_info().as_str().starts_with("/v1/")
     {
-        return Ok(request.error_response(Problem::from(error)).map_into_right_body());
+        return Either::Left(ready(Ok(request.error_response(Problem::from(error)))));
     }
-    Ok(next.call(request).await?.map_into_left_body())
+    Either::Right(next.call(request))
 }

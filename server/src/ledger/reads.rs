@@ -66,7 +66,7 @@ impl Reads {
         let (now, found) = match (&self.cache, options.cached_from) {
             (Some(cache), Some(min_version)) => match cache.player(id, min_version).await {
                 Some(cached) => (self.economies.now().await?, cached),
-                None if cache.is_up() => self.fill_cache(cache, id, min_version).await?,
+                None if cache.is_up() => Box::pin(self.fill_cache(cache, id, min_version)).await?,
                 None => self.read(id).await?,
             },
             _ => self.read(id).await?,

@@ -21,7 +21,7 @@ use crate::{
         receipts::shown_to,
     },
     ledger,
-    tasks::to_the_end,
+    tasks::Unstoppable,
 };
 
 /// A caller whom `C::SENDERS` admits. It can send commands of that kind and no other.
@@ -107,7 +107,7 @@ pub(super) async fn answer(
     let admission = app.limits.admit(request, identity, 1)?;
     let (writes, bearer) = (app.ledger.writes.clone(), identity.bearer());
     // A caller who hangs up is charged for their refusal all the same.
-    let answer = to_the_end(async move {
+    let answer = Unstoppable::new(async move {
         let refusals = admission.as_ref().map_or(Refusals::Stored, |a| a.refusals);
         let answer = writes.command(player, bearer, command, refusals).await?;
         if let Some(admission) = admission {

@@ -22,7 +22,7 @@ use crate::{
         ok, problem,
     },
     ledger,
-    tasks::to_the_end,
+    tasks::Unstoppable,
 };
 
 const MAX_COMMANDS: usize = 100;
@@ -114,7 +114,7 @@ pub async fn sync(
     let (bearer, writes) = (identity.bearer(), app.ledger.writes.clone());
     let request = Request { bearer, batch, refusals, ..Request::new(player, commands) };
     // A caller who hangs up is charged for their refusals all the same.
-    let committed = to_the_end(async move {
+    let committed = Unstoppable::new(async move {
         let committed = writes.submit(request).await?;
         if let Some(admission) = admission {
             let is_frozen = committed.reply.player.as_ref().is_ok_and(|player| player.frozen);

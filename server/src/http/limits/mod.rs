@@ -113,8 +113,7 @@ impl Limits {
     pub(super) fn may_send(&self, identity: &Identity) -> Result<(), Problem> {
         let Some((rates, player)) = self.rates_for(identity) else { return Ok(()) };
         rates.commands.check(&Caller::Player(player.clone())).map_err(too_many_commands)?;
-        let refused = |wait| slow_down("too many of this player's commands are refused", wait);
-        rates.refusals.check(player).map_err(refused)
+        rates.refusals.check(player).map_err(too_many_refusals)
     }
 
     /// `None` for a caller who is not limited.
@@ -125,8 +124,8 @@ impl Limits {
         commands: usize,
     ) -> Result<Option<Admission>, Problem> {
         let Some((rates, player)) = self.rates_for(identity) else { return Ok(None) };
-        // Again, since a body can be held back until the budgets are spent.
-        self.may_send(identity)?;
+        // Again, since a body can be held back until the budget is spent.
+        rates.refusals.check(player).map_err(too_many_refusals)?;
         let commands = commands.max(1) as u32;
         let guests_address = player.is_guest().then(|| self.address(request));
         let crowded = || Problem::rate_limited("this address has too many commands under way", 1);
@@ -255,6 +254,10 @@ fn slow_down(detail: &str, wait: Duration) -> Problem {
 
 fn too_many_commands(wait: Duration) -> Problem {
     slow_down("this player sends commands too fast", wait)
+}
+
+fn too_many_refusals(wait: Duration) -> Problem {
+    slow_down("too many of this player's commands are refused", wait)
 }
 
 pub(super) async fn forget_idle_callers(app: web::Data<App>) {
