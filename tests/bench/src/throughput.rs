@@ -22,9 +22,10 @@ enum Against {
     NoRepeats,
 }
 
-pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
+/// Each with its name, its number of players, and its target.
+const WORKLOADS: [(&str, Stores, usize, Traffic, Against, f64); 11] = {
     use {Against::*, Stores::*, Traffic::*};
-    for (name, stores, players, traffic, against, target) in [
+    [
         ("spends with version 7 ids", Postgres, PLAYERS, Spend, Baseline, 3.5),
         ("spends with version 4 ids", Postgres, PLAYERS, SpendWithRandomId, Baseline, 2.5),
         ("spends, one in ten a repeat", Postgres, PLAYERS, SpendWithRepeats, NoRepeats, 1.0),
@@ -43,9 +44,13 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
             10.0,
         ),
         ("one hot pool", Postgres, PLAYERS, Buy, HotBaseline, 3.0),
-    ] {
+    ]
+};
+
+pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
+    for (name, stores, players, traffic, against, target) in WORKLOADS {
         if setup.wants(name) {
-            let mut game = Game::start(setup, stores, players == 1 || traffic == Repeat)?;
+            let mut game = Game::start(setup, stores, players == 1 || traffic == Traffic::Repeat)?;
             create_players(&mut game, players).await?;
             let (measured, ratio) = compare(setup, &game, traffic, against).await?;
             game.verify().await?;
@@ -56,24 +61,22 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
 }
 
 pub async fn against_another_build(setup: &Setup, report: &mut Report) -> Result<()> {
-    use {Stores::*, Traffic::*};
     let Some(program) = &setup.against else { return Ok(()) };
-    for (name, stores, traffic) in [
-        ("another build: version 7 ids", Postgres, Spend),
-        ("another build: version 4 ids", Postgres, SpendWithRandomId),
-        ("another build: SQLite", Sqlite, Spend),
-        ("another build: `sync`", Postgres, Sync(100)),
-    ] {
-        if setup.wants(name) {
+    let workloads =
+        WORKLOADS.map(|(name, stores, players, traffic, ..)| (name, stores, players, traffic));
+    let with_redis = ("spends with Redis", Stores::PostgresAndRedis, PLAYERS, Traffic::Spend);
+    for (name, stores, players, traffic) in workloads.into_iter().chain([with_redis]) {
+        let name = format!("another build: {name}");
+        if setup.wants(&name) {
             // A run of `sync` may start on players whose budgets the one before has just spent.
-            let unlimited = traffic.weight() > 1;
+            let unlimited = players == 1 || traffic == Traffic::Repeat || traffic.weight() > 1;
             let mut ours = Game::start(setup, stores, unlimited)?;
             let mut other = Game::start_program(program, setup, stores, unlimited, "")?;
-            create_players(&mut ours, PLAYERS).await?;
-            create_players(&mut other, PLAYERS).await?;
+            create_players(&mut ours, players).await?;
+            create_players(&mut other, players).await?;
             let (measured, ratio) = rates(setup, (&ours, traffic), (&other, traffic)).await?;
             ours.verify().await?;
-            report.add(name, &measured, ratio, Target::AtLeast(1.0, "×"));
+            report.add(&name, &measured, ratio, Target::AtLeast(1.0, "×"));
         }
     }
     Ok(())
