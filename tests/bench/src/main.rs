@@ -43,7 +43,7 @@ pub struct Setup {
     /// Players to grant to and prune, and receipts of the player to erase
     #[arg(long, default_value_t = 100_000)]
     job: usize,
-    /// Another optimised build of the server, to run spends in turns with this one
+    /// Another optimised build of the server, to compare each peak rate with
     #[arg(long, value_name = "PROGRAM")]
     against: Option<PathBuf>,
     #[arg(long, env = "BENCH_SERVER", hide = true)]
