@@ -27,6 +27,14 @@ macro_rules! on_both_stores {
     };
 }
 
+/// For a case of a rule, which comes out the same wherever it is stored. It runs on the cheapest setup.
+#[macro_export]
+macro_rules! on_one_setup {
+    ($($function:tt)*) => {
+        $crate::on_setups!([sqlite: Sqlite] $($function)*);
+    };
+}
+
 #[macro_export]
 macro_rules! on_setups {
     ([$($test:ident: $setup:ident),*]

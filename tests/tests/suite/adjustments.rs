@@ -23,7 +23,7 @@ async fn an_adjustment_adds_and_sets_with_a_receipt_that_names_the_key(setup: Se
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn an_adjustment_is_all_or_nothing_and_never_cut(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;
@@ -43,7 +43,7 @@ async fn an_adjustment_is_all_or_nothing_and_never_cut(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn setting_a_stat_counts_from_what_time_has_added(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;

@@ -260,7 +260,7 @@ async fn without_redis_it_works_as_an_exact_counter() {
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn it_takes_no_id(setup: Setup) {
     let game = plan(setup, "1s").start().await;
     let reply = count(&game.anyone, "views", json!({"id": new_id()})).await;

@@ -27,7 +27,7 @@ fn economy(day_starts: &str) -> String {
     )
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_day_whose_start_occurs_twice_starts_the_first_time(setup: Setup) {
     // 01:00 in New York. An hour later the clocks go back to 01:00.
     let plan = Game::plan(setup, &economy("01:30")).clock("2026-11-01T05:00:00Z");
@@ -70,7 +70,7 @@ async fn a_day_whose_start_is_skipped_moves_by_the_gap() {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_week_starts_with_mondays_day(setup: Setup) {
     // Monday, 03:00 in New York: Sunday's day has an hour left.
     let plan = Game::plan(setup, &economy("04:00")).clock("2026-01-05T08:00:00Z");

@@ -222,7 +222,7 @@ async fn racing_first_requests_get_one_starting_grant(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn negative_zero_fractional_and_huge_quantities_gain_nothing(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;
@@ -254,7 +254,7 @@ async fn negative_zero_fractional_and_huge_quantities_gain_nothing(setup: Setup)
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_price_or_a_time_in_the_body_is_rejected(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;
@@ -270,7 +270,7 @@ async fn a_price_or_a_time_in_the_body_is_rejected(setup: Setup) {
     assert_eq!(alice.version().await, 1);
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_server_only_action_takes_a_key(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;

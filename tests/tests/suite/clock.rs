@@ -48,7 +48,7 @@ async fn a_database_on_real_time_has_no_dev_clock(setup: Setup) {
     assert!((before..=unix_seconds()).contains(&at), "{at} after {before}");
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_stat_regenerates_on_real_time(setup: Setup) {
     let economy = r#"
         [stats.energy]

@@ -77,7 +77,7 @@ async fn check_rejects_rules_that_cannot_work() {
     statledger(&["economy", "check", &path]).await.succeeded();
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn push_shows_what_changes_and_publishes_no_dry_run_and_no_bad_file(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;

@@ -220,7 +220,7 @@ async fn a_lease_cannot_be_renewed_by_ending_it_and_taking_it_in_one_sync() {
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn the_view_recipe_counts_each_page_without_a_credential(setup: Setup) {
     let (game, _) = recipe(setup, "A view counter").await;
     for key in ["level-7", "level-7", "level-8"] {

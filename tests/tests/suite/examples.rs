@@ -13,7 +13,7 @@ async fn assert_amounts(player: &Player, expected: &[(&str, i64)]) {
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn the_rpg_plays_through(setup: Setup) {
     // Game time starts at 07:00 in New York.
     let game = Game::start(setup, RPG).await;

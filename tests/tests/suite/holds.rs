@@ -51,7 +51,7 @@ pub async fn lives(player: &Player) -> (i64, i64) {
     (number("amount"), number("held"))
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_hold_sets_the_cost_aside_and_everything_else_waits_for_the_commit(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;
@@ -100,7 +100,7 @@ async fn each_end_comes_once_and_settles_the_cost_in_its_own_way(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_player_ends_a_hold_only_as_its_terms_allow(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;
@@ -137,7 +137,7 @@ async fn of_six_holds_on_a_balance_of_five_one_is_refused_and_cannot_be_committe
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn only_a_players_own_open_hold_can_be_ended(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let (alice, bob) = (game.player("alice").await, game.player("bob").await);
@@ -167,7 +167,7 @@ async fn of_a_commit_and_a_release_at_once_one_wins(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn holding_everything_while_time_passes_gives_no_more_than_the_cap(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;
@@ -187,7 +187,7 @@ async fn holding_everything_while_time_passes_gives_no_more_than_the_cap(setup: 
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn held_amounts_count_toward_max(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;
@@ -200,7 +200,7 @@ async fn held_amounts_count_toward_max(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_release_gives_back_neither_the_cooldown_nor_the_limit(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;

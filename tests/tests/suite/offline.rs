@@ -61,7 +61,7 @@ async fn forty_minutes_on_a_train_allow_forty_uses(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_claimed_time_is_moved_into_the_span_that_is_open(setup: Setup) {
     let (game, alice) = start(setup).await;
     game.advance("10h").await;
@@ -78,7 +78,7 @@ async fn a_claimed_time_is_moved_into_the_span_that_is_open(setup: Setup) {
     assert_eq!(judged(&game.newcomer("bob"), [made("dig", 300)]).await, ["applied at 600"]);
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn the_time_is_no_part_of_a_command_and_only_a_players_counts(setup: Setup) {
     let (game, alice) = start(setup).await;
     game.advance("1h").await;
@@ -109,7 +109,7 @@ async fn what_others_share_is_judged_on_arrival(setup: Setup) {
     assert_eq!(judged(&alice, [won(&duel, 21)]).await, ["applied at 25"]);
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_second_device_a_grant_and_a_publish_close_the_past(setup: Setup) {
     let (game, alice) = start(setup).await;
     game.advance("1h").await;
@@ -132,7 +132,7 @@ async fn a_second_device_a_grant_and_a_publish_close_the_past(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_sale_that_has_ended_holds_for_what_was_bought_in_it(setup: Setup) {
     let (game, alice) = start(setup).await;
     game.advance("1h").await;

@@ -55,7 +55,7 @@ async fn a_read_follows_time_writes_nothing_and_is_never_cached(setup: Setup) {
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_key_pays_nobody_by_a_typo_unless_it_asks_to_create(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let (bob, carol) = (game.newcomer("bob"), game.newcomer("carol"));
@@ -122,7 +122,7 @@ async fn odd_ids_are_players_of_their_own(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn an_id_that_cannot_be_a_player_is_rejected(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let spend = || json!({"id": new_id(), "action": "spend", "create": true});

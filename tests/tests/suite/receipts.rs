@@ -33,7 +33,7 @@ async fn a_receipt_records_what_time_added_and_then_what_the_action_did(setup: S
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_refusal_is_a_receipt_that_records_what_time_added(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;

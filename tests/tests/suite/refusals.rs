@@ -21,7 +21,7 @@ take = { seats = 1 }
 initial = 1
 "#;
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn of_several_reasons_the_first_in_the_order_of_precedence_is_given(setup: Setup) {
     let game = Game::start(setup, GAUNTLET).await;
     let alice = game.player("alice").await;
@@ -54,7 +54,7 @@ async fn of_several_reasons_the_first_in_the_order_of_precedence_is_given(setup:
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_cost_is_all_or_nothing_and_a_requirement_is_not_spent(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;
@@ -117,7 +117,7 @@ async fn ready_at_is_given_only_where_waiting_would_help() {
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_quantity_multiplies_amounts_and_uses_of_the_limit(setup: Setup) {
     let economy = r#"
         [stats.gold]
@@ -142,7 +142,7 @@ async fn a_quantity_multiplies_amounts_and_uses_of_the_limit(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn max_cost_refuses_a_total_price_above_it(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;

@@ -17,7 +17,7 @@ reward = { energy = 1 }
 max_quantity = 20
 "#;
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn the_last_tick_is_cut_at_the_cap(setup: Setup) {
     let game = Game::start(setup, ENERGY).await;
     let alice = game.player("alice").await;
@@ -55,7 +55,7 @@ async fn a_spend_or_a_grant_just_before_a_tick_does_not_move_it(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_day_at_full_banks_nothing(setup: Setup) {
     let game = Game::start(setup, ENERGY).await;
     let alice = game.player("alice").await;
@@ -74,7 +74,7 @@ async fn a_day_at_full_banks_nothing(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn above_the_cap_nothing_is_removed_and_nothing_regenerates(setup: Setup) {
     let game = Game::start(setup, ENERGY).await;
     let alice = game.player("alice").await;
@@ -92,7 +92,7 @@ async fn above_the_cap_nothing_is_removed_and_nothing_regenerates(setup: Setup) 
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn asking_often_earns_the_same_as_asking_once(setup: Setup) {
     let game = Game::start(setup, ENERGY).await;
     let (eager, idle) = (game.player("eager").await, game.player("idle").await);

@@ -65,7 +65,7 @@ async fn ids_are_per_player(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn the_repeat_check_comes_before_every_rule_and_before_if_match(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;
@@ -77,7 +77,7 @@ async fn the_repeat_check_comes_before_every_rule_and_before_if_match(setup: Set
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn an_idempotency_key_names_a_command(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;

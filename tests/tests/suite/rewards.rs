@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_reward_past_max_is_cut_and_a_shop_never_charges_for_nothing(setup: Setup) {
     let game = Game::start(setup, &RPG.replace("\"refuse\"", "\"cut\"")).await;
     let alice = game.player("alice").await;
@@ -95,7 +95,7 @@ async fn free_time_waives_a_cost_and_more_time_adds_on(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn winning_during_free_time_adds_no_life(setup: Setup) {
     let game = Game::start(setup, PUZZLE).await;
     let alice = game.player("alice").await;

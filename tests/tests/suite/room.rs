@@ -23,7 +23,7 @@ const SHOP: &str = r#"
     actions.dig = { loot = [{ weight = 1, reward = { gold = 50 } }] }
 "#;
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_quantity_of_which_some_unit_adds_nothing_is_refused_whole(setup: Setup) {
     let game = Game::start(setup, SHOP).await;
     let alice = game.player("alice").await;

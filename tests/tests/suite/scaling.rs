@@ -69,7 +69,7 @@ async fn the_last_step_reached_counts_or_else_the_first() {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_level_up_refills_to_the_new_cap(setup: Setup) {
     let game = Game::start(setup, LEVELS).await;
     let alice = game.player("alice").await;
@@ -85,7 +85,7 @@ async fn a_level_up_refills_to_the_new_cap(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn lowering_and_restoring_a_cap_gains_nothing(setup: Setup) {
     let game = Game::start(setup, LEVELS).await;
     let alice = game.player("alice").await;

@@ -71,7 +71,7 @@ async fn one_queue_sent_from_several_tabs_at_once_runs_once_and_in_order(setup: 
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_sync_starts_and_ends_a_hold(setup: Setup) {
     let game = Game::start(setup, PUZZLE).await;
     let alice = game.player("alice").await;

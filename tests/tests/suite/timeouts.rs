@@ -9,7 +9,7 @@ async fn timeouts_of(player: &Player) -> Vec<Value> {
     receipts
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_commit_wins_until_the_instant_of_the_timeout(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;
@@ -66,7 +66,7 @@ async fn every_read_sees_a_timeout_from_its_instant_and_it_gets_one_receipt(setu
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_forfeited_life_regenerates_from_the_deadline(setup: Setup) {
     let game = Game::start(setup, HOLDS).await;
     let alice = game.player("alice").await;

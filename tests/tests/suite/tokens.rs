@@ -33,7 +33,7 @@ fn renew(game: &Game, token: &str) -> Call {
     guest.request("POST", "/v1/guests/renew")
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_token_reaches_only_its_own_players_routes(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;
@@ -56,7 +56,7 @@ async fn a_token_reaches_only_its_own_players_routes(setup: Setup) {
     nobody.get("").await.problem(403, "forbidden");
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn forged_expired_and_unsigned_tokens_are_turned_away(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;

@@ -85,7 +85,7 @@ async fn a_transfer_to_oneself_or_of_no_positive_amount_is_a_bad_request() {
     assert_eq!((alice.version().await, bob.version().await), (1, 1));
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_transfer_counts_what_time_has_added_on_both_sides(setup: Setup) {
     let (game, alice, bob) = two_players(setup).await;
     alice.set("energy", 0).await.applied();

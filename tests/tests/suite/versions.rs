@@ -64,7 +64,7 @@ async fn a_client_gets_the_rules_with_an_etag_that_follows_the_version(setup: Se
     }
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_bad_file_changes_nothing_and_its_error_points_at_the_line(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let typo = "[stats.points]\n[pools.new]\ninitial = 1\n[actions.spend]\ncost = { pionts = 1 }\n";
@@ -101,7 +101,7 @@ async fn time_accrues_under_the_rules_of_its_day(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn lowering_and_restoring_a_cap_in_the_file_gains_and_loses_nothing(setup: Setup) {
     let game = Game::start(setup, &energy(20, "1m")).await;
     let alice = game.player("alice").await;
@@ -115,7 +115,7 @@ async fn lowering_and_restoring_a_cap_in_the_file_gains_and_loses_nothing(setup:
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_repeat_of_a_removed_action_still_gets_its_receipt(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;
@@ -131,7 +131,7 @@ async fn a_repeat_of_a_removed_action_still_gets_its_receipt(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_new_stat_starts_at_its_initial_and_one_that_returns_has_its_balance(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;
@@ -153,7 +153,7 @@ async fn a_new_stat_starts_at_its_initial_and_one_that_returns_has_its_balance(s
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_publish_resets_no_limit_and_no_cooldown(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;

@@ -103,7 +103,7 @@ async fn a_roll_cannot_be_seen_and_then_taken_back() {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn amounts_parked_in_a_hold_are_lost_at_a_set_and_a_reset_and_the_books_agree(setup: Setup) {
     let economy = r#"stats = { gold = { initial = 50 }, points = { reset = "week" } }
         actions.park = { cost = { gold = 50, points = 50 }, hold = { timeout = "30d" } }

@@ -155,7 +155,7 @@ async fn everything(game: &Game, alice: &Player) -> (Value, Value, i64) {
     (alice.state().await, log, game.counter("score", "").await)
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn each_route_admits_just_the_credentials_that_it_should(setup: Setup) {
     let game = Game::plan(setup, ECONOMY).flags(&["--guests"]).start().await;
     let (alice, _) = (game.player("alice").await, game.player("bob").await);

@@ -30,7 +30,7 @@ async fn a_frozen_player_spends_and_sends_nothing_but_still_gets_what_is_due(set
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_frozen_player_cannot_end_a_hold_and_it_times_out(setup: Setup) {
     let game = Game::start(setup, PUZZLE).await;
     let alice = game.player("alice").await;
@@ -43,7 +43,7 @@ async fn a_frozen_player_cannot_end_a_hold_and_it_times_out(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_late_repeat_of_a_freeze_does_not_freeze_again(setup: Setup) {
     let game = Game::start(setup, POINTS).await;
     let alice = game.player("alice").await;

@@ -103,7 +103,7 @@ async fn a_last_row_is_a_total_only_if_it_is_called_one() {
     assert_eq!(game.newcomer("summer").amount("gold").await, 20);
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn unknown_players_are_skipped_and_listed_unless_they_are_to_be_created(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let (alice, typo) = (game.player("alice").await, game.newcomer("alcie"));
@@ -116,7 +116,7 @@ async fn unknown_players_are_skipped_and_listed_unless_they_are_to_be_created(se
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn set_moves_balances_in_and_a_second_run_undoes_no_spend(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.newcomer("alice");

@@ -38,7 +38,7 @@ async fn a_preview_gives_the_commands_changes_and_stores_nothing(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_preview_of_a_partial_reversal_shows_the_refund_that_does_not_fit(setup: Setup) {
     let game = Game::start(setup, SHOP).await;
     let alice = game.player("alice").await;

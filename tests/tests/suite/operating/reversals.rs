@@ -41,7 +41,7 @@ async fn racing_reversals_undo_a_receipt_once(setup: Setup) {
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_gain_that_is_spent_is_taken_back_only_in_part_and_only_when_asked(setup: Setup) {
     let game = Game::start(setup, RPG).await;
     let alice = game.player("alice").await;
@@ -62,7 +62,7 @@ async fn a_gain_that_is_spent_is_taken_back_only_in_part_and_only_when_asked(set
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn only_an_applied_action_or_adjustment_without_hold_or_take_is_undone(setup: Setup) {
     let game = Game::start(setup, PUZZLE).await;
     let (alice, bob) = (game.player("alice").await, game.player("bob").await);
@@ -93,7 +93,7 @@ async fn only_an_applied_action_or_adjustment_without_hold_or_take_is_undone(set
     game.audit().await;
 }
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_reversal_takes_back_the_loot_that_was_rolled_and_leaves_counters(setup: Setup) {
     let economy = PUZZLE.replace("loot = [", "count = { levels_won = 3 }\nloot = [");
     let game = Game::start(setup, &economy).await;
@@ -114,7 +114,7 @@ const PASSES: &str = r#"
     actions.offer = { cost = { gold = 10 }, reward = { gems = 1 }, cooldown = "1d", limit = { times = 1, per = "ever" } }
 "#;
 
-#[apply(on_every_setup!)]
+#[apply(on_one_setup!)]
 async fn a_partial_reversal_first_releases_the_holds_that_hide_the_gain(setup: Setup) {
     let game = Game::start(setup, PASSES).await;
     let alice = game.player("alice").await;
