@@ -33,7 +33,7 @@ pub use operator::sql;
 pub use player::{Player, new_id};
 pub use pooler::Pooler;
 pub use postgres::Postgres;
-pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, released_program, run, statledger};
+pub use program::{ADMIN_KEY, Run, TOKEN_SECRET, program, run, statledger};
 pub use provider::{Provider, SigningKey};
 pub use proxy::Proxy;
 pub use redis::Redis;

@@ -1,7 +1,6 @@
 //! Running the `statledger` program.
 
 use std::env;
-use std::ffi::OsString;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -16,15 +15,6 @@ pub const TOKEN_SECRET: &str = "the-token-secret-of-the-black-box-tests";
 pub fn program() -> Command {
     let path = env::var_os("CARGO_BIN_EXE_statledger-under-test")
         .expect("cargo names the program when it runs an integration test");
-    isolated(path)
-}
-
-/// Like [`program`], as it was last released.
-pub fn released_program() -> Command {
-    isolated(env::var_os("UPGRADE_OLD_SERVER").expect("`cargo xtask upgrade` builds the release"))
-}
-
-fn isolated(path: OsString) -> Command {
     let mut command = Command::new(path);
     for (name, _) in env::vars_os() {
         if name.to_string_lossy().starts_with("STATLEDGER_") {

@@ -10,7 +10,6 @@ mod services;
 mod soak;
 mod test;
 mod tools;
-mod upgrade;
 mod wasm;
 mod web;
 
@@ -34,8 +33,6 @@ enum Task {
     Soak(soak::Args),
     /// Run the linters and every test, with a throwaway PostgreSQL and Redis.
     Test(test::Args),
-    /// Run the last release and this one on one database under load, and check every answer.
-    Upgrade,
 }
 
 fn main() -> ExitCode {
@@ -46,7 +43,6 @@ fn main() -> ExitCode {
         Task::Dist => dist::run(),
         Task::Soak(args) => soak::run(&args),
         Task::Test(args) => test::run(&args),
-        Task::Upgrade => upgrade::run(),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

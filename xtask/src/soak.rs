@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::process::{self, cargo};
 use crate::services::Services;
-use crate::{process, test};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,8 +18,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     process::catch_interrupts()?;
     let services = Services::start()?;
-    let mut command = test::long_tests();
-    command.args(["faults::soak", "--exact"]);
+    let mut command = cargo();
+    // With the whole workspace, features match `cargo xtask test` and are built once.
+    command.args(["test", "--workspace", "--test", "suite", "--"]);
+    command.args(["faults::soak", "--exact", "--ignored", "--nocapture"]);
     command.env("SOAK_FAULTS", args.faults.to_string());
     command.envs(args.seed.map(|seed| ("SOAK_SEED", seed.to_string())));
     process::run(services.expose_to(&mut command))

@@ -52,14 +52,6 @@ fn lint_rust() -> Result<()> {
     )
 }
 
-/// Runs those of the suite's ignored tests that the caller goes on to name.
-pub fn long_tests() -> Command {
-    let mut command = cargo();
-    // With the whole workspace, features match `cargo xtask test` and are built once.
-    command.args(["test", "--workspace", "--test", "suite", "--", "--ignored", "--nocapture"]);
-    command
-}
-
 fn test_rust(services: &Services, filters: &[String]) -> Result<()> {
     let mut command = cargo();
     command.args(["test", "--workspace", "--no-fail-fast", "--"]);

@@ -43,7 +43,7 @@ async fn check(url: &str, record: &Value) {
 /// A response may gain fields, and the wording of `detail` may change. The overview's `hours` of
 /// release 0.1.0 wrongly count creations and timeouts as commands, and its log has the ids of erased
 /// players.
-pub fn assert_includes(now: &Value, then: &Value) {
+fn assert_includes(now: &Value, then: &Value) {
     match (now, then) {
         (Value::String(_), Value::String(then)) if then == "erased" => {}
         (Value::Object(now), Value::Object(then)) => {

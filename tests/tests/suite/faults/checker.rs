@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clients::PLAYERS;
-use super::deployment::{Deployment, Release};
+use super::deployment::Deployment;
 use super::journal::{Answer, Command, Journal};
 use crate::feed::read_to_the_end;
 use crate::prelude::*;
@@ -30,11 +30,9 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
         assert_eq!(state["version"], history.len());
         assert_eq!(state["stats"]["gold"]["amount"], *balances(&history, "gold").last().unwrap());
         regeneration_kept_its_pace(&history);
-        if deployment.first == Release::This {
-            mills_kept_their_rules(&history);
-            the_bag_never_overflowed(&history);
-            nothing_was_placed_too_early(&history);
-        }
+        mills_kept_their_rules(&history);
+        the_bag_never_overflowed(&history);
+        nothing_was_placed_too_early(&history);
         each_hold_ended_once(&history);
         assert!(applied(&history, "gift") <= 1, "{name} got the gift twice");
         histories.insert(name.to_owned(), history);
@@ -45,7 +43,7 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
     every_transfer_arrived(&histories);
     let (rest, _) = read_to_the_end(&admin, journal.feed.1.as_deref(), "").await;
     let feed = [&journal.feed.0[..], &rest].concat();
-    the_feed_had_each_receipt_once_and_in_order(&feed, &histories, deployment.first);
+    the_feed_had_each_receipt_once_and_in_order(&feed, &histories);
     for signup in &journal.signups {
         signup.check(&admin).await;
     }
@@ -156,16 +154,10 @@ fn every_read_showed_a_committed_state(journal: &Journal, histories: &Histories)
     }
 }
 
-/// After an upgrade it has only what came since.
-fn the_feed_had_each_receipt_once_and_in_order(
-    feed: &[Value],
-    histories: &Histories,
-    first: Release,
-) {
+fn the_feed_had_each_receipt_once_and_in_order(feed: &[Value], histories: &Histories) {
     for (name, history) in histories {
         let own: Vec<_> = feed.iter().filter(|r| r["player"] == **name).cloned().collect();
-        let is_whole = first == Release::Last || own.len() == history.len();
-        assert!(is_whole && !own.is_empty() && history.ends_with(&own), "{name}'s feed differs");
+        assert!(own == *history, "{name}'s feed differs");
     }
 }
 

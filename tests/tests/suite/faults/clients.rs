@@ -11,7 +11,7 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::deployment::{Balancer, Release};
+use super::deployment::Balancer;
 use super::journal::{Answer, Command, Journal};
 use super::signups;
 use crate::prelude::*;
@@ -33,22 +33,15 @@ pub struct Clients {
 pub struct Line {
     client: Client,
     balancer: Balancer,
-    /// Whose economy the ledger has. The last release knows neither links nor offline play.
-    release: Release,
     journal: Mutex<Journal>,
     is_over: AtomicBool,
 }
 
 impl Clients {
-    pub async fn start(balancer: &Balancer, release: Release, dice: &mut StdRng) -> Self {
+    pub async fn start(balancer: &Balancer, dice: &mut StdRng) -> Self {
         let (client, balancer) = (Client::new(Vec::new()), balancer.clone());
-        let line = Arc::new(Line {
-            client,
-            balancer,
-            release,
-            journal: Mutex::default(),
-            is_over: false.into(),
-        });
+        let line =
+            Arc::new(Line { client, balancer, journal: Mutex::default(), is_over: false.into() });
         for player in PLAYERS {
             line.insist(&Command::action(player, "quest")).await;
         }
@@ -76,16 +69,14 @@ impl Clients {
                 sleep(Duration::from_millis(100)).await;
             }
         });
-        if release == Release::This {
-            let line = line.clone();
-            tasks.spawn(async move {
-                while !line.is_over.load(Relaxed) {
-                    let signup = signups::race(&line).await;
-                    line.journal().signups.push(signup);
-                    sleep(Duration::from_millis(300)).await;
-                }
-            });
-        }
+        let guests = line.clone();
+        tasks.spawn(async move {
+            while !guests.is_over.load(Relaxed) {
+                let signup = signups::race(&guests).await;
+                guests.journal().signups.push(signup);
+                sleep(Duration::from_millis(300)).await;
+            }
+        });
         Self { line, tasks }
     }
 
@@ -201,10 +192,8 @@ impl Line {
     /// It claims a time that may be too early, or in the future.
     fn any_action(&self, player: &str, dice: &mut StdRng) -> Command {
         let mut command = Command::action(player, ACTIONS.choose(dice).unwrap());
-        if self.release == Release::This {
-            let made_at_ms = unix_seconds() * SECOND + dice.random_range(-3000..2000);
-            command.body["made_at_ms"] = made_at_ms.into();
-        }
+        let made_at_ms = unix_seconds() * SECOND + dice.random_range(-3000..2000);
+        command.body["made_at_ms"] = made_at_ms.into();
         command
     }
 
@@ -239,9 +228,7 @@ impl Line {
         let after = self.journal().feed.1.as_ref().map(|cursor| format!("&after={cursor}"));
         let path = format!("/v1/admin/receipts?limit=40&wait=1s{}", after.unwrap_or_default());
         let reader = self.client.with_bearer(ADMIN_KEY).at(&self.any_server().await);
-        let reply = self.attempt(reader.get(&path)).await;
-        // The last release has no feed.
-        if let Some(reply) = reply.filter(|it| self.release == Release::This || it.status != 404) {
+        if let Some(reply) = self.attempt(reader.get(&path)).await {
             let (page, (receipts, cursor)) = (reply.ok(), &mut self.journal().feed);
             receipts.extend_from_slice(page["receipts"].as_array().unwrap());
             *cursor = page["next"].as_str().map(String::from);

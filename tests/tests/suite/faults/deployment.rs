@@ -3,26 +3,9 @@
 use std::fs;
 use std::sync::{Arc, Mutex};
 
-use futures_util::future::join_all;
 use tempfile::TempDir;
 
 use crate::prelude::*;
-
-/// Which program a server is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Release {
-    Last,
-    This,
-}
-
-impl Release {
-    pub fn economy(self) -> &'static str {
-        match self {
-            Self::Last => include_str!("released.toml"),
-            Self::This => include_str!("economy.toml"),
-        }
-    }
-}
 
 /// The addresses of the servers that run. A port that a server has given up may soon be another
 /// test's, so no request may start for it.
@@ -48,19 +31,17 @@ pub struct Deployment {
     pub balancer: Balancer,
     pub database: String,
     pub backends: Option<Backends>,
-    /// The release that the ledger began with, and whose economy it has.
-    pub first: Release,
     folder: TempDir,
 }
 
 impl Deployment {
-    pub async fn sqlite(first: Release) -> Self {
+    pub async fn sqlite() -> Self {
         let folder = TempDir::new().unwrap();
         let database = format!("sqlite://{}", folder.path().join("ledger.db").display());
-        Self::start(1, first, database, None, folder).await
+        Self::start(1, database, None, folder).await
     }
 
-    pub async fn cluster(first: Release) -> Self {
+    pub async fn cluster() -> Self {
         let (mut postgres, redis) = (Postgres::create().await, Redis::start().await);
         postgres.start(&[]).await;
         let database = postgres.url.clone();
@@ -70,31 +51,23 @@ impl Deployment {
             postgres,
             redis,
         };
-        Self::start(2, first, database, Some(backends), TempDir::new().unwrap()).await
+        Self::start(2, database, Some(backends), TempDir::new().unwrap()).await
     }
 
     async fn start(
         servers: usize,
-        first: Release,
         database: String,
         backends: Option<Backends>,
         folder: TempDir,
     ) -> Self {
-        fs::write(folder.path().join("economy.toml"), first.economy()).unwrap();
+        fs::write(folder.path().join("economy.toml"), include_str!("economy.toml")).unwrap();
         let balancer = Balancer::default();
-        let mut deployment =
-            Self { servers: Vec::new(), balancer, database, backends, first, folder };
+        let mut deployment = Self { servers: Vec::new(), balancer, database, backends, folder };
         for number in 0..servers {
-            let server = deployment.launch(number, first).await;
+            let server = deployment.launch(number).await;
             deployment.servers.push(server);
         }
         deployment
-    }
-
-    /// Starts so many servers of this release at once. They share the links of the first ones.
-    pub async fn add(&mut self, servers: usize) {
-        let started = join_all((0..servers).map(|number| self.launch(number, Release::This))).await;
-        self.servers.extend(started);
     }
 
     pub fn backends(&mut self) -> &mut Backends {
@@ -109,10 +82,10 @@ impl Deployment {
     }
 
     pub async fn replace(&mut self, number: usize) {
-        self.servers[number] = self.launch(number, self.first).await;
+        self.servers[number] = self.launch(number).await;
     }
 
-    async fn launch(&self, number: usize, release: Release) -> Server {
+    async fn launch(&self, number: usize) -> Server {
         let mut flags = vec!["--economy=economy.toml".to_owned(), "--rate-limit=0".to_owned()];
         match &self.backends {
             Some(backends) => flags.extend([
@@ -121,11 +94,8 @@ impl Deployment {
             ]),
             None => flags.push(format!("--database={}", self.database)),
         }
-        let mut program = match release {
-            Release::Last => released_program(),
-            Release::This => program_for_a_full_disk(),
-        };
-        let server = Server::start(program.current_dir(&self.folder), &flags).await;
+        let server =
+            Server::start(program_for_a_full_disk().current_dir(&self.folder), &flags).await;
         self.balancer.0.lock().unwrap().push(server.url.clone());
         server
     }

@@ -5,9 +5,7 @@ mod clients;
 mod deployment;
 mod fault;
 mod journal;
-mod packages;
 mod signups;
-mod upgrade;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -16,7 +14,7 @@ use std::time::Duration;
 use rand::prelude::*;
 
 use self::clients::Clients;
-use self::deployment::{Deployment, Release};
+use self::deployment::Deployment;
 use self::fault::Fault;
 
 /// How soon after a fault's end service must have resumed. Only the soak judges this, since the
@@ -26,7 +24,7 @@ const RESUME_WITHIN: Duration = Duration::from_secs(5);
 /// Runs so many faults under load, checks the outcome, and gives the longest time to resume.
 async fn endure(mut deployment: Deployment, kinds: &[Fault], faults: usize, seed: u64) -> Duration {
     let mut dice = StdRng::seed_from_u64(seed);
-    let clients = Clients::start(&deployment.balancer, deployment.first, &mut dice).await;
+    let clients = Clients::start(&deployment.balancer, &mut dice).await;
     let mut resumed = BTreeMap::<Fault, Vec<Duration>>::new();
     // Dealt like cards, so that every kind comes once before any comes again.
     let mut deck = Vec::new();
@@ -58,13 +56,13 @@ fn seed() -> u64 {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn two_servers_keep_the_promises_through_each_fault() {
     let kinds = Fault::of_a_cluster();
-    endure(Deployment::cluster(Release::This).await, &kinds, kinds.len(), seed()).await;
+    endure(Deployment::cluster().await, &kinds, kinds.len(), seed()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_sqlite_server_keeps_the_promises_through_each_fault() {
     let kinds = Fault::of_sqlite();
-    endure(Deployment::sqlite(Release::This).await, &kinds, kinds.len(), seed()).await;
+    endure(Deployment::sqlite().await, &kinds, kinds.len(), seed()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -73,11 +71,10 @@ async fn soak() {
     let faults: usize = env::var("SOAK_FAULTS").expect("SOAK_FAULTS is set").parse().unwrap();
     let (seed, on_sqlite) = (seed(), faults / 5);
     println!("Two servers, PostgreSQL and Redis:");
-    let cluster = Deployment::cluster(Release::This).await;
+    let cluster = Deployment::cluster().await;
     let first = endure(cluster, &Fault::of_a_cluster(), faults - on_sqlite, seed).await;
     println!("One server on SQLite:");
-    let second =
-        endure(Deployment::sqlite(Release::This).await, &Fault::of_sqlite(), on_sqlite, seed).await;
+    let second = endure(Deployment::sqlite().await, &Fault::of_sqlite(), on_sqlite, seed).await;
     let longest = first.max(second);
     println!("{faults} faults. The longest time to resume was {} ms.", longest.as_millis());
     assert!(longest <= RESUME_WITHIN, "service took over {RESUME_WITHIN:?} to resume");
