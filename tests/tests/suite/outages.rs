@@ -1,5 +1,7 @@
 //! Servers that stop, and a database that goes away.
 
+use sqlx::{Connection, PgConnection, SqliteConnection};
+
 use crate::prelude::*;
 
 #[apply(on_every_setup!)]
@@ -23,20 +25,55 @@ async fn a_restart_keeps_balances_receipts_holds_pools_and_counters(setup: Setup
     game.audit().await;
 }
 
+/// Nothing can commit to the database until the result is dropped.
+async fn block_commits(database: &str) -> Box<dyn Send> {
+    if database.starts_with("sqlite:") {
+        let mut connection = SqliteConnection::connect(database).await.unwrap();
+        sqlx::raw_sql("BEGIN IMMEDIATE").execute(&mut connection).await.unwrap();
+        return Box::new(connection);
+    }
+    let mut connection = PgConnection::connect(database).await.unwrap();
+    let lock = sqlx::raw_sql("BEGIN; LOCK receipts IN EXCLUSIVE MODE");
+    lock.execute(&mut connection).await.unwrap();
+    Box::new(connection)
+}
+
 #[apply(on_every_setup!)]
 async fn every_answer_given_before_a_kill_stands(setup: Setup) {
     let mut game = Game::start(setup, POINTS).await;
-    let alice = game.player("alice").await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
     let ids: Vec<_> = (0..40).map(|_| new_id()).collect();
-    let spends = || ids.iter().map(|id| alice.act_as(id, "spend"));
-    let answers = at_once(spends()).await;
+    let spends =
+        |player: &Player| ids.iter().map(|id| player.act_as(id, "spend")).collect::<Vec<_>>();
+    let answers = at_once(spends(&alice)).await;
+
+    // Bob's commands are in flight at the kill, so a server that answers before it commits is caught.
+    let blocker = block_commits(&game.database.url).await;
+    let flights: Vec<_> = spends(&bob).into_iter().map(|it| tokio::spawn(it.attempt())).collect();
+    eventually("each command is in a lane or answered", async || {
+        let mut arrived = flights.iter().filter(|flight| flight.is_finished()).count();
+        for server in &game.servers {
+            arrived += game.admin.at(&server.url).metric("queue_depth").await as usize;
+        }
+        arrived >= flights.len()
+    })
+    .await;
     for server in &mut game.servers {
         server.kill().await;
     }
+    for flight in flights {
+        if let Ok(reply) = flight.await.unwrap() {
+            reply.problem(503, "unavailable");
+        }
+    }
+    drop(blocker);
+
     game.start_servers().await;
-    for (repeat, first) in at_once(spends()).await.iter().zip(&answers) {
+    for (repeat, first) in at_once(spends(&alice)).await.iter().zip(&answers) {
         repeat.repeats(first);
     }
+    assert_eq!(tally(&at_once(spends(&bob)).await), "10 applied, 30 insufficient");
+    assert_eq!(bob.version().await, 41);
     game.audit().await;
 }
 

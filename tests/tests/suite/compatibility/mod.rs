@@ -40,16 +40,13 @@ async fn check(url: &str, record: &Value) {
     statledger(&["audit", "--database", url]).await.succeeded();
 }
 
-/// A response may gain fields, and the wording of `detail` may change. The overview's `hours` of
-/// release 0.1.0 wrongly count creations and timeouts as commands, and its log has the ids of erased
-/// players.
+/// A response may gain fields, and the wording of `detail` may change. The log of release 0.1.0 has
+/// the ids of erased players.
 fn assert_includes(now: &Value, then: &Value) {
     match (now, then) {
         (Value::String(_), Value::String(then)) if then == "erased" => {}
         (Value::Object(now), Value::Object(then)) => {
-            for (field, then) in
-                then.iter().filter(|(field, _)| !["detail", "hours"].contains(&field.as_str()))
-            {
+            for (field, then) in then.iter().filter(|(field, _)| *field != "detail") {
                 assert_includes(
                     now.get(field).unwrap_or_else(|| panic!("no `{field}` in {now:?}")),
                     then,
@@ -60,6 +57,17 @@ fn assert_includes(now: &Value, then: &Value) {
             now.iter().zip(then).for_each(|(now, then)| assert_includes(now, then));
         }
         _ => assert_eq!(now, then),
+    }
+}
+
+/// The overview of release 0.1.0 counted creations and timeouts as commands. Its three hours had
+/// two creations, one creation, and one timeout.
+fn correct_the_hours(record: &mut Value) {
+    let mut requests = record["requests"].as_array_mut().unwrap().iter_mut();
+    let overview = requests.find(|it| it["path"] == "/v1/admin/overview?hours=744").unwrap();
+    for (hour, too_many) in [2, 1, 1].into_iter().enumerate() {
+        let applied = &mut overview["answer"]["hours"][hour]["applied"];
+        *applied = json!(applied.as_i64().unwrap() - too_many);
     }
 }
 
@@ -129,6 +137,10 @@ async fn the_databases_of_every_release_open_whole() {
     {
         let database = database_of(release, setup).await;
         let record = fs::read_to_string(file_of(setup, release, "json")).unwrap();
-        check(&database.url, &serde_json::from_str(&record).unwrap()).await;
+        let mut record = serde_json::from_str(&record).unwrap();
+        if release.ends_with("0.1.0") {
+            correct_the_hours(&mut record);
+        }
+        check(&database.url, &record).await;
     }
 }
