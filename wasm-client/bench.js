@@ -1,6 +1,5 @@
-// Times `check` and `perform` with 100 commands pending, and a shop of 1,000 members. After `cargo xtask dist`:
-//
-//   TEST_SERVER=target/debug/statledger node wasm-client/bench.js
+// Times `check` and `perform` with 100 commands pending, and a shop of 1,000 members. It fails if a
+// median is over its limit in docs/client.md. `cargo xtask bench -- package` runs it.
 
 import assert from "node:assert/strict";
 import { connect } from "statledger";
@@ -17,6 +16,13 @@ const GAMES = [
   },
 ];
 const ROUNDS = 60;
+const LIMITS_MS = {
+  check: 1,
+  perform: 1,
+  "view with nothing pending": 0.2,
+  offers: 10,
+  "offers that read total(item)": 10,
+};
 
 const rows = [];
 for (const { economy, action, set } of GAMES) {
@@ -38,13 +44,15 @@ for (const { economy, action, set } of GAMES) {
       ledger.close();
     }
     for (const [call, times] of Object.entries(samples)) {
-      rows.push({ economy, status, call, ...summary(times) });
+      rows.push({ economy, status, call, ...summary(call, times) });
     }
   }
   await server.stop();
 }
+const shopRows = await shop();
 console.table(rows);
-console.table(await shop());
+console.table(shopRows);
+if ([...rows, ...shopRows].some((row) => row.met === false)) process.exitCode = 1;
 
 /** 10,000 kinds in all, of which the player owns 500 and the shop lists 1,000. */
 async function shop() {
@@ -65,7 +73,7 @@ async function shop() {
   const calls = {
     offers: () => ledger.offers("buy"),
     "offers that read total(item)": () => ledger.offers("buy_if_room"),
-    view: () => ledger.view,
+    "view with nothing pending": () => ledger.view,
   };
   const rows = Object.entries(calls).map(([call, run]) => {
     const times = Array.from({ length: ROUNDS }, () => {
@@ -73,16 +81,18 @@ async function shop() {
       run();
       return performance.now() - start;
     });
-    return { call, ...summary(times) };
+    return { call, ...summary(call, times) };
   });
   ledger.close();
   await server.stop();
   return rows;
 }
 
-function summary(times) {
+function summary(call, times) {
   const ms = (rank) => Number(times.toSorted((a, b) => a - b)[rank].toFixed(3));
-  return { "least ms": ms(0), "median ms": ms(ROUNDS / 2) };
+  const [median, limit] = [ms(ROUNDS / 2), LIMITS_MS[call]];
+  const verdict = limit && { "limit ms": limit, met: median <= limit };
+  return { "least ms": ms(0), "median ms": median, ...verdict };
 }
 
 /** Offline costs more, since a second prediction finds the countdowns that cannot run. */

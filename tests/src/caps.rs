@@ -46,7 +46,7 @@ fn program_after(script: &str) -> Command {
 impl Server {
     /// Sets how far into any file it may write: a number of bytes, or `unlimited`. Linux only.
     pub async fn cap_files(&self, bytes: &str) {
-        let flags = [format!("--pid={}", self.pid()), format!("--fsize={bytes}:")];
+        let flags = [format!("--pid={}", self.daemon.pid()), format!("--fsize={bytes}:")];
         run(Command::new("prlimit").args(flags)).await.succeeded();
     }
 }

@@ -39,7 +39,8 @@ pub use proxy::Proxy;
 pub use redis::Redis;
 pub use reply::{Reply, assert_has, changes, tally};
 pub use server::Server;
-pub use setup::{Setup, free_port};
+pub use setup::Setup;
+pub use statledger_services::free_port;
 pub use token::{sign, token_for, unix_seconds};
 pub use wait::eventually;
 

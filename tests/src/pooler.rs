@@ -1,22 +1,20 @@
 //! PgBouncer with its stock settings, in front of a PostgreSQL.
 
 use std::fs;
-use std::process::Stdio;
+use std::process::Command;
 
 use reqwest::Url;
+use statledger_services::{Daemon, Signal, drop_root, free_port, hand_over};
 use tempfile::TempDir;
-use tokio::net::TcpStream;
-use tokio::process::{Child, Command};
 
-use crate::postgres::{drop_root, hand_over};
 use crate::setup::service;
-use crate::{eventually, free_port};
+use crate::wait::until_ready;
 
 /// Dropping it kills the process.
 pub struct Pooler {
     /// The URL that it was started with, leading through the pooler.
     pub url: String,
-    _process: Child,
+    _daemon: Daemon,
     _folder: TempDir,
 }
 
@@ -35,14 +33,10 @@ impl Pooler {
         fs::write(folder.path().join("pgbouncer.ini"), file).unwrap();
         hand_over(folder.path());
         let mut command = Command::new(service("STATLEDGER_TEST_PGBOUNCER"));
-        command.arg("pgbouncer.ini").current_dir(&folder).stderr(Stdio::null()).kill_on_drop(true);
-        drop_root(command.as_std_mut());
-        let process = command.spawn().unwrap();
-        eventually("PgBouncer is up", async || {
-            TcpStream::connect(("127.0.0.1", port)).await.is_ok()
-        })
-        .await;
+        drop_root(command.arg("pgbouncer.ini").current_dir(&folder));
+        let mut daemon = Daemon::spawn(&mut command, "process up", Signal::KILL).unwrap();
+        until_ready("PgBouncer", &mut daemon).await;
         url.set_port(Some(port)).unwrap();
-        Self { url: url.into(), _process: process, _folder: folder }
+        Self { url: url.into(), _daemon: daemon, _folder: folder }
     }
 }

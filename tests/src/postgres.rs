@@ -1,55 +1,34 @@
 //! A PostgreSQL of a test's own, which it may configure or crash.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, chown};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::env;
+use std::ops::{Deref, DerefMut};
 
-use rustix::process::{Pid, Signal, geteuid, kill_process};
-use sqlx::{Connection, PgConnection};
-use tempfile::TempDir;
+use statledger_services as services;
 
 use crate::setup::service;
-use crate::{eventually, free_port, run, sql};
+use crate::wait::until_ready;
+use crate::{eventually, run, sql};
 
-/// PostgreSQL refuses to run as root, so root runs it as `nobody`.
-const NOBODY: u32 = 65534;
-
-/// Dropping it stops the server and removes its data.
-pub struct Postgres {
-    pub url: String,
-    port: u16,
-    process: Option<Child>,
-    /// Variables for its next start.
-    pub variables: Vec<(&'static str, String)>,
-    folder: TempDir,
-}
+/// Adds to [`services::Postgres`] what has to be awaited.
+pub struct Postgres(services::Postgres);
 
 impl Postgres {
     /// Makes its data folder, with the default settings. It runs once it is started.
     pub async fn create() -> Self {
         let postgres = Self::empty();
-        let mut initdb = postgres.program("initdb");
-        initdb.args(["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]);
-        initdb.arg("--no-sync");
-        run(&mut initdb.into()).await.succeeded();
+        run(&mut postgres.initdb().into()).await.succeeded();
         postgres
+    }
+
+    /// Starts it with flags such as `--fsync=off`, and waits until it takes connections.
+    pub async fn start(&mut self, flags: &[&str]) {
+        until_ready("PostgreSQL", self.spawn(flags).unwrap()).await;
     }
 
     /// Starts a copy that follows this one.
     pub async fn start_standby(&self) -> Self {
         let mut standby = Self::empty();
-        let mut copy = standby.program("pg_basebackup");
-        copy.args([
-            "--dbname",
-            &self.url,
-            "--checkpoint=fast",
-            "--no-sync",
-            "--write-recovery-conf",
-        ]);
-        copy.arg("--pgdata").arg(standby.folder.path());
-        run(&mut copy.into()).await.succeeded();
+        run(&mut standby.basebackup(self).into()).await.succeeded();
         standby.start(&["--wal_retrieve_retry_interval=100ms"]).await;
         standby
     }
@@ -81,64 +60,21 @@ impl Postgres {
     }
 
     fn empty() -> Self {
-        let (port, folder) = (free_port(), TempDir::new().unwrap());
-        let url = format!("postgres://postgres@127.0.0.1:{port}/postgres");
-        fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
-        hand_over(folder.path());
-        Self { url, port, process: None, variables: Vec::new(), folder }
-    }
-
-    /// Writes a file in its data folder.
-    pub fn write(&self, name: &str, content: &str) {
-        let path = self.folder.path().join(name);
-        fs::write(&path, content).unwrap();
-        fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
-        hand_over(&path);
-    }
-
-    /// Starts it with flags such as `--fsync=off`, and waits until it takes connections.
-    pub async fn start(&mut self, flags: &[&str]) {
-        let mut command = self.program("postgres");
-        command.args(["-h", "127.0.0.1", "-p", &self.port.to_string()]);
-        command.arg("--unix_socket_directories=").args(flags).stderr(Stdio::null());
-        command.envs(self.variables.clone());
-        self.process = Some(command.spawn().unwrap());
-        eventually("PostgreSQL is up", async || PgConnection::connect(&self.url).await.is_ok())
-            .await;
-    }
-
-    /// Ends all its processes with no checkpoint, so that the next start recovers from the log.
-    pub fn crash(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            // This fails only if it has ended by itself.
-            let _ = kill_process(Pid::from_child(&process), Signal::QUIT);
-            process.wait().unwrap();
-        }
-    }
-
-    fn program(&self, name: &str) -> Command {
         let bin = service("STATLEDGER_TEST_POSTGRES_BIN");
-        let mut command = Command::new(Path::new(&bin).join(name));
-        command.current_dir(&self.folder).env("PGDATA", self.folder.path());
-        drop_root(&mut command);
-        command
+        Self(services::Postgres::new(bin.as_ref(), &env::temp_dir()).unwrap())
     }
 }
 
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        self.crash();
+impl Deref for Postgres {
+    type Target = services::Postgres;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 
-pub(crate) fn drop_root(command: &mut Command) {
-    if geteuid().is_root() {
-        command.uid(NOBODY).gid(NOBODY);
-    }
-}
-
-pub(crate) fn hand_over(path: &Path) {
-    if geteuid().is_root() {
-        chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
+impl DerefMut for Postgres {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
     }
 }

@@ -3,8 +3,7 @@
 use std::env;
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
 use crate::wait::patiently;
 
@@ -68,9 +67,4 @@ impl Run {
             assert!(self.output.contains(word), "no {word:?}:\n{}", self.output);
         }
     }
-}
-
-pub(crate) fn signal(child: &Child, signal: Signal) {
-    let id = child.id().expect("the process is running");
-    kill_process(Pid::from_raw(id.try_into().unwrap()).unwrap(), signal).unwrap();
 }

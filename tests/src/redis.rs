@@ -1,37 +1,32 @@
 //! A Redis of a test's own, which it may empty, pause or kill.
 
-use std::process::Stdio;
+use std::env;
 
-use redis::{FromRedisValue, RedisResult};
-use rustix::process::Signal;
-use tempfile::TempDir;
-use tokio::process::{Child, Command};
+use redis::FromRedisValue;
+use statledger_services::{self as services, Signal, free_port};
 
-use crate::program::signal;
+use crate::eventually;
 use crate::setup::service;
-use crate::{eventually, free_port};
+use crate::wait::until_ready;
 
 /// Dropping it kills the process.
 pub struct Redis {
     pub url: String,
-    port: u16,
-    settings: Vec<String>,
-    process: Child,
-    folder: TempDir,
+    server: services::Redis,
 }
 
 impl Redis {
     pub async fn start() -> Self {
-        Self::start_with(Vec::new()).await
+        Self::start_with(&[]).await
     }
 
     pub async fn start_sentinel() -> Self {
-        Self::start_with(vec!["--sentinel".into()]).await
+        Self::start_with(&["--sentinel"]).await
     }
 
     /// Makes it a replica of that one.
     pub async fn follow(&self, primary: &Self) {
-        self.query::<()>(&["REPLICAOF", "127.0.0.1", &primary.port.to_string()]).await;
+        self.query::<()>(&["REPLICAOF", "127.0.0.1", &primary.server.port.to_string()]).await;
     }
 
     /// Three nodes that share the slots.
@@ -40,11 +35,17 @@ impl Redis {
         for slots in [["0", "5460"], ["5461", "10922"], ["10923", "16383"]] {
             let bus = free_port().to_string();
             let settings = ["--cluster-enabled", "yes", "--cluster-port", &bus];
-            let node = Self::start_with(settings.map(String::from).into()).await;
+            let node = Self::start_with(&settings).await;
             node.query::<()>(&["CLUSTER", "ADDSLOTSRANGE", slots[0], slots[1]]).await;
             for other in &nodes {
                 other
-                    .query::<()>(&["CLUSTER", "MEET", "127.0.0.1", &node.port.to_string(), &bus])
+                    .query::<()>(&[
+                        "CLUSTER",
+                        "MEET",
+                        "127.0.0.1",
+                        &node.server.port.to_string(),
+                        &bus,
+                    ])
                     .await;
             }
             nodes.push(node);
@@ -58,18 +59,22 @@ impl Redis {
         nodes
     }
 
-    async fn start_with(settings: Vec<String>) -> Self {
-        let (port, folder) = (free_port(), TempDir::new().unwrap());
-        let process = spawn(port, &settings, &folder);
-        let redis =
-            Self { url: format!("redis://127.0.0.1:{port}"), port, settings, process, folder };
-        redis.wait_until_up().await;
-        redis
+    async fn start_with(settings: &[&str]) -> Self {
+        let program = service("STATLEDGER_TEST_REDIS_SERVER");
+        let mut server =
+            services::Redis::spawn(program.as_ref(), &env::temp_dir(), settings).unwrap();
+        until_ready("Redis", &mut server.daemon).await;
+        Self { url: server.url.clone(), server }
     }
 
     /// Runs one Redis command.
     pub async fn query<T: FromRedisValue>(&self, words: &[&str]) -> T {
-        self.try_query(words).await.unwrap()
+        let client = redis::Client::open(self.url.as_str()).unwrap();
+        let mut command = redis::cmd(words[0]);
+        command.arg(&words[1..]);
+        // The blocking client has no deadline of its own for a busy machine to miss.
+        let query = move || command.query::<redis::Value>(&mut client.get_connection()?);
+        T::from_redis_value(tokio::task::spawn_blocking(query).await.unwrap().unwrap()).unwrap()
     }
 
     pub async fn empty(&self) {
@@ -78,49 +83,19 @@ impl Redis {
 
     /// Freezes the process. Its connections stay open, and nothing is answered.
     pub fn pause(&self) {
-        signal(&self.process, Signal::STOP);
+        self.server.daemon.signal(Signal::STOP);
     }
 
     pub fn resume(&self) {
-        signal(&self.process, Signal::CONT);
+        self.server.daemon.signal(Signal::CONT);
     }
 
     pub async fn kill(&mut self) {
-        self.process.kill().await.unwrap();
+        self.server.daemon.kill();
     }
 
     /// Starts it again on the same port: empty, or with the data of the last `SAVE`.
     pub async fn revive(&mut self) {
-        self.process = spawn(self.port, &self.settings, &self.folder);
-        self.wait_until_up().await;
+        until_ready("Redis", self.server.respawn().unwrap()).await;
     }
-
-    async fn wait_until_up(&self) {
-        eventually("Redis is up", async || self.try_query::<()>(&["PING"]).await.is_ok()).await;
-    }
-
-    async fn try_query<T: FromRedisValue>(&self, words: &[&str]) -> RedisResult<T> {
-        let client = redis::Client::open(self.url.as_str())?;
-        let mut command = redis::cmd(words[0]);
-        command.arg(&words[1..]);
-        // The blocking client has no deadline of its own for a busy machine to miss.
-        let query = move || command.query::<redis::Value>(&mut client.get_connection()?);
-        let value = tokio::task::spawn_blocking(query).await.unwrap()?;
-        Ok(T::from_redis_value(value)?)
-    }
-}
-
-fn spawn(port: u16, settings: &[String], folder: &TempDir) -> Child {
-    // A Sentinel needs a file to keep its state in.
-    std::fs::write(folder.path().join("redis.conf"), "").unwrap();
-    Command::new(service("STATLEDGER_TEST_REDIS_SERVER"))
-        .arg("redis.conf")
-        .args(["--bind", "127.0.0.1", "--port", &port.to_string()])
-        .args(["--save", ""])
-        .args(settings)
-        .current_dir(folder)
-        .stdout(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()
-        .expect("STATLEDGER_TEST_REDIS_SERVER names a program")
 }

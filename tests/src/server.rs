@@ -1,15 +1,12 @@
 //! One `statledger serve` process.
 
-use std::process::{ExitStatus, Stdio};
-use std::{fs, thread};
+use std::process::ExitStatus;
+use std::thread;
 
-use rustix::process::Signal;
-use tempfile::NamedTempFile;
-use tokio::io::{AsyncBufReadExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
+use statledger_services::{Daemon, LISTENING, Signal, serve};
+use tokio::process::Command;
 
-use crate::program::signal;
-use crate::wait::patiently;
+use crate::wait::{poll, until_ready};
 
 const LOG_LINES_SHOWN: usize = 60;
 
@@ -18,59 +15,36 @@ pub struct Server {
     pub url: String,
     /// What it printed before it listened.
     pub printed: Vec<String>,
-    process: Child,
-    stdout: Lines<BufReader<ChildStdout>>,
-    log: NamedTempFile,
+    pub(crate) daemon: Daemon,
 }
 
 impl Server {
     /// Adds `serve` on a free port and `flags` to a [`crate::program`], and waits until it listens.
     pub async fn start(command: &mut Command, flags: &[String]) -> Self {
-        let log = NamedTempFile::new().unwrap();
-        let mut process = command
-            .args(["serve", "--listen", "127.0.0.1:0"])
-            .args(flags)
-            .stdout(Stdio::piped())
-            .stderr(log.reopen().unwrap())
-            .spawn()
-            .unwrap();
-        let mut server = Self {
-            url: String::new(),
-            printed: Vec::new(),
-            stdout: BufReader::new(process.stdout.take().unwrap()).lines(),
-            process,
-            log,
-        };
-        while server.url.is_empty() {
-            let line = patiently("the server listens", server.stdout.next_line()).await;
-            let line = line.unwrap().expect("the server ended before it listened");
-            match line.strip_prefix("statledger is listening on ") {
-                Some(url) => url.clone_into(&mut server.url),
-                None => server.printed.push(line),
-            }
-        }
+        let daemon = serve(command.as_std_mut(), flags).unwrap();
+        let mut server = Self { url: String::new(), printed: Vec::new(), daemon };
+        server.url = until_ready("the server", &mut server.daemon).await;
+        let stdout = server.daemon.stdout();
+        let before = stdout.lines().take_while(|line| !line.starts_with(LISTENING));
+        server.printed.extend(before.map(String::from));
         server
     }
 
     /// Sends SIGTERM and waits for the end.
     pub async fn stop(&mut self) -> ExitStatus {
-        signal(&self.process, Signal::TERM);
-        let status = patiently("the server stops", self.process.wait()).await;
-        status.unwrap()
+        assert_eq!(self.daemon.status(), None, "the server has ended already");
+        self.daemon.signal(Signal::TERM);
+        poll("the server stops", || self.daemon.status()).await
     }
 
     /// Sends SIGKILL and waits for the end.
     pub async fn kill(&mut self) {
-        self.process.kill().await.unwrap();
-    }
-
-    pub(crate) fn pid(&self) -> u32 {
-        self.process.id().expect("the process is running")
+        self.daemon.kill();
     }
 
     /// What it has written to stderr so far.
     pub fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
+        self.daemon.stderr()
     }
 }
 

@@ -1,7 +1,6 @@
 //! The deployments that every promise must hold on.
 
 use std::env;
-use std::net::TcpListener;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setup {
@@ -49,10 +48,6 @@ macro_rules! on_setups {
             }
         )*}
     };
-}
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// A variable that says where a service is. Without it a test fails; it never skips itself.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use statledger_services::Daemon;
 use tokio::time::{sleep, timeout};
 
 /// Long enough for a busy machine. Only a test that is about to fail waits it out.
@@ -15,6 +16,24 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
         }
     })
     .await;
+}
+
+/// Waits until a program takes connections, and gives the rest of the line in which it said so.
+pub(crate) async fn until_ready(name: &str, daemon: &mut Daemon) -> String {
+    poll(&format!("{name} is ready"), || daemon.ready().unwrap()).await
+}
+
+/// Like [`eventually`], for a look that is cheap enough to take often.
+pub(crate) async fn poll<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    patiently(what, async {
+        loop {
+            match look() {
+                Some(found) => return found,
+                None => sleep(Duration::from_millis(10)).await,
+            }
+        }
+    })
+    .await
 }
 
 pub(crate) async fn patiently<T>(what: &str, future: impl Future<Output = T>) -> T {

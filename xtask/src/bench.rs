@@ -1,13 +1,13 @@
-//! `cargo xtask bench`: the release server under load, beside the baseline.
+//! `cargo xtask bench`: the release server under load, beside the baseline, and the browser package.
 
 use std::process::Command;
 
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::process::{self, cargo, target_dir};
+use crate::process::{self, cargo, root, target_dir};
 use crate::services::Services;
-use crate::tools;
+use crate::{dist, tools};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +18,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     process::catch_interrupts()?;
+    dist::build()?;
     let packages = ["--package", "statledger", "--package", "statledger-bench"];
     process::run(cargo().args(["build", "--release"]).args(packages))?;
     // One workload holds 10,000 connections open.
@@ -28,6 +29,7 @@ pub fn run(args: &Args) -> Result<()> {
     let release = target_dir().join("release");
     let mut bench = Command::new(release.join("statledger-bench"));
     bench
+        .current_dir(root())
         .env("BENCH_SERVER", release.join("statledger"))
         .env("BENCH_POSTGRES_BIN", tools::postgres_bin()?)
         .env("BENCH_OUT", target_dir().join("bench"));

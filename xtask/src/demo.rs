@@ -9,6 +9,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
+use statledger_services::LISTENING;
 
 use crate::process::{catch_interrupts, check_interrupt, root, target_dir};
 use crate::{dist, web};
@@ -66,7 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
 /// Passes on what the server prints, and says where things are once it is ready.
 fn announce(stdout: ChildStdout, key_location: &str, database: &Path) {
     for line in BufReader::new(stdout).lines().map_while(Result::ok) {
-        let Some(url) = line.strip_prefix("statledger is listening on ") else {
+        let Some(url) = line.strip_prefix(LISTENING) else {
             println!("{line}");
             continue;
         };

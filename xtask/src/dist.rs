@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::process::{self, cargo, output, root, target_dir};
+use crate::steps::unless_done;
 use crate::{notices, wasm, web};
 
 /// Its crate keeps it in a zip file, where the search for licences does not look.
@@ -14,8 +15,10 @@ const SWAGGER_UI: &str = "## Swagger UI\n\nCopyright 2020-2021 SmartBear Softwar
     Licensed as Apache-2.0: see LICENSE-APACHE.\n\n";
 
 pub fn run() -> Result<()> {
-    let package = pack()?;
-    for tarball in [pack_server(&package)?, package] {
+    build_both_wasms()?;
+    // Never skipped, since it prints the sizes.
+    bundle_and_pack()?;
+    for tarball in [pack_server(&package())?, package()] {
         println!("{}", tarball.display());
     }
     Ok(())
@@ -24,32 +27,41 @@ pub fn run() -> Result<()> {
 /// Builds what players get of `wasm-client/dist`, which is all but `statledger/testing`. The build
 /// prints the sizes, and fails if one is over its budget.
 pub fn build() -> Result<()> {
-    build_for_players(&wasm::Compiler::find_or_install()?)
-}
-
-fn build_for_players(compiler: &wasm::Compiler) -> Result<()> {
     web::install()?;
-    compiler.build_client()?;
+    wasm::Compiler::find_or_install()?.build_client()?;
     run_script("build")
 }
 
+/// Builds the whole package unless it is up to date, and gives the path of its tarball.
+pub fn pack() -> Result<PathBuf> {
+    build_both_wasms()?;
+    let reads =
+        ["wasm-client", "wasm-client/build", "tsconfig.base.json", "LICENSE-MIT", "LICENSE-APACHE"];
+    unless_done("package", &reads, &[Path::new("wasm-client/dist"), &package()], bundle_and_pack)?;
+    Ok(package())
+}
+
+fn package() -> PathBuf {
+    target_dir().join(concat!("dist/statledger-", env!("CARGO_PKG_VERSION"), ".tgz"))
+}
+
 /// The client's wasm is optimised and packed on one core, so the second wasm is built meanwhile.
-fn build_whole() -> Result<()> {
+fn build_both_wasms() -> Result<()> {
+    web::install()?;
     let compiler = wasm::Compiler::find_or_install()?;
     thread::scope(|scope| {
         let testing = scope.spawn(|| compiler.build_testing());
-        build_for_players(&compiler).and(testing.join().expect("the build does not panic"))
-    })?;
-    run_script("build:testing")
+        compiler.build_client().and(testing.join().expect("the build does not panic"))
+    })
 }
 
 fn run_script(name: &str) -> Result<()> {
     process::run(web::npm()?.args(["run", "--silent", name, "--workspace", "statledger"]))
 }
 
-/// Gives the path of the tarball.
-pub fn pack() -> Result<PathBuf> {
-    build_whole()?;
+fn bundle_and_pack() -> Result<()> {
+    run_script("build")?;
+    run_script("build:testing")?;
     // The second wasm has every crate that the first has.
     let crates = notices::of_crates_in("statledger-wasm", &[wasm::TESTING_FEATURE], wasm::TARGET)?;
     fs::write(root().join("wasm-client/dist").join(notices::FILE_NAME), crates)?;
@@ -57,7 +69,9 @@ pub fn pack() -> Result<PathBuf> {
     fs::create_dir_all(&folder)?;
     let mut npm = web::npm()?;
     npm.args(["pack", "--silent", "--workspace", "statledger", "--pack-destination"]).arg(&folder);
-    Ok(folder.join(output(&mut npm)?))
+    let name = output(&mut npm)?;
+    ensure!(package().ends_with(&name), "{name} does not have the version of the workspace");
+    Ok(())
 }
 
 /// One binary with the console inside, in a folder with the browser package, the licences and the manual.

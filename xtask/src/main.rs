@@ -8,6 +8,7 @@ mod notices;
 mod process;
 mod services;
 mod soak;
+mod steps;
 mod test;
 mod tools;
 mod wasm;
@@ -21,7 +22,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure the release server beside the baseline. It takes about twenty minutes.
+    /// Measure the release server and the browser package. It takes over half an hour.
     Bench(bench::Args),
     /// Run the package's browser tests in Firefox and WebKit.
     Browsers(browsers::Args),

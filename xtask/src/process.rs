@@ -1,13 +1,13 @@
 //! Running other programs, and stopping them again.
 
-use std::env;
+use std::io::{self, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::thread::sleep;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -70,8 +70,21 @@ pub fn run(command: &mut Command) -> Result<()> {
         return run_in_terminal(command);
     }
     eprintln!("$ {}", describe(command));
-    let status = Group::spawn(command, Signal::TERM)?.wait()?;
+    let status = Group::spawn(command)?.wait()?;
     ensure_success(command, status)
+}
+
+/// Runs two commands at once, each to its end. The second one's output is shown after the first one's.
+pub fn run_both(first: &mut Command, second: &mut Command) -> Result<()> {
+    let mut log = tempfile::tempfile()?;
+    let mut group = Group::spawn(second.stdout(log.try_clone()?).stderr(log.try_clone()?))?;
+    let result = run(first);
+    eprintln!("$ {}", describe(second));
+    let status = group.wait();
+    drop(group);
+    log.rewind()?;
+    io::copy(&mut log, &mut io::stdout())?;
+    result.and(ensure_success(second, status?))
 }
 
 /// Like [`run`], for a command that may ask for a password.
@@ -90,20 +103,19 @@ pub fn output(command: &mut Command) -> Result<String> {
 }
 
 /// A process and everything it starts. Dropping it stops them all.
-pub struct Group {
+struct Group {
     leader: Child,
-    stop: Signal,
 }
 
 impl Group {
-    pub fn spawn(command: &mut Command, stop: Signal) -> Result<Self> {
+    fn spawn(command: &mut Command) -> Result<Self> {
         check_interrupt()?;
         let leader = command.process_group(0).stdin(Stdio::null()).spawn();
         let leader = leader.with_context(|| cannot_start(command))?;
-        Ok(Self { leader, stop })
+        Ok(Self { leader })
     }
 
-    pub fn has_ended(&mut self) -> bool {
+    fn has_ended(&mut self) -> bool {
         !matches!(self.leader.try_wait(), Ok(None))
     }
 
@@ -113,7 +125,7 @@ impl Group {
             if let Some(status) = self.leader.try_wait()? {
                 return Ok(status);
             }
-            sleep(POLL);
+            thread::sleep(POLL);
         }
     }
 
@@ -125,10 +137,10 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.signal(self.stop);
+        self.signal(Signal::TERM);
         let deadline = Instant::now() + GRACE;
         while !self.has_ended() && Instant::now() < deadline {
-            sleep(POLL);
+            thread::sleep(POLL);
         }
         self.signal(Signal::KILL);
         let _ = self.leader.wait();

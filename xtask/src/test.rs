@@ -35,14 +35,15 @@ pub fn run(args: &Args) -> Result<()> {
     if !args.no_lint && !args.no_web {
         web::lint()?;
     }
+    let mut node = (!args.no_web).then(|| web::tests(&args.filters)).transpose()?;
+    let mut rust = (!args.no_rust).then(|| rust_tests(&args.filters)).transpose()?;
     let services = Services::start()?;
-    if !args.no_rust {
-        test_rust(&services, &args.filters)?;
+    let mut commands = rust.iter_mut().chain(&mut node).map(|it| services.expose_to(it));
+    match (commands.next(), commands.next()) {
+        // Each side spends much of its time waiting, which the other can use.
+        (Some(rust), Some(node)) => process::run_both(rust, node),
+        (only, _) => only.map_or(Ok(()), process::run),
     }
-    if !args.no_web {
-        web::test(&services, &args.filters)?;
-    }
-    Ok(())
 }
 
 fn lint_rust() -> Result<()> {
@@ -52,7 +53,7 @@ fn lint_rust() -> Result<()> {
     )
 }
 
-fn test_rust(services: &Services, filters: &[String]) -> Result<()> {
+fn rust_tests(filters: &[String]) -> Result<Command> {
     let mut command = cargo();
     command.args(["test", "--workspace", "--no-fail-fast", "--"]);
     command.env("STATLEDGER_TEST_PGBOUNCER", tools::PGBOUNCER.find_or_install()?);
@@ -62,5 +63,6 @@ fn test_rust(services: &Services, filters: &[String]) -> Result<()> {
         let threads = (2 * thread::available_parallelism()?.get()).min(8);
         command.env("RUST_TEST_THREADS", threads.to_string());
     }
-    process::run(services.expose_to(command.args(filters)))
+    command.args(filters);
+    Ok(command)
 }

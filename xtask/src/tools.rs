@@ -80,7 +80,7 @@ pub fn libfaketime() -> Result<String> {
     output(faketime.args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]))
 }
 
-/// The folder that holds `postgres`, `initdb` and `pg_isready`.
+/// The folder that holds `postgres` and `initdb`.
 pub fn postgres_bin() -> Result<PathBuf> {
     // Often only some of them are linked into the PATH.
     let mut path = fs::canonicalize(POSTGRES.find_or_install()?)?;

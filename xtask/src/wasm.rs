@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::process::{cargo, output, root, run, run_in_terminal, target_dir};
+use crate::steps::unless_done;
 use crate::tools::{conda_install, conda_prefix};
 use crate::web;
 
@@ -29,8 +30,13 @@ impl Compiler {
     /// Writes `machine.js`, `machine_bg.wasm` and a gzipped copy of that to `wasm-client/build`.
     pub fn build_client(&self) -> Result<()> {
         run(&mut self.cargo("build", "wasm"))?;
-        bindgen("wasm", "machine")?.generate(built())?;
-        shrink(&built().join("machine_bg.wasm"))
+        let compiled = compiled("wasm");
+        let [binding, wasm, packed] =
+            ["machine.js", "machine_bg.wasm", "machine_bg.wasm.gz"].map(|it| built().join(it));
+        unless_done("wasm", &[&compiled], &[&binding, &wasm, &packed], || {
+            bindgen(&compiled, "machine")?.generate(built())?;
+            shrink(&wasm)
+        })
     }
 
     /// Writes `server.js` and `server_bg.wasm`, for `statledger/testing`. No player downloads them,
@@ -39,7 +45,11 @@ impl Compiler {
         let mut cargo = self.cargo("rustc", "wasm-testing");
         // Without the `rlib`, no code is generated for the client.
         run(cargo.args(["--crate-type", "cdylib", "--features", TESTING_FEATURE]))?;
-        bindgen("wasm-testing", "server")?.remove_name_section(true).generate(built())
+        let compiled = compiled("wasm-testing");
+        let [binding, wasm] = ["server.js", "server_bg.wasm"].map(|it| built().join(it));
+        unless_done("wasm-testing", &[&compiled], &[&binding, &wasm], || {
+            bindgen(&compiled, "server")?.remove_name_section(true).generate(built())
+        })
     }
 
     fn cargo(&self, verb: &str, profile: &str) -> Command {
@@ -65,9 +75,13 @@ fn built() -> PathBuf {
     root().join("wasm-client/build")
 }
 
-fn bindgen(profile: &str, name: &str) -> Result<Bindgen> {
+fn compiled(profile: &str) -> PathBuf {
+    folder().join(TARGET).join(profile).join("statledger_wasm.wasm")
+}
+
+fn bindgen(compiled: &Path, name: &str) -> Result<Bindgen> {
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(folder().join(TARGET).join(profile).join("statledger_wasm.wasm"));
+    bindgen.input_path(compiled);
     bindgen.out_name(name).web(true)?.omit_default_module_path(true);
     Ok(bindgen)
 }

@@ -1,13 +1,13 @@
 //! The npm workspace: the browser package and the apps under `web/`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use crate::process::{cargo, root, run, target_dir};
-use crate::services::Services;
+use crate::steps::{files_in, unless_done};
 use crate::{dist, tools};
 
 /// npm, in the root of the workspace.
@@ -31,14 +31,24 @@ pub fn install() -> Result<()> {
 
 /// Builds `web/game/dist`, and gives that folder. The browser package must have been built.
 pub fn build_game() -> Result<PathBuf> {
-    run(npm()?.args(["run", "--silent", "build", "--workspace", "web/game"]))?;
-    Ok(root().join("web/game/dist"))
+    let folder = root().join("web/game/dist");
+    // The build makes the stand-in's key, and puts it in the page.
+    build_app("game", "wasm-client/dist", &[&folder, Path::new("web/game/build")])?;
+    Ok(folder)
 }
 
 /// Builds `server/assets/console`. The server embeds that folder, so this comes before compiling it.
 pub fn build_console() -> Result<()> {
     install()?;
-    run(npm()?.args(["run", "--silent", "build", "--workspace", "web/console"]))
+    build_app("console", "wasm-client/ts", &[Path::new("server/assets/console")])
+}
+
+/// `package` is where the app takes the browser package from.
+fn build_app(name: &str, package: &str, writes: &[&Path]) -> Result<()> {
+    let app = format!("web/{name}");
+    unless_done(name, &[app.as_str(), package, "tsconfig.base.json"], writes, || {
+        run(npm()?.args(["run", "--silent", "build", "--workspace", &app]))
+    })
 }
 
 /// Builds a debug server, and gives its path.
@@ -51,11 +61,14 @@ pub fn build_server() -> Result<PathBuf> {
 /// ESLint and the type check. Neither needs anything to be built.
 pub fn lint() -> Result<()> {
     install()?;
-    run(npm()?.args(["run", "--silent", "lint"]))
+    let mut reads = files_in(&root())?;
+    let endings = ["js", "mjs", "cjs", "ts", "tsx", "json"];
+    reads.retain(|file| file.extension().is_some_and(|its| endings.iter().any(|it| its == *it)));
+    unless_done("lint", &reads, &[], || run(npm()?.args(["run", "--silent", "lint"])))
 }
 
-/// The tests in Node and in Chromium.
-pub fn test(services: &Services, filters: &[String]) -> Result<()> {
+/// Builds what the tests in Node and in Chromium need, and gives the command that runs them.
+pub fn tests(filters: &[String]) -> Result<Command> {
     let mut node = Command::new("node");
     node.env("CHROMIUM", tools::chromium()?)
         .env("NGINX", tools::NGINX.find_or_install()?)
@@ -68,7 +81,8 @@ pub fn test(services: &Services, filters: &[String]) -> Result<()> {
     // A promise that never settles must fail the run, not hang it.
     node.arg("--test-timeout=600000");
     node.args(filters.iter().map(|filter| format!("--test-name-pattern={filter}")));
-    run(services.expose_to(node.args(test_files()?)))
+    node.args(test_files()?);
+    Ok(node)
 }
 
 /// Every `*.test.js` of the package, and in the `tests` folder of each app.

@@ -2,15 +2,15 @@
 
 use std::{
     cell::{Cell, RefCell},
-    io::{BufRead, BufReader},
     net::SocketAddr,
     path::Path,
-    process::{Child, Command, Output, Stdio},
+    process::{Command, Output},
 };
 
 use anyhow::{Context, Result, ensure};
 use jsonwebtoken::{EncodingKey, Header};
 use serde_json::{Value, json};
+use statledger_services::{Daemon, serve};
 use tempfile::TempDir;
 use uuid::Uuid;
 
@@ -33,7 +33,7 @@ pub enum Stores {
 
 pub struct Game<'a> {
     program: &'a Path,
-    server: Child,
+    server: Daemon,
     pub admin_key: String,
     database_url: String,
     signing_key: EncodingKey,
@@ -82,21 +82,20 @@ impl<'a> Game<'a> {
         };
         let [admin_key, secret] = [(); 2].map(|()| Uuid::new_v4().to_string());
 
-        let mut serve = Command::new(program);
-        serve.current_dir(&folder).stdout(Stdio::piped());
-        serve.env("STATLEDGER_ADMIN_KEY", &admin_key).env("STATLEDGER_TOKEN_SECRET", &secret);
-        serve.args(["serve", "--listen=127.0.0.1:0", "--economy=economy.toml", "--log-level=warn"]);
-        serve.args(["--database", &database_url]);
-        serve
-            .args((stores == Stores::PostgresAndRedis).then(|| format!("--redis={}", setup.redis)));
-        serve.args(unlimited.then_some("--rate-limit=1000000"));
-        let mut server = serve.spawn()?;
-        let mut line = String::new();
-        BufReader::new(server.stdout.as_mut().context("no output")?).read_line(&mut line)?;
-        let address = line.trim().rsplit_once("http://").context("the server did not start")?.1;
+        let mut command = Command::new(program);
+        command.current_dir(&folder);
+        command.env("STATLEDGER_ADMIN_KEY", &admin_key).env("STATLEDGER_TOKEN_SECRET", &secret);
+        let mut flags = vec!["--economy=economy.toml".to_owned(), "--log-level=warn".to_owned()];
+        flags.push(format!("--database={database_url}"));
+        flags.extend(
+            (stores == Stores::PostgresAndRedis).then(|| format!("--redis={}", setup.redis)),
+        );
+        flags.extend(unlimited.then(|| "--rate-limit=1000000".to_owned()));
+        let mut server = serve(&mut command, &flags)?;
+        let url = server.wait_until_ready()?;
 
         Ok(Self {
-            address: address.parse()?,
+            address: url.trim_start_matches("http://").parse()?,
             signing_key: EncodingKey::from_secret(secret.as_bytes())?,
             program,
             server,
@@ -142,7 +141,7 @@ impl<'a> Game<'a> {
 
     /// A figure from the server's `/proc/PID/status`, such as `VmRSS`, in kilobytes.
     pub fn memory_kb(&self, field: &str) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.pid()))?;
         let line = status.lines().find(|line| line.starts_with(field)).context("no such field")?;
         Ok(line.split_whitespace().nth(1).context("no figure")?.parse()?)
     }
@@ -185,7 +184,7 @@ impl<'a> Game<'a> {
 
 impl Drop for Game<'_> {
     fn drop(&mut self) {
-        self.server.kill().ok();
-        self.server.wait().ok();
+        // A warning of the server may explain a figure.
+        eprint!("{}", self.server.stderr());
     }
 }

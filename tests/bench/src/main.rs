@@ -19,9 +19,9 @@ mod streams;
 mod throughput;
 mod traffic;
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, process::Command, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 use self::report::Report;
@@ -106,5 +106,11 @@ async fn main() -> Result<()> {
     jobs::run(&setup, &mut report).await?;
     streams::run(&setup, &mut report).await?;
     size::run(&setup, &mut report).await?;
-    report.write(&setup.out.join("report.md"))
+    report.write(&setup.out.join("report.md"))?;
+    if setup.wants("package") {
+        let mut node = Command::new("node");
+        let status = node.arg("wasm-client/bench.js").env("TEST_SERVER", &setup.server).status()?;
+        ensure!(status.success(), "the browser package has not met its time limits");
+    }
+    Ok(())
 }
