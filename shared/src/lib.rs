@@ -55,9 +55,9 @@ pub use receipt::{Cause, Change, Detail, Kind, Outcome, Receipt};
 pub use refusal::{Irreversible, Refusal, RefusalCode};
 #[cfg(feature = "decide")]
 pub use resting::Resting;
-#[cfg(feature = "file")]
-pub use rules::Reads;
 pub use rules::{Chance, Draft, End, Offer, Perform, Rules, Unseen, World};
+#[cfg(feature = "file")]
+pub use rules::{PrizeSet, Reads};
 pub use values::{
     Amounts, Args, Argument, MAX_AMOUNT, Meta, PlayerId, is_member_name, is_name, parse_duration_ms,
 };

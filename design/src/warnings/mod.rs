@@ -1,9 +1,11 @@
 //! What in a valid economy is probably not meant.
 
 mod arguments;
+mod formulas;
 mod loops;
 mod overflow;
 mod supply;
+mod windows;
 
 use statledger_shared::Economy;
 
@@ -11,6 +13,9 @@ use crate::game::Game;
 
 /// Of each kind. More than this are seldom separate mistakes.
 const MAX_WARNINGS: usize = 20;
+
+/// To see what a formula does, it is tried with all else that it reads at each of these.
+const SAMPLES: [f64; 4] = [0.0, 1.0, 10.0, 1000.0];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Review {
@@ -30,5 +35,8 @@ pub fn review(economy: Economy) -> Review {
     warnings.extend(supply::warnings(&game).into_iter().take(MAX_WARNINGS));
     warnings.extend(overflow::warnings(&game).take(MAX_WARNINGS));
     warnings.extend(arguments::warnings(&game).take(MAX_WARNINGS));
+    warnings.extend(formulas::undone_costs(&game).take(MAX_WARNINGS));
+    warnings.extend(formulas::empty_ranges(&game).take(MAX_WARNINGS));
+    warnings.extend(windows::warnings(&game).take(MAX_WARNINGS));
     Review { warnings, loops, is_partial }
 }

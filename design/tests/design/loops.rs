@@ -123,6 +123,48 @@ fn loot_counts_by_its_expected_value() {
 }
 
 #[test]
+fn a_loop_through_a_prizes_set_is_found() {
+    let wheel = |total: &str| {
+        format!(
+            "stats.gold.initial = 1000\n[actions.spin]\ncost.gold = 10
+            loot = [{{ weight = 3 }}, {{ weight = 1, set.gold = '{total}' }}]"
+        )
+    };
+    warns(&wheel("gold + 60"), "spin gains 5 gold on average");
+    warns(&wheel("gold * 2"), "gold on average");
+    is_silent(&wheel("gold + 39"));
+    is_silent(&wheel("5000"));
+    let shop = "\n[stats.gem]\n[actions.buy]\ncost.gold = 100\nreward.gem = 1";
+    warns(&(wheel("5000") + shop), "gem on average");
+}
+
+#[test]
+fn a_prize_that_sets_a_bar_counts_for_what_the_player_can_spend_of_it() {
+    let chest = |price| {
+        format!(
+            "{BAR}actions.chest = {{ cost.gold = {price}, loot = [{{ weight = 1 }}, {{ weight = 1, set.energy = 20 }}] }}"
+        )
+    };
+    warns(&chest(52), "gold on average");
+    is_silent(&chest(53));
+}
+
+#[test]
+fn what_a_prize_sets_back_is_no_gain() {
+    for loot in [
+        "{ weight = 1, set.gold = 'gold * 2' }, { weight = 1, set.gold = 0 }",
+        "{ weight = 1, reward.gold = 30 }, { weight = 1, set.gold = 0 }",
+        "{ weight = 9, reward.gold = 1, set.pity = 'pity + 1' }, { weight = 'pity', reward.gold = 1, set.pity = 0 }",
+        "{ weight = 1, reward.gold = 1, set.pity = '(pity + 1) % 4' }",
+    ] {
+        is_silent(&format!(
+            "stats = {{ gold.initial = 5, pity = {{}} }}
+            actions.spin = {{ cost.gold = 1, loot = [{loot}] }}"
+        ));
+    }
+}
+
+#[test]
 fn one_mispriced_member_among_many_is_named() {
     let shop = |last_worth: i64| {
         let members = (0..300).map(|n| format!("m{n} = {{ price = 10, worth = 5 }}\n"));

@@ -3,6 +3,7 @@
 //! The server reads published versions again, so a file that was once accepted must stay accepted.
 
 mod actions;
+mod advice;
 mod days;
 mod families;
 mod findings;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{
-    Mistake,
+    Mistake, advice,
     node::{Node, closest, suggest},
 };
 
@@ -90,23 +90,26 @@ impl<'a> Table<'a> {
 
     /// Called on the root: the definition of a stat, family, timer, pool or counter that `at` refers to.
     pub fn definition(&self, kind: &str, name: &str, at: Node) -> Result<Node<'a>, Mistake> {
-        let heading = if kind == "family" { "families".into() } else { format!("{kind}s") };
-        let section = self.node.child(&heading);
+        let heading = advice::heading(kind);
+        let section = self.node.child(heading);
         if let Some(definition) = section.and_then(|section| section.child(name)) {
             return Ok(definition);
         }
         // One misspelt heading, such as [stat.gold], must not make each use of `gold` a mistake.
         let sections = self.node.entries()?.into_iter();
-        let mut misspelt = sections.filter(|s| closest(s.key, [&*heading].into_iter()).is_some());
+        let mut misspelt = sections.filter(|s| closest(s.key, [heading].into_iter()).is_some());
         misspelt.find_map(|section| section.child(name)).ok_or_else(|| {
             let mistake = at.mistake_in(name, format!("there is no {kind} `{name}`"));
-            // Looking for a close name takes long in a large file, and few mistakes are shown.
-            let section = section.filter(|_| !at.findings.is_full());
-            let defined = section.and_then(|section| section.entries().ok()).unwrap_or_default();
-            mistake.help(match closest(name, defined.iter().map(|node| node.key)) {
-                Some(close) => format!("did you mean `{close}`?"),
-                None => format!("define it with [{heading}.{name}]"),
-            })
+            let way = |found: &str| match found {
+                "family" if kind == "stat" => Some(format!("name a member, as in {name}.potion")),
+                "value" if kind == "stat" => Some("only a formula can read it".into()),
+                "timer" if kind == "stat" => Some("`start` and `stop` change it".into()),
+                "pool" if kind != "family" => Some("an action draws on it with `take`".into()),
+                "counter" if kind != "family" => Some("an action adds to it with `count`".into()),
+                "window" if kind == "timer" => Some("it opens and closes by itself".into()),
+                _ => None,
+            };
+            mistake.help(advice::for_unknown(self.node, name, &[kind], way))
         })
     }
 }

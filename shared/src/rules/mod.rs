@@ -27,7 +27,7 @@ mod wait;
 use std::sync::Arc;
 
 #[cfg(feature = "file")]
-pub use self::probe::Reads;
+pub use self::probe::{PrizeSet, Reads};
 pub use self::{
     action::Perform,
     hold::End,

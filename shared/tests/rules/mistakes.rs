@@ -50,6 +50,62 @@ fn a_mistake_in_a_formula_has_its_place_and_a_way_out() {
 }
 
 #[test]
+fn a_name_of_another_kind_is_called_that_and_not_to_be_defined_again() {
+    let more = "families.item.members.potion = {}\nvalues.worth = 1\npools.stock.initial = 1
+        counters.views = {}\nactions.dig = {}\n";
+    let kinds = [
+        ("gold", "a stat"),
+        ("worth", "a value"),
+        ("item", "a family"),
+        ("feast", "a timer"),
+        ("fair", "a window"),
+        ("stock", "a pool"),
+        ("views", "a counter"),
+        ("dig", "an action"),
+        ("potion", "a member of `item`"),
+    ];
+    // Each place, with the names that may stand there or have a message of their own.
+    for (key, fitting) in [
+        ("reward.NAME = 1", "gold"),
+        ("refill = ['NAME']", "gold"),
+        ("cost.gold = { by = 'NAME', steps = [[0, 1]] }", "gold"),
+        ("start.NAME = '1m'", "feast"),
+        ("stop = ['NAME']", "feast"),
+        ("take.NAME = 1", "stock"),
+        ("count.NAME = 1", "views"),
+        ("args.it = 'NAME'", "item"),
+        ("cost.gold = 'NAME'", "gold worth"),
+        ("cost.gold = 'total(NAME)'", "item"),
+        ("cost.gold = 'NAME.x'", "item"),
+        ("cost.gold = 'during(NAME)'", "feast fair"),
+        ("cost.gold = 'elapsed(NAME)'", "feast fair"),
+        ("cost.gold = 'uses(NAME)'", "dig"),
+    ] {
+        for (name, kind) in kinds.into_iter().filter(|(name, _)| !fitting.contains(name)) {
+            let key = key.replace("NAME", name);
+            let help = mistake(&format!("{more}actions.a.{key}")).0.help.unwrap_or_default();
+            assert!(help.starts_with(&format!("`{name}` is {kind}")), "{key}: {help}");
+        }
+    }
+    for (key, help) in [
+        ("cost.gold = 'during(boost)'", "define it with [windows.boost] or [timers.boost]"),
+        ("cost.gold = 'elapsed(feasts)'", "define it with [windows.feasts]"),
+        ("cost.gold = 'luck'", "define it with [stats.luck] or a formula under [values]"),
+        ("cost.gold = 'total(day)'", "define it with [families.day]"),
+        ("start.boost = '1m'", "define it with [timers.boost]"),
+        ("reward.potion = 1", "`potion` is a member of `item`: write item.potion"),
+        ("reward.'$it' = 1", "a member is written with its family, as in \"item.$it\""),
+        (
+            "refill = ['item.potion']",
+            "`item.potion` is a member of a family, which cannot stand here",
+        ),
+        ("args.n.max = 5\nactions.a.cost.gold = 'n'", "`n` is an argument: write $n"),
+    ] {
+        assert_eq!(mistake(&format!("{more}actions.a.{key}")).0.help.as_deref(), Some(help));
+    }
+}
+
+#[test]
 fn a_stats_own_keys_say_why_they_cannot_read_something() {
     let stat = |formula: &str| {
         format!(

@@ -21,7 +21,7 @@ impl Vocabulary<'_> {
         place: Place,
     ) -> Result<Source, Mistake> {
         let (family, rest) = split_member(name).unwrap_or((name, ""));
-        self.exists("family", &["families"], family, name)?;
+        self.exists(&["family"], family, name)?;
         let mut segments = rest.split('.').peekable();
         // One argument may stand for a whole combination.
         let first = segments.peek().and_then(|first| first.strip_prefix('$'));

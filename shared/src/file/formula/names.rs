@@ -4,7 +4,7 @@ use super::{Place, Vocabulary, members::family_of};
 use crate::{
     family::split_member,
     file::{
-        Mistake,
+        Mistake, advice,
         node::{Node, closest},
         stats::growth,
     },
@@ -34,10 +34,17 @@ impl Vocabulary<'_> {
             Source::Stat | Source::Number if split_member(name).is_some() => {
                 *source = self.check_member(name, place)?
             }
-            Source::Total | Source::Kinds => self.exists("family", &["families"], name, text)?,
+            Source::Total | Source::Kinds => self.exists(&["family"], name, text)?,
             Source::Stat if self.definition("values", name).is_some() => *source = Source::Value,
             Source::Stat | Source::Number | Source::Value => {
-                self.exists("stat or value", &["stats", "values"], name, text)?
+                self.exists(&["stat", "value"], name, text).map_err(|mistake| match name {
+                    _ if parameter(name, place).is_ok() => {
+                        mistake.help(format!("`{name}` is an argument: write ${name}"))
+                    }
+                    "day" | "week" | "month" | "age" => mistake.help(format!("write {name}()")),
+                    "true" | "false" => mistake.help("true is 1, and false is 0"),
+                    _ => mistake,
+                })?
             }
             Source::Argument => {
                 if let Ok(family) = parameter(name, place)?.text() {
@@ -48,7 +55,7 @@ impl Vocabulary<'_> {
                 }
             }
             Source::Uses => {
-                self.exists("action", &["actions"], name, text)?;
+                self.exists(&["action"], name, text)?;
                 if self
                     .definition("actions", name)
                     .and_then(|action| action.child("limit"))
@@ -63,9 +70,8 @@ impl Vocabulary<'_> {
                 let mistake = wrong(format!("`{name}` is a timer, which knows only its end"));
                 return Err(mistake.help(format!("write left({name})")));
             }
-            Source::During | Source::Left | Source::Elapsed => {
-                self.exists("window or timer", &["windows", "timers"], name, text)?;
-            }
+            Source::Elapsed => self.exists(&["window"], name, text)?,
+            Source::During | Source::Left => self.exists(&["window", "timer"], name, text)?,
             Source::Day | Source::Week | Source::Month | Source::Age => {}
         }
         match self.drift(*source, name).filter(|_| matches!(place, Place::Stat)) {
@@ -99,41 +105,31 @@ impl Vocabulary<'_> {
         self.root.child(heading)?.child(name)
     }
 
-    pub(super) fn exists(
-        &self,
-        what: &str,
-        headings: &[&str],
-        name: &str,
-        text: &str,
-    ) -> Result<(), Mistake> {
-        let defines = |heading: &&str| self.definition(heading, name).is_some();
-        if headings.iter().any(defines) {
+    /// Fails unless the name is one of these kinds of thing. `text` is all of its formula.
+    pub(super) fn exists(&self, kinds: &[&str], name: &str, text: &str) -> Result<(), Mistake> {
+        let headings = kinds.iter().map(|kind| advice::heading(kind));
+        if headings.clone().any(|heading| self.definition(heading, name).is_some()) {
             return Ok(());
         }
-        // Looking for a close name takes long in a large file, and few mistakes are shown.
-        let sections = headings.iter().filter(|_| !self.root.findings.is_full());
+        // Looking through all names takes long in a large file, and few mistakes are shown.
+        let sections = headings.filter(|_| !self.root.findings.is_full());
         let sections = sections.filter_map(|heading| self.root.child(heading)?.entries().ok());
-        let defined: Vec<_> = sections.flatten().map(|node| node.key).collect();
         let is_unquoted =
-            |known: &&&str| known.split('-').any(|part| part == name) && text.contains(**known);
-        let help = if let Some(known) = defined.iter().find(is_unquoted) {
-            format!("a name with a `-` goes between single quotes: '{known}'")
-        } else if ["windows", "timers"].iter().any(defines) {
-            format!("to ask whether it is running, write during({name})")
-        } else if defines(&"families") {
-            format!(
-                "`{name}` is a family: write total({name}), or name a member as in {name}.potion"
-            )
-        } else if let Some(close) = closest(name, defined.into_iter()) {
-            format!("did you mean `{close}`?")
-        } else if matches!(name, "day" | "week" | "month" | "age") {
-            format!("write {name}()")
-        } else if matches!(name, "true" | "false") {
-            "true is 1, and false is 0".into()
-        } else {
-            format!("define it with [{}.{name}]", headings[0])
+            |known: &&str| known.split('-').any(|part| part == name) && text.contains(*known);
+        let way = |found: &str| match found {
+            "stat" | "value" => Some(format!("for its number, write {name} alone")),
+            "window" | "timer" => {
+                Some(format!("to ask whether it is running, write during({name})"))
+            }
+            "family" => Some(format!("write total({name}), or name a member as in {name}.potion")),
+            "pool" | "counter" => Some("all players share it, so no formula can read it".into()),
+            _ => None,
         };
-        Err(wrong(format!("there is no {what} `{name}`")).help(help))
+        let help = match sections.flatten().map(|node| node.key).find(is_unquoted) {
+            Some(known) => format!("a name with a `-` goes between single quotes: '{known}'"),
+            None => advice::for_unknown(self.root, name, kinds, way),
+        };
+        Err(wrong(format!("there is no {} `{name}`", kinds.join(" or "))).help(help))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Which actions a player can repeat, and with which arguments they are tried.
 
-use std::{cell::OnceCell, collections::BTreeSet};
+use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
 
 use statledger_shared::{Action, Args, Argument, Caller, Economy, Formula, Perform};
 
-use super::{Budget, Move};
+use super::{Budget, Move, PrizeSets, prize_sets::prices};
 use crate::game::{Game, group_of};
 
 /// Two arguments that name members can have billions of combinations.
@@ -15,7 +15,7 @@ pub fn repeatable<'a>(game: &'a Game, budget: &Budget) -> Vec<Move<'a>> {
     let economy = game.economy();
     let waived = game.actions().flat_map(|(_, action)| action.free_ms.keys());
     let waived: BTreeSet<_> = waived.map(|stat| group_of(stat)).collect();
-    let mut moves = Vec::new();
+    let (mut moves, prices) = (Vec::new(), prices(game));
     for (name, action) in game.actions().filter(|(_, action)| may_repeat(action)) {
         let effort = game.effort(action);
         if budget.spend(effort).is_none() {
@@ -24,11 +24,21 @@ pub fn repeatable<'a>(game: &'a Game, budget: &Budget) -> Vec<Move<'a>> {
         let can_change = reads_the_moment(economy, action)
             || action.cost.keys().any(|stat| waived.contains(group_of(stat)));
         let room = MAX_MOVES_OF_ACTION.min(MAX_MOVES - moves.len());
+        let prize_sets = Rc::new(PrizeSets::of(game, action, &prices));
         for all in arguments(economy, action, room, budget) {
             let (args, commit_args) =
                 all.into_iter().partition(|(name, _)| action.args.contains_key(name));
             let (request, long_run) = (Perform { args, ..Perform::new(name, 1) }, OnceCell::new());
-            moves.push(Move { name, action, request, commit_args, effort, can_change, long_run });
+            moves.push(Move {
+                name,
+                action,
+                request,
+                commit_args,
+                effort,
+                prize_sets: prize_sets.clone(),
+                can_change,
+                long_run,
+            });
         }
     }
     moves
@@ -51,7 +61,8 @@ fn reads_the_moment(economy: &Economy, action: &Action) -> bool {
     let stats = action.payout_stats().into_iter();
     formulas.extend(stats.filter_map(|stat| economy.own_max(group_of(stat))));
     formulas.extend(action.refill.iter().filter_map(|stat| economy.stats.get(stat)?.cap.as_ref()));
-    !action.set.is_empty() || economy.reads(formulas).the_moment
+    let sets = !action.set.is_empty() || action.loot.iter().any(|entry| !entry.set.is_empty());
+    sets || economy.reads(formulas).the_moment
 }
 
 /// Every member for an argument that names one. For numbers the ends of their ranges, together and

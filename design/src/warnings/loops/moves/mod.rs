@@ -2,15 +2,18 @@
 
 mod listing;
 mod payout;
+mod prize_sets;
 
 use std::{
     cell::OnceCell,
     collections::{BTreeSet, HashMap},
     hash::{DefaultHasher, Hash, Hasher},
+    rc::Rc,
 };
 
 use statledger_shared::{Action, Args, Draft, Perform, Player};
 
+use self::prize_sets::PrizeSets;
 use super::{budget::Budget, hand::Hand};
 use crate::game::Game;
 
@@ -23,6 +26,7 @@ pub struct Move<'a> {
     pub request: Perform,
     pub commit_args: Args,
     pub effort: u64,
+    pub prize_sets: Rc<PrizeSets<'a>>,
     /// Whether what it changes depends on the player or the time.
     can_change: bool,
     /// What it pays with pity. That takes long to measure, so the search does it once.
@@ -77,7 +81,7 @@ impl<'a> Moves<'a> {
         for place in 0..self.all.len() {
             let chosen = &self.all[place];
             if self.seen.is_empty() || chosen.can_change {
-                let payout = || match payout::has_pity(chosen.action) {
+                let payout = || match payout::has_pity(chosen) {
                     true => chosen.long_run.get_or_init(|| self.payout(chosen, &hand)).clone(),
                     false => payout::expected(chosen, &draft, self.budget),
                 };
@@ -98,7 +102,7 @@ impl<'a> Moves<'a> {
     }
 
     fn payout(&self, chosen: &Move, hand: &Hand) -> Option<Vec<(String, f64)>> {
-        match payout::has_pity(chosen.action) {
+        match payout::has_pity(chosen) {
             true => payout::with_pity(chosen, hand.clone(), self.budget),
             false => payout::expected(chosen, &hand.draft(), self.budget),
         }

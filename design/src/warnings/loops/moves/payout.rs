@@ -1,6 +1,6 @@
 //! What a move pays on average, over its loot, its `random` amounts and its pity.
 
-use statledger_shared::{Action, Draft};
+use statledger_shared::Draft;
 
 use super::{Budget, Hand, Move, added_up};
 
@@ -12,14 +12,20 @@ const USES_FOR_PITY: usize = 2000;
 /// A payout with pity is an estimate, so it is lowered by this share lest luck raise a false alarm.
 const PITY_MARGIN: f64 = 0.05;
 
-pub fn has_pity(action: &Action) -> bool {
-    action.unit_by_unit && action.loot.iter().any(|entry| !entry.set.is_empty())
+pub fn has_pity(chosen: &Move) -> bool {
+    chosen.action.unit_by_unit && chosen.prize_sets.has_a_count()
+}
+
+fn with_dice(chosen: &Move, draft: &Draft, dice: &mut dyn FnMut(i64) -> i64) -> Option<Payout> {
+    let Move { request, commit_args, prize_sets, .. } = chosen;
+    let dice = &mut |sides| Some(dice(sides));
+    draft.expected_payout(request, commit_args, &|set| prize_sets.worth(set), dice)
 }
 
 pub fn expected(chosen: &Move, draft: &Draft, budget: &Budget) -> Option<Payout> {
     let pay = |dice: &mut dyn FnMut(i64) -> i64| {
         budget.spend(chosen.effort)?;
-        draft.expected_payout(&chosen.request, &chosen.commit_args, &mut |below| Some(dice(below)))
+        with_dice(chosen, draft, dice)
     };
     // The least number of outcomes in which each die shows each of its sides equally often.
     let mut outcomes = 1;
@@ -51,8 +57,8 @@ pub fn with_pity(chosen: &Move, mut hand: Hand, budget: &Budget) -> Option<Payou
     for used in 0..USES_FOR_PITY {
         budget.spend(chosen.effort)?;
         // Two mirrored dice in turn are enough here, since there are so many uses.
-        let dice = &mut |sides: i64| Some((sides - 1 + used as i64 % 2) / 2);
-        all.extend(hand.draft().expected_payout(&chosen.request, &chosen.commit_args, dice)?);
+        let dice = &mut |sides: i64| (sides - 1 + used as i64 % 2) / 2;
+        all.extend(with_dice(chosen, &hand.draft(), dice)?);
         while let Err(refusal) = hand.play(chosen, 1) {
             if !hand.lend(&refusal?) {
                 return first;

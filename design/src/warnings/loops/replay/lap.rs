@@ -133,10 +133,9 @@ impl<'a, 'm> Lap<'a, 'm> {
             steps.push((&self.moves.all[same[0]], same.len() as f64 / rounds));
         }
         // A count of pity rises on average, but the loot that it leads to sets it back.
-        let loot = steps.iter().flat_map(|(chosen, _)| &chosen.action.loot);
-        let counters: Vec<_> = loot.flat_map(|entry| entry.set.keys()).collect();
+        let is_set_back = |stat: &str| steps.iter().any(|(of, _)| of.prize_sets.sets_back(stat));
         let mut gains = added_up(terms);
-        gains.retain(|(stat, by)| *by < 0.0 || !counters.contains(&stat));
+        gains.retain(|(stat, by)| *by < 0.0 || !is_set_back(stat));
         Ok(Played { steps, gains })
     }
 }
