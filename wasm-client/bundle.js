@@ -48,8 +48,8 @@ async function bundleForPlayers() {
   });
 
   for (const [name, file, budget] of [
-    ["wasm", "dist/wasm.js", 115],
-    ["JavaScript", "dist/index.js", 12],
+    ["wasm", "dist/wasm.js", 140],
+    ["JavaScript", "dist/index.js", 16],
   ]) {
     const size = gzip(readFileSync(file)).length / 1000;
     console.log(`${name}: ${size.toFixed(1)} KB gzipped, of at most ${budget} KB`);

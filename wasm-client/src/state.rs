@@ -58,7 +58,7 @@ impl State {
         Some(())
     }
 
-    /// When the economy that the state is under was published. A 0.1.0 server does not say.
+    /// When the economy that the state is under was published. `None` without a `view`.
     pub fn economy_since_ms(&self) -> Option<i64> {
         self.view["economy_since_ms"].as_i64()
     }

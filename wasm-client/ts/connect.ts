@@ -1,4 +1,4 @@
-import { accountCredentials } from "./account.js";
+import { Account } from "./account.js";
 import { realDevice } from "./device.js";
 import { LedgerError } from "./error.js";
 import { Guest } from "./guest.js";
@@ -24,6 +24,7 @@ export async function connect(options: Options): Promise<Ledger> {
   // It is awaited below, unless something else fails first.
   wasm.catch(() => {});
   const storage = await Storage.open();
+  let session: Session | undefined;
   try {
     const { token, guest } = options;
     const named = namedBy(options);
@@ -38,8 +39,8 @@ export async function connect(options: Options): Promise<Ledger> {
     } else {
       const credentials = await (token == null
         ? Guest.bring(http, storage, guest ?? "")
-        : accountCredentials(http, storage, token, named));
-      const session = new Session(http, credentials);
+        : Account.open(http, storage, token, named));
+      session = new Session(http, credentials);
       await Promise.all([token != null && findQueue(http.url, storage, session), wasm]);
       ledger = await open(http, session, storage, new Results());
     }
@@ -47,6 +48,7 @@ export async function connect(options: Options): Promise<Ledger> {
     void ledger.ended.then(() => storage.close());
     return ledger.api;
   } catch (error) {
+    session?.close();
     storage.close();
     throw error;
   }

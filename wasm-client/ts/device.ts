@@ -42,7 +42,9 @@ export function realDevice(session: Session, storage: Storage): DeviceMaker {
       network,
       tabs,
       store: (id, command) =>
-        void storage.append(scope, id, command).then(() => input({ stored: id })),
+        void storage
+          .append(scope, id, command, session.tokenlessAs)
+          .then(() => input({ stored: id })),
       setAlarm() {
         clearTimeout(timer);
         timer = setTimeout(() => input("tick"), machine.sleepMs());

@@ -3,6 +3,7 @@
 import { LedgerError } from "./error.js";
 import type { Http } from "./http.js";
 import type { Credentials } from "./session.js";
+import { noteSignIn } from "./sign-ins.js";
 import type { Storage } from "./storage.js";
 import { playerOf, subject } from "./token.js";
 
@@ -25,7 +26,7 @@ export class Guest implements Credentials {
   /** Why the server would not renew the token, if it would not. */
   disowned: Disowned | undefined;
   readonly player: string;
-  readonly token: string;
+  token: string;
   readonly #http: Http;
   readonly #storage: Storage;
 
@@ -68,18 +69,17 @@ export class Guest implements Credentials {
     this.#storage = storage;
     this.token = token;
     this.player = subject(token);
+    void noteSignIn(http.url, storage, this.player);
   }
 
-  async renew(old: string | undefined): Promise<string | undefined> {
+  async renew(): Promise<void> {
     try {
-      const renewed = await request(this.#http, "/guests/renew", old);
+      this.token = await request(this.#http, "/guests/renew", this.token);
       this.disowned = undefined;
-      await this.#replaceStored(renewed);
-      return renewed;
+      await this.#replaceStored(this.token);
     } catch (error) {
       const { code } = error as LedgerError;
       if (isDisowned(code)) this.disowned = code;
-      return undefined;
     }
   }
 

@@ -11,6 +11,7 @@ import { forgetLink } from "./queue-owner.js";
 import type { Results } from "./results.js";
 import type { Session } from "./session.js";
 import { Shell } from "./shell.js";
+import { onSignIn } from "./sign-ins.js";
 import { scopeOf, type Storage } from "./storage.js";
 import { namedBy } from "./token.js";
 import type { Check, History, Ledger, Pending, View } from "./types.js";
@@ -22,6 +23,8 @@ export interface OpenLedger {
   ended: Promise<void>;
 }
 
+const signedOut = (): LedgerError => new LedgerError("signed_out", "the player is signed out");
+
 export async function openLedger(
   http: Http,
   session: Session,
@@ -32,27 +35,40 @@ export async function openLedger(
   const views = new Listeners<View>();
   let signedOutElsewhere!: () => void;
   const elsewhere = new Promise<void>((resolve) => (signedOutElsewhere = resolve));
-  const shell = new Shell(scopeOf(http.url, session.queueOwner), storage, makeDevice, {
+  const scope = scopeOf(http.url, session.queueOwner);
+  const shell = new Shell(scope, storage, makeDevice, {
     show: (view) => views.call(view),
     settle: (id, answer) => results.settle(id, answer),
     signedOut: signedOutElsewhere,
   });
+  let displace!: (by: string | undefined) => void;
+  const displaced = new Promise<string | undefined>((resolve) => (displace = resolve));
+  // A ledger that has a token goes too if it holds dropped commands, which another tab gave it.
+  const stopListening = onSignIn(http.url, storage, ({ player, droppedFor }) => {
+    if (player !== session.player && (!session.token || droppedFor.includes(session.player)))
+      displace(player);
+  });
   let closed: LedgerError | undefined;
-  let end!: () => void;
-  const ended = new Promise<void>((resolve) => (end = resolve));
+  let release!: () => void;
+  const ended = new Promise<void>((resolve) => (release = resolve));
+  const end = (): void => {
+    session.close();
+    stopListening();
+    release();
+  };
 
   const leave = (keep: string[]): string[] => {
-    closed = new LedgerError("signed_out", "the player is signed out");
+    closed = signedOut();
     const dropped = shell.signOut(keep);
     results.close(closed);
     end();
     return dropped;
   };
-  const signOut = async (keep: string[]): Promise<number> => {
-    const pending = leave(keep);
+  const signOut = async (): Promise<number> => {
+    const pending = leave([]);
     // Storage may also hold commands of a tab that closed before it could tell of them.
-    const discarding = storage.discard(scopeOf(http.url, session.queueOwner), keep);
-    const unlinking = keep.length === 0 && forgetLink(http.url, storage, session);
+    const discarding = storage.discard(scope);
+    const unlinking = forgetLink(http.url, storage, session);
     const [stored] = await Promise.all([discarding, session.forget(), unlinking]);
     return new Set([...pending, ...stored.map(({ id }) => id)]).size;
   };
@@ -82,16 +98,22 @@ export async function openLedger(
     await shell.start();
   } catch (error) {
     shell.close();
+    end();
     throw error instanceof LedgerError && !error.message ? http.unreachable() : error;
   }
   // The other tab clears the storage. A frozen tab hears late, when the player may be back again.
   void elsewhere.then(() => {
     if (!closed) leave([]);
   });
-  // Nothing shows that the player made this page's commands. Those from before it are theirs.
-  void session.unconfirmed.then(async () => {
-    if (!closed) await signOut(shell.inherited);
+  void displaced.then(async (by) => {
+    if (closed) return;
+    closed = signedOut();
+    session.close();
+    // This tab may have stored another command while the news was on its way.
+    await storage.settleTokenless(http.url, by);
+    leave((await storage.load(scope)).commands);
   });
+  session.onLateToken = () => shell.input("wake");
 
   const linker = new Linker(http, storage, session, shell);
   void ended.then(() => linker.close());
@@ -139,7 +161,7 @@ export async function openLedger(
       closed ? Promise.reject(closed) : linker.link(token, namedBy(options)),
     token: () => session.token,
     signOut() {
-      const dropped = signOut([]);
+      const dropped = signOut();
       shell.signOutOtherTabs();
       return dropped;
     },

@@ -1,14 +1,15 @@
 // Turns a guest's open ledger into an account's, in this tab and in the player's others.
 
-import { account, tokenFrom, type TokenSource } from "./account.js";
+import { Account, type Identity } from "./account.js";
 import { LedgerError } from "./error.js";
 import type { Receipt } from "./generated.js";
 import { isGuest } from "./guest.js";
 import type { Http } from "./http.js";
 import { noteLink } from "./queue-owner.js";
-import type { Credentials, Session } from "./session.js";
+import type { Session } from "./session.js";
 import type { Shell } from "./shell.js";
 import { scopeOf, type Storage } from "./storage.js";
+import { TokenSearch, type TokenSource } from "./token-search.js";
 import { subject } from "./token.js";
 
 /** Longer than the server makes a player wait between two full batches. */
@@ -18,7 +19,7 @@ const POLL_MS = 50;
 const TOKEN_PATIENCE_MS = 1_000;
 
 /** Only the tab that linked can get the account's tokens, so it passes them on. */
-type Message = Pick<Credentials, "player" | "token" | "named"> | { expired: string | undefined };
+type Message = Identity | { expired: string | undefined };
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -31,7 +32,9 @@ export class Linker {
   readonly #guestToken: string | undefined;
   #channel: BroadcastChannel | undefined;
   /** Set in the tab that linked. */
-  #linked: Pick<Credentials, "player" | "named"> | undefined;
+  #linked: Omit<Identity, "token"> | undefined;
+  /** Those of the calls of `link` that still wait for a token. */
+  readonly #searches = new Set<TokenSearch>();
 
   constructor(http: Http, storage: Storage, session: Session, shell: Shell) {
     this.#http = http;
@@ -49,13 +52,13 @@ export class Linker {
     const [http, storage, session] = [this.#http, this.#storage, this.#session];
     if (!this.#guestToken) throw new LedgerError("bad_request", "only a guest can be linked");
     await this.#sendQueue();
-    const token = await tokenFrom(source);
+    const token = await this.#tokenFrom(source, named);
     const player = subject(token, named);
     const body = JSON.stringify({ guest: this.#guestToken });
     const receipt = await http.json<Receipt>((signal) =>
       http.send("/guests/link", token, { body, signal }),
     );
-    session.become(account(http, storage, source, { player, token, named }));
+    session.become(new Account(http, storage, source, { player, token, named }));
     this.#linked = { player, named };
     this.#tell({ player, named, token });
     await noteLink(http.url, storage, session);
@@ -64,21 +67,37 @@ export class Linker {
   }
 
   close(): void {
+    for (const search of this.#searches) search.stop();
     this.#channel?.close();
     this.#channel = undefined;
+  }
+
+  async #tokenFrom(source: TokenSource, named: string | undefined): Promise<string> {
+    const search = new TokenSearch(source, named);
+    this.#searches.add(search);
+    await search.outcome;
+    this.#searches.delete(search);
+    search.stop();
+    if (search.token) return search.token;
+    throw search.hasFailed ? search.error : new LedgerError("closed", "the ledger is closed");
   }
 
   /** No command is placed before the link's receipt, so what was played offline goes first. */
   async #sendQueue(): Promise<void> {
     const { machine } = this.#shell;
     this.#shell.input("wake");
-    let [fewest, waitedMs] = [Infinity, 0];
-    while (machine.playsOffline && waitedMs < QUEUE_PATIENCE_MS) {
-      const { pending } = machine.view();
+    let [fewest, waitedMs, since] = [Infinity, 0, 0];
+    while (machine.playsOffline) {
+      const { pending, version, status } = machine.view();
       if (pending === 0) return;
-      waitedMs = pending < fewest ? 0 : waitedMs + POLL_MS;
-      fewest = Math.min(fewest, pending);
+      if (pending < fewest) [fewest, waitedMs, since] = [pending, 0, version];
+      if (waitedMs >= QUEUE_PATIENCE_MS) {
+        // Either new commands come as fast as old ones leave, or only the link can bring a token.
+        if (version > since || status === "unauthenticated") return;
+        throw new LedgerError("unavailable", "the guest's commands have not reached the server");
+      }
       await sleep(POLL_MS);
+      waitedMs += POLL_MS;
     }
   }
 
@@ -94,7 +113,7 @@ export class Linker {
         await sleep(TOKEN_PATIENCE_MS);
         return session.token ?? "";
       };
-      session.become(account(this.#http, this.#storage, askForToken, message));
+      session.become(new Account(this.#http, this.#storage, askForToken, message));
       this.#shell.input("wake");
     }
   }

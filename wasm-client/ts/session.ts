@@ -1,40 +1,42 @@
 // Requests made in one player's name.
 
 import type { Call, Http } from "./http.js";
-import { playerOf } from "./token.js";
 
 /** Where a player's tokens come from, and what the device keeps in order to be that player again. */
 export interface Credentials {
   readonly player: string;
-  /** The first token. A player who is taken up offline has none. */
+  /** The token in use. A player who is resumed offline has none yet. */
   readonly token: string | undefined;
+  /** No token has come yet, or the latest was another player's, so anyone may be playing. */
+  readonly isTokenless?: boolean;
   /** The player's id if the game gave it, because its tokens do not have that as their `sub`. */
   readonly named?: string | undefined;
-  /** Called after a 401. Gives a new token if there is one to be had, and never rejects. */
-  renew(old: string | undefined): Promise<string | undefined>;
+  /** Called when a token has come that no request is waiting for any more. */
+  onLateToken?: () => void;
+  /** Called after a 401. Replaces `token` if there is a new one to be had, and never rejects. */
+  renew(): Promise<void>;
   /** Removes from the device whatever would connect as this player. */
   forget(): Promise<void>;
+  /** Stops asking for tokens. */
+  close?(): void;
 }
 
 export class Session {
   /** Set when the server says that it has erased the player. */
   erased = false;
-  /** Resolves if the session began without a token, has reached the server, and still gets none. */
-  readonly unconfirmed: Promise<void>;
+  /** Called when requests that were turned away are worth sending again. */
+  onLateToken = (): void => {};
   /** The name under which the device keeps the queue. A guest's stays after a link. */
   queueOwner: string;
   readonly #http: Http;
   #credentials: Credentials;
-  #giveUp = (): void => {};
-  #token: string | undefined;
   #renewing: Promise<void> | undefined;
 
   constructor(http: Http, credentials: Credentials) {
     this.#http = http;
     this.#credentials = credentials;
     this.queueOwner = credentials.player;
-    this.#token = credentials.token;
-    this.unconfirmed = new Promise((resolve) => (this.#giveUp = resolve));
+    credentials.onLateToken = () => this.onLateToken();
   }
 
   get player(): string {
@@ -42,18 +44,25 @@ export class Session {
   }
 
   get token(): string | undefined {
-    return this.#token;
+    return this.#credentials.token;
+  }
+
+  /** The player's name while nothing shows that it is they who play. */
+  get tokenlessAs(): string | undefined {
+    return this.#credentials.isTokenless ? this.player : undefined;
   }
 
   /** Goes on under another name of the same player. */
   become(credentials: Credentials): void {
+    this.close();
     this.#credentials = credentials;
-    this.#token = credentials.token;
+    credentials.onLateToken = () => this.onLateToken();
   }
 
   /** Tries for a new token, unless the one that was turned away has been replaced already. */
   async renew(old: string | undefined): Promise<void> {
-    if (this.#token === old) await (this.#renewing ??= this.#replace(old));
+    if (this.token !== old) return;
+    await (this.#renewing ??= this.#credentials.renew().then(() => (this.#renewing = undefined)));
   }
 
   /** The path of the player's own routes. */
@@ -63,15 +72,15 @@ export class Session {
 
   /** After a 401, tries once more with a new token if there is one to be had. */
   async send(path: string, call: Call): Promise<Response> {
-    const token = this.#token;
+    const token = this.token;
     const response = await this.#send(path, call);
     if (response.status !== 401) return response;
-    if (this.#token === token) {
+    if (this.token === token) {
       // The game may be showing a login form, which must not hold up the request for good.
       const aborted = new Promise((resolve) => call.signal?.addEventListener("abort", resolve));
       const refused = new Response(await response.text(), response);
       await Promise.race([this.renew(token), aborted]);
-      if (this.#token === token) return refused;
+      if (this.token === token) return refused;
     }
     return this.#send(path, call);
   }
@@ -80,18 +89,14 @@ export class Session {
     return this.#credentials.forget();
   }
 
+  close(): void {
+    this.#credentials.close?.();
+  }
+
   async #send(path: string, call: Call): Promise<Response> {
-    const response = await this.#http.send(path, this.#token, call);
+    const response = await this.#http.send(path, this.token, call);
     if (response.status === 410)
       this.erased ||= (await response.clone().text()).includes('"player_erased"');
     return response;
-  }
-
-  async #replace(old: string | undefined): Promise<void> {
-    const token = await this.#credentials.renew(old);
-    // The queue belongs to this player. Somebody else's token needs a `connect` of its own.
-    if (token && playerOf(token, this.#credentials.named) === this.player) this.#token = token;
-    if (!this.#token) this.#giveUp();
-    this.#renewing = undefined;
   }
 }

@@ -16,8 +16,6 @@ export interface Audience {
 
 export class Shell {
   readonly machine: Machine;
-  /** The commands that earlier page loads had left when this one started. */
-  inherited: string[] = [];
   readonly #scope: string;
   readonly #storage: Storage;
   readonly #device: Device;
@@ -43,7 +41,6 @@ export class Shell {
   /** Resolves once there is a view, and the next page load would have it too. */
   async start(): Promise<void> {
     const saved = await this.#storage.load(this.#scope);
-    this.inherited = saved.commands;
     await new Promise<void>((resolve, reject) => {
       this.#connected = (error) => (error ? reject(error) : resolve());
       this.input({ start: saved });

@@ -4,7 +4,8 @@
 //   values    [url, name]           text: "guest", "former-guest", "last-player", "guest-of:ACCOUNT"
 //             [scope, name]         text: "economy", "state"; caches that may be discarded
 //
-// where `scope` is the JSON of [url, player].
+// where `scope` is the JSON of [url, player]. A command that was made without a token also has
+// `tokenlessAs`, the player in whose name it was made, until a token of theirs comes.
 
 import { Database, type Mode, type Work } from "./database.js";
 import type { Saved } from "./generated.js";
@@ -17,6 +18,7 @@ interface StoredCommand {
   scope: string;
   id: string;
   command: string;
+  tokenlessAs?: string;
 }
 
 export function scopeOf(url: string, player: string): string {
@@ -43,6 +45,11 @@ export class Storage {
 
   get durable(): boolean {
     return this.#durable;
+  }
+
+  /** Whether the browser gave a database, even if that has failed since. */
+  get exists(): boolean {
+    return !!this.#database;
   }
 
   /** Firefox would show a prompt. The other browsers decide by themselves. */
@@ -90,8 +97,9 @@ export class Storage {
     });
   }
 
-  async append(scope: string, id: string, command: string): Promise<void> {
+  async append(scope: string, id: string, command: string, tokenlessAs?: string): Promise<void> {
     const stored: StoredCommand = { format: FORMAT, scope, id, command };
+    if (tokenlessAs !== undefined) stored.tokenlessAs = tokenlessAs;
     await this.#transact("strict", (_, commands) => commands.add(stored));
   }
 
@@ -116,15 +124,41 @@ export class Storage {
     };
   }
 
-  /** Removes a player's caches, and their commands except those in `keep`. Gives the commands. */
-  async discard(scope: string, keep: string[] = []): Promise<StoredCommand[]> {
+  /**
+   * Of the commands that were made for this server without a token, makes those of `player`
+   * ordinary ones and removes the rest. Gives the players whose commands it removed.
+   */
+  async settleTokenless(url: string, player: string | undefined): Promise<string[]> {
+    const others = new Set<string>();
+    // Every scope of the server starts like this, and goes on with a quotation mark.
+    const start = `[${JSON.stringify(url)},`;
+    await this.#transact("strict", (_, commands) => {
+      const search = commands.index("scope").openCursor(IDBKeyRange.bound(start, `${start}~`));
+      search.onsuccess = () => {
+        const cursor = search.result;
+        if (!cursor) return;
+        const { tokenlessAs, ...ordinary } = cursor.value as StoredCommand;
+        if (tokenlessAs !== undefined && tokenlessAs === player) {
+          cursor.update(ordinary);
+        } else if (tokenlessAs !== undefined) {
+          others.add(tokenlessAs);
+          cursor.delete();
+        }
+        cursor.continue();
+      };
+    });
+    return [...others];
+  }
+
+  /** Removes a player's caches and their commands. Gives the commands. */
+  async discard(scope: string): Promise<StoredCommand[]> {
     const removed = new Map<string, StoredCommand>();
     await this.#transact("strict", (values, commands) => {
       for (const name of CACHES) values.delete([scope, name]);
       const search = commands.index("scope").openCursor(scope);
       search.onsuccess = () => {
         const stored = search.result?.value as StoredCommand | undefined;
-        if (stored && !keep.includes(stored.command)) {
+        if (stored) {
           removed.set(stored.id, stored);
           search.result?.delete();
         }

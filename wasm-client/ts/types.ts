@@ -23,7 +23,7 @@ import type {
 export interface Options {
   /** The server's address. In a page it may be relative. */
   url: string | URL;
-  /** The player's token, or a function that is called again after each 401. None means a guest. */
+  /** The player's token, or a function that is called again after a 401 or a failure. None: a guest. */
   token?: string | (() => string | Promise<string>) | undefined;
   /** The player's id, for tokens that have it in another claim than `sub`. */
   player?: string | number | undefined;
@@ -159,7 +159,7 @@ export interface Ledger {
     token: NonNullable<Options["token"]>,
     options?: Pick<Options, "player">,
   ): Promise<Rust.Receipt>;
-  /** The token in use. A player who was taken up offline has none yet. */
+  /** The token in use. A player who was resumed offline has none yet. */
   token(): string | undefined;
   /** Closes the ledger in every tab and forgets the player. Gives how many commands it dropped. */
   signOut(): Promise<number>;

@@ -158,9 +158,9 @@ impl Client {
         }
         self.announce_outbox();
         // A state names the rules that it is under, so stored ones are read again only if the next
-        // state names others. A 0.1.0 server's states do not name them exactly enough.
+        // state names others.
         let stored = self.confirmed.as_ref().zip(self.rulebook.as_ref());
-        if !stored.is_some_and(|(state, rulebook)| rulebook.is_named_by(state)) {
+        if !stored.is_some_and(|(state, rulebook)| rulebook.serves(state)) {
             self.read_economy();
         }
         self.read_player();
@@ -172,7 +172,7 @@ impl Client {
         let now_ms = self.clock.now_ms();
         let id = self.random.id(now_ms);
         self.effects.push(Effect::Name { id });
-        // Only under rules that use it, since a server of release 0.1.0 rejects the field.
+        // Under rules without offline play, every command is judged on arrival.
         let mut made_at_ms = (self.offline_ms() > 0).then_some(now_ms);
         let judged = op.and_then(|mut op| {
             let Some((mut draft, rules)) = self.predict(now_ms).zip(self.rules()) else {

@@ -222,7 +222,7 @@ impl Client {
         self.rulebook = Some(Rulebook::parse(body)?);
         // Prices are not in the view, and after a restore even its `economy` may stay the same.
         self.shown = None;
-        self.effects.push(Effect::SaveEconomy { economy: body.into() });
+        self.effects.push(Effect::SaveEconomy { economy: Rulebook::to_store(body) });
         Some(())
     }
 

@@ -6,6 +6,7 @@ import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { launch, newProfile, serveFiles } from "../../../web/testing/browser.js";
 import { eventually, startServer } from "../../../web/testing/server.js";
+import { inStore } from "./page.js";
 
 const files = await serveFiles("wasm-client/dist");
 const server = await startServer("wasm-client/tests/economy.toml", ["--cors-origin", files.url]);
@@ -87,6 +88,19 @@ test("a guest's queue is sent from a copy of the browser's storage", async (t) =
   } else {
     await comeBack(t, text);
   }
+});
+
+test("rules that another release stored are read again, though their version is the same", async (t) => {
+  const profile = await newProfile(t, browser);
+  const { page, player } = await enter(profile);
+  await page.evaluate(() => window.ledger.close());
+  const stale = await server.call("GET", "/economy");
+  stale.actions.quest.cost.energy = 1;
+  const key = [JSON.stringify([server.url, player]), "economy"];
+  await inStore(page, "values", "put", JSON.stringify(stale), key);
+  const later = (await enter(profile)).page;
+  const price = () => later.evaluate(() => window.ledger.price("quest"));
+  await eventually(async () => assert.deepEqual(await price(), { energy: 25 }));
 });
 
 for (const release of readdirSync("tests/fixtures")) {

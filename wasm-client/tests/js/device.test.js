@@ -76,35 +76,6 @@ test("with the server in reach, a token function that fails connects as nobody",
   await assert.rejects(enter(page, null), /Failed to fetch/);
 });
 
-for (const [what, token] of [
-  ["no token", null],
-  ["another player's token", server.token("mallory")],
-]) {
-  test(`what was played without a token is dropped if the network brings ${what}`, async (t) => {
-    const own = server.token(randomUUID());
-    const { page, player, cut, mend } = await device(t, own);
-    await cut();
-    const [theirs] = await perform(page, "dig");
-    await stored(page, 1);
-    assert.equal(await enter(page, null), player);
-    const [strangers] = await perform(page, "quest");
-    await stored(page, 2);
-    await page.evaluate((token) => (window.token = token), token);
-    await mend();
-    await hearsDropped(page, [[strangers, "signed_out", "quest"]]);
-    await shows(page, { status: "unauthenticated" });
-    await stored(page, 1);
-
-    await cut();
-    await assert.rejects(enter(page, null), /Failed to fetch/);
-    await mend();
-    await enter(page, own);
-    await shows(page, { pending: 0, status: "online" });
-    const ran = (await server.receipts(player)).slice(1).map((it) => it.id);
-    assert.deepEqual(ran, [theirs]);
-  });
-}
-
 test("a command from before a reload that the server drops reaches onResult", async (t) => {
   const { page, player } = await device(t);
   const id = randomUUID();

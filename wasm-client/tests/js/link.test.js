@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { launch, newProfile, serveFiles } from "../../../web/testing/browser.js";
 import { eventually, startServer } from "../../../web/testing/server.js";
@@ -80,6 +81,27 @@ test("a queue follows a link that this device never heard of", async (t) => {
   await enter(page, server.token(account));
   await shows(page, { pending: 0, version: 3 });
   assert.deepEqual(await kinds(id), ["create", "link", "quest"]);
+});
+
+test("a link waits for what was played offline, and survives a token that fails once", async (t) => {
+  const own = await startServer("wasm-client/tests/economy.toml", ["--cors-origin", files.url]);
+  t.after(() => own.stop());
+  const rules = readFileSync("wasm-client/tests/economy.toml");
+  await own.call("PUT", "/admin/economy", `offline = "8h"\n${rules}`);
+  const profile = await newProfile(t, browser);
+  const page = await profile.newPage();
+  const id = await connectIn(page, { site: files.url, url: own.url });
+  await blockSyncs(profile);
+  await perform(page, "quest");
+  assert.equal(await link(page, own.token("ann")), "unavailable");
+
+  await profile.unrouteAll();
+  await page.evaluate(async (token) => {
+    let calls = 0;
+    await window.ledger.link(() => (calls++ ? token : Promise.reject(new Error("not yet"))));
+  }, own.token("ann"));
+  const ran = (await own.receipts(id)).map((it) => it.action ?? it.kind);
+  assert.deepEqual(ran, ["create", "quest", "link"]);
 });
 
 test("after account_in_use the guest plays on", async (t) => {

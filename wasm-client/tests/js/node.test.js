@@ -182,6 +182,32 @@ test("another player's token is never used for this player's commands", async (t
   assert.equal((await pending).outcome, "applied");
 });
 
+test("a token function that keeps failing is called ever less often, until the close", async (t) => {
+  const player = randomUUID();
+  let [calls, expired] = [0, false];
+  const ledger = await open(t, {
+    token: () => (calls++ ? Promise.reject(new Error("down")) : server.token(player)),
+    fetch: (url, init) => fetch(url, expired ? { ...init, headers: {} } : init),
+  });
+  const { setTimeout } = globalThis;
+  const [pauses, cleared] = [[], t.mock.method(globalThis, "clearTimeout")];
+  // The pauses between calls are the only timers of these lengths.
+  t.mock.method(globalThis, "setTimeout", (run, ms) => {
+    const isPause = ms === 300 * 2 ** pauses.length;
+    const timer = setTimeout(run, isPause && pauses.length < 4 ? 0 : ms);
+    if (isPause) pauses.push(timer);
+    return timer;
+  });
+  expired = true;
+  await assert.rejects(ledger.history(), { code: "unauthenticated" });
+  await eventually(() => assert.equal(pauses.length, 5));
+  await assert.rejects(ledger.history(), { code: "unauthenticated" });
+  assert.equal(calls, 6);
+  ledger.close();
+  await eventually(() => assert.ok(cleared.mock.calls.some((it) => it.arguments[0] === pauses[4])));
+  assert.equal(calls, 6);
+});
+
 test("an erased player's commands are dropped with the code", async (t) => {
   const ledger = await open(t);
   await server.call("DELETE", `/admin/players/${ledger.player}`);

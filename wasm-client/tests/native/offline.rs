@@ -211,7 +211,7 @@ fn an_action_that_needs_the_network_is_refused_only_without_one() {
 }
 
 #[test]
-fn rules_without_offline_play_get_no_field_that_the_first_server_would_reject() {
+fn under_rules_without_offline_play_a_command_has_no_time() {
     let (_, mut tab) = connected_to(Server::new());
     tab.perform("quest");
     assert!(!tab.storage.0.borrow().commands[0].contains("made_at_ms"));

@@ -37,7 +37,7 @@ export function connect(wire: Wire<TestDevice>, player: string): Promise<OpenLed
   const session = new Session(http, {
     player,
     token: tokenOf(player),
-    renew: () => Promise.resolve(undefined),
+    renew: () => Promise.resolve(),
     forget: () => Promise.resolve(),
   });
   return openLedger(
