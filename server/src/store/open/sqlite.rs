@@ -15,13 +15,13 @@ use super::{
 use crate::store::conn::DEADLINE;
 
 const MIGRATIONS: &[&str] = &[
-    include_str!("../../../migrations/sqlite/0001_ledger.sql"),
-    include_str!("../../../migrations/sqlite/0002_format_2.sql"),
-    include_str!("../../../migrations/sqlite/0003_bounds.sql"),
-    include_str!("../../../migrations/sqlite/0004_holdings.sql"),
-    include_str!("../../../migrations/sqlite/0005_links.sql"),
-    include_str!("../../../migrations/sqlite/0006_feed.sql"),
-    include_str!("../../../migrations/sqlite/0007_newest_id.sql"),
+    include_str!("../../../../migrations/sqlite/0001_ledger.sql"),
+    include_str!("../../../../migrations/sqlite/0002_format_2.sql"),
+    include_str!("../../../../migrations/sqlite/0003_bounds.sql"),
+    include_str!("../../../../migrations/sqlite/0004_holdings.sql"),
+    include_str!("../../../../migrations/sqlite/0005_links.sql"),
+    include_str!("../../../../migrations/sqlite/0006_feed.sql"),
+    include_str!("../../../../migrations/sqlite/0007_newest_id.sql"),
 ];
 
 pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> {

@@ -139,7 +139,7 @@ async fn a_new_ledger_needs_utf8_and_a_released_one_in_latin1_stays_open() {
     failed_start(&url, &["LATIN1", "UTF8"]).await;
 
     // The first migration alone is the schema that 0.1.0 made there.
-    let first = include_str!("../../../../server/migrations/postgres/0001_ledger.sql");
+    let first = include_str!("../../../../migrations/postgres/0001_ledger.sql");
     let (kind, sql) = (sqlx::migrate::MigrationType::Simple, sqlx::SqlSafeStr::into_sql_str(first));
     let released = sqlx::migrate::Migration::new(1, "statledger".into(), kind, sql, false);
     let mut conn = PgConnection::connect(&url).await.unwrap();

@@ -15,13 +15,13 @@ use crate::store::open::{
 };
 
 pub const MIGRATIONS: &[&str] = &[
-    include_str!("../../../../migrations/postgres/0001_ledger.sql"),
-    include_str!("../../../../migrations/postgres/0002_format_2.sql"),
-    include_str!("../../../../migrations/postgres/0003_bounds.sql"),
-    include_str!("../../../../migrations/postgres/0004_holdings.sql"),
-    include_str!("../../../../migrations/postgres/0005_links.sql"),
-    include_str!("../../../../migrations/postgres/0006_feed.sql"),
-    include_str!("../../../../migrations/postgres/0007_newest_id.sql"),
+    include_str!("../../../../../migrations/postgres/0001_ledger.sql"),
+    include_str!("../../../../../migrations/postgres/0002_format_2.sql"),
+    include_str!("../../../../../migrations/postgres/0003_bounds.sql"),
+    include_str!("../../../../../migrations/postgres/0004_holdings.sql"),
+    include_str!("../../../../../migrations/postgres/0005_links.sql"),
+    include_str!("../../../../../migrations/postgres/0006_feed.sql"),
+    include_str!("../../../../../migrations/postgres/0007_newest_id.sql"),
 ];
 
 /// Every request queues behind a migration that waits for a table, so it must not wait for long.
