@@ -11,25 +11,26 @@ use super::{
     scans::{self, instant_ms},
 };
 use crate::{
-    ledger::scans::{Batch, ReversalScan, Reversals, Tally},
+    ledger::scans::{Batch, ReversalScan, Reversals, Scan, Tally},
     text,
 };
 
-/// Reverse every use of an action in a period
+/// Reverse every use of some actions in a period
 #[derive(Args)]
 #[command(
     after_help = "A use counts by when it arrived. Whoever has spent the gain loses what is \
 left of it, and the rest is the shortfall. Running it again, also after it was killed, reverses \
-each use once. On a terminal it shows a preview and asks first.
+each use once. Name all the actions of a loop: each player's uses are reversed newest first, so it \
+unwinds. On a terminal it shows a preview and asks first.
 
 Example:
-  statledger reverse --action sell_nail --since 2026-06-01T18:00:00Z \\
+  statledger reverse --action buy_nail --action sell_nail --since 2026-06-01T18:00:00Z \\
     --until 2026-06-02T09:00:00Z --batch nail-loop --reason 'Nails sold for too much' --dry-run"
 )]
 pub struct Reverse {
-    /// It may have been renamed or removed since
-    #[arg(long, value_name = "NAME")]
-    action: String,
+    /// It may have been renamed or removed since; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', required = true)]
+    action: Vec<String>,
     /// The start of the period
     #[arg(long, value_name = "TIME", value_parser = instant_ms)]
     since: i64,
@@ -48,6 +49,9 @@ pub struct Reverse {
     /// For an action with a hold: take back what its commits paid
     #[arg(long)]
     commits: bool,
+    /// Also forget the cooldowns and uses of the actions that are reversed
+    #[arg(long)]
+    clear: bool,
     /// Show what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,20 +68,30 @@ pub struct Reverse {
 impl Reverse {
     pub async fn run(self) -> anyhow::Result<()> {
         text::check_reason(&self.reason).map_err(anyhow::Error::msg)?;
-        let uses = scans::selection(&self.action, self.since, self.until)?;
-        let batch = Batch { name: self.batch, refund: !self.no_refund, commits: self.commits };
+        let uses = scans::selection(self.action, self.since, self.until)?;
+        let batch = Batch {
+            name: self.batch,
+            refund: !self.no_refund,
+            commits: self.commits,
+            clear: self.clear,
+        };
         let (_, ledger) = self.database.open_ledger(!self.dry_run, self.redis.as_deref()).await?;
         let note = |so_far: &Reversals| format!(", {} uses", so_far.now.uses);
 
+        let scan = ReversalScan::preview(&ledger.scans, uses.clone(), batch.clone()).await?;
         if self.dry_run || (!self.yes && std::io::stdin().is_terminal()) {
-            let scan = ReversalScan::preview(&ledger.scans, uses.clone(), batch.clone()).await?;
             let preview = scans::finish(&ledger, scan, note).await?;
             let dry_run = if self.dry_run { "This was a dry run. " } else { "" };
             print(&format!("{dry_run}Would be reversed"), &preview)?;
             if self.dry_run || preview.now.uses == 0 {
                 return judge(&preview);
             }
+            scans::check_spelling(&preview.coverage).context("nothing was changed")?;
             ensure!(confirm("Reverse them?")?, "nothing was changed");
+        } else if uses.actions.len() > 1 && !scan.report().coverage.unknown.is_empty() {
+            // Reversing half of a loop cannot be undone, so a doubtful name is looked for first.
+            let preview = scans::finish(&ledger, scan, note).await?;
+            scans::check_spelling(&preview.coverage).context("nothing was changed")?;
         }
         let scan =
             ReversalScan::run(&ledger.scans, uses, batch, Actor::System, self.reason).await?;
@@ -126,10 +140,9 @@ fn print_tally(heading: &str, tally: &Tally) -> std::io::Result<()> {
 }
 
 /// A script must not take it for done while uses stand.
-fn judge(Reversals { coverage, now, earlier, left }: &Reversals) -> anyhow::Result<()> {
+fn judge(Reversals { coverage, left, .. }: &Reversals) -> anyhow::Result<()> {
     let standing = left.commits + left.stock + left.stop;
-    let found = now.uses + earlier.uses + left.reversed + left.gone + left.open_holds + standing;
-    scans::check_coverage(coverage, found > 0)?;
+    scans::check_coverage(coverage)?;
     ensure!(standing == 0, "some uses cannot be reversed on these terms");
     Ok(())
 }

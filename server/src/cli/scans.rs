@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use clap::Args;
 use statledger_shared::{MAX_AMOUNT, PlayerId, check_name};
 
 use super::progress;
 use crate::ledger::{
     Ledger,
-    scans::{Coverage, MOST_RANKED, Scan, Selection},
+    scans::{Coverage, MOST_ACTIONS, MOST_RANKED, Scan, Selection},
 };
 
 /// How often the progress bar moves.
@@ -56,27 +56,32 @@ pub fn instant_ms(text: &str) -> Result<i64, &'static str> {
     )
 }
 
-pub fn selection(action: &str, since_ms: i64, until_ms: i64) -> anyhow::Result<Selection> {
-    check_name("--action", action).map_err(anyhow::Error::msg)?;
+pub fn selection(actions: Vec<String>, since_ms: i64, until_ms: i64) -> anyhow::Result<Selection> {
+    ensure!(actions.len() <= MOST_ACTIONS, "--action may be given up to {MOST_ACTIONS} times");
+    for action in &actions {
+        check_name("--action", action).map_err(anyhow::Error::msg)?;
+    }
     ensure!(since_ms < until_ms, "--until must be later than --since");
-    Ok(Selection { action: action.into(), since_ms, until_ms })
+    Ok(Selection { actions, since_ms, until_ms })
 }
 
-/// Says what the search could not see. An action that is neither in the economy nor in any receipt
-/// is taken to be misspelt.
-pub fn check_coverage(coverage: &Coverage, found_any: bool) -> anyhow::Result<()> {
-    let Coverage { action, in_economy, pruned, unreadable } = coverage;
+/// Says what the search could not see.
+pub fn check_coverage(coverage: &Coverage) -> anyhow::Result<()> {
+    let Coverage { pruned, unreadable, .. } = coverage;
     if *pruned > 0 {
         eprintln!(
             "warning: players whose pruned receipts may reach into the period: {pruned}. Uses \
              among those cannot be found."
         );
     }
-    ensure!(
-        *in_economy || found_any,
-        "the economy has no action {action}, and nobody used one of that name in the period"
-    );
+    check_spelling(coverage)?;
     check_readable(*unreadable)
+}
+
+/// An action that is neither in the economy nor in any receipt is taken to be misspelt.
+pub fn check_spelling(coverage: &Coverage) -> anyhow::Result<()> {
+    let Some(action) = coverage.unknown.first() else { return Ok(()) };
+    bail!("the economy has no action {action}, and nobody used one of that name in the period")
 }
 
 pub fn check_readable(unreadable: i64) -> anyhow::Result<()> {

@@ -42,7 +42,7 @@ pub struct Uses {
 impl Uses {
     pub async fn run(self) -> anyhow::Result<()> {
         let (since_ms, until_ms) = (self.since.unwrap_or(0), self.until.unwrap_or(MAX_AMOUNT));
-        let selection = scans::selection(&self.action, since_ms, until_ms)?;
+        let selection = scans::selection(vec![self.action], since_ms, until_ms)?;
         let (_, ledger) = self.database.open_ledger(false, None).await?;
         let scan = UsageScan::start(&ledger.scans, selection, self.listing.top).await?;
         let note = |so_far: &Usage| format!(", {} uses", so_far.all.uses);
@@ -51,7 +51,7 @@ impl Uses {
             true => writeln!(std::io::stdout(), "{}", to_json(&found))?,
             false => print(&found, &mut std::io::stdout())?,
         }
-        scans::check_coverage(&found.coverage, found.all.uses > 0)
+        scans::check_coverage(&found.coverage)
     }
 }
 

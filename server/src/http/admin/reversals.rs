@@ -1,4 +1,4 @@
-//! Reversing every use of an action in a period, and previewing that.
+//! Reversing every use of some actions in a period, and previewing that.
 
 use actix_web::web::Data;
 use serde::Deserialize;
@@ -17,8 +17,11 @@ use crate::{
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UsesReversalBody {
-    /// It may be a former name, or that of an action which was removed.
-    action: String,
+    /// It may be a former name, or that of an action which was removed. Give this or `actions`.
+    action: Option<String>,
+    /// Several actions, such as those of a loop, in any order.
+    #[schema(min_items = 1, max_items = 32)]
+    actions: Option<Vec<String>>,
     /// By arrival.
     since_ms: i64,
     /// Exclusive.
@@ -35,6 +38,9 @@ pub struct UsesReversalBody {
     /// For an action with a hold: take back what its commits paid.
     #[serde(default)]
     commits: bool,
+    /// Also forget the cooldown and the uses of each action, for the players who get a reversal of it.
+    #[serde(default)]
+    clear: bool,
     /// The `next` of the step before.
     after: Option<String>,
     /// How long this step works, from `0s` for one page up to `10s`.
@@ -44,17 +50,24 @@ pub struct UsesReversalBody {
 
 impl UsesReversalBody {
     fn parts(self) -> Result<(Selection, Batch, Option<String>, Pace), Problem> {
-        let Self { action, since_ms, until_ms, batch, reason, refund, commits, after, wait } = self;
+        let actions = match (self.action, self.actions) {
+            (Some(action), None) => vec![action],
+            (None, Some(actions)) => actions,
+            _ => return Err(Problem::bad_request("give either `action` or `actions`")),
+        };
+        let Self { since_ms, until_ms, batch, reason, refund, commits, clear, after, wait, .. } =
+            self;
         let name = Batch::check_name(&batch).map_err(Problem::bad_request)?;
-        let batch = Batch { name, refund: refund.unwrap_or(true), commits };
-        Ok((selection(action, since_ms, until_ms)?, batch, reason, Pace { after, wait }))
+        let batch = Batch { name, refund: refund.unwrap_or(true), commits, clear };
+        Ok((selection(actions, since_ms, until_ms)?, batch, reason, Pace { after, wait }))
     }
 }
 
-/// Reverse all uses of an action, in steps
+/// Reverse all uses of some actions, in steps
 ///
 /// Each use that arrived in the period gets a partial reversal, once, however often a step or the
-/// whole run is repeated. Role: `admin`.
+/// whole run is repeated. Each player's uses are reversed newest first, so a loop unwinds. Role:
+/// `admin`.
 #[utoipa::path(post, path = "/v1/admin/reversals", tag = "admin",
     responses((status = 200, body = Step<Reversals>)),
     request_body(content = UsesReversalBody,

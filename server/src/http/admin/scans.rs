@@ -15,7 +15,8 @@ use crate::{
         ok,
     },
     ledger::scans::{
-        Distribution, MOST_RANKED, Progress, Scan, Selection, StatScan, Usage, UsageScan,
+        Distribution, MOST_ACTIONS, MOST_RANKED, Progress, Scan, Selection, StatScan, Usage,
+        UsageScan,
     },
 };
 
@@ -64,15 +65,20 @@ impl Pace {
     }
 }
 
-pub fn selection(action: String, since_ms: i64, until_ms: i64) -> Result<Selection, Problem> {
-    check_name("action", &action)
+pub fn selection(actions: Vec<String>, since_ms: i64, until_ms: i64) -> Result<Selection, Problem> {
+    if !(1..=MOST_ACTIONS).contains(&actions.len()) {
+        return Err(Problem::bad_request(format!("`actions` has 1 to {MOST_ACTIONS} names")));
+    }
+    actions
+        .iter()
+        .try_for_each(|action| check_name("action", action))
         .and_then(|()| check_range("since_ms", since_ms, 0))
         .and_then(|()| check_range("until_ms", until_ms, 0))
         .map_err(Problem::bad_request)?;
     if until_ms <= since_ms {
         return Err(Problem::bad_request("`until_ms` must be later than `since_ms`"));
     }
-    Ok(Selection { action, since_ms, until_ms })
+    Ok(Selection { actions, since_ms, until_ms })
 }
 
 fn ranked(top: Option<usize>) -> Result<usize, Problem> {
@@ -163,7 +169,7 @@ pub struct UsesScanBody {
     request_body(content = UsesScanBody, example = json!({"action": "quest"})))]
 pub async fn scan_uses(_: Key<Viewer>, app: Data<App>, body: Json<UsesScanBody>) -> Response {
     let UsesScanBody { action, since_ms, until_ms, top, after, wait } = body.read().await?;
-    let uses = selection(action, since_ms.unwrap_or(0), until_ms.unwrap_or(MAX_AMOUNT))?;
+    let uses = selection(vec![action], since_ms.unwrap_or(0), until_ms.unwrap_or(MAX_AMOUNT))?;
     let top = ranked(top)?;
     let start = async { Ok(UsageScan::start(&app.ledger.scans, uses.clone(), top).await?) };
     Pace { after, wait }.step(&app, ("uses", &uses, top), start).await

@@ -31,7 +31,7 @@ pub use self::{
     sums::Sums,
     tally::{Reversals, Tally},
     usage::{Usage, UsageScan, UseCount},
-    uses::{Coverage, Selection},
+    uses::{Coverage, MOST_ACTIONS, Selection},
     walk::{Progress, Walk},
 };
 use super::{Economies, Error, Pacer, Result, WritePath};

@@ -1,4 +1,7 @@
-//! Reversing every use of an action in a period, and previewing that.
+//! Reversing every use of some actions in a period, and previewing that.
+//!
+//! A player's uses are reversed newest first, whichever action each is of. Each reversal then finds
+//! the goods that the one before it gave back, so a loop unwinds.
 //!
 //! The database lets a receipt be reversed only once, so a run may be killed, repeated or raced. It
 //! looks at each use first only so as not to fill histories with refusals.
@@ -31,6 +34,8 @@ pub struct Batch {
     pub refund: bool,
     /// Also reverse the commits of holds.
     pub commits: bool,
+    /// Also forget the cooldown and the uses of each action that is reversed.
+    pub clear: bool,
 }
 
 impl Batch {
@@ -52,7 +57,7 @@ impl Batch {
     /// It is always partial: whoever has spent the gain still loses what is left of it.
     fn content_for(&self, original: &Receipt) -> Reverse {
         let (receipt, keep_cost, commit) = (original.id, !self.refund, self.commits);
-        Reverse { receipt, partial: true, keep_cost, commit, clear: false }
+        Reverse { receipt, partial: true, keep_cost, commit, clear: self.clear }
     }
 }
 
@@ -89,12 +94,13 @@ impl ReversalScan {
         reason: String,
     ) -> Result<Self> {
         let note = format!(
-            "{} from {} until {}{}{}: {reason}",
-            selection.action,
+            "{} from {} until {}{}{}{}: {reason}",
+            selection.actions.join(", "),
             instant_text(selection.since_ms),
             instant_text(selection.until_ms),
             if batch.refund { "" } else { ", without a refund" },
             if batch.commits { ", with commits" } else { "" },
+            if batch.clear { ", clearing limits" } else { "" },
         );
         let mut tx = scans.sources.database.transaction().await?;
         tx.log(&actor.label(), "reversal_started", &batch.name, Some(note)).await?;

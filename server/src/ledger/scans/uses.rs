@@ -1,10 +1,10 @@
-//! Finding the uses of an action in a period, without an index for that.
+//! Finding the uses of some actions in a period, without an index for that.
 //!
 //! A player's receipts are in the order of their arrival. So each history is read from its newest
 //! end, and only as far back as the start of the period. A player who has been idle since then costs
 //! one receipt, however long their history is.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use statledger_shared::{Economy, Kind, Outcome, PlayerId, Receipt};
@@ -25,11 +25,14 @@ const PAGE_RECEIPTS: i64 = 1000;
 /// or found so many uses. Their reversals are one group in a lane, behind which play waits.
 const PAGE_USES: usize = 200;
 
-/// The uses of one action that arrived in one period.
+/// The most actions that one search takes.
+pub const MOST_ACTIONS: usize = 32;
+
+/// The uses of some actions that arrived in one period.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Selection {
-    /// It may be a former name, or that of an action which has left the economy.
-    pub action: String,
+    /// At least one. Each may be a former name, or that of an action which has left the economy.
+    pub actions: Vec<String>,
     pub since_ms: i64,
     /// Exclusive.
     pub until_ms: i64,
@@ -38,10 +41,13 @@ pub struct Selection {
 /// What a search for uses could and could not see.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Coverage {
-    /// The action's present name.
+    /// The present name of the first action.
     pub action: String,
-    /// False for an action that was removed, and for a misspelt one.
+    /// False if that action was removed, or is misspelt.
     pub in_economy: bool,
+    /// The actions that are neither in the economy nor in a receipt that was found. In a complete
+    /// result they are probably misspelt.
+    pub unknown: BTreeSet<String>,
     /// Players whose pruned receipts may reach into the period. Uses among those are not found.
     pub pruned: i64,
     /// Players who are left out in part or whole, since their data is damaged.
@@ -85,9 +91,12 @@ pub struct UseReader {
 
 impl UseReader {
     pub fn new(selection: Selection, economy: &Economy) -> Self {
-        let action = economy.action_name(&selection.action).to_owned();
-        let in_economy = economy.actions.contains_key(&action);
-        let coverage = Coverage { action, in_economy, ..Coverage::default() };
+        let present = || selection.actions.iter().map(|name| economy.action_name(name).to_owned());
+        let unknown: BTreeSet<_> =
+            present().filter(|action| !economy.actions.contains_key(action)).collect();
+        let action = present().next().unwrap_or_default();
+        let in_economy = !unknown.contains(&action);
+        let coverage = Coverage { action, in_economy, unknown, ..Coverage::default() };
         Self { selection, walk: Walk::default(), coverage, unread: None, ahead: VecDeque::new() }
     }
 
@@ -165,13 +174,19 @@ impl UseReader {
 
         let read = receipts.len() as i64;
         let is_past_period = receipts.iter().any(|receipt| receipt.arrival_ms() < since_ms);
-        let action = economy.action_name(&self.selection.action);
+        let actions: Vec<_> =
+            self.selection.actions.iter().map(|name| economy.action_name(name)).collect();
         receipts.retain(|receipt| {
-            let named = receipt.detail.action.as_deref();
-            (since_ms..until_ms).contains(&receipt.arrival_ms())
+            let Some(named) = &receipt.detail.action else { return false };
+            let action = economy.action_since(named, receipt.economy);
+            let is_wanted = (since_ms..until_ms).contains(&receipt.arrival_ms())
                 && receipt.outcome == Outcome::Applied
                 && matches!(receipt.kind, Kind::Action | Kind::Commit)
-                && named.is_some_and(|named| economy.action_since(named, receipt.economy) == action)
+                && actions.contains(&action);
+            if is_wanted {
+                self.coverage.unknown.remove(action);
+            }
+            is_wanted
         });
         let starts_hold =
             |receipt: &mut Receipt| receipt.kind == Kind::Action && receipt.detail.hold.is_some();
