@@ -2,4 +2,4 @@
 
 /// What this program stores, in the database and in Redis. `docs/architecture.md` says when to
 /// raise it.
-pub const FORMAT: i64 = 2;
+pub const FORMAT: i64 = 3;

@@ -22,6 +22,7 @@ pub struct Metrics {
     pub overloads: Counter,
     pub erasures_finished: Counter,
     pub clock_jumps: Counter,
+    pub clock_ahead_seconds: Gauge,
     pub responses: Labelled<1, u16>,
     redis_lookups: Labelled<2, &'static str>,
     pub breaker_open: Gauge,
@@ -57,6 +58,12 @@ impl Default for Metrics {
             overloads: add(r, "overloads", "Requests that found a queue full", Counter::default()),
             erasures_finished: add(r, "erasures_finished", "Erasures finished", Counter::default()),
             clock_jumps: add(r, "clock_jumps", "Jumps of the database's clock", Counter::default()),
+            clock_ahead_seconds: add(
+                r,
+                "clock_ahead_seconds",
+                "The jump that is being waited out",
+                Gauge::default(),
+            ),
             responses: add(r, "http_responses", "HTTP responses by status", Family::default()),
             redis_lookups: add(r, "redis_lookups", "Hits and misses in Redis", Family::default()),
             breaker_open: add(

@@ -18,7 +18,7 @@ pub use self::{
     provider::{Provider, ProviderKeys},
     public_key::PublicKey,
     telegram::Telegram,
-    tokens::{Tokens, unix_seconds},
+    tokens::{Tokens, unix_seconds, watch_clock},
 };
 use self::{
     keys::{ADMIN_KEY_NAME, KEY_PREFIX},

@@ -9,7 +9,6 @@ use super::{
     Error, KeySet, PublicKey,
     public_key::{from_base64, is_accepted},
     tokens::Claims,
-    unix_seconds,
 };
 
 /// How far the provider's clock may be ahead of ours, for `nbf`.
@@ -81,7 +80,9 @@ impl Provider {
                 _ => "the token lacks a claim that `--jwt-require` asks for",
             }));
         }
-        if claims["nbf"].as_f64().is_some_and(|from_s| from_s as u64 > unix_seconds() + LEEWAY_S) {
+        // By the clock as it stands, so that a jump which was right keeps no new token out.
+        let latest_s = jsonwebtoken::get_current_timestamp() + LEEWAY_S;
+        if claims["nbf"].as_f64().is_some_and(|from_s| from_s as u64 > latest_s) {
             return Err(Error::Invalid("the token is not valid yet"));
         }
         let found = text(&claims[&self.player_claim]).zip(claims["exp"].as_f64());

@@ -1,11 +1,14 @@
 //! Players' tokens: those signed with the token secret, guests' among them, and a provider's.
 
+use std::{sync::LazyLock, time::Duration};
+
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde::Deserialize;
 use statledger_shared::PlayerId;
 use uuid::Uuid;
 
 use super::{Error, Identity, Provider, provider};
+use crate::clock::{Clock, Moment};
 
 const GUEST_SECONDS: u64 = 86_400;
 
@@ -40,9 +43,25 @@ pub struct Tokens {
     provider: Option<Provider>,
 }
 
-/// Token expiry is on real time, also under a dev clock.
+/// Tokens go by this machine's clock, also under a dev clock. A jump of it is waited out like one of
+/// the database's, or it would end every session and make tokens that outlast their lifetime.
+static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
+    let clock = Clock::default();
+    clock.start(jiff::Timestamp::now().as_millisecond(), None);
+    clock
+});
+
 pub fn unix_seconds() -> u64 {
-    jsonwebtoken::get_current_timestamp()
+    let (clock, asked) = (&*CLOCK, Moment::now());
+    clock.read(jiff::Timestamp::now().as_millisecond(), asked).0 as u64 / 1000
+}
+
+/// Sees a jump when it happens, however long it is until the next token. It never returns.
+pub async fn watch_clock() {
+    loop {
+        unix_seconds();
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
 }
 
 fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims, Error> {

@@ -24,7 +24,7 @@ const LIFETIME_MS: i64 = 25_000;
 /// An entry is `[version, read_ms, format, state]`, and an erased player's state is null.
 ///
 /// Servers of different formats share these keys, so that a write by one ends the other's copy, but
-/// each takes only entries of its own format. Those of format 1 have three parts.
+/// each takes only entries of its own format.
 static SET_IF_NEWER: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
         "local function version(entry) return tonumber(string.match(entry or '', '^%[(%d+)')) or 0 end

@@ -109,7 +109,7 @@ impl DatabaseFlag {
         redis: Option<&str>,
     ) -> anyhow::Result<(Database, Arc<Ledger>)> {
         start_log(tracing::Level::WARN, LogFormat::Text);
-        let database = self.open(if writes { Access::Write } else { Access::DryRun }).await?;
+        let database = self.open(if writes { Access::Write } else { Access::Read }).await?;
         anyhow::ensure!(database.now().await?.economy > 0, "this database has no economy yet");
         Ok((database.clone(), Ledger::open(database, redis).await?))
     }

@@ -22,7 +22,7 @@ pub struct ProviderFlags {
     jwks_url: Option<Url>,
     /// The provider's public key as PEM, in place of --jwks-url
     #[arg(long, value_name = "FILE")]
-    jwt_key: Option<PathBuf>,
+    pub jwt_key: Option<PathBuf>,
     /// The `iss` that the provider's tokens must have
     #[arg(long, value_name = "ISSUER")]
     jwt_issuer: Option<String>,

@@ -52,14 +52,25 @@ impl Restore {
     }
 
     async fn copy_and_check(&self, path: &Path) -> anyhow::Result<Totals> {
-        let open = async |path| Database::open(&SqliteFile::url_of(path), None, Access::Read).await;
-        let backup = open(&self.file).await?;
+        let backup = open(&self.file, Access::Copy).await?;
         backup.copy_to(path.to_str().context("the path is not UTF-8")?).await?;
         backup.close().await;
 
-        let copy = open(path).await?;
-        let faults = copy.file_faults().await?;
+        let copy = open(path, Access::Copy).await?;
+        let (faults, is_migrated) = (copy.file_faults().await?, copy.is_migrated().await?);
+        copy.close().await;
         ensure!(faults.is_empty(), "SQLite finds it damaged: {}", faults.join("; "));
+        if is_migrated {
+            return self.audit(open(path, Access::Read).await?).await;
+        }
+        // The audit takes a migrated database, and the backup may be the way back to its release.
+        let folder = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
+        let migrated = folder.path().join("migrated.db");
+        std::fs::copy(path, &migrated)?;
+        self.audit(open(&migrated, Access::Write).await?).await
+    }
+
+    async fn audit(&self, copy: Database) -> anyhow::Result<Totals> {
         let mut mismatches = 0;
         let mut report = |fault| {
             mismatches += 1;
@@ -70,4 +81,8 @@ impl Restore {
         ensure!(mismatches == 0 || self.force, "it fails the audit, which --force would let pass");
         Ok(totals)
     }
+}
+
+async fn open(path: &Path, access: Access) -> anyhow::Result<Database> {
+    Database::open(&SqliteFile::url_of(path), None, access).await
 }

@@ -11,10 +11,10 @@ use tokio::sync::watch;
 
 use super::{ACTOR, DatabaseFlag, LogFormat, provider::ProviderFlags, secrets::Secrets, start_log};
 use crate::{
-    auth::{Auth, Telegram, Tokens},
+    auth::{self, Auth, Telegram, Tokens},
     economy_changes::Succession,
     economy_file::{EconomyFile, review},
-    http::{self, App, Limits},
+    http::{self, App, Limits, StaticFiles},
     ledger::{Ledger, Publication, Published, Publisher},
     store::{Access, Database, Version},
 };
@@ -78,10 +78,9 @@ impl Serve {
         // What can fail without touching the database comes first.
         let secrets = Secrets::from_environment()?;
         let file = self.economy.as_deref().map(EconomyFile::read).transpose()?;
-        if let Some(dir) = &self.static_dir {
-            ensure!(dir.is_dir(), "--static: {} is not a folder", dir.display());
-        }
+        let static_files = self.static_files()?;
         let provider = self.provider.start()?;
+        tokio::spawn(auth::watch_clock());
         // Each player online is a connection, and a shell's usual limit is 1,024 files.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::warn!(%error, "cannot raise the limit on open files");
@@ -91,6 +90,10 @@ impl Serve {
             .with_context(|| format!("cannot listen on {}", self.listen))?;
 
         let database = self.database.open(Access::Create).await?;
+        // Nobody is waiting for a commit yet, so a file of any size can be rewritten.
+        if let Err(error) = database.scrub(i64::MAX).await {
+            tracing::warn!(%error, "cannot rewrite the database's file, so erased ids may stay in it");
+        }
         self.prepare(&database, file).await?;
         let own_secret = database.settings().await?.token_secret;
         let tokens = Tokens::new(secrets.token_secret.as_ref().unwrap_or(&own_secret), provider)?;
@@ -108,7 +111,7 @@ impl Serve {
             guests: self.guests,
             dev_clock: self.dev_clock.is_some(),
             cors_origins: self.cors_origin,
-            static_dir: self.static_dir,
+            static_files,
             stopping: stop_signal()?,
         };
         let server = http::serve(app, listener)?;
@@ -117,6 +120,17 @@ impl Serve {
         ledger.close().await;
         tracing::info!("stopped");
         Ok(())
+    }
+
+    fn static_files(&self) -> anyhow::Result<Option<StaticFiles>> {
+        let Some(folder) = self.static_dir.clone() else { return Ok(None) };
+        ensure!(folder.is_dir(), "--static: {} is not a folder", folder.display());
+        let mut private = Database::files(&self.database.database);
+        private.extend([&self.economy, &self.provider.jwt_key].into_iter().flatten().cloned());
+        private.extend(std::env::var_os("SSL_CERT_FILE").map(PathBuf::from));
+        // These lead to the files that the output was sent to, and that has the first admin key.
+        private.extend(["/dev/stdout", "/dev/stderr"].map(PathBuf::from));
+        Ok(Some(StaticFiles { folder, private }))
     }
 
     /// Sets the clock of a new ledger, and publishes the economy.

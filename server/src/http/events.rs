@@ -111,8 +111,6 @@ impl Follower {
         let view = match view {
             Ok(Some(view)) if Sent::of(&view, &self.app) > self.sent => view,
             Err(ledger::Error::Rejected(_)) => return None,
-            // The client then connects again, and so comes to a server that can go on.
-            _ if self.app.ledger.economies.admitted().is_err() => return None,
             // After a failed read the next poll makes up for it.
             Ok(_) | Err(_) => return Some(HEARTBEAT.into()),
         };

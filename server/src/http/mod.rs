@@ -19,11 +19,11 @@ mod query;
 mod receipts;
 mod routes;
 mod sessions;
+mod static_files;
 mod status;
-mod too_old;
 mod trace;
 
-use std::{net::TcpListener, path::PathBuf, sync::Arc, time::Duration};
+use std::{net::TcpListener, sync::Arc, time::Duration};
 
 use actix_cors::Cors;
 use actix_web::{
@@ -36,7 +36,7 @@ use serde::Serialize;
 use tokio::{net::TcpSocket, sync::watch};
 
 use self::problem::Problem;
-pub use self::{economy::RulesBodies, limits::Limits};
+pub use self::{economy::RulesBodies, limits::Limits, static_files::StaticFiles};
 use crate::{
     auth::{Auth, Telegram},
     json::to_json,
@@ -52,7 +52,7 @@ pub struct App {
     pub guests: bool,
     pub dev_clock: bool,
     pub cors_origins: Vec<String>,
-    pub static_dir: Option<PathBuf>,
+    pub static_files: Option<StaticFiles>,
     /// Becomes true when the server is to stop.
     pub stopping: watch::Receiver<bool>,
 }
@@ -77,14 +77,13 @@ pub fn serve(app: App, listener: TcpListener) -> std::io::Result<actix_web::dev:
     let app = web::Data::new(app);
     tokio::spawn(limits::forget_idle_callers(app.clone()));
     let server = HttpServer::new(move || {
-        let ours = app.clone();
         actix_web::App::new()
             .app_data(app.clone())
-            .wrap_fn(move |request, next| too_old::refuse_if_too_old(&ours, request, next))
             .wrap(Condition::new(!app.cors_origins.is_empty(), cors(&app.cors_origins)))
             .wrap(from_fn(trace::trace))
             .configure(routes::mount)
-            .configure(|config| pages::mount(config, app.static_dir.as_deref()))
+            .configure(pages::mount)
+            .configure(|config| app.static_files.iter().for_each(|files| files.mount(config)))
             .default_service(web::to(problem::no_route))
     });
     let server = server

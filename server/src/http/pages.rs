@@ -1,6 +1,6 @@
-//! What a browser loads from the server: the console, the API's docs, and optionally the game.
+//! What a browser loads from the server: the console and the API's docs.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use actix_web::{HttpRequest, HttpResponse, http::header, web};
 use rust_embed::Embed;
@@ -18,7 +18,7 @@ const DOCS_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline';
 #[allow_missing = true]
 struct Console;
 
-pub fn mount(config: &mut web::ServiceConfig, static_dir: Option<&Path>) {
+pub fn mount(config: &mut web::ServiceConfig) {
     config
         // The pages use only relative addresses, so that they work under a proxy's path prefix.
         .route("/admin", web::get().to(async || web::Redirect::to("admin/").see_other()))
@@ -26,11 +26,6 @@ pub fn mount(config: &mut web::ServiceConfig, static_dir: Option<&Path>) {
         .route("/openapi.json", web::get().to(async || web::Json(&*routes::DOCUMENT)))
         .route("/docs", web::get().to(async || web::Redirect::to("docs/").see_other()))
         .route("/docs/{file:.*}", web::get().to(docs));
-    if let Some(dir) = static_dir {
-        let not_api = actix_web::guard::fn_guard(|c| !c.head().uri.path().starts_with("/v1/"));
-        let files = actix_files::Files::new("/", dir).index_file("index.html").guard(not_api);
-        config.service(files.default_handler(web::to(no_route)));
-    }
 }
 
 async fn console(request: HttpRequest) -> Response {

@@ -2,10 +2,9 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicI64, Ordering::Relaxed},
+    atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use prometheus_client::metrics::counter::Counter;
 use statledger_shared::file::CALENDAR_END_MS;
 use tokio::sync::watch;
 
@@ -13,12 +12,7 @@ use super::{
     Result,
     versions::{VersionCache, Versions, Wanted},
 };
-use crate::{
-    clock::{Clock, DbNow, instant_text},
-    metrics::Metrics,
-    store::{self, Database},
-    tasks::SharedQuery,
-};
+use crate::{clock::DbNow, metrics::Metrics, store::Database, tasks::SharedQuery};
 
 /// What changes the view of every player at once, without a receipt for any of them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -29,21 +23,26 @@ pub(super) struct InForce {
 
 pub struct Economies {
     database: Database,
-    clock: Arc<Clock>,
-    clock_jumps: Counter,
+    metrics: Arc<Metrics>,
     versions: VersionCache,
     in_force: watch::Sender<InForce>,
-    /// The format that the database last asked for in vain, or 0 while it admits this server.
-    lacking_format: AtomicI64,
+    /// How many jumps of the clock there had been when other programs were last told.
+    jumps_shared: AtomicU64,
     shared_refresh: SharedQuery<Result<()>>,
 }
 
 impl Economies {
-    pub(super) fn new(database: Database, clock: Arc<Clock>, metrics: &Metrics) -> Self {
+    pub(super) fn new(database: Database, metrics: &Arc<Metrics>) -> Self {
         let versions = VersionCache::new(metrics.earlier_economies.clone());
-        let (in_force, lacking_format, shared_refresh) = Default::default();
-        let clock_jumps = metrics.clock_jumps.clone();
-        Self { database, clock, clock_jumps, versions, in_force, lacking_format, shared_refresh }
+        let (in_force, jumps_shared, shared_refresh) = Default::default();
+        Self {
+            database,
+            metrics: metrics.clone(),
+            versions,
+            in_force,
+            jumps_shared,
+            shared_refresh,
+        }
     }
 
     /// The current version alone, as this server has seen it, which is at most about a second behind.
@@ -53,14 +52,7 @@ impl Economies {
 
     /// Asks the database for the time and the current version.
     pub async fn refresh(&self) -> Result<(DbNow, Versions)> {
-        let now = self.database.now().await.inspect_err(|error| {
-            if let store::Error::TooOld { oldest_format } = *error
-                && self.lacking_format.swap(oldest_format, Relaxed) != oldest_format
-            {
-                tracing::error!("{error}");
-            }
-        })?;
-        self.lacking_format.store(0, Relaxed);
+        let now = self.database.now().await?;
         Ok((now, self.observe(now).await?))
     }
 
@@ -70,16 +62,24 @@ impl Economies {
         self.shared_refresh.fresh(async move { economies.refresh().await.map(drop) }).await
     }
 
-    /// Fails if the last refresh found this server too old for the database.
-    pub fn admitted(&self) -> store::Result<()> {
-        match self.lacking_format.load(Relaxed) {
-            0 => Ok(()),
-            oldest_format => Err(store::Error::TooOld { oldest_format }),
+    /// Tells the metrics and other programs what the clock has done. Only one task may call this.
+    pub(super) async fn report_clock(&self) -> Result<()> {
+        let (Metrics { clock_jumps, clock_ahead_seconds, .. }, clock) =
+            (&*self.metrics, &self.database.clock);
+        let (jumps, wait, mut shared) = (clock.jumps(), clock.wait(), Ok(()));
+        if self.jumps_shared.load(Relaxed) != jumps {
+            shared = self.database.share_wait_for_clock().await;
+            if shared.is_ok() {
+                self.jumps_shared.store(jumps, Relaxed);
+            }
         }
+        clock_ahead_seconds.set(wait.map_or(0, |wait| wait.ahead_ms / 1000));
+        clock_jumps.inc_by(jumps - clock_jumps.get());
+        Ok(shared?)
     }
 
     pub fn has_dev_clock(&self) -> bool {
-        self.clock.estimate().dev_clock_ms.is_some()
+        self.estimate().dev_clock_ms.is_some()
     }
 
     /// The new game time, or `None` if it is not frozen or would pass the end of the calendar.
@@ -94,15 +94,6 @@ impl Economies {
 
     /// Takes in what the database has just said.
     pub(super) async fn observe(&self, now: DbNow) -> Result<Versions> {
-        if let Some(expected_ms) = self.clock.set(now) {
-            self.clock_jumps.inc();
-            tracing::error!(
-                "the database's clock has jumped from {} to {}. Once it is right, run `statledger \
-                 audit`, and `statledger repair-time` if that names times in the future",
-                instant_text(expected_ms),
-                instant_text(now.real_ms)
-            );
-        }
         let versions = self.reach(&self.at_least(now.economy)).await?;
         // The database's answers may arrive out of order, and both figures only ever grow.
         self.in_force.send_if_modified(|in_force| {
@@ -134,7 +125,8 @@ impl Economies {
 
     /// The present as of the last refresh, plus the real time that has passed since.
     pub(super) fn estimate(&self) -> DbNow {
-        self.clock.estimate()
+        let InForce { economy, dev_clock_ms } = *self.in_force.borrow();
+        DbNow { real_ms: self.database.clock.real_ms(), dev_clock_ms, economy }
     }
 
     pub(super) fn version_cache(&self) -> &VersionCache {

@@ -17,6 +17,9 @@ const RECEIPTS_AT_ONCE: i64 = 1000;
 const BATCHES_AWAITED: usize = 5;
 /// After each batch of upkeep, so that it takes only a share of the database.
 const PAUSE: Duration = Duration::from_millis(10);
+/// A SQLite file up to this size is rewritten so quickly that play goes on. A larger one waits
+/// for the server's next start.
+const REWRITTEN_BYTES: i64 = 16 << 20;
 
 pub struct Erasures {
     database: Database,
@@ -43,6 +46,7 @@ impl Erasures {
                 break;
             }
         }
+        self.database.scrub(REWRITTEN_BYTES).await.ok();
         Ok(())
     }
 
@@ -51,7 +55,7 @@ impl Erasures {
             self.remove_batch(&player).await?;
             tokio::time::sleep(PAUSE).await;
         }
-        Ok(())
+        Ok(self.database.scrub(REWRITTEN_BYTES).await?)
     }
 
     /// Says whether nothing is left.

@@ -72,7 +72,6 @@ pub use self::{
 };
 use crate::{
     cache::Cache,
-    clock::Clock,
     metrics::Metrics,
     store::{self, Database, Writer},
     tasks::SharedQuery,
@@ -143,13 +142,13 @@ impl Ledger {
     /// Starts the lanes on the current runtime. The database must have an economy.
     pub async fn open(database: Database, redis_url: Option<&str>) -> anyhow::Result<Arc<Self>> {
         let (settings, now) = (database.settings().await?, database.now().await?);
-        let (metrics, clock) = (Arc::new(Metrics::default()), Arc::new(Clock::new(now)));
+        let (metrics, clock) = (Arc::new(Metrics::default()), database.clock.clone());
         let cache = match redis_url {
-            Some(url) => Some(Cache::open(url, settings.id, clock.clone(), metrics.clone()).await?),
+            Some(url) => Some(Cache::open(url, settings.id, clock, metrics.clone()).await?),
             None => None,
         };
         let cache = cache.map(Arc::new);
-        let economies = Arc::new(Economies::new(database.clone(), clock, &metrics));
+        let economies = Arc::new(Economies::new(database.clone(), &metrics));
         economies.observe(now).await?;
 
         // A random start makes it unlikely that two servers count in the same stripes.

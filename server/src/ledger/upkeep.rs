@@ -7,12 +7,10 @@ use super::{Ledger, Result, spawn_vital};
 pub(super) fn start(ledger: &Arc<Ledger>) {
     // Off the whole second, so that servers which started together drift apart.
     let second = Duration::from_millis(rand::random_range(800..1000));
-    every(
-        ledger,
-        second,
-        "reading the clock",
-        |l| async move { l.economies.refresh().await.map(drop) },
-    );
+    every(ledger, second, "reading the clock", |l| async move {
+        l.economies.refresh().await?;
+        l.economies.report_clock().await
+    });
     every(ledger, second, "dropping idle versions", |l| async move {
         l.economies.version_cache().trim();
         Ok(())

@@ -10,10 +10,8 @@ use uuid::Uuid;
 use super::{
     Database, Result,
     conn::{Conn, args},
+    scrub::Scrubbed,
 };
-
-/// The migration that brought the tables `tombstones` and `erasures`.
-pub(super) const TOMBSTONES_SCHEMA: i64 = 3;
 
 impl Database {
     /// Called in the transaction that has taken the player's state away.
@@ -64,6 +62,7 @@ impl Database {
             tx.execute(sql, args![log_id, hash.to_string()]).await?;
         }
         tx.execute("DELETE FROM erasures WHERE player = $1", args![player]).await?;
+        tx.note_scrubbed(Scrubbed::NOT).await?;
         tx.commit().await.map(|()| Some(true))
     }
 

@@ -13,8 +13,6 @@ use uuid::Uuid;
 
 use super::{Error, Result, from_json, to_json};
 
-/// The first schema with the columns `holdings` and `holdings_stamp`.
-pub(super) const HOLDINGS_SCHEMA: i64 = 4;
 /// Enough for about 17,000 players who own 500 kinds each.
 const MAX_BYTES: u64 = 256 << 20;
 /// About the longest pause within one sitting of a game.

@@ -14,9 +14,6 @@ use super::{
     player_id,
 };
 
-/// The migration that brought the table `links`.
-pub(super) const LINKS_SCHEMA: i64 = 5;
-
 impl Database {
     /// For names without a row in `players`: those that are erased or linked, each with its last
     /// version. One statement reads both tables, since an erasure turns a link into a tombstone.

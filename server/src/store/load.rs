@@ -187,7 +187,9 @@ impl Conn {
                 LoadRow::Reversal { player, receipt } => {
                     accounts.entry(player_id(&player)?).or_default().reversed.insert(receipt);
                 }
-                LoadRow::Now(row) => now = Some(row),
+                LoadRow::Now(row) => {
+                    now = Some(DbNow { real_ms: self.time_from(row.real_ms), ..row })
+                }
                 LoadRow::OldestFormat(format) => admit(format)?,
             }
         }

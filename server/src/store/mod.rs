@@ -20,6 +20,7 @@ mod prune;
 mod receipts;
 mod rising_ids;
 mod scan;
+mod scrub;
 mod settings;
 mod snapshot;
 mod totals;

@@ -6,9 +6,7 @@ use serde::Serialize;
 use statledger_shared::{Player, PlayerId, decide::Standing};
 use utoipa::ToSchema;
 
-use super::{
-    Database, Result, conn::args, format::admit, from_json, holdings::Holdings, player_id,
-};
+use super::{Database, Result, conn::args, from_json, holdings::Holdings, player_id};
 use crate::{checkpoint::Checkpoint, clock::DbNow};
 
 #[derive(Clone, Debug, Default)]
@@ -63,15 +61,14 @@ impl PlayerSummary {
 
 impl Database {
     pub async fn player(&self, player: &PlayerId) -> Result<(DbNow, PlayerRow)> {
-        let sql = "SELECT oldest_format, {now}, dev_clock_ms, current_economy,
+        let sql = "SELECT {now}, dev_clock_ms, current_economy,
                 version, state, id_horizon_ms, checkpoint,
                 holdings_stamp, CASE WHEN holdings_stamp = $2 THEN NULL ELSE holdings END
             FROM ledger LEFT JOIN (SELECT * FROM players WHERE player = $1) AS found ON true";
         let mut conn = self.reader().await?;
         let known = self.holdings.get(player);
         let (
-            oldest_format,
-            real_ms,
+            shown_ms,
             dev_clock_ms,
             economy,
             version,
@@ -81,7 +78,7 @@ impl Database {
             stamp,
             holdings,
         ) = conn.one(sql, args![player, known.as_ref().and_then(Holdings::stamp)]).await?;
-        admit(oldest_format)?;
+        let real_ms = conn.time_from(shown_ms);
         let row = Option::zip(version, horizon_ms).map(|(version, horizon_ms)| {
             let holdings = self.holdings.decode(player, known, (stamp, holdings))?;
             PlayerRow::decode(player.as_str(), (version, state, horizon_ms, checkpoint), holdings)

@@ -123,6 +123,7 @@ impl Database {
             .column("sums", |step| to_json(&step.checkpoint))
             .build();
         let mut tx = Transaction::begin(self.lane().await?).await?;
+        tx.check_format().await?;
         // With bare columns of `k`, SQLite indexes a long `k` and goes through every player for it.
         let sql = "WITH k AS (SELECT * FROM {rows})
             UPDATE players SET id_horizon_ms = k.horizon, checkpoint = k.sums FROM k
@@ -177,6 +178,8 @@ impl Database {
             WHERE (scope, id) > ($1, $2) AND (scope, id) <= ($3, $4) AND counted_ms < $5
             RETURNING id";
         let values = args![&after.0, after.1, &last.0, last.1, before_ms];
-        Ok(self.lane().await?.fetch::<(Uuid,)>(sql, values).await?.len())
+        let mut conn = self.lane().await?;
+        conn.check_format().await?;
+        Ok(conn.fetch::<(Uuid,)>(sql, values).await?.len())
     }
 }

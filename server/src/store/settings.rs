@@ -5,9 +5,13 @@ use uuid::Uuid;
 use super::{
     Database, Result,
     conn::{Conn, args},
-    format::admit,
+    scrub::Scrubbed,
 };
-use crate::{clock::DbNow, format::FORMAT, secret::random_secret};
+use crate::{
+    clock::{DbNow, Wait},
+    format::FORMAT,
+    secret::random_secret,
+};
 
 pub struct Settings {
     pub id: Uuid,
@@ -18,10 +22,9 @@ pub struct Settings {
 
 impl Conn {
     pub async fn now(&mut self) -> Result<DbNow> {
-        let sql = "SELECT oldest_format, {now}, dev_clock_ms, current_economy FROM ledger";
-        let (oldest_format, real_ms, dev_clock_ms, economy) = self.one(sql, []).await?;
-        admit(oldest_format)?;
-        Ok(DbNow { real_ms, dev_clock_ms, economy })
+        let sql = "SELECT {now}, dev_clock_ms, current_economy FROM ledger";
+        let (shown_ms, dev_clock_ms, economy) = self.one(sql, []).await?;
+        Ok(DbNow { real_ms: self.time_from(shown_ms), dev_clock_ms, economy })
     }
 }
 
@@ -35,7 +38,9 @@ impl Database {
             "INSERT INTO ledger (one, id, id_secret, token_secret, current_economy, oldest_format)
             VALUES (1, $1, $2, $3, 0, $4) ON CONFLICT DO NOTHING";
         let values = args![Uuid::new_v4(), Uuid::new_v4(), random_secret(), FORMAT];
-        self.writer().await?.execute(sql, values).await
+        let mut conn = self.writer().await?;
+        conn.execute(sql, values).await?;
+        conn.note_scrubbed(Scrubbed::WHOLLY).await
     }
 
     pub async fn settings(&self) -> Result<Settings> {
@@ -49,8 +54,34 @@ impl Database {
         self.reader().await?.now().await
     }
 
-    /// Fails unless the database takes a commit. It changes nothing.
+    /// Tells programs that start later whether this one is waiting out a jump of the clock.
+    pub async fn share_wait_for_clock(&self) -> Result<()> {
+        let mut tx = self.transaction().await?;
+        tx.execute("DELETE FROM clock_jump", []).await?;
+        if let Some(Wait { ahead_ms, until_ms }) = self.clock.wait() {
+            let sql = "INSERT INTO clock_jump (one, ahead_ms, until_ms) VALUES (1, $1, $2)
+                ON CONFLICT DO NOTHING";
+            tx.execute(sql, args![ahead_ms, until_ms]).await?;
+        }
+        tx.commit().await
+    }
+
+    /// Takes the first reading of the clock, with the jump that a server is waiting out.
+    pub(super) async fn join_wait_for_clock(&self) -> Result<()> {
+        let sql =
+            "SELECT {now}, (SELECT ahead_ms FROM clock_jump), (SELECT until_ms FROM clock_jump)";
+        let (shown_ms, ahead_ms, until_ms) = self.reader().await?.one(sql, []).await?;
+        let wait = Option::zip(ahead_ms, until_ms);
+        let wait = wait.map(|(ahead_ms, until_ms)| Wait { ahead_ms, until_ms });
+        if let Some(jump) = self.clock.start(shown_ms, wait) {
+            tracing::error!("the database's clock {jump}");
+        }
+        Ok(())
+    }
+
+    /// Fails unless the database takes a commit from this program. It changes nothing.
     pub async fn try_a_commit(&self) -> Result<()> {
+        self.reader().await?.check_format().await?;
         if self.is_sqlite() { Ok(()) } else { self.writer().await?.try_a_commit().await }
     }
 

@@ -7,24 +7,16 @@ use statledger_shared::{Receipt, decide::StockHold};
 use super::{
     Database, PlayerRow, Result,
     conn::{Transaction, args},
-    erasures::TOMBSTONES_SCHEMA,
-    format::FIRST_SCHEMA,
-    holdings::{HOLDINGS_SCHEMA, Holdings},
-    links::LINKS_SCHEMA,
+    holdings::Holdings,
     receipts::{COLUMNS, ReceiptRow, decode_whole},
 };
 use crate::clock::JUMP_MS;
 
 const PAGE_ROWS: i64 = 1000;
 
-/// The columns that a snapshot reads and that format 1 knows by another name.
-const IN_FORMAT_1: [(&str, &str); 2] =
-    [("id_horizon_ms", "horizon_ms"), ("content_fingerprint", "fingerprint")];
-
-/// A server goes on beside it. It also reads a database that has not been migrated.
+/// A server goes on beside it.
 pub struct Snapshot {
     tx: Transaction,
-    schema: i64,
     /// Game time when it began.
     now_ms: i64,
     /// Erased players whose receipts are still being removed. Those count as gone.
@@ -48,13 +40,12 @@ pub struct PoolRow {
 impl Database {
     pub async fn snapshot(&self) -> Result<Snapshot> {
         let mut tx = Transaction::begin_snapshot(self.reader().await?).await?;
-        let (schema, mut erasing) = (tx.schema().await?, BTreeSet::new());
-        if schema >= TOMBSTONES_SCHEMA {
-            let rows: Vec<(String,)> = tx.fetch("SELECT player FROM erasures", []).await?;
-            erasing.extend(rows.into_iter().map(|(player,)| player));
-        }
-        let (now_ms,) = tx.one("SELECT COALESCE(MAX(dev_clock_ms), {now}) FROM ledger", []).await?;
-        Ok(Snapshot { tx, schema, now_ms, erasing })
+        let rows: Vec<(String,)> = tx.fetch("SELECT player FROM erasures", []).await?;
+        let erasing = rows.into_iter().map(|(player,)| player).collect();
+        let (shown_ms, dev_clock_ms): (_, Option<i64>) =
+            tx.one("SELECT {now}, MAX(dev_clock_ms) FROM ledger", []).await?;
+        let now_ms = dev_clock_ms.unwrap_or_else(|| tx.time_from(shown_ms));
+        Ok(Snapshot { tx, now_ms, erasing })
     }
 }
 
@@ -80,7 +71,7 @@ impl Snapshot {
     pub async fn find_player(&mut self, name: &str) -> Result<Option<String>> {
         let sql = "SELECT player FROM players WHERE player = $1 AND state IS NOT NULL";
         let mut found = self.tx.optional(sql, args![name]).await?;
-        if found.is_none() && self.schema >= LINKS_SCHEMA {
+        if found.is_none() {
             let sql = "SELECT guest FROM links WHERE account = $1";
             found = self.tx.optional(sql, args![name]).await?;
         }
@@ -89,9 +80,6 @@ impl Snapshot {
 
     /// The accounts of the guests after `after`, up to `last`.
     pub async fn accounts(&mut self, after: &str, last: &str) -> Result<BTreeMap<String, String>> {
-        if self.schema < LINKS_SCHEMA {
-            return Ok(BTreeMap::new());
-        }
         let sql = "SELECT guest, account FROM links WHERE guest > $1 AND guest <= $2";
         Ok(self.tx.fetch(sql, args![after, last]).await?.into_iter().collect())
     }
@@ -100,13 +88,9 @@ impl Snapshot {
         &mut self,
         player: &str,
     ) -> Result<Vec<(String, Result<PlayerRow>)>> {
-        let holdings =
-            if self.schema < HOLDINGS_SCHEMA { "CAST(NULL AS TEXT)" } else { "holdings" };
-        let sql = self.for_schema(&format!(
-            "SELECT player, version, state, id_horizon_ms, checkpoint, {holdings} FROM players
-            WHERE player > $1 ORDER BY player LIMIT $2"
-        ));
-        let rows = self.tx.fetch(&sql, args![player, PAGE_ROWS]).await?;
+        let sql = "SELECT player, version, state, id_horizon_ms, checkpoint, holdings FROM players
+            WHERE player > $1 ORDER BY player LIMIT $2";
+        let rows = self.tx.fetch(sql, args![player, PAGE_ROWS]).await?;
         let row = |(player, version, state, horizon_ms, checkpoint, holdings): (
             String,
             _,
@@ -129,7 +113,6 @@ impl Snapshot {
             "SELECT {COLUMNS} FROM receipts WHERE seq IS NOT NULL AND (player, seq) > ($1, $2)
             ORDER BY player, seq LIMIT $3"
         );
-        let sql = self.for_schema(&sql);
         let mut after = (player.to_owned(), seq);
         let rows = loop {
             let mut rows: Vec<ReceiptRow> =
@@ -168,10 +151,5 @@ impl Snapshot {
             (player, StockHold { hold, pool, amount, expires_at_ms })
         };
         Ok(self.tx.fetch(sql, args![after, last]).await?.into_iter().map(hold).collect())
-    }
-
-    fn for_schema(&self, sql: &str) -> String {
-        let renamed = IN_FORMAT_1.iter().filter(|_| self.schema == FIRST_SCHEMA);
-        renamed.fold(sql.into(), |sql, (present, former)| sql.replace(present, former))
     }
 }

@@ -1,4 +1,4 @@
-//! Programs and databases of different formats. `cargo xtask upgrade` runs a real older server.
+//! Programs and databases of different formats.
 
 use std::fs;
 use std::path::Path;
@@ -30,69 +30,36 @@ async fn serve(database: &Database) -> Server {
 }
 
 #[apply(on_both_stores!)]
-async fn the_columns_that_a_server_of_format_1_cannot_do_without_are_gone(setup: Setup) {
-    let database = format_1(setup).await;
-    let has = async |(table, column): (&str, &str)| {
-        let columns = match setup {
-            Setup::Sqlite => format!("pragma_table_info('{table}') WHERE name"),
-            _ => format!("information_schema.columns WHERE table_name = '{table}' AND column_name"),
-        };
-        database.count(&format!("{columns} = '{column}'")).await == 1
-    };
-    let needed = [
-        ("ledger", "economy"),
-        ("players", "horizon_ms"),
-        ("receipts", "fingerprint"),
-        ("economies", "source"),
-        ("counters", "stripe"),
-    ];
-    for column in needed {
-        assert!(has(column).await, "format 1 has no {column:?}");
-    }
-    serve(&database).await;
-    for column in needed {
-        assert!(!has(column).await, "{column:?} lets a server of format 1 in");
-    }
-}
-
-#[apply(on_both_stores!)]
-async fn commands_that_only_read_leave_a_database_of_format_1_as_it_is(setup: Setup) {
-    let database = format_1(setup).await;
-    let mut printed = Vec::new();
+async fn only_a_command_that_writes_migrates_and_that_keeps_format_2_out(setup: Setup) {
+    let database = database_of(Path::new("fixtures/0.2.0"), setup).await;
+    let (_folder, economy) = rules_file(POINTS);
     let reads: [&[&str]; 4] =
-        [&["audit"], &["export"], &["export", "--player", "alice"], &["keys", "list"]];
+        [&["audit"], &["export"], &["keys", "list"], &["economy", "push", &economy, "--dry-run"]];
     for words in reads {
-        printed.push(command(&database, words).await.succeeded());
-    }
-    assert!(printed[2].contains(r#""action":"boost""#), "{}", printed[2]);
-    let (folder, economy) = rules_file(POINTS);
-    let sheet = folder.path().join("gifts.csv").display().to_string();
-    fs::write(&sheet, "player,gold\nalice,1\n").unwrap();
-    for words in [
-        &["economy", "push", &economy, "--dry-run"][..],
-        &["grant", &sheet, "--batch=gifts", "--reason=a test", "--dry-run"],
-    ] {
         command(&database, words).await.failed_saying(&["earlier release", "statledger serve"]);
     }
-    assert_eq!(database.count("_sqlx_migrations").await, 1);
+    assert_eq!(database.count("ledger WHERE oldest_format = 2").await, 1);
 
     serve(&database).await.stop().await;
-    for (words, before) in reads.into_iter().zip(printed) {
-        assert_eq!(command(&database, words).await.succeeded(), before);
+    assert_eq!(database.count("ledger WHERE oldest_format = 3").await, 1);
+    for words in reads {
+        command(&database, words).await.succeeded();
     }
 }
 
 #[tokio::test]
-async fn a_backup_has_the_format_of_its_database_and_changes_no_byte_of_it() {
+async fn a_backup_and_its_restore_keep_the_format_and_change_no_byte_of_the_original() {
     let (database, folder) = (format_1(Setup::Sqlite).await, TempDir::new().unwrap());
     let bytes = || fs::read(database.url.strip_prefix("sqlite://").unwrap()).unwrap();
     let (before, copy) = (bytes(), folder.path().join("copy.db").display().to_string());
     command(&database, &["backup", &copy]).await.succeeded();
     assert!(bytes() == before);
 
-    fs::rename(&copy, database.url.strip_prefix("sqlite://").unwrap()).unwrap();
+    assert!(command(&database, &["restore", &copy]).await.succeeded().contains("players: "));
     assert_eq!(database.count("_sqlx_migrations").await, 1);
-    command(&database, &["audit"]).await.succeeded();
+
+    sql(&format!("sqlite://{copy}"), "DELETE FROM receipts WHERE seq = 2").await;
+    command(&database, &["restore", &copy]).await.failed_saying(&["fails the audit"]);
 }
 
 #[tokio::test]
@@ -133,45 +100,27 @@ async fn a_newer_schema_is_refused_only_if_its_oldest_format_is_newer_too(setup:
 
 #[apply(on_every_setup!)]
 async fn a_running_server_that_has_become_too_old_writes_nothing_and_says_why(setup: Setup) {
-    let economy = format!("{POINTS}[counters.hits]\n[counters.views]\nmode = 'buffered'");
+    let economy = format!("{POINTS}[counters.hits]");
     let game = Game::plan(setup, &economy).real_time().start().await;
-    let (alice, id) = (game.player("alice").await, new_id());
-    for _ in 0..2 {
-        alice.act_as(&id, "spend").await.applied();
-    }
+    let alice = game.player("alice").await;
+    alice.act("spend").await.applied();
     let says_why = |reply: Reply| {
         let problem = reply.problem(503, "unavailable");
         assert!(problem["detail"].as_str().unwrap().contains("format 99"), "{problem}");
     };
 
-    // A server looks only once a second, so mostly it is the call's own statement that finds out.
+    game.database.sql(LATER_FORMAT).await;
     let adjustment = json!({"id": new_id(), "reason": "a test", "add": -1});
     for call in [
         alice.act("spend"),
-        alice.by_key().get(""),
         count(&game.admin, "hits", json!({})),
         game.admin.post("/v1/admin/counters/hits/adjustments", adjustment),
         game.publish(POINTS),
+        game.anyone.get("/readyz"),
     ] {
-        game.database.sql(LATER_FORMAT).await;
         says_why(call.await);
-        game.database.sql("UPDATE ledger SET oldest_format = 2").await;
-        for server in &game.servers {
-            game.anyone.at(&server.url).get("/readyz").until_answered().await.ok();
-        }
     }
-
-    // Once it knows, it also refuses what it could do with Redis alone.
-    game.database.sql(LATER_FORMAT).await;
-    for server in &game.servers {
-        let (alice, admin) = (alice.at(&server.url), game.admin.at(&server.url));
-        eventually("the log says why", async || server.log().contains("format 99")).await;
-        says_why(admin.get("/readyz").await);
-        says_why(alice.get("").await);
-        says_why(alice.act_as(&id, "spend").await);
-        says_why(count(&admin, "views", json!({})).await);
-        admin.get("/healthz").await.ok();
-    }
+    game.anyone.get("/healthz").await.ok();
     assert_eq!(game.database.count("receipts").await, 2);
     assert_eq!(game.database.count("counters").await, 0);
     assert_eq!(game.database.count("economies").await, 1);
@@ -187,12 +136,12 @@ async fn what_another_format_has_put_in_redis_is_a_miss() {
         alice.act("splurge").await.refused("insufficient");
         let key = redis.query::<Vec<String>>(&["KEYS", "*:state"]).await.pop()?;
         let entry: String = redis.query::<Option<_>>(&["GET", &key]).await?;
-        let entry = entry.replacen(",2,{", tag, 1).replace(r#""amount":10"#, r#""amount":77"#);
+        let entry = entry.replacen(",3,{", tag, 1).replace(r#""amount":10"#, r#""amount":77"#);
         redis.query::<()>(&["SET", &key, &entry]).await;
         alice.get("").await.ok()["stats"]["points"]["amount"].as_i64()
     };
-    for (tag, points) in [(",2,{", 77), (",{", 10), (",3,{", 10)] {
-        eventually("Redis is in use", async || points_after(",2,{").await == Some(77)).await;
+    for (tag, points) in [(",3,{", 77), (",{", 10), (",2,{", 10)] {
+        eventually("Redis is in use", async || points_after(",3,{").await == Some(77)).await;
         eventually("the entry counts or not", async || points_after(tag).await == Some(points))
             .await;
     }

@@ -88,17 +88,10 @@ async fn a_pool_that_is_added_again_says_that_it_keeps_its_stock(setup: Setup) {
 }
 
 #[tokio::test]
-async fn rules_that_the_first_package_cannot_read_are_a_warning() {
+async fn a_change_to_the_calendar_is_named() {
     let game = Game::start(Setup::Sqlite, CABINS).await;
-    let newer =
-        format!("week_starts = \"friday\"\n{CABINS}[stats.huts]\nmax = 1\noverflow = \"refuse\"");
-    let answer = check(&game, &newer).await;
+    let answer = check(&game, &format!("week_starts = \"friday\"\n{CABINS}[stats.huts]")).await;
     assert_eq!(answer["changes"], json!(["weeks now start on friday", "stat huts added"]));
-    let warning = answer["warnings"][0].as_str().unwrap();
-    assert!(warning.contains("package 0.1.0"), "{warning}");
-
-    let (_folder, path) = rules_file(&newer);
-    assert!(game.command(&["economy", "push", &path]).await.succeeded().contains(warning));
 }
 
 #[apply(on_both_stores!)]

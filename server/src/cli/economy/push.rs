@@ -34,7 +34,7 @@ pub struct Push {
 impl Push {
     pub async fn run(self) -> anyhow::Result<()> {
         let new = EconomyFile::read(&self.file)?;
-        let access = if self.dry_run { Access::DryRun } else { Access::Write };
+        let access = if self.dry_run { Access::Read } else { Access::Write };
         let database = self.database.open(access).await?;
         let publisher = Publisher::new(database.clone());
         let old = publisher.current().await?;

@@ -4,7 +4,7 @@ mod csv;
 
 use std::io::{BufWriter, Write};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use statledger_shared::{PlayerId, Receipt};
@@ -128,9 +128,6 @@ impl Export {
         ensure!(self.format == Format::Jsonl, "the feed is printed only as jsonl");
         let after = self.after.as_deref().filter(|text| *text != "start").map(str::parse);
         let mut after = after.transpose().map_err(anyhow::Error::msg).context("--after")?;
-        if !database.has_feed().await? {
-            bail!("this database has no feed until `statledger serve` has upgraded it");
-        }
         let mut is_failing = false;
         loop {
             let page = FeedPage::read(database, after, &FeedFilter::default(), FEED_PAGE).await;

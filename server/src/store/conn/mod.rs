@@ -1,7 +1,7 @@
 //! One connection to either database, so that a query is written once.
 //!
 //! A query may hold these placeholders:
-//! - `{now}`: the database's clock in Unix milliseconds;
+//! - `{now}`: the database's clock in Unix milliseconds, which is for [`Conn::time_from`] to judge;
 //! - `{lock}`: `FOR UPDATE`, which SQLite's single writer does not need;
 //! - `{rows}`: a table `t` of the [`Rows`] passed with it.
 
@@ -11,7 +11,7 @@ mod stall;
 mod standby;
 mod transaction;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::{TryStreamExt, stream::BoxStream};
 use sqlx::{
@@ -27,9 +27,12 @@ pub(super) use self::{
     rows::Rows,
 };
 use super::{Error, Result};
+use crate::clock::{Clock, Moment};
 
 /// There is no TCP keepalive, so without a deadline a stalled link would hang a call for good.
 pub(super) const DEADLINE: Duration = Duration::from_secs(5);
+/// How long SQLite waits for a file that another program has locked.
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) enum Link {
     Postgres(PoolConnection<Postgres>),
@@ -43,6 +46,9 @@ pub struct Conn {
     in_call: bool,
     /// For a connection that writes to PostgreSQL. See [`stall`].
     observer: Option<PgPool>,
+    clock: Arc<Clock>,
+    /// No answer on this connection is from before then.
+    acquired: Moment,
 }
 
 pub(super) trait Row:
@@ -74,10 +80,26 @@ macro_rules! named_row {
 pub(super) use named_row;
 
 impl Conn {
-    pub(super) fn new(link: Link, observer: Option<PgPool>) -> Self {
+    pub(super) fn new(link: Link, observer: Option<PgPool>, clock: Arc<Clock>) -> Self {
         // SQLite has no link that could stall, and its own timeout for a busy file.
         let deadline = if matches!(link, Link::Sqlite(_)) { Duration::MAX } else { DEADLINE };
-        Self { link: Some(link), deadline, in_call: false, observer }
+        Self {
+            link: Some(link),
+            deadline,
+            in_call: false,
+            observer,
+            clock,
+            acquired: Moment::now(),
+        }
+    }
+
+    /// The time to go by, given what `{now}` was in an answer on this connection.
+    pub(super) fn time_from(&self, shown_ms: i64) -> i64 {
+        let (now_ms, jump) = self.clock.read(shown_ms, self.acquired);
+        if let Some(jump) = jump {
+            tracing::error!("the database's clock {jump}");
+        }
+        now_ms
     }
 
     pub(super) fn is_postgres(&self) -> bool {

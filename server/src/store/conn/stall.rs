@@ -40,7 +40,7 @@ async fn until_nothing_is_stalled(observer: &PgPool) {
 }
 
 async fn is_stalled(observer: &PgPool) -> Result<bool> {
-    let mut conn = Conn::new(Link::Postgres(observer.acquire().await?), None);
+    let mut conn = Conn::new(Link::Postgres(observer.acquire().await?), None, Default::default());
     let (is_stalled,) = conn.one(IS_STALLED, []).await?;
     Ok(is_stalled)
 }

@@ -19,15 +19,6 @@ const ROWS: &str = "WITH s AS (SELECT trimmed, COALESCE($1, trimmed) AS start FR
         (SELECT MIN(last_position) FROM feed WHERE last_position >= (SELECT start + $2 FROM s)),
         (SELECT start + $2 FROM s))";
 
-/// The migration that brought the feed.
-const FEED_SCHEMA: i64 = 6;
-
-impl Database {
-    pub async fn has_feed(&self) -> Result<bool> {
-        Ok(self.reader().await?.schema().await? >= FEED_SCHEMA)
-    }
-}
-
 impl FeedStore for Database {
     async fn entries(&self, after: Option<i64>, count: usize) -> Result<Listing> {
         let rows: Vec<(i64, Option<String>)> =

@@ -5,7 +5,10 @@ mod postgres;
 mod replace;
 mod sqlite;
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::{bail, ensure};
 use sqlx::{PgPool, SqlitePool};
@@ -15,8 +18,8 @@ pub use self::replace::SqliteFile;
 use super::{
     Result,
     conn::{Conn, Link, Transaction, args},
-    format::FIRST_SCHEMA,
 };
+use crate::clock::Clock;
 
 #[derive(Clone)]
 enum Pool {
@@ -38,6 +41,8 @@ pub struct Database {
     /// Read when a tombstone first needs it. It never changes.
     pub(super) id_secret: Arc<OnceLock<Uuid>>,
     pub(super) holdings: super::holdings::RecentHoldings,
+    /// Every time that the database tells goes through this.
+    pub clock: Arc<Clock>,
 }
 
 /// What a database is opened for. A migration may stop the servers of an earlier release, so only
@@ -47,9 +52,7 @@ pub enum Access {
     /// Only this makes a ledger, so that elsewhere a mistyped URL does not look like an empty one.
     Create,
     Write,
-    /// Reads as a write would, which takes a schema that is up to date.
-    DryRun,
-    /// Reads a snapshot, the keys or the settings, in this format or an earlier one.
+    /// Takes a schema that is up to date, and changes nothing.
     Read,
     /// Copies the database whole, in any format.
     Copy,
@@ -75,17 +78,28 @@ impl Database {
         if access.migrates() {
             database.initialise().await?;
         }
-        let mut conn = database.reader().await?;
-        let schema = conn.schema().await?;
-        ensure!(
-            access != Access::DryRun || schema >= postgres::MIGRATIONS.len() as i64,
-            "this database is from an earlier release, and a report or a dry run does not migrate \
-             it: first upgrade with `statledger serve`"
-        );
-        if access != Access::Copy && schema > FIRST_SCHEMA {
-            conn.check_format().await?;
+        if access != Access::Copy {
+            ensure!(
+                database.is_migrated().await?,
+                "this database is from an earlier release, and a command that only reads does not \
+                 migrate it: first upgrade with `statledger serve`"
+            );
+            database.reader().await?.check_format().await?;
+            database.join_wait_for_clock().await?;
         }
         Ok(database)
+    }
+
+    /// The files on this machine that hold the database at this URL, or that open it.
+    pub fn files(url: &str) -> Vec<PathBuf> {
+        SqliteFile::at(url).map_or_else(|| postgres::files(url), SqliteFile::with_companions)
+    }
+
+    /// Whether every migration that this program knows has run.
+    pub async fn is_migrated(&self) -> Result<bool> {
+        let sql = "SELECT MAX(version) FROM _sqlx_migrations WHERE description = 'statledger'";
+        let (latest,): (i64,) = self.reader().await?.one(sql, []).await?;
+        Ok(latest >= postgres::MIGRATIONS.len() as i64)
     }
 
     /// How many groups are worth committing at once.
@@ -123,11 +137,11 @@ impl Database {
     }
 
     pub(super) async fn reader(&self) -> Result<Conn> {
-        self.reads.acquire().await
+        self.reads.acquire(&self.clock).await
     }
 
     pub(super) async fn writer(&self) -> Result<Conn> {
-        self.writes.acquire().await
+        self.writes.acquire(&self.clock).await
     }
 
     /// For a write outside the lanes, which have the format checked by their own statements.
@@ -138,7 +152,7 @@ impl Database {
     }
 
     pub(super) async fn lane(&self) -> Result<Conn> {
-        self.lanes.acquire().await
+        self.lanes.acquire(&self.clock).await
     }
 
     /// For a read that joins [`Rows`](super::conn::Rows) to a table. PostgreSQL needs the lanes' settings to
@@ -150,12 +164,13 @@ impl Database {
 
 impl Pool {
     /// sqlx's futures are boxed, since they have room for making a connection, which takes kilobytes.
-    async fn acquire(&self) -> Result<Conn> {
-        Ok(match self {
+    async fn acquire(&self, clock: &Arc<Clock>) -> Result<Conn> {
+        let (link, observer) = match self {
             Self::Postgres { pool, observer } => {
-                Conn::new(Link::Postgres(Box::pin(pool.acquire()).await?), observer.clone())
+                (Link::Postgres(Box::pin(pool.acquire()).await?), observer.clone())
             }
-            Self::Sqlite(pool) => Conn::new(Link::Sqlite(Box::pin(pool.acquire()).await?), None),
-        })
+            Self::Sqlite(pool) => (Link::Sqlite(Box::pin(pool.acquire()).await?), None),
+        };
+        Ok(Conn::new(link, observer, clock.clone()))
     }
 }

@@ -15,7 +15,7 @@ use sqlx::{
 };
 use tempfile::NamedTempFile;
 
-use super::sqlite::hold_start_lock;
+use super::sqlite::{LOCK, hold_start_lock};
 
 /// SQLite would apply these to whatever file it finds under the database's name.
 const COMPANIONS: [&str; 3] = ["-wal", "-shm", "-journal"];
@@ -36,6 +36,13 @@ impl SqliteFile {
     pub fn url_of(path: &Path) -> String {
         let path = path.to_string_lossy().replace('%', "%25").replace('?', "%3F");
         format!("sqlite://{path}")
+    }
+
+    /// The database, and the files that are kept beside it.
+    pub(super) fn with_companions(self) -> Vec<PathBuf> {
+        let Self(path) = self;
+        let companions = COMPANIONS.map(|ending| format!("{}{ending}", path.display()).into());
+        [&companions[..], &[path.with_added_extension(LOCK), path]].concat()
     }
 
     /// An empty file from which a rename can reach the database.

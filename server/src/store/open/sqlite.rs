@@ -12,7 +12,10 @@ use super::{
     Access, Database, NO_LEDGER, Pool,
     migrate::{explain, migrator},
 };
-use crate::store::conn::DEADLINE;
+use crate::store::conn::{BUSY_TIMEOUT, DEADLINE};
+
+/// The ending of the file that [`hold_start_lock`] locks.
+pub(super) const LOCK: &str = "lock";
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/sqlite/0001_ledger.sql"),
@@ -22,6 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/sqlite/0005_links.sql"),
     include_str!("../../../../migrations/sqlite/0006_feed.sql"),
     include_str!("../../../../migrations/sqlite/0007_newest_id.sql"),
+    include_str!("../../../../migrations/sqlite/0008_format_3.sql"),
 ];
 
 pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
@@ -37,8 +41,10 @@ pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> 
         .page_size(2048)
         .pragma("wal_autocheckpoint", "32000")
         .pragma("journal_size_limit", "100000000")
+        // Otherwise a deleted row stays readable in the file until its place is used again.
+        .pragma("secure_delete", "on")
         .row_buffer_size(1024)
-        .busy_timeout(2 * DEADLINE)
+        .busy_timeout(BUSY_TIMEOUT)
         .disable_statement_logging();
     let path = options.get_filename().to_owned();
     ensure!(
@@ -79,13 +85,14 @@ pub(super) async fn open(url: &str, access: Access) -> anyhow::Result<Database> 
         reads: pool(4, options),
         id_secret: Default::default(),
         holdings: Default::default(),
+        clock: Default::default(),
     })
 }
 
 /// sqlx takes no lock while it migrates SQLite, so processes that start together take this one.
 /// It is a file of its own, since closing any handle to the database would drop SQLite's locks.
 pub(super) fn hold_start_lock(database: &Path) -> std::io::Result<File> {
-    let lock = File::create(database.with_added_extension("lock"))?;
+    let lock = File::create(database.with_added_extension(LOCK))?;
     lock.lock().map(|()| lock)
 }
 

@@ -21,27 +21,90 @@ fn is_about(at_ms: &Value, from_now_ms: i64) {
     assert!((ms_from_now(at_ms) - from_now_ms).abs() < 5 * MINUTE, "{at_ms}");
 }
 
-#[apply(on_both_stores!)]
-async fn a_jump_is_logged_named_by_the_audit_and_repaired(setup: Setup) {
-    let (clock, mut postgres) = (FakeClock::default(), Postgres::create().await);
-    let mut plan = Game::plan(setup, ECONOMY).real_time();
-    if setup == Setup::Postgres {
-        postgres.variables = clock.variables();
-        postgres.start(&["--fsync=off"]).await;
-        plan = plan.database(&postgres.url);
-    } else {
-        plan = clock.variables().iter().fold(plan, |plan, (name, it)| plan.variable(name, it));
+/// A game whose database goes by a clock that the test steps. On SQLite that is the servers' clock.
+async fn game_with_clock(setup: Setup) -> (Game, FakeClock, Option<Postgres>) {
+    let (clock, plan) = (FakeClock::default(), Game::plan(setup, ECONOMY).real_time());
+    if setup == Setup::Sqlite {
+        let plan = clock.variables().iter().fold(plan, |plan, (name, it)| plan.variable(name, it));
+        return (plan.start().await, clock, None);
     }
-    let game = plan.start().await;
-    // By key, since on SQLite the server's own clock jumps, and tokens expire by that.
-    let (alice, bob) = (game.player("alice").await.by_key(), game.player("bob").await.by_key());
-    let step = async |offset, jumps: f64| {
-        clock.step(offset);
-        let is_counted = async || game.admin.metric("clock_jumps_total").await == jumps;
-        eventually("the jump is counted", is_counted).await;
+    let mut postgres = Postgres::create().await;
+    postgres.variables = clock.variables();
+    postgres.start(&["--fsync=off"]).await;
+    (plan.database(&postgres.url).start().await, clock, Some(postgres))
+}
+
+async fn until_metric(game: &Game, name: &str, holds: fn(f64) -> bool) {
+    for server in &game.servers {
+        eventually(name, async || holds(game.admin.at(&server.url).metric(name).await)).await;
+    }
+}
+
+#[apply(on_every_setup!)]
+async fn a_jump_that_comes_back_pays_nobody(setup: Setup) {
+    let (mut game, clock, _postgres) = game_with_clock(setup).await;
+    let (alice, bob) = (game.player("alice").await, game.player("bob").await);
+    alice.act("quest").await.applied();
+    alice.act("gift").await.applied();
+    alice.hold("sit").await;
+    let is_unpaid = async || {
+        for _ in 0..2 {
+            alice.act("gift").await.refused("limit_reached");
+            let state = alice.get("").await.ok();
+            is_about(&state["now_ms"], 0);
+            assert!(state["stats"]["energy"]["amount"].as_i64().unwrap() < 800, "{state}");
+            assert_eq!(state["holds"].as_array().unwrap().len(), 1);
+        }
     };
 
-    step("+365d", 1.0).await;
+    clock.step("+365d");
+    is_about(&bob.act("quest").await.applied()["at_ms"], 0);
+    is_unpaid().await;
+    game.publish(&format!("{ECONOMY}stats.gems = {{}}")).await.ok();
+    let minted = game.admin.post("/v1/admin/tokens", json!({"player": "bob", "ttl": "1h"})).await;
+    let token = minted.with_status(201)["token"].as_str().unwrap().to_owned();
+    let claims = jsonwebtoken::dangerous::insecure_decode::<Value>(&token).unwrap().claims;
+    is_about(&json!(claims["exp"].as_i64().unwrap() * SECOND), HOUR);
+    until_metric(&game, "clock_ahead_seconds", |seconds| seconds > 364.0 * 86_400.0).await;
+    assert!(game.servers[0].log().contains("Game time runs on as before for ten minutes"));
+    assert_eq!(game.pool("seats").await, 0);
+
+    // Programs that start now have not seen the jump themselves.
+    let prune = ["prune", "--older-than=1d", "--database", &game.database.url];
+    let pruned = run(program().envs(clock.variables()).args(prune)).await.succeeded();
+    assert!(pruned.contains("Receipts pruned: 0."), "{pruned}");
+    game.restart().await;
+    is_about(&bob.by_key().act("gift").await.applied()["at_ms"], 0);
+    until_metric(&game, "clock_ahead_seconds", |seconds| seconds > 0.0).await;
+
+    clock.step("+0");
+    until_metric(&game, "clock_ahead_seconds", |seconds| seconds == 0.0).await;
+    assert!(game.servers[0].log().contains("has come back"));
+    is_unpaid().await;
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn a_jump_that_stays_is_followed_once_the_wait_is_over() {
+    let (mut game, clock, _) = game_with_clock(Setup::Sqlite).await;
+    let alice = game.player("alice").await.by_key();
+    alice.act("quest").await.applied();
+    clock.step("+365d");
+    until_metric(&game, "clock_ahead_seconds", |seconds| seconds > 0.0).await;
+    game.database.sql("UPDATE clock_jump SET until_ms = until_ms - 597000").await;
+    game.restart().await;
+    eventually("the year is paid", async || alice.amount("energy").await == 1000).await;
+    is_about(&alice.act("quest").await.applied()["at_ms"], 365 * DAY);
+}
+
+#[apply(on_both_stores!)]
+async fn a_jump_that_no_server_saw_is_named_by_the_audit_and_repaired(setup: Setup) {
+    let (mut game, clock, _postgres) = game_with_clock(setup).await;
+    // By key, since on SQLite the server's own clock jumps, and tokens expire by that.
+    let (alice, bob) = (game.player("alice").await.by_key(), game.player("bob").await.by_key());
+    game.servers[0].stop().await;
+    clock.step("+365d");
+    game.start_servers().await;
     let id = new_id();
     let quest = alice.act_as(&id, "quest").await;
     assert!(ms_from_now(&quest.applied()["at_ms"]) > 364 * DAY);
@@ -50,7 +113,8 @@ async fn a_jump_is_logged_named_by_the_audit_and_repaired(setup: Setup) {
     game.publish(&format!("week_starts = \"friday\"\n{ECONOMY}")).await.ok();
     let carol = game.newcomer("carol").by_key();
     carol.send(json!({"id": new_id(), "action": "quest", "create": true})).await.applied();
-    step("+0", 2.0).await;
+    clock.step("+0");
+    until_metric(&game, "clock_jumps_total", |jumps| jumps == 1.0).await;
     assert!(game.servers[0].log().contains("the database's clock has jumped"));
     // Bob did nothing meanwhile, and the publish takes him along all the same.
     bob.act("quest").await.applied();

@@ -2,9 +2,11 @@
 
 mod checkout;
 mod clock_jumps;
+mod privileges;
 mod redis;
 mod shared_database;
 mod standby;
+mod static_files;
 
 use crate::prelude::*;
 

@@ -1,6 +1,71 @@
 //! Erasing a player.
 
+use std::fs;
+
+use sqlx::{Connection, Executor, SqliteConnection};
+
+use crate::compatibility::database_of;
 use crate::prelude::*;
+
+/// Whether SQLite's file or its log has this text anywhere.
+fn files_have(database: &Database, text: &str) -> bool {
+    let path = database.url.strip_prefix("sqlite://").unwrap();
+    // Another process reads them, since closing a handle would drop this one's locks.
+    let mut grep = std::process::Command::new("grep");
+    grep.args(["-qsaF", text, path, &format!("{path}-wal")]).status().unwrap().success()
+}
+
+#[tokio::test]
+async fn sqlites_files_keep_no_erased_id_even_while_the_server_runs() {
+    let game = Game::start(Setup::Sqlite, POINTS).await;
+    let players: Vec<_> = (0..40).map(|n| game.newcomer(&format!("somebody-{n:02}"))).collect();
+    for _ in 0..3 {
+        at_once(players.iter().map(|player| player.sync(Player::repeated("spend", 9)))).await;
+    }
+    // This stands for the copy that SQLite leaves now and then when it moves a row.
+    game.database.sql("INSERT INTO feed_aliases VALUES (-1, 'a stray somebody-00')").await;
+    game.database.sql("DELETE FROM feed_aliases WHERE alias = -1").await;
+    for player in players.iter().step_by(4) {
+        assert!(files_have(&game.database, &player.name));
+        player.erase().await.with_status(204);
+        assert!(!files_have(&game.database, &player.name));
+    }
+
+    // A long reader needs the old pages. It holds up neither the erasure nor play.
+    let mut reader = SqliteConnection::connect(&game.database.url).await.unwrap();
+    reader.execute("BEGIN; SELECT count(*) FROM players").await.unwrap();
+    players[1].erase().await.with_status(204);
+    players[2].act("spend").await.refused("insufficient");
+    assert!(files_have(&game.database, &players[1].name));
+    reader.close().await.unwrap();
+    eventually("the id is gone", async || !files_have(&game.database, &players[1].name)).await;
+    game.audit().await;
+}
+
+#[tokio::test]
+async fn a_large_sqlite_file_has_its_rows_overwritten_and_is_rewritten_at_the_next_start() {
+    let mut game = Game::start(Setup::Sqlite, POINTS).await;
+    game.database.sql("CREATE TABLE bulk AS SELECT zeroblob(18000000)").await;
+    game.database.sql("DROP TABLE bulk").await;
+    game.player("somebody").await.erase().await.with_status(204);
+    assert!(!files_have(&game.database, "somebody"));
+    let path = game.database.url.strip_prefix("sqlite://").unwrap().to_owned();
+    assert!(fs::metadata(&path).unwrap().len() > 18_000_000);
+    game.servers[0].kill().await;
+    game.start_servers().await;
+    assert!(fs::metadata(&path).unwrap().len() < 1_000_000);
+}
+
+#[tokio::test]
+async fn an_upgrade_removes_what_an_earlier_release_left_in_sqlites_free_space() {
+    let database = database_of("fixtures/0.2.0".as_ref(), Setup::Sqlite).await;
+    database.sql("INSERT INTO feed_aliases VALUES (-1, 'long-since-erased')").await;
+    database.sql("DELETE FROM feed_aliases WHERE alias = -1").await;
+    assert!(files_have(&database, "since-erased"));
+    let _server = Server::start(&mut program(), &[format!("--database={}", database.url)]).await;
+    assert!(!files_have(&database, "since-erased"));
+    statledger(&["audit", "--database", &database.url]).await.succeeded();
+}
 
 #[apply(on_every_setup!)]
 async fn an_erased_player_is_gone_for_good_by_every_route(setup: Setup) {

@@ -1,9 +1,10 @@
 //! Connecting to PostgreSQL.
 
+mod privileges;
 mod schema;
 mod suitability;
 
-use std::{str::FromStr, sync::Arc, time::Duration};
+use std::{path::PathBuf, str::FromStr, sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow};
 use sqlx::{
@@ -74,7 +75,20 @@ pub(super) async fn open(
         reads: Pool::Postgres { pool: reads, observer: None },
         id_secret: Default::default(),
         holdings: Default::default(),
+        clock: Default::default(),
     })
+}
+
+/// The certificates, keys and password files that a connection to this URL may read.
+pub(super) fn files(url: &str) -> Vec<PathBuf> {
+    const PARAMETERS: [&str; 7] =
+        ["sslrootcert", "ssl-root-cert", "ssl-ca", "sslcert", "ssl-cert", "sslkey", "ssl-key"];
+    const VARIABLES: [&str; 4] = ["PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGPASSFILE"];
+    let query = url.split_once('?').map_or("", |(_, query)| query);
+    let named = form_urlencoded::parse(query.as_bytes())
+        .filter(|(name, _)| PARAMETERS.contains(&&**name))
+        .map(|(_, path)| PathBuf::from(&*path));
+    named.chain(VARIABLES.into_iter().filter_map(std::env::var_os).map(PathBuf::from)).collect()
 }
 
 async fn connect(options: &PgConnectOptions) -> anyhow::Result<PgConnection> {

@@ -4,11 +4,15 @@ use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{anyhow, bail, ensure};
 use sqlx::{
-    AssertSqlSafe, Executor, PgConnection,
+    AssertSqlSafe, Connection, Executor, PgConnection,
     migrate::{Migrate, MigrateError, Migration},
 };
 
-use super::{SETTINGS, suitability::check_encoding};
+use super::{
+    SETTINGS,
+    privileges::{Objects, revoke_from_others},
+    suitability::check_encoding,
+};
 use crate::store::open::{
     Access, NO_LEDGER,
     migrate::{explain, migrator},
@@ -22,7 +26,13 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../../../migrations/postgres/0005_links.sql"),
     include_str!("../../../../../migrations/postgres/0006_feed.sql"),
     include_str!("../../../../../migrations/postgres/0007_newest_id.sql"),
+    include_str!("../../../../../migrations/postgres/0008_format_3.sql"),
 ];
+
+/// Before this migration, tables kept the rights that default privileges had given to other roles.
+const FIRST_CLOSED: i64 = 8;
+/// Where sqlx lists the migrations that have run.
+const APPLIED: &str = "_sqlx_migrations";
 
 /// Every request queues behind a migration that waits for a table, so it must not wait for long.
 /// It does wait for over a second, after which PostgreSQL ends an autovacuum or a deadlock for it.
@@ -61,7 +71,7 @@ pub(super) async fn prepare(
         create_schema(conn, name).await?;
     }
     check_names_are_free(conn, &missing).await?;
-    migrate(conn).await
+    migrate(conn, &missing).await
 }
 
 /// One that has run with another text counts as missing, for the migrator to refuse.
@@ -107,22 +117,30 @@ async fn create_schema(conn: &mut PgConnection, name: &str) -> anyhow::Result<()
     Ok(())
 }
 
-/// Checked for all migrations before the first, which may stop the servers of an earlier release.
+/// Reads the names off the lines that start with `CREATE`. An index has no rights of its own.
+fn made_by<'a>(migrations: impl IntoIterator<Item = &'a Migration>) -> Objects<'a> {
+    let mut made = Objects::default();
+    for line in migrations.into_iter().flat_map(|migration| migration.sql.as_str().lines()) {
+        match line.split([' ', '(', ';']).collect::<Vec<_>>()[..] {
+            ["CREATE", "TABLE" | "VIEW" | "SEQUENCE", name, ..] => made.relations.push(name),
+            ["CREATE", "FUNCTION", name, ..] => made.functions.push(name),
+            _ => {}
+        }
+    }
+    made
+}
+
+/// A migration would fail on such a name too, but without saying what to do.
 async fn check_names_are_free(
     conn: &mut PgConnection,
     missing: &[Migration],
 ) -> anyhow::Result<()> {
-    let made_by = |migration: &Migration| {
-        let lines = migration.sql.as_str().lines();
-        let tables = lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
-        tables.map(String::from).collect::<Vec<_>>()
-    };
     let sql = "SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = current_schema() AND relname = ANY ($1) ORDER BY 1";
-    let mut names: Vec<_> = missing.iter().flat_map(made_by).collect();
-    names.push("_sqlx_migrations".into());
+    let mut names = made_by(missing).relations;
+    names.push(APPLIED);
     let mut taken: Vec<String> = sqlx::query_scalar(sql).bind(names).fetch_all(&mut *conn).await?;
-    if let Some(position) = taken.iter().position(|name| name == "_sqlx_migrations") {
+    if let Some(position) = taken.iter().position(|name| name == APPLIED) {
         let sql = "SELECT EXISTS (SELECT FROM _sqlx_migrations WHERE description <> 'statledger')";
         let is_shared: bool = sqlx::query_scalar(sql).fetch_one(conn).await?;
         if !is_shared || missing.len() < MIGRATIONS.len() {
@@ -144,14 +162,36 @@ async fn check_names_are_free(
 
 /// Migrates beside servers that are at work. They take tables in more than one order, so a
 /// deadlock with them is routine.
-async fn migrate(conn: &mut PgConnection) -> anyhow::Result<()> {
+///
+/// It is one transaction, so that no other role ever sees a new table that is open to it.
+async fn migrate(conn: &mut PgConnection, missing: &[Migration]) -> anyhow::Result<()> {
     const LOCK_TIMEOUT: &str = "55P03";
     const DEADLOCK: &str = "40P01";
     const NOT_PERMITTED: &str = "42501";
+    let all = migrator(MIGRATIONS);
+    // What an operator has granted on a table since it was closed stays.
+    let mut to_close = made_by(missing);
+    if missing.iter().any(|migration| migration.version <= FIRST_CLOSED) {
+        to_close = made_by(all.iter());
+        to_close.relations.push(APPLIED);
+    }
     conn.execute(MIGRATION_SETTINGS).await?;
     for pause in (0..MIGRATION_TRIES).map(|tried| MIGRATION_PAUSE * tried.min(1)) {
         tokio::time::sleep(pause).await;
-        let Err(error) = migrator(MIGRATIONS).run(&mut *conn).await else { return Ok(()) };
+        let mut tx = conn.begin().await?;
+        let Err(error) = all.run(&mut *tx).await else {
+            let roles = revoke_from_others(&mut tx, &to_close).await?;
+            tx.commit().await?;
+            if !roles.is_empty() {
+                tracing::warn!(
+                    "took the rights on the ledger's tables from {}. Grant them again to any role \
+                     that needs them, as docs/databases.md shows",
+                    roles.join(", ")
+                );
+            }
+            return Ok(());
+        };
+        tx.rollback().await?;
         let code = match &error {
             MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => {
                 cause.as_database_error().and_then(|cause| cause.code())

@@ -13,6 +13,15 @@ const OLDEST_VERSION: u32 = 12;
 /// With `SQL_ASCII` PostgreSQL stores the bytes as they come.
 const ANY_TEXT: &str = "current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')";
 
+/// A migration closes its tables, but `pg_restore` makes them anew under the default privileges.
+const OPEN_BY_DEFAULT: &str = "SELECT DISTINCT
+        CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END
+    FROM pg_class c, aclexplode(relacl) given, pg_default_acl, aclexplode(defaclacl) by_default
+    WHERE c.oid = 'ledger'::regclass AND given.privilege_type = 'SELECT'
+        AND given.grantee = by_default.grantee AND given.grantee <> relowner
+        AND pg_get_userbyid(given.grantee) <> current_user
+        AND defaclobjtype = 'r' AND defaclnamespace IN (0, relnamespace)";
+
 /// Fails behind a pooler that lends a backend for one transaction at a time, where the settings of
 /// a connection would be lost to it and would reach other clients.
 ///
@@ -82,6 +91,13 @@ impl Database {
             };
             format!("PostgreSQL has {name} = {value}: {effect}")
         };
-        Ok(settings.into_iter().map(sentence).collect())
+        let roles: Vec<(String,)> = self.reader().await?.fetch(OPEN_BY_DEFAULT, []).await?;
+        let exposure = |(role,): (String,)| {
+            format!(
+                "the role {role} can read the token secret, and default privileges name it: unless \
+                 you granted that, revoke its rights on the ledger's tables"
+            )
+        };
+        Ok(settings.into_iter().map(sentence).chain(roles.into_iter().map(exposure)).collect())
     }
 }
