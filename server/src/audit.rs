@@ -85,8 +85,8 @@ impl<'a> Audit<'a> {
             Err(error) => vec![error.to_string()],
             Ok(PlayerRow { standing: Standing::Active(player), version, .. }) => {
                 let mut faults = sums.compare(version, &player);
-                if self.snapshot.is_in_the_future(player.at_ms) {
-                    faults.push(in_the_future(player.at_ms));
+                if self.snapshot.is_in_the_future(player.latest_ms()) {
+                    faults.push(in_the_future(player.latest_ms()));
                 }
                 for (pool, taken) in &player.taken {
                     add(&mut self.taken, pool, *taken);

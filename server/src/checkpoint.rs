@@ -64,7 +64,7 @@ impl Checkpoint {
         if self.seq > version || player.version != version {
             faults.push(format!("is at version {version}, but the last receipt is {}", self.seq));
         }
-        let amounts = player.stat_names().map(|stat| (stat.to_owned(), player.amount(stat)));
+        let amounts = player.stat_names().map(|stat| (stat.to_owned(), player.balance(stat)));
         let held = player.stat_names().map(|stat| (stat.to_owned(), player.held(stat)));
         for (what, stored, sums) in [
             ("", amounts.collect(), &self.amounts),

@@ -5,9 +5,6 @@ use std::collections::BTreeMap;
 use jiff::SignedDuration;
 use statledger_shared::{Action, Counter, Economy, Family, Formula, Pool, Stat, Timer, Window};
 
-/// The highest level of rules that the browser package of release 0.1.0 can read.
-const FIRST_PACKAGE_LEVEL: i64 = 1;
-
 /// Two versions of the economy, of which the second is not published yet.
 pub struct Succession<'a> {
     old: &'a Economy,
@@ -69,13 +66,6 @@ impl<'a> Succession<'a> {
                     pools.new[name].initial
                 ));
             }
-        }
-        if self.new.level > FIRST_PACKAGE_LEVEL {
-            warnings.push(format!(
-                "these rules have level {}, which the browser package 0.1.0 cannot read: if your \
-                 game uses that package, ship the newer one first",
-                self.new.level
-            ));
         }
         warnings
     }

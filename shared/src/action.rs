@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Amounts, Caller, Formula, Meta, Per, collections::BTreeMap, values::is_default};
+use crate::{
+    Amounts, Caller, Formula, Meta, Per, collections::BTreeMap, family::arguments_in,
+    formula::Source, values::is_default,
+};
 
 /// A formula for each of some stats, timers or counters.
 pub(crate) type Formulas = BTreeMap<String, Formula>;
@@ -189,6 +192,26 @@ impl Action {
     pub fn draws_dice(&self) -> bool {
         !self.loot.is_empty()
             || self.set.values().chain(self.reward.values()).any(Formula::is_random)
+    }
+
+    /// Whether this key or its formula has an argument that only the hold's commit sends.
+    pub(crate) fn waits_for_commit(&self, key: &str, formula: &Formula) -> bool {
+        let is_late = |argument: &str| self.commit_args.contains_key(argument);
+        let names_one = |name: &str| arguments_in(name).any(is_late);
+        names_one(key)
+            || formula.reads().any(|(source, name)| match source {
+                Source::Argument => is_late(name),
+                _ => names_one(name),
+            })
+    }
+
+    /// Whether this reward is known when the action starts, whatever the dice and a commit bring.
+    pub(crate) fn is_fixed_reward(&self, key: &str, formula: &Formula) -> bool {
+        let is_read_at_commit = || {
+            self.waits_for_commit(key, formula)
+                || formula.reads().any(|(source, _)| source.reads_the_moment())
+        };
+        !formula.is_random() && (self.commit_args.is_empty() || !is_read_at_commit())
     }
 
     /// How many rounds a quantity takes, and how many units run in each.

@@ -51,6 +51,9 @@ impl ClientState {
             version,
             economy,
             at_ms,
+            // A client gets the player as of an instant at which no gain waits any more.
+            arrived_ms: _,
+            gains: _,
             created_ms,
             idle_ms,
             frozen,
@@ -109,6 +112,8 @@ impl From<ClientState> for Player {
             idle_ms,
             frozen,
             account: None,
+            arrived_ms: None,
+            gains: Vec::new(),
             stats,
             #[cfg(feature = "decide")]
             resting: crate::Resting::default(),

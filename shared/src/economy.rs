@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Calendar, Family, Formula, Inherited, Meta, Per, Period, Schedule, Window,
+    Action, Amounts, Calendar, Family, Formula, Inherited, Meta, Per, Period, Schedule, Window,
     calendar::{DAY_MS, WEEKDAYS},
     collections::BTreeMap,
     values::is_default,
@@ -39,6 +39,11 @@ pub struct Economy {
     pub stats: BTreeMap<String, Stat>,
     #[serde(default)]
     pub families: BTreeMap<String, Family>,
+    /// For each stat and family whose `max` is a formula, its place in the order in which amounts
+    /// are given, from 1. One comes after those that its `max` reads.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    pub max_order: Amounts,
     pub actions: BTreeMap<String, Action>,
     pub pools: BTreeMap<String, Pool>,
     pub counters: BTreeMap<String, Counter>,
@@ -47,11 +52,6 @@ pub struct Economy {
     /// The rules ignore it, and the browser package reads it apart from them.
     #[serde(skip_deserializing)]
     pub order: FileOrder,
-    /// The stats and families whose `overflow` the file spells out, so that cutting is meant. Only
-    /// the designers' tools read it.
-    #[cfg(feature = "file")]
-    #[serde(skip)]
-    pub chosen_overflows: Vec<String>,
 }
 
 /// Names in the order of the economy file.
@@ -76,6 +76,7 @@ impl Economy {
     /// The rules with only the part of each calendar that a client needs.
     pub fn excerpt(&self) -> Self {
         let mut economy = self.clone();
+        economy.inherited.unchanged = Default::default();
         // Rules above level 1 look back to the start of a month, or of an opening up to a year long.
         let from_ms = self.since_ms - if self.level > 1 { 400 * DAY_MS } else { 0 };
         let repeats = economy.windows.values_mut().filter_map(|window| window.repeat.as_mut());
@@ -105,6 +106,9 @@ pub struct Stat {
     pub max: Formula,
     #[serde(default)]
     pub overflow: Overflow,
+    /// Unless the file has `overflow`, what happens to a reward depends on how it was paid for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overflow_written: bool,
     pub regen: Option<Regen>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate: Option<Rate>,
@@ -124,6 +128,12 @@ pub struct Stat {
 }
 
 impl Stat {
+    pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let regen = self.regen.iter().map(|regen| &regen.amount);
+        let rate = self.rate.iter().map(|rate| &rate.amount);
+        self.cap.iter().chain([&self.max]).chain(regen).chain(rate)
+    }
+
     pub(crate) fn changes_with_time(&self) -> bool {
         self.regen.is_some() || self.rate.is_some() || self.refill.is_some() || self.reset.is_some()
     }
@@ -137,6 +147,13 @@ pub enum Overflow {
     #[default]
     Cut,
     Refuse,
+}
+
+impl Overflow {
+    /// Rules that a browser has kept from format 2 do not say so, but `refuse` is never a default.
+    pub(crate) fn if_written(self, is_written: bool) -> Option<Self> {
+        (is_written || self == Self::Refuse).then_some(self)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Args, Argument, Economy, Formula, Meta, Overflow, collections::BTreeMap};
+use crate::{
+    Args, Argument, Economy, Formula, Meta, Overflow, collections::BTreeMap, values::is_default,
+};
 
 /// The most families in an `of`.
 #[cfg(any(feature = "decide", feature = "file"))]
@@ -19,6 +21,9 @@ pub struct Family {
     /// For each member.
     pub max: Formula,
     pub overflow: Overflow,
+    /// As for a stat.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overflow_written: bool,
     /// Empty for a family with `of`.
     pub members: BTreeMap<String, Member>,
     /// The families of which this one has a member for each combination.
@@ -49,6 +54,11 @@ pub fn split_member(stat: &str) -> Option<(&str, &str)> {
     // sets up is made for long texts.
     let dot = stat.bytes().position(|byte| byte == b'.')?;
     Some((&stat[..dot], &stat[dot + 1..]))
+}
+
+/// The arguments that stand for parts of a name such as `pet.$egg.red`.
+pub(crate) fn arguments_in(name: &str) -> impl Iterator<Item = &str> {
+    name.split('.').filter_map(|part| part.strip_prefix('$'))
 }
 
 /// The name with each `$argument` replaced by the member that it names.
@@ -117,12 +127,31 @@ impl Economy {
         parts.reduce(|firsts, seconds| combinations(&firsts, &seconds)).unwrap_or(names)
     }
 
-    /// A stat's `max` and `overflow`, which for a member are its family's.
-    pub(crate) fn bound(&self, stat: &str) -> Option<(&Formula, Overflow)> {
-        match split_member(stat) {
-            Some((family, _)) => self.families.get(family).map(|of| (&of.max, of.overflow)),
-            None => self.stats.get(stat).map(|stat| (&stat.max, stat.overflow)),
-        }
+    /// A stat's `max`, and its `overflow` if that is written. For a member they are its family's.
+    pub fn bound(&self, stat: &str) -> Option<(&Formula, Option<Overflow>)> {
+        Some(match split_member(stat) {
+            Some((family, _)) => {
+                let family = self.families.get(family)?;
+                (&family.max, family.overflow.if_written(family.overflow_written))
+            }
+            None => {
+                let stat = self.stats.get(stat)?;
+                (&stat.max, stat.overflow.if_written(stat.overflow_written))
+            }
+        })
+    }
+
+    /// Amounts are given in the order of this key, which never depends on what a stat is called.
+    pub(crate) fn giving_order(&self, stat: &str) -> (i64, usize) {
+        let (group, member) = split_member(stat).unwrap_or((stat, ""));
+        let Some(place) = self.max_order.get(group) else { return (0, 0) };
+        let member = self.families.get(group).and_then(|family| family.members.get(member));
+        (*place, member.map_or(0, |member| member.position))
+    }
+
+    /// Whether a cost in this stat buys something, which one that time gives back does not.
+    pub fn is_currency(&self, stat: &str) -> bool {
+        self.stats.get(stat).is_none_or(|stat| stat.regen.is_none() && stat.refill.is_none())
     }
 
     /// The number that a name such as `item.potion.price` stands for.

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Economy, Family, collections::BTreeMap, family::split_member, period::MovedPeriod};
+use crate::{
+    Amounts, Economy, Family, collections::BTreeMap, family::split_member, period::MovedPeriod,
+    unchanged::Unchanged, values::is_default,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,10 +16,19 @@ pub struct Inherited {
     pub(crate) stats: Renames,
     pub(crate) actions: Renames,
     pub(crate) moved: Vec<MovedPeriod>,
+    /// By window, the end of a running opening that a version has moved it away from.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    pub(crate) left_openings: Amounts,
+    /// Only the server has earlier versions to judge by, so a client gets none of this.
+    #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "openapi", schema(ignore, value_type = Object))]
+    pub(crate) unchanged: Unchanged,
 }
 
 impl Economy {
-    /// These rules, published at `since_ms` as the version after `previous`.
+    /// These rules, published at `since_ms` as the version after `previous`. If that lacks its
+    /// actions, they all count as changed.
     pub fn published(mut self, since_ms: i64, previous: Option<&Self>) -> Self {
         self.since_ms = since_ms;
         self.version = previous.map_or(1, |previous| previous.version + 1);
@@ -34,6 +46,8 @@ impl Economy {
             stats,
             actions: before.actions.continued(self.version, asked.collect(), &is_action),
             moved: previous.map(|previous| self.move_periods(previous)).unwrap_or_default(),
+            left_openings: previous.map(|before| self.leave_openings(before)).unwrap_or_default(),
+            unchanged: previous.map(|before| Unchanged::between(before, &self)).unwrap_or_default(),
         };
         self
     }
@@ -44,6 +58,9 @@ impl Economy {
         let in_force = in_force.filter(|economy| economy.since_ms <= self.since_ms);
         self.inherited.moved =
             in_force.map(|economy| self.move_periods(economy)).unwrap_or_default();
+        self.inherited.left_openings =
+            in_force.map(|economy| self.leave_openings(economy)).unwrap_or_default();
+        self.inherited.unchanged = Unchanged::default();
         self.inherited.first_ms = self.inherited.first_ms.min(self.since_ms);
     }
 

@@ -30,6 +30,7 @@ mod refusal;
 #[cfg(feature = "decide")]
 mod resting;
 mod rules;
+mod unchanged;
 mod untagged;
 mod values;
 mod view;
@@ -50,7 +51,7 @@ pub use formula::Formula;
 pub use inherited::Inherited;
 pub use members::Members;
 pub use period::{Per, Period};
-pub use player::{Balance, Deferred, Hold, Payout, Player, Reading, Use};
+pub use player::{Balance, Deferred, Gain, Hold, Payout, Player, Reading, Use};
 pub use receipt::{Cause, Change, Detail, Kind, Outcome, Receipt};
 pub use refusal::{Irreversible, Refusal, RefusalCode};
 #[cfg(feature = "decide")]

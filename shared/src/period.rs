@@ -1,9 +1,10 @@
-//! The game's days, weeks and months: their numbers, their ends, and how a new version moves them.
+//! The game's days, weeks and months: their numbers, their ends, and how a new version moves them
+//! and the windows.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Economy,
+    Amounts, Economy, Schedule,
     calendar::{WEEKDAYS, first_of_month, month_of},
     values::NEVER,
 };
@@ -58,6 +59,54 @@ impl Economy {
         end_ms.unwrap_or(NEVER)
     }
 
+    /// The first instant after `at_ms` at which a stat with this `reset` is reset.
+    pub(crate) fn next_reset_ms(&self, per: &Per, at_ms: i64) -> i64 {
+        let left_ms = self.left_opening_ms(per).filter(|end_ms| *end_ms > at_ms);
+        self.next_end_ms(per, at_ms).min(left_ms.unwrap_or(NEVER))
+    }
+
+    /// Whether this version's publication itself resets a stat with this `reset`.
+    pub(crate) fn resets_at_publication(&self, per: &Per, previous: &Self) -> bool {
+        let Per::Window(name) = per else { return false };
+        let is_open = |economy: &Self| {
+            economy.window(name).is_some_and(|window| window.stretch(self.since_ms).is_open)
+        };
+        // A version that format 2 published lists no opening that it left, and reset at once.
+        self.left_opening_ms(per)
+            .map_or_else(|| is_open(previous) && !is_open(self), |end_ms| end_ms == self.since_ms)
+    }
+
+    fn left_opening_ms(&self, per: &Per) -> Option<i64> {
+        let Per::Window(name) = per else { return None };
+        self.inherited.left_openings.get(name).copied()
+    }
+
+    /// For each window that was running and that this version, or an earlier one, has moved away:
+    /// when that opening ends. Next season's dates can then be published during this one.
+    pub(crate) fn leave_openings(&self, previous: &Self) -> Amounts {
+        let now_ms = self.since_ms;
+        let left = |name: &String| {
+            let (old, new) = (previous.window(name)?, self.window(name)?);
+            let has_begun = |window: Schedule| {
+                window.stretch(now_ms).is_open && window.opened_ms(now_ms) < now_ms
+            };
+            let was_left = previous.inherited.left_openings.get(name).filter(|ms| **ms > now_ms);
+            let is_open = new.stretch(now_ms).is_open;
+            let old_end_ms = match was_left {
+                _ if has_begun(new) => return None,
+                Some(end_ms) => *end_ms,
+                None if has_begun(old) || old.stretch(now_ms).is_open && !is_open => {
+                    old.closes_ms(now_ms)
+                }
+                None => return None,
+            };
+            let end_ms = old_end_ms.min(new.opens_ms(now_ms));
+            // An opening without an end has none to wait for.
+            Some((name.clone(), if end_ms == NEVER { now_ms } else { end_ms }))
+        };
+        self.windows.keys().filter_map(left).collect()
+    }
+
     /// Rises by one when the running period ends, and never otherwise.
     pub(crate) fn period_number(&self, period: Period, at_ms: i64) -> Option<i64> {
         Some(self.running(period, at_ms)?.number)
@@ -85,7 +134,7 @@ impl Economy {
         [Period::Day, Period::Week, Period::Month].into_iter().filter_map(moved).collect()
     }
 
-    fn starts(&self) -> [&str; 3] {
+    pub(crate) fn starts(&self) -> [&str; 3] {
         [&self.timezone, &self.day_starts, &self.week_starts]
     }
 

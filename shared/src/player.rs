@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    Amounts, Args, Economy, HoldTerms, Members, PlayerId,
+    Amounts, Args, Economy, End, HoldTerms, Members, PlayerId,
     collections::BTreeMap,
     family::split_member,
     formula::{Exact, Source},
@@ -24,6 +24,9 @@ pub struct Player {
     pub economy: i64,
     /// The instant that the rest describes. It never moves backwards.
     pub at_ms: i64,
+    /// When the latest receipt arrived, if that was after `at_ms`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrived_ms: Option<i64>,
     /// A player from format 1 has none, and is as old as the ledger.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_ms: Option<i64>,
@@ -56,6 +59,19 @@ pub struct Player {
     /// The end of each timer that runs.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub timers: Amounts,
+    /// What keys have given after `at_ms`, oldest first. It joins the amounts as time passes it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gains: Vec<Gain>,
+}
+
+/// An amount that waits beside the player, so that what they did offline before it still counts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gain {
+    pub at_ms: i64,
+    /// The version under which the stat has this name.
+    pub economy: i64,
+    pub stat: String,
+    pub amount: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +116,13 @@ pub struct Hold {
     pub payout: Payout,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deferred: Option<Deferred>,
+    /// The rewards that the commit gives whole. Room is kept for them until then.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub promised: Amounts,
+    /// How it ends, once a `set` or a `reset` has taken some of its cost. That end follows at once,
+    /// so no stored hold has one.
+    #[serde(skip)]
+    pub broken: Option<End>,
 }
 
 /// A payout with formulas, which the commit takes from the version that the hold started with.
@@ -188,10 +211,11 @@ impl Player {
         let members = self.members.iter().map(|(stat, _)| stat);
         #[cfg(feature = "decide")]
         let members = members.chain(self.resting.iter().map(|(stat, _)| stat));
-        self.stats.keys().map(String::as_str).chain(members).chain(self.held_stats())
+        let waiting = self.gains.iter().map(|gain| gain.stat.as_str());
+        self.stats.keys().map(String::as_str).chain(members).chain(self.held_stats()).chain(waiting)
     }
 
-    fn held_stats(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn held_stats(&self) -> impl Iterator<Item = &str> {
         self.holds.iter().flat_map(|hold| hold.held.keys()).map(String::as_str)
     }
 
@@ -204,14 +228,39 @@ impl Player {
         self.amount(stat) + self.held(stat)
     }
 
+    /// The sum of the stat's gains that wait.
+    pub fn waiting(&self, stat: &str) -> i64 {
+        self.gains.iter().filter(|gain| gain.stat == stat).map(|gain| gain.amount).sum()
+    }
+
+    /// What the player's receipts add up to.
+    pub fn balance(&self, stat: &str) -> i64 {
+        self.amount(stat) + self.waiting(stat)
+    }
+
+    /// What is sure to be added to the total, and so takes room under `max` already.
+    pub(crate) fn owed(&self, stat: &str) -> i64 {
+        let by_commit = |hold: &Arc<Hold>| {
+            let spent = hold.held.get(stat).filter(|_| !hold.terms.refund).unwrap_or(&0);
+            Some((hold.promised.get(stat)? - spent).max(0))
+        };
+        self.waiting(stat) + self.holds.iter().filter_map(by_commit).sum::<i64>()
+    }
+
+    /// When the latest receipt arrived.
+    pub fn latest_ms(&self) -> i64 {
+        self.arrived_ms.unwrap_or(0).max(self.at_ms)
+    }
+
     /// The end of the stat's free time, if that is running.
     pub fn free_until_ms(&self, stat: &str) -> Option<i64> {
         self.stats.get(stat)?.free_until_ms.filter(|until_ms| *until_ms > self.at_ms)
     }
 
-    /// When the first open hold times out.
-    pub fn due_ms(&self) -> Option<i64> {
-        self.holds.iter().map(|hold| hold.expires_at_ms).min()
+    /// When the first open hold times out, or the present if one is broken.
+    pub(crate) fn due_ms(&self) -> Option<i64> {
+        let due_ms = |hold: &Arc<Hold>| hold.broken.map_or(hold.expires_at_ms, |_| self.at_ms);
+        self.holds.iter().map(due_ms).min()
     }
 
     /// When the first `timeout` receipt can wait no longer.

@@ -77,6 +77,10 @@ pub struct Detail {
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "ts", ts(as = "Option<usize>"))]
     pub accrued: usize,
+    /// Only for a key's command that left the player's time where it was, so that their offline play
+    /// still counts. Each `balance` then leaves out what time has done since this instant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accrued_until_ms: Option<i64>,
     /// The hold that the command started or ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<Uuid>,

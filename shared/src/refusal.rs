@@ -33,6 +33,7 @@ pub enum RefusalCode {
     NoValue,
     PriceChanged,
     Insufficient,
+    NoReward,
     OverMax,
     TooManyHolds,
     SoldOut,
@@ -69,6 +70,9 @@ pub struct Refusal {
     /// The argument that is missing, unknown or out of range.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub argument: Option<String>,
+    /// For `no_value`: the formula's key in the action, and the start of its text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formula: Option<String>,
     /// What the command asks for: an amount, a price, a quantity, or room under `max`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub need: Option<i64>,
@@ -81,7 +85,7 @@ pub struct Refusal {
     /// When the same action would pass, if waiting is enough.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ready_at_ms: Option<i64>,
-    /// For an action that is `over_max`: the largest quantity that would pass.
+    /// For an action that is `over_max` or `no_reward`: the largest quantity that would pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_quantity: Option<i64>,
     /// For `not_reversible`.
@@ -91,6 +95,10 @@ pub struct Refusal {
     #[serde(default, skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "ts", ts(as = "Option<bool>"))]
     pub last_only: bool,
+    /// For `price_changed`: it is the reward that is below `min_reward`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<bool>"))]
+    pub of_reward: bool,
 }
 
 impl From<RefusalCode> for Refusal {
@@ -101,6 +109,7 @@ impl From<RefusalCode> for Refusal {
             pool: None,
             condition: None,
             argument: None,
+            formula: None,
             need: None,
             have: None,
             short: None,
@@ -108,6 +117,7 @@ impl From<RefusalCode> for Refusal {
             max_quantity: None,
             why: None,
             last_only: false,
+            of_reward: false,
         }
     }
 }
@@ -149,18 +159,30 @@ impl fmt::Display for Refusal {
             Code::NotAllowed => write!(f, "only the game's server may do that"),
             Code::BadArgument => {
                 let name = self.argument.as_deref().unwrap_or_default();
-                write!(f, "the argument {name} is missing, unknown or out of its range")
+                write!(
+                    f,
+                    "the argument {name} is missing, unknown, out of its range, or names what another one does"
+                )
             }
             Code::NotReady => write!(f, "it is too early to commit that hold"),
             Code::ConditionNotMet => match &self.condition {
                 Some(name) => write!(f, "the condition {name} is not met"),
                 None => write!(f, "the action's condition is not met"),
             },
-            Code::NoValue => write!(f, "a formula has no value, as after a division by zero"),
+            Code::NoValue => {
+                let formula = self.formula.as_deref().unwrap_or("a formula");
+                write!(f, "{formula} has no value, as after a division by zero or a missing number")
+            }
             Code::QuantityTooLarge => write!(f, "the quantity is at most {have}"),
             Code::RequirementNotMet => write!(f, "{what} must be at least {need}, and is {have}"),
             Code::LimitReached => write!(f, "the limit leaves {have} uses"),
             Code::CoolingDown => write!(f, "the action is cooling down"),
+            Code::PriceChanged if self.of_reward => {
+                write!(f, "the reward in {what} is {have}, not {need}")
+            }
+            Code::NoReward => {
+                write!(f, "the reward in {what} comes to 0, so this would give nothing")
+            }
             Code::PriceChanged => write!(f, "the price in {what} is {need}, not {have}"),
             Code::Insufficient => write!(f, "{what} is {have}, and this takes {need}"),
             Code::OverMax => {

@@ -139,9 +139,14 @@ impl Rules<'_> {
 
     /// The player at `now_ms`, without the stats that have left the economy.
     pub fn view(self, id: &PlayerId, player: &Player, now_ms: i64) -> PlayerView {
-        // The package may hold commands from before `now_ms`, so it predicts from where those could be.
-        let earlier = (self.current().offline_ms > 0)
-            .then(|| self.draft(player.clone(), self.earliest_ms(player, now_ms)).into_player());
+        let now_ms = self.present_ms(player, now_ms);
+        // The package may hold commands from before `now_ms`, so it predicts from where those could
+        // be. It has only the current version and knows of no gain that waits, so not from before.
+        let earlier = (self.current().offline_ms > 0).then(|| {
+            let joined_ms = player.gains.last().map_or(0, |gain| gain.at_ms);
+            self.draft(player.clone(), self.earliest_ms(player, now_ms).max(joined_ms))
+                .into_player()
+        });
         let draft = self.draft(earlier.as_ref().unwrap_or(player).clone(), now_ms);
         let stats = draft.stat_views().collect();
         let (values, timers) = (draft.value_views().collect(), draft.timer_views().collect());

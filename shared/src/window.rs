@@ -2,9 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Calendar, Meta, calendar::weekday, values::NEVER};
+use crate::{
+    Calendar, Meta,
+    calendar::{DAY_MS, weekday},
+    values::NEVER,
+};
 
-/// How many openings that touch are followed. A repeating window that stays open for longer than a
+/// How many days that touch are followed. A window without `for` that stays open for longer than a
 /// year, and so through every change of the clocks, never closes.
 const MAX_TOUCHING: usize = 400;
 
@@ -62,16 +66,15 @@ impl Schedule<'_> {
             (_, Some(from_ms)) if at_ms < from_ms => (false, from_ms),
             (None, _) => (true, NEVER),
             (Some(repeat), _) => {
-                let date = self.last_date(repeat, at_ms);
+                let (date, starts) = (self.last_date(repeat, at_ms), self.starts(repeat));
+                let next_ms = starts.start_ms(repeat.date_from(date + 1, 1));
                 let end_ms = match repeat.for_ms {
-                    Some(for_ms) => self.starts(repeat).start_ms(date) + for_ms,
+                    // Whole days follow the wall clock, so that a week ends where the next starts.
+                    Some(for_ms) if for_ms % DAY_MS == 0 => starts.start_ms(date + for_ms / DAY_MS),
+                    Some(for_ms) => starts.start_ms(date) + for_ms,
                     None => self.calendar.start_ms(date + 1),
                 };
-                if at_ms < end_ms {
-                    (true, end_ms)
-                } else {
-                    (false, self.starts(repeat).start_ms(repeat.date_from(date + 1, 1)))
-                }
+                (at_ms < end_ms, if at_ms < end_ms { end_ms.min(next_ms) } else { next_ms })
             }
         };
         Stretch { is_open, until_ms: edge_ms.min(until_ms) }
@@ -79,7 +82,11 @@ impl Schedule<'_> {
 
     /// The end of the present opening, or else of the next one.
     pub(crate) fn closes_ms(self, at_ms: i64) -> i64 {
-        self.first_ms(self.opens_ms(at_ms), false).or(self.window.until_ms).unwrap_or(NEVER)
+        let open_ms = self.opens_ms(at_ms);
+        if self.merges() {
+            return self.first_ms(open_ms, false).or(self.window.until_ms).unwrap_or(NEVER);
+        }
+        self.stretch(open_ms).until_ms
     }
 
     /// When the opening around an instant began.
@@ -89,14 +96,20 @@ impl Schedule<'_> {
         for _ in 0..MAX_TOUCHING {
             let start_ms = self.starts(repeat).start_ms(self.last_date(repeat, at_ms)).max(from_ms);
             at_ms = start_ms - 1;
-            if !self.stretch(at_ms).is_open {
+            if !(self.merges() && self.stretch(at_ms).is_open) {
                 return start_ms;
             }
         }
         from_ms
     }
 
-    fn opens_ms(self, at_ms: i64) -> i64 {
+    /// Whether days that touch make one opening. With `for`, each start begins a new one.
+    fn merges(self) -> bool {
+        self.window.repeat.as_ref().is_some_and(|repeat| repeat.for_ms.is_none())
+    }
+
+    /// The first instant from `at_ms` on at which it is open.
+    pub(crate) fn opens_ms(self, at_ms: i64) -> i64 {
         self.first_ms(at_ms, true).unwrap_or(NEVER)
     }
 

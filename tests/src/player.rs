@@ -174,10 +174,10 @@ fn assert_adds_up(receipts: &[Value]) {
         assert_eq!(receipt["seq"], seq, "a gap before {receipt}");
         let earlier = seqs_by_id.insert(receipt["id"].as_str().unwrap(), seq);
         assert_eq!(earlier, None, "a second receipt for one id: {receipt}");
-        let at_ms = receipt["at_ms"].as_i64().unwrap();
+        let at_ms = receipt.get("arrived_at_ms").unwrap_or(&receipt["at_ms"]).as_i64().unwrap();
         assert!(
             at_ms >= latest_ms || receipt["kind"] == "time_repair",
-            "time moved backwards at {receipt}"
+            "{receipt} arrived before the one before"
         );
         latest_ms = at_ms;
         for change in receipt["changes"].as_array().unwrap() {

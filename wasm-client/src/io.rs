@@ -12,7 +12,7 @@ use crate::View;
 pub enum Input {
     /// The first input.
     Start(Saved),
-    /// Without a `max_cost`, the predicted price is the most that the player accepts.
+    /// Without a `max_cost` or a `min_reward`, the prediction stands for it.
     Perform(Perform),
     EndHold {
         hold: String,

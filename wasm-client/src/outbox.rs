@@ -24,6 +24,8 @@ struct Body {
     #[serde(skip_serializing_if = "Option::is_none")]
     max_cost: Option<Amounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    min_reward: Option<Amounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     hold: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     end: Option<End>,
@@ -65,6 +67,7 @@ impl Entry {
                 body.action = Some(perform.action.clone());
                 body.quantity = Some(perform.quantity);
                 body.max_cost.clone_from(&perform.max_cost);
+                body.min_reward.clone_from(&perform.min_reward);
                 body.args.clone_from(&perform.args);
             }
             Op::EndHold(hold, end, args) => {
@@ -78,8 +81,9 @@ impl Entry {
     pub fn parse(text: String, stage: Stage) -> Option<Self> {
         let json = parse(&text);
         let op = match from_value(&json) {
-            Some(Body { action: Some(action), quantity, max_cost, args, .. }) => {
-                Op::Perform(Perform { action, quantity: quantity.unwrap_or(1), max_cost, args })
+            Some(Body { action: Some(action), quantity, max_cost, min_reward, args, .. }) => {
+                let quantity = quantity.unwrap_or(1);
+                Op::Perform(Perform { action, quantity, max_cost, min_reward, args })
             }
             Some(Body { hold: Some(hold), end: Some(end), args, .. }) => {
                 Op::EndHold(hold, end, args)

@@ -127,13 +127,17 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub argument: Option<String>,
+    /// The formula that has no value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub formula: Option<String>,
 }
 
 impl Check {
     pub(crate) fn new(refusal: Refusal, now_ms: i64) -> Self {
         let ready_in_ms = refusal.ready_at_ms.map(|at_ms| at_ms - now_ms);
-        let Refusal { code, stat, short, condition, argument, .. } = refusal;
-        Self { code, ready_in_ms, stat, short, condition, argument }
+        let Refusal { code, stat, short, condition, argument, formula, .. } = refusal;
+        Self { code, ready_in_ms, stat, short, condition, argument, formula }
     }
 }
 

@@ -8,6 +8,7 @@ import type { Args } from "./names.js";
 export interface Given {
   quantity?: number;
   maxCost?: unknown;
+  minReward?: unknown;
   args?: unknown;
 }
 
@@ -21,7 +22,8 @@ export function requestOf(action: unknown, options?: Given): Perform {
   return {
     action: text("action", action),
     quantity: quantityOf(options),
-    max_cost: maxCostOf(options),
+    max_cost: amountsOf("maxCost", options),
+    min_reward: amountsOf("minReward", options),
     args: argsOf(options),
   };
 }
@@ -50,15 +52,15 @@ function quantityOf(options: Given = {}): number {
   throw new LedgerError("bad_request", `quantity must be a whole number from 1, not ${quantity}`);
 }
 
-function maxCostOf(options?: Given): Record<string, number> | null {
-  const maxCost = options?.maxCost ?? null;
-  if (maxCost === null) return null;
-  if (!isPlain(maxCost))
-    throw new LedgerError("bad_request", "maxCost must be an object like { gold: 20 }");
-  for (const [stat, amount] of Object.entries(maxCost as Record<string, number | undefined>)) {
+function amountsOf(name: "maxCost" | "minReward", options?: Given): Record<string, number> | null {
+  const amounts = options?.[name] ?? null;
+  if (amounts === null) return null;
+  if (!isPlain(amounts))
+    throw new LedgerError("bad_request", `${name} must be an object like { gold: 20 }`);
+  for (const [stat, amount] of Object.entries(amounts as Record<string, number | undefined>)) {
     if (amount === undefined || (Number.isSafeInteger(amount) && amount >= 0)) continue;
-    const detail = `maxCost.${stat} must be a whole number from 0, not ${amount}`;
+    const detail = `${name}.${stat} must be a whole number from 0, not ${amount}`;
     throw new LedgerError("bad_request", detail);
   }
-  return maxCost as Record<string, number>;
+  return amounts as Record<string, number>;
 }

@@ -27,6 +27,11 @@ args?: Record<string, number | string>, refusal?: Refusal,
  */
 accrued?: number,
 /**
+ * Only for a key's command that left the player's time where it was, so that their offline play
+ * still counts. Each `balance` then leaves out what time has done since this instant.
+ */
+accrued_until_ms?: number,
+/**
  * The hold that the command started or ended.
  */
 hold?: string, expires_at_ms?: number,
@@ -118,6 +123,10 @@ condition?: string,
  */
 argument?: string,
 /**
+ * For `no_value`: the formula's key in the action, and the start of its text.
+ */
+formula?: string,
+/**
  * What the command asks for: an amount, a price, a quantity, or room under `max`.
  */
 need?: number,
@@ -134,7 +143,7 @@ short?: number,
  */
 ready_at_ms?: number,
 /**
- * For an action that is `over_max`: the largest quantity that would pass.
+ * For an action that is `over_max` or `no_reward`: the largest quantity that would pass.
  */
 max_quantity?: number,
 /**
@@ -144,12 +153,16 @@ why?: Irreversible,
 /**
  * For `not_allowed`: the command draws dice, and was not the last of an atomic `sync`.
  */
-last_only?: boolean, };
+last_only?: boolean,
+/**
+ * For `price_changed`: it is the reward that is below `min_reward`.
+ */
+of_reward?: boolean, };
 
 /**
  * In order of precedence: a command that fails several checks gets the first.
  */
-export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "over_max" | "too_many_holds" | "sold_out" | "batch_refused";
+export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "batch_refused";
 
 /**
  * Why a receipt cannot be reversed.
@@ -240,7 +253,11 @@ condition?: string,
 /**
  * The argument that is missing, unknown or out of range.
  */
-argument?: string, };
+argument?: string,
+/**
+ * The formula that has no value.
+ */
+formula?: string, };
 
 export type Offer = { action: string, args: Record<string, number | string>, cost: Record<string, number>, reward: Record<string, number>, odds: Array<Chance>, usesLeft: number | null,
 /**
@@ -271,7 +288,11 @@ quantity: number,
 /**
  * A stat that is left out counts as 0.
  */
-max_cost: { [key in string]: number } | null, args?: Record<string, number | string>, };
+max_cost: { [key in string]: number } | null,
+/**
+ * The least reward, without dice, that the sender accepts.
+ */
+min_reward?: { [key in string]: number } | null, args?: Record<string, number | string>, };
 
 /**
  * What storage holds for a player.

@@ -89,6 +89,8 @@ export interface ActionOptions {
   quantity?: number;
   /** The most that the player accepts in all. A stat that is left out counts as 0. */
   maxCost?: Price | null | undefined;
+  /** The least reward, without dice, that the player accepts in all. */
+  minReward?: Price | null | undefined;
 }
 
 type WithArgs<Action extends keyof ActionArgs> = ActionOptions & { args: ActionArgs[Action] };

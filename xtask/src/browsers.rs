@@ -9,7 +9,7 @@ use crate::process::{self, root};
 use crate::{dist, tools, web};
 
 /// The tests that are about the browser: its storage, tabs and network.
-const TESTS: [&str; 3] = ["browser", "device", "link"];
+const TESTS: [&str; 4] = ["browser", "device", "link", "sign-in"];
 
 #[derive(clap::Args)]
 pub struct Args {

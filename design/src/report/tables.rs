@@ -100,6 +100,7 @@ fn obstacle(Obstacle { code, subject, .. }: &Obstacle) -> String {
         (Code::ConditionNotMet, Some(name)) => format!("condition {name}"),
         (Code::ConditionNotMet, None) => "its condition".into(),
         (Code::OverMax, Some(stat)) => format!("no room for {stat}"),
+        (Code::NoReward, Some(stat)) => format!("gives no {stat}"),
         (Code::SoldOut, Some(pool)) => format!("{pool} sold out"),
         (Code::LimitReached, _) => "its limit".into(),
         (code, _) => statledger_shared::Refusal::from(*code).to_string(),

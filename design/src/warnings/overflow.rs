@@ -1,22 +1,26 @@
-//! A reward with a `max` beside one without. An action passes while any of its rewards fits, so that
-//! `max` never stops it.
+//! A reward with a `max` beside one without, which is not bought. Such an action passes while any of
+//! its rewards fits, so that `max` never stops it.
 
 use std::collections::BTreeSet;
 
-use statledger_shared::Formula;
+use statledger_shared::{Action, Formula};
 
 use crate::game::{Game, group_of};
 
 pub fn warnings(game: &Game) -> impl Iterator<Item = String> {
     let economy = game.economy();
-    // One warning mends a stat for all actions, and one whose `overflow` is written needs none.
-    let mut settled: BTreeSet<_> = economy.chosen_overflows.iter().map(String::as_str).collect();
-    // A hold's commit is cut whatever `overflow` says.
-    game.actions().filter(|(_, action)| action.hold.is_none()).flat_map(move |(name, action)| {
+    // One warning mends a stat for all actions.
+    let mut warned = BTreeSet::new();
+    let may_cut = move |action: &Action| {
+        action.hold.is_none()
+            && action.take.is_empty()
+            && !action.cost.keys().any(|stat| economy.is_currency(stat))
+    };
+    game.actions().filter(move |(_, action)| may_cut(action)).flat_map(move |(name, action)| {
         let given = action.reward.iter().filter(|(_, amount)| **amount != Formula::Fixed(0));
         let (capped, uncapped): (Vec<_>, Vec<_>) =
-            given.map(|(stat, _)| group_of(stat)).partition(|stat| economy.own_max(stat).is_some());
-        let Some(other) = uncapped.first() else { return Vec::new() };
+            given.map(|(stat, _)| stat).partition(|stat| economy.own_max(group_of(stat)).is_some());
+        let Some(other) = uncapped.first().map(|stat| group_of(stat)) else { return Vec::new() };
         let warning = |stat| {
             format!(
                 "the action `{name}` gives `{stat}`, which has a `max`, beside `{other}`, which has \
@@ -24,6 +28,8 @@ pub fn warnings(game: &Game) -> impl Iterator<Item = String> {
                  `{stat}` `overflow = \"refuse\"`, or `overflow = \"cut\"` if this is meant"
             )
         };
-        capped.into_iter().filter(|stat| settled.insert(stat)).map(warning).collect()
+        let is_open = |stat: &&String| economy.bound(stat).is_some_and(|(_, chosen)| chosen.is_none());
+        let open = capped.into_iter().filter(is_open).map(|stat| group_of(stat));
+        open.filter(|stat| warned.insert(*stat)).map(warning).collect()
     })
 }

@@ -36,8 +36,9 @@ fn actions_that_only_supply_each_other_are_a_warning() {
 
 #[test]
 fn a_capped_reward_beside_an_uncapped_one_is_a_warning_until_overflow_is_written() {
-    let huts = "stats = { wood.initial = 50, hut = { max = 3 }, beds = {} }
+    let huts = "stats = { wood = { cap = 50, refill = 'day' }, hut = { max = 3 }, beds = {} }
         actions.build = { cost.wood = 5, reward = { hut = 1, beds = 4 } }";
+    is_silent(&huts.replace("cap = 50, refill = 'day'", "initial = 50"));
     warns(huts, "give `hut` `overflow = \"refuse\"`");
     for overflow in ["refuse", "cut"] {
         is_silent(&huts.replace("max = 3", &format!("max = 3, overflow = \"{overflow}\"")));

@@ -187,7 +187,7 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
         pass: &Pass,
         secrets: Secrets,
     ) -> store::Result<(DbNow, Decision, BTreeSet<PlayerId>)> {
-        let (loaded, open, versions) = self.load(&pass.keys()).await?;
+        let (loaded, open, versions) = self.load(pass).await?;
         let requests = pass.jobs.iter().map(|job| &job.request);
         let decision = decide(loaded.facts, requests, versions.rules(), secrets);
         let losers = self.store.commit(open, &decision.effects).await?;
@@ -200,9 +200,10 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
     }
 
     /// Loads the rows, and gets the versions of the economy that they call for.
-    async fn load(&mut self, keys: &LoadKeys<'_>) -> store::Result<(Loaded, S::Open, Versions)> {
+    async fn load(&mut self, pass: &Pass) -> store::Result<(Loaded, S::Open, Versions)> {
+        let keys = &pass.keys();
         let (loaded, open) = self.store.load(keys).await?;
-        let wanted = wanted_for(&loaded, keys);
+        let wanted = wanted_for(&loaded, pass);
         if let Some(versions) = self.versions.at_hand(&wanted) {
             return Ok((loaded, open, versions));
         }
@@ -211,12 +212,12 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
         self.store.commit(open, &Effects::default()).await?;
         let _held = self.versions.reach(&wanted, self.store.versions()).await?;
         let (loaded, open) = self.store.load(keys).await?;
-        let wanted = wanted_for(&loaded, keys);
+        let wanted = wanted_for(&loaded, pass);
         Ok((loaded, open, self.versions.reach(&wanted, self.store.versions()).await?))
     }
 }
 
-fn wanted_for(Loaded { facts, now }: &Loaded, keys: &LoadKeys) -> Wanted {
+fn wanted_for(Loaded { facts, now }: &Loaded, pass: &Pass) -> Wanted {
     // Not a later version: the snapshot's time is from before that one was published.
     let mut wanted = Wanted::only(now.economy);
     for account in facts.accounts.values() {
@@ -224,9 +225,15 @@ fn wanted_for(Loaded { facts, now }: &Loaded, keys: &LoadKeys) -> Wanted {
             wanted.add_player(player);
         }
     }
-    for (player, id) in &keys.reversals {
-        if let Some(ReceiptLookup::Stored(stored)) = facts.accounts[*player].receipts.get(id) {
-            wanted.add_reversed(&stored.receipt);
+    for Request { player, commands, .. } in pass.jobs.iter().map(|job| &job.request) {
+        let account = &facts.accounts[player];
+        let Standing::Active(player) = &account.standing else { continue };
+        for command in commands {
+            command.made_at_ms.into_iter().for_each(|ms| wanted.add_made(player, ms));
+            let earlier = command.op.earlier_receipt().and_then(|id| account.receipts.get(&id));
+            if let Some(ReceiptLookup::Stored(stored)) = earlier {
+                wanted.add_reversed(&stored.receipt);
+            }
         }
     }
     wanted

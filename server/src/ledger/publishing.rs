@@ -62,7 +62,7 @@ impl Publisher {
         while let Some(Version { version, since_ms, source }) = self.database.version(next).await? {
             let economy = parse(version, &source)?;
             let mut tx = self.database.transaction().await?;
-            add_outline(&mut tx, version, since_ms, economy).await?;
+            add_outline(&mut tx, version, since_ms, economy, None).await?;
             tx.commit().await?;
             next += 1;
         }
@@ -102,7 +102,9 @@ impl Publisher {
             let since_ms = tx.now().await?.game_ms().max(current.since_ms);
             tx.add_version(Version { version, since_ms, source: file.source.clone() }, actor)
                 .await?;
-            add_outline(&mut tx, version, since_ms, file.economy.clone()).await?;
+            // Only offline play asks which actions a version has changed.
+            let earlier = Some(current.source.as_str()).filter(|_| file.economy.offline_ms > 0);
+            add_outline(&mut tx, version, since_ms, file.economy.clone(), earlier).await?;
             tx.add_pools(&file.economy).await?;
             tx.log(actor, "economy_published", &version.to_string(), None).await?;
             Published::New(version)
@@ -144,8 +146,12 @@ async fn add_outline(
     version: i64,
     since_ms: i64,
     economy: Economy,
+    previous_source: Option<&str>,
 ) -> Result<()> {
     let previous = tx.outline_before(version).await?;
-    let previous = previous.as_deref().map(Outline::from_json).transpose()?;
+    let mut previous = previous.as_deref().map(Outline::from_json).transpose()?;
+    if let Some((outline, source)) = previous.as_mut().zip(previous_source) {
+        outline.economy = outline.filled_in(source)?;
+    }
     tx.add_outline(version, to_json(&Outline::published(economy, since_ms, previous))).await
 }

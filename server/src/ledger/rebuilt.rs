@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use statledger_shared::{
-    Actor, Amounts, Caller, Cause, Hold, HoldTerms, Kind, OnTimeout, Payout, Player, Receipt, Rules,
+    Actor, Amounts, Caller, Cause, Change, Gain, Hold, HoldTerms, Kind, OnTimeout, Payout, Player,
+    Receipt, Rules,
 };
 use uuid::Uuid;
 
@@ -29,8 +30,17 @@ impl Rebuilt {
         Self { player, sums: sums_before(receipts, present) }
     }
 
-    /// The spendable amount that the receipts so far have left.
-    pub fn amount(&self, stat: &str) -> i64 {
+    /// For a receipt that left the player's time where it was.
+    pub fn add_gains(&mut self, receipt: &Receipt) {
+        self.sums.fold(receipt);
+        let own = &receipt.changes[receipt.detail.accrued..];
+        let (at_ms, economy) = (receipt.at_ms, receipt.economy);
+        let gain = |it: &Change| Gain { at_ms, economy, stat: it.stat.clone(), amount: it.delta };
+        self.player.gains.extend(own.iter().map(gain));
+    }
+
+    /// What the receipts so far add up to.
+    pub fn balance(&self, stat: &str) -> i64 {
         self.sums.amounts.get(stat).copied().unwrap_or(0)
     }
 
@@ -40,8 +50,8 @@ impl Rebuilt {
         for (stat, amount) in &self.sums.amounts {
             let is_held = self.sums.held.get(stat).is_some_and(|held| *held != 0);
             // A stat that a later version brings must stay absent, or it would miss its `initial`.
-            if *amount != player.amount(stat) || is_held || player.stats.contains_key(stat) {
-                player.set_amount(stat, *amount);
+            if *amount != player.balance(stat) || is_held || player.stats.contains_key(stat) {
+                player.set_amount(stat, (amount - player.waiting(stat)).max(0));
             }
         }
         for change in receipt.changes.iter().filter(|change| change.cause == Cause::Set) {
@@ -74,12 +84,14 @@ fn endless_hold(held: &Amounts) -> Hold {
         take: Amounts::new(),
         payout: Payout::default(),
         deferred: None,
+        promised: Amounts::new(),
+        broken: None,
     }
 }
 
 fn sums_before(receipts: &[Receipt], present: &Player) -> Checkpoint {
     let (mut sums, mut moved) = (Checkpoint::default(), Checkpoint::default());
-    sums.amounts.extend(present.stat_names().map(|stat| (stat.to_owned(), present.amount(stat))));
+    sums.amounts.extend(present.stat_names().map(|stat| (stat.to_owned(), present.balance(stat))));
     for change in receipts.iter().rev().flat_map(|receipt| receipt.changes.iter().rev()) {
         sums.amounts.insert(change.stat.clone(), change.balance - change.delta);
     }

@@ -62,7 +62,7 @@ async fn next_in_the_future(
     after.clone_from(last);
     let found = page.iter().filter_map(|(id, row)| match row {
         Ok(PlayerRow { standing: Standing::Active(player), .. }) => {
-            PlayerId::parse(id).ok().filter(|_| snapshot.is_in_the_future(player.at_ms))
+            PlayerId::parse(id).ok().filter(|_| snapshot.is_in_the_future(player.latest_ms()))
         }
         _ => None,
     });

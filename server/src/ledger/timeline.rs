@@ -5,7 +5,10 @@
 //! is used only if it ends at what the next receipt recorded. A rule that reads something which the
 //! rebuilt player lacks therefore makes a stretch `unknown`, and does not make a history up.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
 use serde::Serialize;
 use statledger_shared::{Kind, Player, Receipt};
@@ -46,6 +49,12 @@ pub struct PointReceipt {
     pub action: Option<String>,
 }
 
+impl PointReceipt {
+    fn of(receipt: &Receipt) -> Self {
+        Self { seq: receipt.seq, kind: receipt.kind, action: receipt.detail.action.clone() }
+    }
+}
+
 impl Point {
     fn at(at_ms: i64, amount: i64) -> Self {
         Self { at_ms, amount, receipt: None, unknown: false }
@@ -71,8 +80,13 @@ impl TimelineSource {
             let changed = latest.drain(repair + 1..).filter(|receipt| changes(receipt, stat));
             earlier.splice(..0, changed);
         }
+        // The rules start from a receipt that says what time had done up to it.
+        while let Some(oldest) = latest.pop_if(|receipt| left_time(receipt)) {
+            earlier.splice(..0, changes(&oldest, stat).then_some(oldest));
+        }
         let mut until_ms = player.at_ms;
-        let times = latest.iter_mut().chain(&mut earlier).map(|receipt| &mut receipt.at_ms);
+        let retraced = latest.iter_mut().filter(|receipt| !left_time(receipt));
+        let times = retraced.chain(&mut earlier).map(|receipt| &mut receipt.at_ms);
         for at_ms in times.chain(checkpoint.as_mut().map(|sums| &mut sums.at_ms)) {
             until_ms = until_ms.min(*at_ms);
             *at_ms = until_ms;
@@ -89,10 +103,11 @@ impl TimelineSource {
         });
         let first_ms = earlier.first().or(latest.first()).map_or(player.at_ms, |r| r.at_ms);
         let from_ms = pruned.as_ref().map_or(first_ms, |point| point.at_ms);
-        let now_ms = now_ms.max(player.at_ms);
+        let now_ms = now_ms.max(player.latest_ms());
         let step_ms = (now_ms - from_ms) / MAX_SAMPLES + 1;
-        let mut plot = Plot { versions, names, step_ms, points: Vec::from_iter(pruned) };
-        earlier.iter().for_each(|receipt| plot.add_receipt(receipt));
+        let (points, waiting) = (Vec::from_iter(pruned), VecDeque::new());
+        let mut plot = Plot { versions, names, step_ms, points, waiting };
+        earlier.iter().for_each(|receipt| plot.add_receipt(receipt, 0));
         plot.replay(&latest, &player);
         Timeline { points: plot.end(&player, now_ms), cut }
     }
@@ -105,6 +120,8 @@ struct Plot<'a> {
     names: BTreeMap<i64, &'a str>,
     step_ms: i64,
     points: Vec<Point>,
+    /// For each gain of the stat that the player's time has not reached: its instant and receipt.
+    waiting: VecDeque<(i64, PointReceipt)>,
 }
 
 impl Plot<'_> {
@@ -113,13 +130,21 @@ impl Plot<'_> {
         let Some(first) = receipts.first() else { return };
         let mut rebuilt = Rebuilt::before(receipts, present, self.versions.rules_of(first.economy));
         for receipt in receipts {
+            if left_time(receipt) {
+                rebuilt.add_gains(receipt);
+                let is_gain = changes(receipt, self.names[&receipt.economy]);
+                self.waiting.extend(is_gain.then(|| (receipt.at_ms, PointReceipt::of(receipt))));
+                continue;
+            }
             let rules = self.versions.rules_of(receipt.economy);
             let [former, stat] = [rebuilt.player.economy, receipt.economy].map(|v| self.names[&v]);
             let mut accrued = receipt.changes.iter().take(receipt.detail.accrued);
             let change = accrued.rfind(|change| change.stat == stat);
             // Without a change the stat may still have moved, as when it grew and was then reset.
-            let recorded = change.map_or(rebuilt.amount(former), |change| change.balance);
+            let balance = change.map_or(rebuilt.balance(former), |change| change.balance);
             let arrived = rules.draft(rebuilt.player.clone(), receipt.at_ms).into_player();
+            let waiting = arrived.waiting(stat);
+            let recorded = balance - waiting;
             // No receipt has the fraction of a unit that a rate carries.
             let has_rate = rules.current().stats.get(stat).is_some_and(|stat| stat.rate.is_some());
             if receipt.seq == first.seq {
@@ -132,7 +157,8 @@ impl Plot<'_> {
                     self.points.push(Point::at(receipt.at_ms, recorded));
                 }
             }
-            self.add_receipt(receipt);
+            self.waiting.retain(|(at_ms, _)| *at_ms > receipt.at_ms);
+            self.add_receipt(receipt, waiting);
             rebuilt.follow(receipt, arrived, rules);
         }
     }
@@ -145,30 +171,38 @@ impl Plot<'_> {
         self.points
     }
 
-    /// Adds the amounts that time gives the player before `until_ms`.
+    /// Adds the amounts that time gives the player before `until_ms`, and the gains that it reaches.
     fn sample(&mut self, player: &Player, until_ms: i64) {
         let first_ms = (player.at_ms / self.step_ms + 1) * self.step_ms;
-        for at_ms in (first_ms..until_ms).step_by(self.step_ms as usize) {
-            let version = version_at(self.versions, at_ms).max(player.economy);
-            let draft = self.versions.rules_of(version).draft(player.clone(), at_ms);
-            let amount = draft.player().amount(self.names[&version]);
-            if self.amount() != Some(amount) {
+        for at_ms in (first_ms..until_ms).step_by(self.step_ms as usize).chain([until_ms]) {
+            while let Some((gain_ms, receipt)) = self.waiting.pop_front_if(|gain| gain.0 <= at_ms) {
+                let point = Point::at(gain_ms, self.amount_at(player, gain_ms));
+                self.points.push(Point { receipt: Some(receipt), ..point });
+            }
+            let amount = (at_ms < until_ms).then(|| self.amount_at(player, at_ms));
+            if let Some(amount) = amount.filter(|amount| self.amount() != Some(*amount)) {
                 self.points.push(Point::at(at_ms, amount));
             }
         }
     }
 
-    /// Adds what the receipt recorded: where time had led, and then what the command left.
-    fn add_receipt(&mut self, receipt: &Receipt) {
+    fn amount_at(&self, player: &Player, at_ms: i64) -> i64 {
+        let version = version_at(self.versions, at_ms).max(player.economy);
+        let draft = self.versions.rules_of(version).draft(player.clone(), at_ms);
+        draft.player().amount(self.names[&version])
+    }
+
+    /// Adds what the receipt recorded: where time had led, and then what the command left. Its
+    /// balances include the gains that were still `waiting`.
+    fn add_receipt(&mut self, receipt: &Receipt, waiting: i64) {
         let stat = self.names[&receipt.economy];
         let (accrued, own) = receipt.changes.split_at(receipt.detail.accrued);
         if let Some(change) = accrued.iter().rfind(|change| change.stat == stat) {
-            self.add_time(receipt.at_ms, change.balance);
+            self.add_time(receipt.at_ms, change.balance - waiting);
         }
         if let Some(change) = own.iter().rfind(|change| change.stat == stat) {
-            let (seq, kind, action) = (receipt.seq, receipt.kind, receipt.detail.action.clone());
-            let source = Some(PointReceipt { seq, kind, action });
-            self.points.push(Point { receipt: source, ..Point::at(receipt.at_ms, change.balance) });
+            let point = Point::at(receipt.at_ms, change.balance - waiting);
+            self.points.push(Point { receipt: Some(PointReceipt::of(receipt)), ..point });
         }
     }
 
@@ -198,6 +232,10 @@ fn names_by_version<'a>(versions: &'a Versions, mut name: &'a str) -> BTreeMap<i
 fn version_at(versions: &Versions, at_ms: i64) -> i64 {
     let in_force = versions.newest_first().find(|economy| economy.since_ms <= at_ms);
     in_force.map_or(1, |economy| economy.version)
+}
+
+fn left_time(receipt: &Receipt) -> bool {
+    receipt.detail.accrued_until_ms.is_some()
 }
 
 fn changes(receipt: &Receipt, stat: &str) -> bool {

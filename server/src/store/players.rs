@@ -48,13 +48,13 @@ pub struct PlayerSummary {
     pub account: Option<PlayerId>,
     pub version: i64,
     pub frozen: bool,
-    /// The time of the latest receipt.
+    /// When the latest receipt arrived.
     pub last_at_ms: i64,
 }
 
 impl PlayerSummary {
     pub fn of(player: PlayerId, state: &Player) -> Self {
-        let Player { version, frozen, at_ms: last_at_ms, .. } = *state;
+        let (version, frozen, last_at_ms) = (state.version, state.frozen, state.latest_ms());
         Self { player, account: state.account.clone(), version, frozen, last_at_ms }
     }
 }

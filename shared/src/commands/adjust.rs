@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Content, Denial, Op, Operation, check_amounts, check_name};
 use crate::{
-    Amounts, Cause, Detail, Draft, Kind, MAX_AMOUNT, PlayerId, RefusalCode, Role, Senders,
+    Amounts, Cause, Detail, Draft, Economy, Kind, MAX_AMOUNT, PlayerId, RefusalCode, Role, Senders,
     decide::Scene, values::add_to,
 };
 
@@ -65,6 +65,12 @@ impl Operation for Adjust {
         false
     }
 
+    fn only_adds(&self, _: &Economy) -> bool {
+        let Self { add, set, clear, stop, start_ms } = self;
+        add.values().all(|amount| *amount >= 0)
+            && (set.is_empty() && clear.is_empty() && stop.is_empty() && start_ms.is_empty())
+    }
+
     fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
         let draft = &mut scene.draft;
         let economy = draft.economy;
@@ -83,7 +89,7 @@ impl Operation for Adjust {
         for (stat, amount) in draft.known(&self.set)? {
             add_to(&mut deltas, &stat, amount - draft.player.amount(&stat));
         }
-        draft.fits(&deltas)?;
+        draft.fits(&deltas, scene.command.claim.is_some() && self.set.is_empty())?;
         draft.apply(&deltas, Cause::Adjustment);
         self.clear.iter().for_each(|action| draft.clear(economy.action_name(action)));
         self.stop.iter().for_each(|timer| draft.stop_timer(timer));

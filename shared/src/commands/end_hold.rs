@@ -41,11 +41,7 @@ impl Content for EndHold {
 
 impl Operation for EndHold {
     fn kind(&self) -> Kind {
-        match self.end {
-            End::Commit => Kind::Commit,
-            End::Release => Kind::Release,
-            End::Forfeit => Kind::Forfeit,
-        }
+        self.end.kind()
     }
 
     fn earlier_receipt(&self) -> Option<Uuid> {
@@ -63,8 +59,9 @@ impl Operation for EndHold {
         })
     }
 
-    fn needs_network(&self, _: &Economy, player: &Player) -> bool {
-        player.hold_needs_network(self.hold)
+    /// A hold keeps its terms, so no new version changes what its end does.
+    fn earliest_ms(&self, economy: &Economy, player: &Player) -> Option<i64> {
+        (!player.hold_needs_network(self.hold)).then(|| economy.judges_from_ms())
     }
 
     fn run(&self, scene: &mut Scene) -> Result<(), Denial> {

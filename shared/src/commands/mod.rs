@@ -117,9 +117,14 @@ pub(crate) trait Operation {
 
     fn draws_dice(&self, draft: &Draft) -> bool;
 
-    /// Whether it is judged when it arrives, whatever time its sender claims.
-    fn needs_network(&self, _: &Economy, _: &Player) -> bool {
-        true
+    /// The earliest instant that its sender may claim for it. `None` if it is judged on arrival.
+    fn earliest_ms(&self, _: &Economy, _: &Player) -> Option<i64> {
+        None
+    }
+
+    /// Whether all that it does to its player is to add amounts that read nothing of them.
+    fn only_adds(&self, _: &Economy) -> bool {
+        false
     }
 
     /// Changes the scene's draft, but only after every check has passed.

@@ -21,6 +21,11 @@ impl Content for Perform {
             // Spelling out the default must not make it another command.
             max_cost.retain(|_, amount| *amount > 0);
         }
+        if let Some(min_reward) = &mut self.min_reward {
+            check_amounts("min_reward", min_reward, 0)?;
+            min_reward.retain(|_, amount| *amount > 0);
+        }
+        self.min_reward.take_if(|least| least.is_empty());
         Ok(Op::Perform(self))
     }
 }
@@ -49,8 +54,13 @@ impl Operation for Perform {
         action.is_some_and(|action| action.hold.is_none() && action.draws_dice())
     }
 
-    fn needs_network(&self, economy: &Economy, _: &Player) -> bool {
-        economy.needs_network(&self.action)
+    fn earliest_ms(&self, economy: &Economy, _: &Player) -> Option<i64> {
+        let name = economy.action_name(&self.action);
+        (!economy.needs_network(name)).then(|| economy.unchanged_since_ms(name))
+    }
+
+    fn only_adds(&self, economy: &Economy) -> bool {
+        economy.action(&self.action).is_some_and(|action| economy.only_adds(action))
     }
 
     fn run(&self, scene: &mut Scene) -> Result<(), Denial> {

@@ -34,6 +34,7 @@ impl Operation for RepairTime {
         // Every field is listed, so that a new instant cannot be forgotten here.
         let Player {
             at_ms,
+            arrived_ms,
             created_ms,
             stats,
             uses,
@@ -47,7 +48,10 @@ impl Operation for RepairTime {
             members: _,
             resting: _,
             taken: _,
+            // The draft is at the latest arrival, by which every gain has joined.
+            gains: _,
         } = &mut scene.draft.player;
+        *arrived_ms = None;
         let ahead_ms = (*at_ms - now_ms).max(0);
         // What is running keeps the time that it has left.
         let mut running: Vec<_> = timers.values_mut().chain([at_ms]).collect();

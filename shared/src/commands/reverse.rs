@@ -4,7 +4,7 @@
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::{Content, Denial, Op, Operation};
+use super::{Content, Denial, Op, Operation, amounts::negated};
 use crate::{
     Amounts, Cause, Detail, Draft, Formula, Irreversible, Kind, PlayerId, Receipt, Refusal,
     RefusalCode, Role, Senders,
@@ -15,7 +15,8 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Reverse {
     pub receipt: Uuid,
-    /// Take what is left of a gain that was spent, and cut at `max` what is given back.
+    /// Take what is left of a gain that was spent, return as large a share of the cost, and cut that
+    /// at `max`.
     pub partial: bool,
     /// Return no cost.
     #[serde(skip_serializing_if = "is_default")]
@@ -30,7 +31,10 @@ pub struct Reverse {
 
 /// What undoing a receipt takes, under the present names.
 struct Undoing {
-    deltas: Amounts,
+    /// What the command added to each stat, net, so negative for a cost.
+    added: Amounts,
+    /// Gains that a reset has taken since. What the player has now is not theirs.
+    reset: Amounts,
     free_ms: Amounts,
     timer_ms: Amounts,
     action: Option<String>,
@@ -70,13 +74,15 @@ impl Operation for Reverse {
         }
         if self.partial {
             // Otherwise a player could park the gain in a hold and get it back afterwards.
-            for (stat, delta) in &undoing.deltas {
-                if scene.draft.player.amount(stat) < -delta {
+            for (stat, added) in &undoing.added {
+                if scene.draft.player.amount(stat) < *added {
                     scene.release_holds_of(stat);
                 }
             }
+        } else if let Some((stat, gain)) = undoing.reset.iter().next() {
+            return Err(RefusalCode::Insufficient.short_of(stat, *gain, 0).into());
         } else {
-            scene.draft.fits(&undoing.deltas)?;
+            scene.draft.fits(&negated(&undoing.added), false)?;
         }
         self.undo(undoing, &mut scene.draft);
         Ok(())
@@ -117,7 +123,7 @@ impl Reverse {
         }
     }
 
-    /// Every field and cause is listed, so that a new one must say how it is undone.
+    /// Every field is listed, so that a new one must say how it is undone.
     fn undoing(&self, original: &Receipt, draft: &Draft) -> Result<Undoing, Irreversible> {
         if let Some(why) = self.obstacle(original) {
             return Err(why);
@@ -142,6 +148,7 @@ impl Reverse {
             claim: _,
             // These only describe, or belong to other kinds.
             arrived_at_ms: _,
+            accrued_until_ms: _,
             args: _,
             loot: _,
             won: _,
@@ -159,17 +166,29 @@ impl Reverse {
         let (renames, version) = (&draft.economy.inherited, original.economy);
         let action = action.as_deref();
         let mut undoing = Undoing {
-            deltas: Amounts::new(),
+            added: Amounts::new(),
+            reset: Amounts::new(),
             free_ms: Amounts::new(),
             timer_ms: timer_ms.clone(),
             action: action.map(|action| renames.actions.follow(action, version).into()),
         };
+        let mut net = negated(spent);
+        // The other two causes only move an amount between what is held and what can be spent.
         let changes = original.changes.iter().skip(*accrued);
-        for change in changes.filter(|change| self.undoes(change.cause)) {
-            add_to(&mut undoing.deltas, renames.stats.follow(&change.stat, version), -change.delta);
+        for change in changes.filter(|it| !matches!(it.cause, Cause::Hold | Cause::Release)) {
+            add_to(&mut net, &change.stat, change.delta);
         }
-        for (stat, amount) in spent.iter().filter(|_| !self.keep_cost) {
-            add_to(&mut undoing.deltas, renames.stats.follow(stat, version), *amount);
+        for (stat, added) in net {
+            let present = renames.stats.follow(&stat, version);
+            let was_reset =
+                draft.rules.was_reset(&stat, version, original.at_ms, draft.player.at_ms);
+            match (added > 0, was_reset) {
+                (true, true) => add_to(&mut undoing.reset, present, added),
+                // The reset would have taken the cost too.
+                (false, true) => {}
+                (false, false) if self.keep_cost => {}
+                (_, false) => add_to(&mut undoing.added, present, added),
+            }
         }
         for (stat, until_ms) in free_until_ms {
             // A receipt of format 1 has only the end, so the time comes from the rules of its day.
@@ -185,33 +204,28 @@ impl Reverse {
         Ok(undoing)
     }
 
-    fn undoes(&self, cause: Cause) -> bool {
-        match cause {
-            Cause::Reward | Cause::Loot | Cause::Refill | Cause::Adjustment => true,
-            Cause::Cost => !self.keep_cost,
-            // What the stat was before is no longer what it should be.
-            Cause::Set => false,
-            // A `set` that reaches into holds releases first. A commit releases only a cost
-            // that it does not keep. No reversible command has the others.
-            Cause::Initial
-            | Cause::Regen
-            | Cause::Rate
-            | Cause::Reset
-            | Cause::Rename
-            | Cause::Hold
-            | Cause::Release
-            | Cause::Reversal
-            | Cause::Transfer => false,
-        }
-    }
-
-    fn undo(&self, Undoing { deltas, free_ms, timer_ms, action }: Undoing, draft: &mut Draft) {
-        for (stat, delta) in deltas {
-            let possible = delta.max(-draft.player.amount(&stat));
-            draft.credit(&stat, Cause::Reversal, possible);
-            if possible > delta {
-                draft.detail.shortfall.insert(stat, possible - delta);
+    fn undo(&self, undoing: Undoing, draft: &mut Draft) {
+        let Undoing { added, reset, free_ms, timer_ms, action } = undoing;
+        let taken = |stat: &str, gain: i64| draft.player.amount(stat).min(gain);
+        // A cost comes back in the least share in which any gain is taken.
+        let returned = |cost: i64| {
+            let share = |(stat, gain): (&String, &i64)| {
+                (i128::from(cost) * i128::from(taken(stat, *gain)) / i128::from(*gain)) as i64
+            };
+            let most = if reset.is_empty() { cost } else { 0 };
+            added.iter().filter(|(_, added)| **added > 0).map(share).fold(most, i64::min)
+        };
+        let (mut deltas, mut shortfall) = (Amounts::new(), reset.clone());
+        for (stat, &added) in &added {
+            let delta = if added > 0 { -taken(stat, added) } else { returned(-added) };
+            deltas.insert(stat.clone(), delta);
+            if added > -delta && added > 0 {
+                add_to(&mut shortfall, stat, added + delta);
             }
+        }
+        draft.detail.shortfall = shortfall;
+        for (stat, delta) in draft.in_order(&deltas) {
+            draft.credit(stat, Cause::Reversal, delta);
         }
         for (stat, given_ms) in free_ms {
             if draft.player.free_until_ms(&stat).is_some() {

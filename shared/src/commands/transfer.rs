@@ -57,13 +57,13 @@ impl Operation for Transfer {
         }
         let amounts = sender.known(&self.amounts)?;
         let outgoing = negated(&amounts);
-        sender.fits(&outgoing)?;
+        sender.fits(&outgoing, false)?;
         // Without the figures, since the sender sees this and they tell what the recipient has.
         let bare = |refusal: Refusal| Refusal { stat: refusal.stat, ..refusal.code.into() };
-        recipient.fits(&amounts).map_err(bare)?;
+        recipient.fits(&amounts, false).map_err(bare)?;
         sender.apply(&outgoing, Cause::Transfer);
         recipient.apply(&amounts, Cause::Transfer);
-        scene.record_other(&to, recipient);
+        scene.record_gain(&to, recipient);
         Ok(())
     }
 }

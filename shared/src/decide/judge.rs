@@ -137,14 +137,12 @@ impl<'e> Judge<'e> {
         let operation = command.op.operation();
         let claim = command.claim.as_ref().map(|text| self.secrets.claim(text));
         let is_claimed = claim.is_some_and(|claim| self.journal.is_claimed(claim));
-        let now_ms = self.journal.now_ms();
-        let made_at_ms = command.made_at_ms.filter(|_| {
-            command.actor == Actor::Player
-                && !operation.needs_network(self.rules.current(), &player)
-        });
+        let (now_ms, economy) = (self.journal.now_ms(), self.rules.current());
+        let made_at_ms = command.made_at_ms.filter(|_| command.actor == Actor::Player);
+        let made_at_ms =
+            made_at_ms.and_then(|ms| Some(ms.max(operation.earliest_ms(economy, &player)?)));
         let at_ms = self.rules.judged_at_ms(&player, made_at_ms, now_ms);
-        self.time_out(id, at_ms);
-        let player = self.journal.account(id).standing.active(id)?.clone();
+        let arrived_ms = self.rules.present_ms(&player, now_ms);
         let mut scene = Scene::new(self, id, &player, command, at_ms);
         scene.draft.hear_from(command.actor.caller());
         let ruling = match constraint {
@@ -156,7 +154,7 @@ impl<'e> Judge<'e> {
             Constraint::None | Constraint::NoDice => operation.run(&mut scene),
         };
         let mut draft = scene.draft;
-        draft.detail.arrived_at_ms = (at_ms < now_ms).then_some(now_ms);
+        draft.detail.arrived_at_ms = (at_ms < arrived_ms).then_some(arrived_ms);
         match ruling {
             Ok(()) => claim.into_iter().for_each(|claim| self.journal.claim(claim)),
             Err(Denial::Refused(refusal)) => {
@@ -174,7 +172,11 @@ impl<'e> Judge<'e> {
         }
         let (kind, actor, fingerprint) =
             (operation.kind(), &command.actor, fingerprint(&command.op));
-        let receipt = self.record(id, Heading { id: command.id, kind, actor, fingerprint }, draft);
+        let may_leave_time = economy.offline_ms > 0
+            && matches!(actor, Actor::Key(_))
+            && (draft.detail.refusal.is_some() || operation.only_adds(economy));
+        let heading = Heading { id: command.id, kind, actor, fingerprint };
+        let receipt = self.conclude(id, heading, draft, may_leave_time);
         Ok(Answer { receipt, replayed: false })
     }
 
@@ -190,25 +192,46 @@ impl<'e> Judge<'e> {
         }
     }
 
-    /// Writes the timeouts that no command from the past can still get ahead of.
+    /// Writes the ends of holds that no command from the past can still get ahead of.
     pub fn catch_up(&mut self, id: &PlayerId) {
         if let Standing::Active(player) = &self.journal.account(id).standing {
-            self.time_out(id, self.rules.earliest_ms(player, self.journal.now_ms()));
+            self.end_due_holds(id, self.rules.earliest_ms(player, self.journal.now_ms()));
         }
     }
 
-    /// Gives each hold that is due by `until_ms` its receipt.
-    pub fn time_out(&mut self, id: &PlayerId, until_ms: i64) {
+    /// Gives each hold that ends by itself up to `until_ms` its receipt.
+    pub fn end_due_holds(&mut self, id: &PlayerId, until_ms: i64) {
         while let Standing::Active(player) = &self.journal.account(id).standing
-            && let Some(position) = self.rules.due_hold(player, until_ms)
+            && let Some((mut draft, kind)) = self.rules.next_hold_end(player, until_ms)
         {
-            let heading = self.derived(Kind::Timeout, &format!("{id}\n{}", player.version));
-            let mut draft = self.rules.time_out(Player::clone(player), position);
-            let (now_ms, has_waited) = (self.journal.now_ms(), player.holds[position].grace_ms > 0);
-            draft.detail.arrived_at_ms =
-                Some(now_ms).filter(|ms| has_waited && *ms > draft.player.at_ms);
+            let heading = self.derived(kind, &format!("{id}\n{}", player.version));
+            let ended = player.holds.iter().find(|hold| Some(hold.id) == draft.detail.hold);
+            let has_waited = ended.is_some_and(|hold| hold.grace_ms > 0);
+            draft.detail.arrived_at_ms = has_waited.then(|| self.journal.now_ms());
             self.record(id, heading, draft);
         }
+    }
+
+    /// Writes the receipt of a command that ran on this draft, between those of the holds that
+    /// ended on the way to it and those of the holds that it broke.
+    pub fn conclude(
+        &mut self,
+        id: &PlayerId,
+        heading: Heading,
+        draft: Draft,
+        may_leave_time: bool,
+    ) -> Arc<Receipt> {
+        let (at_ms, version) = (draft.player.at_ms, draft.economy.version);
+        if may_leave_time
+            && let Standing::Active(before) = &self.journal.account(id).standing
+            && let Some(left) = self.rules.leave_time(before, &draft)
+        {
+            return self.record_at(id, heading, left, (at_ms, version));
+        }
+        self.end_due_holds(id, draft.began_ms);
+        let receipt = self.record(id, heading, draft);
+        self.end_due_holds(id, at_ms);
+        receipt
     }
 
     fn erase(&mut self, id: &PlayerId, player: &Player, actor: &Actor) {
@@ -234,17 +257,33 @@ impl<'e> Judge<'e> {
         at_ms: i64,
         detail: impl FnOnce(&Draft) -> Detail,
     ) -> Draft<'e> {
-        let mut draft = self.rules.draft(player.clone(), at_ms);
+        let mut draft = self.rules.as_of(player, at_ms).draft(player.clone(), at_ms);
         draft.describe(detail(&draft));
         draft
     }
 
-    /// The one place where a receipt is made, and where a player's state moves on with it.
     pub fn record(&mut self, id: &PlayerId, heading: Heading, draft: Draft) -> Arc<Receipt> {
-        let economy = draft.economy;
-        let (mut player, changes, detail) = draft.finish();
-        player.put_stats_to_rest(economy);
-        player.version += 1;
+        let judged = (draft.player.at_ms, draft.economy.version);
+        self.record_at(id, heading, draft, judged)
+    }
+
+    /// The one place where a receipt is made, and where a player's state moves on with it.
+    fn record_at(
+        &mut self,
+        id: &PlayerId,
+        heading: Heading,
+        draft: Draft,
+        (at_ms, economy): (i64, i64),
+    ) -> Arc<Receipt> {
+        let own_economy = draft.economy;
+        let (mut player, changes, mut detail) = draft.finish();
+        player.put_stats_to_rest(own_economy);
+        // The draft was made before the holds that ended on the way to it had their receipts.
+        let before = self.journal.account(id).standing.active(id);
+        player.version = before.map_or(0, |before| before.version) + 1;
+        let arrived_ms = player.latest_ms().max(at_ms).max(detail.arrived_at_ms.unwrap_or(0));
+        detail.arrived_at_ms = (arrived_ms > at_ms).then_some(arrived_ms);
+        player.arrived_ms = (arrived_ms > player.at_ms).then_some(arrived_ms);
         for (pool, delta) in &detail.pools {
             self.journal.restock(pool, PoolChange { remaining: *delta, erased: 0 });
         }
@@ -252,8 +291,8 @@ impl<'e> Judge<'e> {
             id: heading.id,
             player: id.clone(),
             seq: player.version,
-            at_ms: player.at_ms,
-            economy: player.economy,
+            at_ms,
+            economy,
             kind: heading.kind,
             actor: heading.actor.label(),
             outcome: if detail.refusal.is_none() { Outcome::Applied } else { Outcome::Refused },

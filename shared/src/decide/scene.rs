@@ -23,12 +23,17 @@ pub(crate) struct Surroundings<'s, 'e> {
     judge: &'s mut Judge<'e>,
     player: &'s PlayerId,
     command: Uuid,
+    has_claim: bool,
     rolls: u64,
 }
 
 impl World for Surroundings<'_, '_> {
     fn remaining(&self, pool: &str) -> Option<i64> {
         Some(self.judge.journal.stock(pool)?.remaining)
+    }
+
+    fn has_claim(&self) -> bool {
+        self.has_claim
     }
 
     /// A function of the secret and the command. A request may be decided several times before it
@@ -56,7 +61,8 @@ impl<'s, 'e> Scene<'s, 'e> {
         at_ms: i64,
     ) -> Self {
         let draft = judge.draft(player, at_ms, |draft| described(command, draft, id));
-        let world = Surroundings { judge, player: id, command: command.id, rolls: 0 };
+        let has_claim = command.claim.is_some();
+        let world = Surroundings { judge, player: id, command: command.id, has_claim, rolls: 0 };
         Self { command, draft, world }
     }
 
@@ -86,7 +92,7 @@ impl<'s, 'e> Scene<'s, 'e> {
         }
     }
 
-    /// The id and a draft of another player, to be passed to [`Self::record_other`] if the command
+    /// The id and a draft of another player, to be passed to [`Self::record_gain`] if the command
     /// passes.
     pub fn other_player(&mut self, name: &PlayerId) -> Result<(PlayerId, Draft<'e>), Rejection> {
         // Two drafts of one player would create amounts.
@@ -97,9 +103,9 @@ impl<'s, 'e> Scene<'s, 'e> {
             return self.other_player(&guest);
         }
         let Surroundings { judge, player: own, .. } = &mut self.world;
-        let now_ms = judge.journal.now_ms();
-        judge.time_out(name, now_ms);
+        judge.catch_up(name);
         let player = judge.journal.account(name).standing.active(name)?;
+        let now_ms = judge.rules.present_ms(player, judge.journal.now_ms());
         Ok((name.clone(), judge.draft(player, now_ms, |draft| described(self.command, draft, own))))
     }
 
@@ -125,14 +131,17 @@ impl<'s, 'e> Scene<'s, 'e> {
         Ok(journal.account(name).standing.clone())
     }
 
-    pub fn record_other(&mut self, id: &PlayerId, draft: Draft) {
+    /// The receipt of another player, to whom the command has only added amounts.
+    pub fn record_gain(&mut self, id: &PlayerId, draft: Draft) {
         let name = format!("{}\n{}", self.world.player, self.command.id);
-        self.record(id, self.command.op.kind(), &name, draft);
+        let heading = self.heading(self.command.op.kind(), &name);
+        self.world.judge.conclude(id, heading, draft, true);
     }
 
     /// Releases each open hold that contains the stat, with a receipt before the command's own.
     pub fn release_holds_of(&mut self, stat: &str) {
         let (id, command) = (self.world.player, self.command);
+        self.world.judge.end_due_holds(id, self.draft.player.at_ms);
         let standing = |scene: &Self| scene.world.judge.journal.account(id).standing.clone();
         while let Ok(player) = standing(self).active(id) {
             let (judge, at_ms) = (&self.world.judge, self.draft.player.at_ms);
@@ -144,18 +153,14 @@ impl<'s, 'e> Scene<'s, 'e> {
                 return;
             };
             draft.close(position, End::Release);
-            self.record(id, Kind::Release, &format!("{id}\n{}", player.version), draft);
+            let heading = self.heading(Kind::Release, &format!("{id}\n{}", player.version));
+            self.world.judge.record(id, heading, draft);
         }
     }
 
-    /// A further receipt in the name of the command's actor.
-    fn record(&mut self, id: &PlayerId, kind: Kind, name: &str, draft: Draft) {
-        let judge = &mut *self.world.judge;
-        judge.record(
-            id,
-            Heading { actor: &self.command.actor, ..judge.derived(kind, name) },
-            draft,
-        );
+    /// For a further receipt in the name of the command's actor.
+    fn heading(&self, kind: Kind, name: &str) -> Heading<'s> {
+        Heading { actor: &self.command.actor, ..self.world.judge.derived(kind, name) }
     }
 }
 

@@ -25,6 +25,7 @@ pub(super) fn read(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Fami
     let family = Family {
         max: table.optional("max", max).unwrap_or(Formula::Fixed(MAX_AMOUNT)),
         overflow: table.optional("overflow", |node| node.choice(&OVERFLOWS)).unwrap_or_default(),
+        overflow_written: table.node.child("overflow").is_some(),
         members: table
             .optional("members", |node| members(node, table.node.key))
             .unwrap_or_default(),

@@ -8,6 +8,7 @@ mod days;
 mod families;
 mod findings;
 mod formula;
+mod maxima;
 mod meta;
 mod node;
 mod stats;
@@ -32,7 +33,7 @@ pub use self::{
     node::{Node, closest},
     table::Table,
 };
-use crate::{Economy, FileOrder, Inherited};
+use crate::{Economy, FileOrder, Inherited, Stat};
 
 pub const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 /// For all values and all stats' keys together, since each read of a player works them out.
@@ -83,6 +84,7 @@ fn read(root: &Table) -> Economy {
         timers: section(root, "timers", |table| windows::timer(table, root)),
         stats: section(root, "stats", |table| stats::read(table, root, &vocabulary)),
         families: section(root, "families", |table| families::read(table, root, &vocabulary)),
+        max_order: BTreeMap::new(),
         actions: BTreeMap::new(),
         pools: section(root, "pools", totals::pool),
         counters: section(root, "counters", totals::counter),
@@ -92,14 +94,14 @@ fn read(root: &Table) -> Economy {
             families: names_in_order(root, "families"),
             actions: names_in_order(root, "actions"),
         },
-        chosen_overflows: chosen_overflows(root),
     };
+    economy.max_order = maxima::order(&economy);
     let action = |table: &Table| {
         ActionReader { table, root, vocabulary: &vocabulary, economy: &economy }.read()
     };
     economy.actions = section(root, "actions", action);
     root.check(|| {
-        let formulas = economy.values.values().chain(economy.stats.values().flat_map(stats::formulas));
+        let formulas = economy.values.values().chain(economy.stats.values().flat_map(Stat::formulas));
         let written = formulas.filter(|formula| formula.is_written());
         if written.map(|formula| vocabulary.steps(formula)).sum::<i64>() > MAX_PLAYER_STEPS {
             let message = format!("the values and the stats' formulas together take more than {MAX_PLAYER_STEPS} steps");
@@ -108,12 +110,6 @@ fn read(root: &Table) -> Economy {
         Ok(())
     });
     Economy { level: root.node.findings.level(), ..economy }
-}
-
-fn chosen_overflows(root: &Table) -> Vec<String> {
-    let sections = ["stats", "families"].map(|key| root.node.child(key)?.entries().ok());
-    let tables = sections.into_iter().flatten().flatten();
-    tables.filter(|table| table.child("overflow").is_some()).map(|table| table.key.into()).collect()
 }
 
 /// The tables `[key.NAME]`.

@@ -30,6 +30,7 @@ pub(super) fn read(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Stat
         cap: table.optional("cap", amount),
         max: table.optional("max", max).unwrap_or(Formula::Fixed(MAX_AMOUNT)),
         overflow: table.of_level(2, "overflow", |node| node.choice(&OVERFLOWS)).unwrap_or_default(),
+        overflow_written: table.node.child("overflow").is_some(),
         regen: table.optional("regen", |node| node.table(|table| regen(table, amount))).flatten(),
         rate: table.of_level(2, "rate", |node| node.table(|t| rate(t, root, vocabulary))).flatten(),
         refill: table.optional("refill", |node| period(node, &PERIODS[..3])),
@@ -39,7 +40,7 @@ pub(super) fn read(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Stat
         was: former_name(table, root, "stats"),
     };
     let mut during = BTreeSet::new();
-    for formula in formulas(&stat) {
+    for formula in stat.formulas() {
         formula.trace(&vocabulary.values, &mut |source, name| {
             during.extend((source == Source::During).then(|| name.to_owned()));
         });
@@ -47,11 +48,6 @@ pub(super) fn read(table: &Table, root: &Table, vocabulary: &Vocabulary) -> Stat
     stat.during = during.into_iter().collect();
     table.check(|| check(&stat, table));
     stat
-}
-
-pub(super) fn formulas(stat: &Stat) -> impl Iterator<Item = &Formula> {
-    let (regen, rate) = (stat.regen.iter().map(|r| &r.amount), stat.rate.iter().map(|r| &r.amount));
-    stat.cap.iter().chain([&stat.max]).chain(regen).chain(rate)
 }
 
 fn check(stat: &Stat, table: &Table) -> Result<(), Mistake> {

@@ -18,7 +18,7 @@ const MAX_PLAIN_ENTRIES: i64 = 25_000;
 /// What a roll takes apart from its formulas: the dice, and its place on the receipt.
 const ROLL_STEPS: i64 = 10;
 
-/// Fills in `unit_by_unit`, `one_hold` and `steps`.
+/// Fills in `unit_by_unit`, `one_hold` and `steps`, and lowers `max_quantity` where it must.
 pub(super) fn plan(action: &mut Action, reader: &ActionReader) -> Result<(), Mistake> {
     let table = reader.table;
     check_steps_are_steady(action, reader)?;
@@ -59,9 +59,30 @@ pub(super) fn plan(action: &mut Action, reader: &ActionReader) -> Result<(), Mis
         let message = format!("an action {what} has a `max_quantity` of at most {MAX_UNITS}");
         return Err(table.at("max_quantity").mistake(message));
     }
+    // A hold is priced at its start, so later units would not pay for what the earlier ones win.
+    let mut unforeseen = unforeseen(action);
+    if [&payout, &ceilings].iter().any(|read| read.shared(&unforeseen).is_some()) {
+        unforeseen.extend(changed.iter());
+    }
+    let is_single = is_hold && entry.shared(&unforeseen).is_some();
+
     (action.unit_by_unit, action.one_hold) = (unit_by_unit, one_hold);
     action.steps = steps(action, reader)?;
+    if is_single {
+        action.max_quantity = 1;
+    }
     Ok(())
+}
+
+/// What the dice, or the arguments of a hold's commit, can change.
+fn unforeseen(action: &Action) -> Things<'_> {
+    let is_open = |(name, formula): &(&String, &Formula)| {
+        formula.is_random() || action.waits_for_commit(name, formula)
+    };
+    let prizes = action.loot.iter().flat_map(|entry| entry.set.iter().chain(&entry.reward));
+    let stats = action.set.iter().chain(&action.reward).filter(is_open).chain(prizes);
+    let timers = action.start_ms.iter().filter(is_open).map(|(timer, _)| Thing::Timer(timer));
+    stats.map(|(stat, _)| Thing::stat(stat)).chain(timers).collect()
 }
 
 /// What the payout fixes whatever it was before, and what it adds to or takes from.

@@ -52,7 +52,7 @@ pub(super) fn window(table: &Table, days: &Days) -> Window {
         {
             let mistake = table
                 .at("for")
-                .key_mistake("with `for` the window opens each day, so this one never closes");
+                .key_mistake("with `for` the window opens anew each day, and not once");
             return Err(mistake.help("for a window that opens once, give `until`"));
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::{
     Formula, Operator, Source, Term,
-    number::{self, is_true, tidy},
+    number::{self, is_below, is_equal, is_true},
 };
 use crate::MAX_AMOUNT;
 
@@ -60,12 +60,12 @@ impl Evaluation<'_, '_> {
             Divide => divide(first, operand(1)?)?,
             Remainder => number::remainder(first, operand(1)?),
             Power => power(first, operand(1)?)?,
-            Below => f64::from(tidy(first) < tidy(operand(1)?)),
-            AtMost => f64::from(tidy(first) <= tidy(operand(1)?)),
-            Above => f64::from(tidy(first) > tidy(operand(1)?)),
-            AtLeast => f64::from(tidy(first) >= tidy(operand(1)?)),
-            Equal => f64::from(tidy(first) == tidy(operand(1)?)),
-            Unequal => f64::from(tidy(first) != tidy(operand(1)?)),
+            Below => f64::from(is_below(first, operand(1)?)),
+            AtMost => f64::from(!is_below(operand(1)?, first)),
+            Above => f64::from(is_below(operand(1)?, first)),
+            AtLeast => f64::from(!is_below(first, operand(1)?)),
+            Equal => f64::from(is_equal(first, operand(1)?)),
+            Unequal => f64::from(!is_equal(first, operand(1)?)),
             Not => f64::from(!is_true(first)),
             And => f64::from(is_true(first) && is_true(operand(1)?)),
             Or => f64::from(is_true(first) || is_true(operand(1)?)),
@@ -79,7 +79,7 @@ impl Evaluation<'_, '_> {
             Round => number::round(first),
             Abs => first.abs(),
             Sqrt => libm::sqrt(first),
-            Log => divide(logarithm(first)?, logarithm(operand(1)?)?)?,
+            Log => number::logarithm(first, operand(1)?)?,
             If => operand(if is_true(first) { 1 } else { 2 })?,
             Pick => operand((number::floor(first) as usize).max(1).min(operands.len() - 1))?,
             Random => {
@@ -99,8 +99,4 @@ fn divide(number: f64, divisor: f64) -> Option<f64> {
 /// A negative power of 0 is a division by zero.
 fn power(base: f64, exponent: f64) -> Option<f64> {
     (base != 0.0 || exponent >= 0.0).then(|| libm::pow(base, exponent))
-}
-
-fn logarithm(number: f64) -> Option<f64> {
-    (number > 0.0).then(|| libm::log(number))
 }

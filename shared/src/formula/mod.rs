@@ -13,6 +13,7 @@ use crate::collections::BTreeMap;
 /// The most steps that one command may take in the worst case. A step is one number, name,
 /// operator or function of a formula.
 pub(crate) const MAX_COMMAND_STEPS: i64 = 1_000_000;
+const MAX_NAMED_BYTES: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
@@ -139,6 +140,18 @@ impl Formula {
 
     pub(crate) fn is_random(&self) -> bool {
         self.terms().iter().any(|term| matches!(term, Term::Apply(Operator::Random, _)))
+    }
+
+    /// The formula under its key in the file, as a `no_value` refusal names it.
+    pub(crate) fn named(&self, key: &str, name: &str) -> String {
+        let mut named = [key, if name.is_empty() { "" } else { "." }, name].concat();
+        if let Self::Written { text, .. } = self {
+            // Each such refusal is stored, and a formula may be long.
+            let shown = &text[..text.floor_char_boundary(MAX_NAMED_BYTES)];
+            let end = if shown.len() < text.len() { "…\"" } else { "\"" };
+            named.extend([" = \"", shown, end]);
+        }
+        named
     }
 
     /// What the formula itself names.

@@ -5,25 +5,40 @@
 
 use crate::{MAX_AMOUNT, values::MAX_DURATION_MS};
 
-/// A number this near to a whole one counts as that.
-const NEARLY: f64 = 1e-9;
+/// Numbers this near are equal however small they are, so that `0.3 - 0.1 - 0.2` is 0.
+const NEARLY: f64 = 1e-11;
 
-/// Removes the error that binary fractions leave, so that `100 * 1.1` is 110. It comes before any
-/// rounding or comparison.
-pub(crate) fn tidy(number: f64) -> f64 {
-    let whole = libm::round(number);
-    if number == whole || number.abs() < NEARLY {
-        return whole;
-    }
-    let rounded = to_15_digits(number.abs()).copysign(number);
-    if (rounded - whole).abs() <= NEARLY { whole } else { rounded }
+/// Whether two numbers differ by no more than the error that binary fractions leave.
+pub(crate) fn is_equal(one: f64, other: f64) -> bool {
+    let size = one.abs().max(other.abs());
+    let last_place = size.next_up() - size;
+    // A share of a larger number would hide the difference that one unit makes to a quotient.
+    let share = if size < 1e9 { 1e-14 * size } else { 0.0 };
+    one == other || (one - other).abs() <= NEARLY.max(4.0 * last_place).max(share).min(0.25)
 }
 
-/// For a size from `NEARLY` up to 2^52, above which every double is whole.
-fn to_15_digits(size: f64) -> f64 {
-    if size >= 1e15 {
-        return libm::round(size / 10.0) * 10.0;
+pub(crate) fn is_below(one: f64, other: f64) -> bool {
+    one < other && !is_equal(one, other)
+}
+
+/// The whole number that this one equals, or else itself. So `100 * 1.1` is 110.
+pub(crate) fn tidy(number: f64) -> f64 {
+    let whole = libm::round(number);
+    if is_equal(number, whole) { whole } else { number }
+}
+
+/// The number as a designer would write it, so that `0.1 + 0.2` is 0.3.
+pub(crate) fn decimal(number: f64) -> f64 {
+    let number = tidy(number);
+    if number == libm::round(number) || number.abs() >= 1e14 {
+        return number;
     }
+    let rounded = to_15_digits(number.abs()).copysign(number);
+    if is_equal(rounded, number) { rounded } else { number }
+}
+
+/// For a size from `NEARLY` up to 10^15.
+fn to_15_digits(size: f64) -> f64 {
     let mut scale = 1.0;
     while size * scale < 1e14 {
         scale *= 10.0;
@@ -48,7 +63,10 @@ pub(crate) fn ceil(number: f64) -> f64 {
 
 /// Halves go away from zero.
 pub(crate) fn round(number: f64) -> f64 {
-    libm::round(tidy(number))
+    let number = tidy(number);
+    let half = libm::floor(number) + 0.5;
+    let is_half = number != libm::floor(number) && is_equal(number, half);
+    libm::round(if is_half { half } else { number })
 }
 
 /// Has the sign of the divisor. Not a number if that is 0.
@@ -57,7 +75,28 @@ pub(crate) fn remainder(number: f64, divisor: f64) -> f64 {
     let rest = libm::fmod(number, divisor);
     let rest = if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) { rest + divisor } else { rest };
     // `0.3 % 0.1` leaves all but a trace of 0.1.
-    if tidy(rest) == divisor { 0.0 } else { rest }
+    let is_trace = |gap: f64| gap.abs() <= 0.25 && is_equal(number + gap, number);
+    if is_trace(rest) || is_trace(divisor - rest) { 0.0 } else { rest }
+}
+
+/// `None` where there is no logarithm.
+pub(crate) fn logarithm(number: f64, base: f64) -> Option<f64> {
+    let (number, base) = (tidy(number), tidy(base));
+    if number <= 0.0 || base <= 0.0 || base == 1.0 {
+        return None;
+    }
+    let near = libm::log(number) / libm::log(base);
+    let is_exact = |of: f64| of == libm::floor(of) && of <= (MAX_AMOUNT + 1) as f64;
+    if !(is_exact(number) && is_exact(base)) {
+        return Some(near);
+    }
+    // The logarithm of 999,999,999,999,999 is 15 to the last digit, so the powers are counted.
+    let (mut whole, mut power) = (0.0, 1.0);
+    while power * base <= number {
+        (whole, power) = (whole + 1.0, power * base);
+    }
+    let margin = 2.0 * NEARLY;
+    Some(if power == number { whole } else { near.max(whole + margin).min(whole + 1.0 - margin) })
 }
 
 pub(crate) fn to_amount(number: f64) -> i64 {
@@ -75,7 +114,7 @@ pub(crate) fn to_ms(seconds: f64) -> i64 {
 
 /// The number for JSON, which has no infinity. A whole one has no point.
 pub(crate) fn shown(number: f64) -> Option<serde_json::Number> {
-    let number = tidy(number);
+    let number = decimal(number);
     if number == libm::round(number) && number.abs() <= MAX_AMOUNT as f64 {
         return Some((number as i64).into());
     }

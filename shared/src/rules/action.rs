@@ -18,6 +18,9 @@ pub struct Perform {
     pub quantity: i64,
     /// A stat that is left out counts as 0.
     pub max_cost: Option<Amounts>,
+    /// The least reward, without dice, that the sender accepts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_reward: Option<Amounts>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[cfg_attr(feature = "ts", ts(type = "Record<string, number | string>"))]
     pub args: Args,
@@ -25,7 +28,13 @@ pub struct Perform {
 
 impl Perform {
     pub fn new(action: &str, quantity: i64) -> Self {
-        Self { action: action.into(), quantity, max_cost: None, args: Args::new() }
+        Self {
+            action: action.into(),
+            quantity,
+            max_cost: None,
+            min_reward: None,
+            args: Args::new(),
+        }
     }
 }
 
@@ -38,6 +47,17 @@ pub(super) struct Order<'a> {
     pub quantity: i64,
     /// Whether it starts with the command's first unit. Some checks apply only to that one.
     pub is_first: bool,
+    pub paid: Paid<'a>,
+}
+
+/// Whether some of a reward was paid for before this command, and so passes `max`.
+#[derive(Clone, Copy)]
+pub(super) enum Paid<'a> {
+    Now,
+    /// The command has a `claim`.
+    Elsewhere,
+    /// By the hold that ends, which was promised these.
+    ByHold(&'a Amounts),
 }
 
 impl<'a> Order<'a> {
@@ -47,7 +67,7 @@ impl<'a> Order<'a> {
 }
 
 /// [`Draft::judge`] or [`Draft::afford`].
-type Pricing<'e> = fn(&Draft<'e>, &Order, Option<&Amounts>, &dyn World) -> Result<Amounts, Refusal>;
+type Pricing<'e> = fn(&Draft<'e>, &Order, &Perform, &dyn World) -> Result<Amounts, Refusal>;
 
 impl<'e> Draft<'e> {
     pub fn perform(
@@ -82,8 +102,9 @@ impl<'e> Draft<'e> {
     ) -> Result<(), Refusal> {
         self.hear_from(caller);
         let request = &*self.economy.present(request);
-        let order = self.admit(request, caller)?;
-        let price = price_of(self, &order, request.max_cost.as_ref(), world)?;
+        let paid = if world.has_claim() { Paid::Elsewhere } else { Paid::Now };
+        let order = Order { paid, ..self.admit(request, caller)? };
+        let price = price_of(self, &order, request, world)?;
         self.carry_out(id, request, order, price, world);
         Ok(())
     }
@@ -121,13 +142,23 @@ impl<'e> Draft<'e> {
         world: &dyn World,
     ) -> Result<(), Refusal> {
         let request = &*self.economy.present(request);
-        self.judge(&self.admit(request, caller)?, request.max_cost.as_ref(), world).map(drop)
+        self.judge(&self.admit(request, caller)?, request, world).map(drop)
     }
 
     /// What the player would pay now, whether or not they can. `None` for a request that names no
     /// action, or whose arguments or quantity the action does not take.
     pub fn price(&self, request: &Perform) -> Option<Amounts> {
         Some(self.quote(&self.priced_order(&self.economy.present(request))?).price)
+    }
+
+    /// The `max_cost` and the `min_reward` that hold a command to what a player is shown now. Only a
+    /// reward that is bought has a least.
+    pub fn shown_terms(&self, request: &Perform) -> Option<(Amounts, Option<Amounts>)> {
+        let request = &*self.economy.present(request);
+        let order = self.priced_order(request)?;
+        let price = self.quote(&order).price;
+        let reward = self.is_bought(order.action, &price).then(|| self.sure_reward(&order));
+        Some((price, reward.filter(|reward| !reward.is_empty())))
     }
 
     pub(super) fn priced_order<'a>(&self, request: &'a Perform) -> Option<Order<'a>>
@@ -156,7 +187,7 @@ impl<'e> Draft<'e> {
             ..Action::default()
         };
         let order = Order { action: if action.args.is_empty() { action } else { &bare }, ..order };
-        let refusal = self.judge(&order, None, &Unseen).err()?;
+        let refusal = self.judge(&order, &request, &Unseen).err()?;
         refusal
             .ready_at_ms
             .filter(|_| matches!(refusal.code, Code::CoolingDown | Code::LimitReached))
@@ -164,6 +195,7 @@ impl<'e> Draft<'e> {
 
     /// A rate with `away` runs on from the player's own latest command, applied or not.
     pub(crate) fn hear_from(&mut self, caller: Caller) {
+        self.caller = caller;
         if caller == Caller::Player {
             self.player.idle_ms = 0;
         }
@@ -173,21 +205,21 @@ impl<'e> Draft<'e> {
     fn judge(
         &self,
         order: &Order,
-        max_cost: Option<&Amounts>,
+        request: &Perform,
         world: &dyn World,
     ) -> Result<Amounts, Refusal> {
-        let with_wait = |refusal| self.with_wait(order, max_cost, world, refusal);
-        self.afford(order, max_cost, world).map_err(with_wait)
+        let with_wait = |refusal| self.with_wait(order, request, world, refusal);
+        self.afford(order, request, world).map_err(with_wait)
     }
 
     pub(super) fn with_wait(
         &self,
         order: &Order,
-        max_cost: Option<&Amounts>,
+        request: &Perform,
         world: &dyn World,
         refusal: Refusal,
     ) -> Refusal {
-        let obstacle = |draft: &Draft| draft.afford(order, max_cost, world).err();
+        let obstacle = |draft: &Draft| draft.afford(order, request, world).err();
         Refusal { ready_at_ms: self.ready_at_ms(order, &refusal, &obstacle), ..refusal }
     }
 
@@ -197,7 +229,14 @@ impl<'e> Draft<'e> {
     {
         let name = self.economy.action_name(&request.action);
         let (action, inputs) = (self.economy.actions.get(name)?, self.inputs(&request.args));
-        Some(Order { name, action, inputs, quantity: request.quantity, is_first: true })
+        Some(Order {
+            name,
+            action,
+            inputs,
+            quantity: request.quantity,
+            is_first: true,
+            paid: Paid::Now,
+        })
     }
 
     /// The checks that no amount of waiting changes.
@@ -219,6 +258,7 @@ impl<'e> Draft<'e> {
             return Err(Code::NotAllowed.into());
         }
         self.economy.check_args(&action.args, &request.args)?;
+        action.check_sets(&request.args)?;
         if !(1..=action.max_quantity).contains(&request.quantity) {
             return Err(Code::QuantityTooLarge.short(request.quantity, action.max_quantity));
         }
@@ -229,23 +269,23 @@ impl<'e> Draft<'e> {
     pub(super) fn afford(
         &self,
         order: &Order,
-        max_cost: Option<&Amounts>,
+        request: &Perform,
         world: &dyn World,
     ) -> Result<Amounts, Refusal> {
-        let Quote { price, obstacle, .. } = self.assess(order, max_cost, world);
+        let Quote { price, obstacle, .. } = self.assess(order, request, world);
         obstacle.map_or(Ok(price), Err)
     }
 
-    /// The quote, with what the accepted price, the open holds and the pools add to it.
-    pub(super) fn assess(
-        &self,
-        order: &Order,
-        max_cost: Option<&Amounts>,
-        world: &dyn World,
-    ) -> Quote {
+    /// The quote, with what the accepted terms, the open holds and the pools add to it.
+    pub(super) fn assess(&self, order: &Order, request: &Perform, world: &dyn World) -> Quote {
         let mut quote = self.quote(order);
-        if let Some(max_cost) = max_cost {
+        if let Some(max_cost) = &request.max_cost {
             quote.note(within(&quote.price, &self.economy.by_present_name(max_cost)));
+        }
+        if let Some(min_reward) = &request.min_reward {
+            let least = self.economy.by_present_name(min_reward);
+            let is_enough = within(&least, &self.sure_reward(order));
+            quote.note(is_enough.map_err(|refusal| Refusal { of_reward: true, ..refusal }));
         }
         let action = order.action;
         let is_open = || self.player.holds.iter().any(|hold| hold.action == order.name);
@@ -314,11 +354,11 @@ impl<'e> Draft<'e> {
     }
 }
 
-fn within(price: &Amounts, max_cost: &Amounts) -> Result<(), Refusal> {
-    for (stat, &amount) in price {
-        let accepted = max_cost.get(stat).copied().unwrap_or(0);
-        if amount > accepted {
-            return Err(Code::PriceChanged.short_of(stat, amount, accepted));
+fn within(amounts: &Amounts, bounds: &Amounts) -> Result<(), Refusal> {
+    for (stat, &amount) in amounts {
+        let bound = bounds.get(stat).copied().unwrap_or(0);
+        if amount > bound {
+            return Err(Code::PriceChanged.short_of(stat, amount, bound));
         }
     }
     Ok(())

@@ -3,9 +3,32 @@
 use std::borrow::Cow;
 
 use crate::{
-    Args, Argument, Economy, Parameter, Perform, Refusal, RefusalCode, collections::BTreeMap,
-    family::split_member,
+    Action, Args, Argument, Economy, Parameter, Perform, Refusal, RefusalCode,
+    collections::BTreeMap,
+    family::{arguments_in, fill, split_member},
 };
+
+impl Action {
+    /// Two keys of one `set` that name the same stat would contradict each other.
+    pub(super) fn check_sets(&self, args: &Args) -> Result<(), Refusal> {
+        let sets = [&self.set].into_iter().chain(self.loot.iter().map(|entry| &entry.set));
+        for set in sets.take_while(|_| !args.is_empty()).filter(|set| set.len() > 1) {
+            let mut filled = BTreeMap::new();
+            for key in set.keys() {
+                let Some(argument) = arguments_in(key).filter(|it| args.contains_key(*it)).last()
+                else {
+                    continue;
+                };
+                let stat = fill(key, args).into_owned();
+                if set.contains_key(&stat) || filled.insert(stat, 0_i64).is_some() {
+                    let argument = Some(argument.into());
+                    return Err(Refusal { argument, ..RefusalCode::BadArgument.into() });
+                }
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Economy {
     pub(super) fn check_args(

@@ -4,7 +4,7 @@
 //! own, and between two edges of those it moves under terms that are constant.
 
 use super::scope::Scope;
-use crate::{Balance, Cause, MAX_AMOUNT, Stat, formula::number::tidy, values::NEVER};
+use crate::{Balance, Cause, MAX_AMOUNT, Stat, formula::number::decimal, values::NEVER};
 
 /// A rate is counted in these parts of a unit, so that the fraction is carried as an integer.
 const PARTS: i128 = 1_000_000_000_000;
@@ -13,7 +13,7 @@ const HORIZON: usize = 128;
 
 #[derive(Clone, Copy, Default)]
 struct Terms {
-    /// The lower of `cap` and `max`.
+    /// The lower of `cap` and of what `max` leaves beside the amounts that the player is owed.
     ceiling: i64,
     /// What a tick of regeneration adds.
     tick: i64,
@@ -29,6 +29,7 @@ pub(super) struct Growth<'a> {
     /// With what is held.
     total: i64,
     held: i64,
+    owed: i64,
     tick_ms: Option<i64>,
     /// The part of the next unit that a rate has earned, out of `self.unit()`.
     fraction: i128,
@@ -53,6 +54,7 @@ impl<'a> Growth<'a> {
             stat,
             total: scope.player.amount(name) + held,
             held,
+            owed: scope.player.owed(name),
             tick_ms: balance.tick_ms,
             fraction: 0,
             terms: Terms::default(),
@@ -220,7 +222,7 @@ impl<'a> Growth<'a> {
         }
         let cap = stat.cap.as_ref().map_or(MAX_AMOUNT, |cap| scope.setting(cap));
         self.terms = Terms {
-            ceiling: cap.min(scope.setting(&stat.max)),
+            ceiling: cap.min(scope.setting(&stat.max) - self.owed),
             tick: stat.regen.as_ref().map_or(0, |regen| scope.setting(&regen.amount)),
             rate: stat
                 .rate
@@ -243,7 +245,7 @@ impl<'a> Growth<'a> {
     }
 
     fn reset_after(&self, at_ms: i64) -> i64 {
-        self.stat.reset.as_ref().map_or(NEVER, |per| self.scope.economy.next_end_ms(per, at_ms))
+        self.stat.reset.as_ref().map_or(NEVER, |per| self.scope.economy.next_reset_ms(per, at_ms))
     }
 
     fn gap(&self) -> i64 {
@@ -263,7 +265,7 @@ impl<'a> Growth<'a> {
 /// A fraction is rounded up, past the error of its 15 digits. Otherwise a rate of `1 / 3` would
 /// reach its first unit a millisecond late.
 fn in_parts(rate: f64) -> i128 {
-    let rate = tidy(rate).clamp(-MAX_AMOUNT as f64, MAX_AMOUNT as f64);
+    let rate = decimal(rate).clamp(-MAX_AMOUNT as f64, MAX_AMOUNT as f64);
     let whole = libm::floor(rate);
     let error = if rate == whole { 0.0 } else { (rate.abs() * 1e-14).min(1e-3) };
     let parts = libm::ceil((rate - whole + error) * PARTS as f64);

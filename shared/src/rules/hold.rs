@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Draft, Rules, World};
-use crate::{Args, Caller, Cause, Hold, OnTimeout, Player, Refusal, RefusalCode as Code};
+use crate::{
+    Args, Caller, Cause, Economy, Hold, Kind, OnTimeout, Player, Refusal, RefusalCode as Code,
+    values::NEVER,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,28 +21,62 @@ pub enum End {
     Forfeit,
 }
 
-impl<'e> Rules<'e> {
-    /// The position of the hold that times out first, if it is due by `now_ms`.
-    pub fn due_hold(self, player: &Player, now_ms: i64) -> Option<usize> {
-        let due_ms = player.due_ms().filter(|due_ms| *due_ms <= self.time_of(player, now_ms))?;
-        player.holds.iter().position(|hold| hold.expires_at_ms == due_ms)
+impl End {
+    pub(crate) fn kind(self) -> Kind {
+        match self {
+            Self::Commit => Kind::Commit,
+            Self::Release => Kind::Release,
+            Self::Forfeit => Kind::Forfeit,
+        }
     }
+}
 
-    /// Ends a hold that is due, at the instant of its deadline.
-    pub fn time_out(self, player: Player, position: usize) -> Draft<'e> {
-        let hold = &player.holds[position];
-        let end = match hold.terms.on_timeout {
-            OnTimeout::Release => End::Release,
-            OnTimeout::Forfeit => End::Forfeit,
+impl Economy {
+    /// When a reset will next take from what the player's holds contain.
+    pub(super) fn next_break_ms(&self, player: &Player) -> i64 {
+        let reset_ms = |name: &str| {
+            let stat = self.stats.get(name)?;
+            let per = stat.reset.as_ref().filter(|_| player.held(name) > stat.initial)?;
+            Some(self.next_reset_ms(per, player.at_ms))
         };
-        let due_ms = hold.expires_at_ms;
-        let mut draft = self.advance(player, due_ms);
-        draft.close(position, end);
-        draft
+        player.held_stats().filter_map(reset_ms).min().unwrap_or(NEVER)
+    }
+}
+
+impl<'e> Rules<'e> {
+    /// The first hold that ends by itself up to `until_ms`, as a draft at that instant and the kind
+    /// of its receipt.
+    pub fn next_hold_end(self, player: &Player, until_ms: i64) -> Option<(Draft<'e>, Kind)> {
+        let economy = self.current();
+        let is_due = player.due_ms()?.min(economy.next_break_ms(player)) <= until_ms;
+        // Under an earlier version a reset may come at another time.
+        if !is_due && player.economy == economy.version {
+            return None;
+        }
+        let mut draft = self.advance(player.clone(), until_ms);
+        draft.end_due_hold().map(|kind| (draft, kind))
     }
 }
 
 impl Draft<'_> {
+    pub(super) fn has_broken_hold(&self) -> bool {
+        self.player.holds.iter().any(|hold| hold.broken.is_some())
+    }
+
+    /// Ends one hold that is broken or has reached its deadline, if there is any.
+    pub(super) fn end_due_hold(&mut self) -> Option<Kind> {
+        let (holds, at_ms) = (&self.player.holds, self.player.at_ms);
+        let is_due = |hold: &Arc<Hold>| hold.broken.is_some() || hold.expires_at_ms <= at_ms;
+        let position = holds.iter().position(is_due)?;
+        let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
+            (Some(end), _) => (end, end.kind()),
+            (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
+            (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
+        };
+        self.close(position, end);
+        Some(kind)
+    }
+
     pub fn end_hold(
         &mut self,
         hold: Uuid,
@@ -56,9 +93,9 @@ impl Draft<'_> {
         let position = position.ok_or(Code::UnknownHold)?;
         let terms = self.player.holds[position].terms;
         let allowed = match end {
-            End::Commit => terms.settled_by.admits(caller),
             // Otherwise a player who is about to lose would release instead.
-            End::Release => caller == Caller::Server || terms.on_timeout == OnTimeout::Release,
+            End::Release if terms.on_timeout == OnTimeout::Forfeit => caller == Caller::Server,
+            End::Commit | End::Release => terms.settled_by.admits(caller),
             End::Forfeit => true,
         };
         if !allowed {

@@ -6,12 +6,14 @@ use super::{
     Chance, Draft, World,
     action::Order,
     payout::{Gains, Read},
+    quote::Valued,
     scope::Inputs,
 };
 use crate::{
     Amounts, Args, Argument, Cause, Formula, Loot, MAX_AMOUNT,
     action::Formulas,
-    formula::{evaluate::Dice, number::tidy},
+    family::{arguments_in, fill},
+    formula::{Source, evaluate::Dice, number::tidy},
     values::add_to,
 };
 
@@ -56,6 +58,15 @@ impl<'a> Prize<'a> {
         Inputs { args: &self.args, ..order.inputs }
     }
 
+    /// Whether the weight reads a number that one of the prize's own members lacks.
+    fn lacks_number(&self, inputs: Inputs) -> bool {
+        self.entry.weight.reads().any(|(source, name)| {
+            source == Source::Number
+                && arguments_in(name).any(|argument| self.entry.each.contains_key(argument))
+                && inputs.written.number_of(&fill(name, inputs.args)).is_none()
+        })
+    }
+
     /// The entry's `name`, or else its first family's, and then each member after a dot.
     fn name(&self) -> Option<String> {
         let mut name = self.entry.name.as_ref().or(self.entry.each.values().next())?.clone();
@@ -85,34 +96,35 @@ impl<'e> Draft<'e> {
         LootTable { members: entries.iter().map(lists).collect(), entries }
     }
 
-    /// For each stat of each prize, 1 if a roll could now give some of it and 0 if not. `None` if
-    /// the table has no value: no prize can be won, or a formula of one that can has none.
-    pub(super) fn prizes<'a>(&self, order: &Order<'a>, gains: &'a Gains) -> Option<Read<'a>>
+    /// For each stat of each prize, 1 if a roll could now give some of it and 0 if not. The table has
+    /// no value if no prize can be won, or a formula of one that can has none.
+    pub(super) fn prizes<'a>(&self, order: &Order<'a>, gains: &'a Gains) -> Valued<Read<'a>>
     where
         'e: 'a,
     {
         let (table, mut stats) = (&gains.loot, Read::new());
-        let weights = self.weights(order, table).filter(|_| gains.rolls > 0);
-        if weights.is_none() && gains.rolls > 0 && !table.entries.is_empty() {
-            return None;
-        }
+        let is_rolled = gains.rolls > 0 && !table.entries.is_empty();
+        let weights = if is_rolled { self.weights(order, table)? } else { Vec::new() };
         for (index, slot) in table.slots().enumerate() {
             let prize @ Prize { entry, .. } = table.prize(slot, order.inputs.args);
             let scope = self.scope_with(prize.inputs(order));
-            let can_win = weights.as_ref().is_some_and(|weights| weights[index] > 0.0);
+            let can_win = weights.get(index).is_some_and(|weight| *weight > 0.0);
+            let amount = |key, (stat, formula): (&String, &Formula)| {
+                scope.amount(formula).ok_or_else(|| formula.named(key, stat))
+            };
             if can_win {
-                entry.set.values().try_for_each(|total| scope.amount(total).map(drop))?;
+                entry.set.iter().try_for_each(|total| amount("loot.set", total).map(drop))?;
             }
             // An entry that only sets, as one that counts towards pity does, has an effect.
             if can_win && entry.reward.is_empty() && !entry.set.is_empty() {
                 stats.push(("".into(), 1));
             }
-            for (stat, amount) in &entry.reward {
-                let gives = can_win && (scope.amount(amount)? > 0 || amount.is_random());
+            for reward @ (stat, formula) in &entry.reward {
+                let gives = can_win && (amount("loot.reward", reward)? > 0 || formula.is_random());
                 stats.push((scope.inputs.stat(self.economy, stat), gives.into()));
             }
         }
-        Some(stats)
+        Ok(stats)
     }
 
     /// Each roll sees the last. One with no prize left gives nothing.
@@ -120,7 +132,7 @@ impl<'e> Draft<'e> {
         let (table, mut weights) = (&gains.loot, None);
         for _ in 0..gains.rolls.saturating_mul(order.quantity) {
             if weights.is_none() || order.action.unit_by_unit {
-                weights = self.weights(order, table);
+                weights = self.weights(order, table).ok();
             }
             let index = weights.as_ref().and_then(|weights| pick(weights, world));
             let Some(slot) = index.and_then(|index| table.slots().nth(index)) else { return };
@@ -128,7 +140,10 @@ impl<'e> Draft<'e> {
             let dice = &mut |below| world.roll(below);
             let set = self.draw(prize.inputs(order), &prize.entry.set, dice);
             let reward = self.draw(prize.inputs(order), &prize.entry.reward, dice);
-            self.set_and_credit(&set, &reward, Cause::Loot, 1);
+            self.set_totals(&set);
+            for (stat, amount) in self.in_giving_order(&reward) {
+                self.credit(stat, Cause::Loot, *amount);
+            }
             self.detail.loot.push(prize.position);
             self.detail.won.extend(prize.name());
         }
@@ -165,15 +180,20 @@ impl<'e> Draft<'e> {
         formulas.iter().filter_map(draw).collect()
     }
 
-    /// One for each prize. `None` unless each has a value and one is above 0.
-    fn weights(&self, order: &Order, table: &LootTable) -> Option<Vec<f64>> {
+    /// One for each prize, of which at least one is above 0.
+    fn weights(&self, order: &Order, table: &LootTable) -> Valued<Vec<f64>> {
         let weight = |slot| {
             let prize = table.prize(slot, order.inputs.args);
-            let weight = self.scope_with(prize.inputs(order)).number(&prize.entry.weight)?;
-            Some(tidy(weight).clamp(0.0, MAX_AMOUNT as f64))
+            let (inputs, formula) = (prize.inputs(order), &prize.entry.weight);
+            match self.scope_with(inputs).number(formula) {
+                Some(weight) => Ok(tidy(weight).clamp(0.0, MAX_AMOUNT as f64)),
+                None if prize.lacks_number(inputs) => Ok(0.0),
+                None => Err(formula.named("loot", "weight")),
+            }
         };
-        let weights: Vec<f64> = table.slots().map(weight).collect::<Option<_>>()?;
-        weights.iter().any(|weight| *weight > 0.0).then_some(weights)
+        let weights: Vec<f64> = table.slots().map(weight).collect::<Valued<_>>()?;
+        let can_win = weights.iter().any(|weight| *weight > 0.0);
+        if can_win { Ok(weights) } else { Err("loot (every weight is 0)".into()) }
     }
 }
 

@@ -5,6 +5,8 @@
 
 mod action;
 mod arguments;
+#[cfg(feature = "decide")]
+mod gains;
 mod growth;
 mod hold;
 mod loot;
@@ -33,7 +35,7 @@ pub use self::{
     hold::End,
     offer::{Chance, Offer},
 };
-use crate::{Cause, Change, Detail, Economy, MAX_AMOUNT, Player, values::add_to};
+use crate::{Caller, Cause, Change, Detail, Economy, MAX_AMOUNT, Player, values::add_to};
 
 /// The most holds that a player may have open.
 const MAX_HOLDS: usize = 64;
@@ -44,6 +46,10 @@ pub trait World {
     fn remaining(&self, pool: &str) -> Option<i64>;
     /// A uniformly random number in `0..below`.
     fn roll(&mut self, below: i64) -> Option<i64>;
+    /// Whether the command has a `claim`, and so was paid for elsewhere.
+    fn has_claim(&self) -> bool {
+        false
+    }
 }
 
 /// The world as a client sees it: pools are taken to have stock, and loot is not predicted.
@@ -97,13 +103,16 @@ impl<'e> Rules<'e> {
     /// The player at `now_ms`, ready for a command.
     ///
     /// Holds that are due end on the way, and their changes are dropped. A caller that keeps
-    /// receipts therefore first takes them from `time_out`.
+    /// receipts therefore first takes them from [`Self::next_hold_end`].
     pub fn draft(self, mut player: Player, now_ms: i64) -> Draft<'e> {
         let now_ms = self.time_of(&player, now_ms);
-        while let Some(position) = self.due_hold(&player, now_ms) {
-            player = self.time_out(player, position).into_player();
+        loop {
+            let mut draft = self.advance(player, now_ms);
+            if draft.end_due_hold().is_none() {
+                return draft;
+            }
+            player = draft.into_player();
         }
-        self.advance(player, now_ms)
     }
 
     /// The instant at which a command runs when the clock says `now_ms`. A clock may step back,
@@ -122,11 +131,25 @@ pub struct Draft<'e> {
     /// How many of the changes are final. A later one takes up the next of its stat and cause.
     sealed: usize,
     pub(crate) detail: Detail,
+    /// The instant to which time was passed. Only a repair of the player's time leaves it.
+    pub(crate) began_ms: i64,
+    /// Whose command it is. What time does counts as the server's.
+    caller: Caller,
 }
 
 impl<'e> Draft<'e> {
     fn new(rules: Rules<'e>, economy: &'e Economy, player: Player) -> Self {
-        Self { rules, economy, player, changes: Vec::new(), sealed: 0, detail: Detail::default() }
+        let (changes, detail) = Default::default();
+        Self {
+            rules,
+            economy,
+            player,
+            changes,
+            sealed: 0,
+            detail,
+            began_ms: 0,
+            caller: Caller::Server,
+        }
     }
 
     pub fn player(&self) -> &Player {
@@ -151,7 +174,7 @@ impl<'e> Draft<'e> {
     }
 
     /// A draft of the same player, on which to try something out.
-    fn copy(&self) -> Self {
+    pub(crate) fn copy(&self) -> Self {
         Self::new(self.rules, self.economy, self.player.clone())
     }
 
@@ -174,21 +197,30 @@ impl<'e> Draft<'e> {
 
     /// How much is missing to the cap.
     fn gap(&self, stat: &str) -> i64 {
-        self.cap(stat).map_or(0, |cap| (cap - self.player.total(stat)).max(0))
+        self.cap(stat).map_or(0, |cap| (cap - self.player.total(stat)).clamp(0, self.room(stat)))
     }
 
     pub fn max(&self, stat: &str) -> i64 {
         self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
     }
 
-    /// How much fits under `max`. A new version may have set that below what the player has.
+    /// How much fits under `max`.
     pub(crate) fn room(&self, stat: &str) -> i64 {
-        (self.max(stat) - self.player.total(stat)).max(0)
+        self.room_under(self.max(stat), stat).max(0)
+    }
+
+    /// Negative where the player is past that already, as after a new version has lowered `max`.
+    pub(crate) fn room_under(&self, ceiling: i64, stat: &str) -> i64 {
+        ceiling - self.player.total(stat) - self.player.owed(stat)
     }
 
     /// Adds what fits under `max` and records the rest as lost.
     pub(crate) fn credit(&mut self, stat: &str, cause: Cause, amount: i64) {
-        let delta = amount.min(self.room(stat));
+        self.credit_up_to(self.max(stat), stat, cause, amount);
+    }
+
+    fn credit_up_to(&mut self, ceiling: i64, stat: &str, cause: Cause, amount: i64) {
+        let delta = amount.min(self.room_under(ceiling, stat).max(0));
         self.write(stat, cause, delta, (amount - delta).min(MAX_AMOUNT));
     }
 
@@ -206,6 +238,7 @@ impl<'e> Draft<'e> {
     }
 
     /// Where the spendable amount does not cover a loss, open holds lose the rest, latest first.
+    /// Each that loses any is broken, or it would pay in full for a part of its cost.
     fn move_total(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
         let mut excess = (-delta - self.player.amount(stat)).max(0);
         // What is held passes through the spendable amount, so that the receipts still add up.
@@ -213,9 +246,12 @@ impl<'e> Draft<'e> {
         for hold in self.player.holds.iter_mut().rev() {
             let taken = hold.held.get(stat).map_or(0, |held| excess.min(*held));
             if taken > 0 {
-                let held = &mut Arc::make_mut(hold).held;
-                add_to(held, stat, -taken);
-                held.retain(|_, amount| *amount > 0);
+                let hold = Arc::make_mut(hold);
+                add_to(&mut hold.held, stat, -taken);
+                hold.held.retain(|_, amount| *amount > 0);
+                // A release would let a player call off a game that they are losing.
+                let is_own = self.caller == Caller::Player;
+                hold.broken = Some(if is_own { End::Forfeit } else { End::Release });
                 excess -= taken;
             }
         }
@@ -227,9 +263,13 @@ impl<'e> Draft<'e> {
         if delta == 0 && lost == 0 {
             return;
         }
-        let balance = self.player.amount(stat) + delta;
-        assert!((0..=MAX_AMOUNT).contains(&balance), "a rule let an amount leave its range");
-        self.player.set_amount(stat, balance);
+        let amount = self.player.amount(stat) + delta;
+        assert!((0..=MAX_AMOUNT).contains(&amount), "a rule let an amount leave its range");
+        self.player.set_amount(stat, amount);
+        self.list(stat, cause, delta, lost, amount + self.player.waiting(stat));
+    }
+
+    fn list(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64, balance: i64) {
         // A thousand units or rolls would otherwise make a receipt of thousands of changes.
         match self.changes[self.sealed..].iter_mut().rfind(|change| change.stat == stat) {
             Some(last) if last.cause == cause => {

@@ -38,9 +38,9 @@ impl Draft<'_> {
     /// As a player would meet it now. `None` where [`Draft::price`] is.
     pub fn offer(&self, request: &Perform) -> Option<Offer> {
         let request = &*self.economy.present(request);
-        let (order, max_cost) = (self.priced_order(request)?, request.max_cost.as_ref());
-        let quote = self.assess(&order, max_cost, &Unseen);
-        let obstacle = || Some(self.with_wait(&order, max_cost, &Unseen, quote.obstacle?));
+        let order = self.priced_order(request)?;
+        let quote = self.assess(&order, request, &Unseen);
+        let obstacle = || Some(self.with_wait(&order, request, &Unseen, quote.obstacle?));
         let refusal = self.admit(request, Caller::Player).err().or_else(obstacle);
         let args = self.args_before_commit(&order);
         let order = order.with_args(&args);
@@ -57,14 +57,16 @@ impl Draft<'_> {
 
     /// The largest quantity that a player could perform now, which may be 0.
     pub fn max_quantity(&self, request: &Perform) -> i64 {
-        let mut request = self.economy.present(request).into_owned();
+        // A least reward is for one quantity, and would refuse the smaller ones.
+        let mut request =
+            Perform { min_reward: None, ..self.economy.present(request).into_owned() };
         let most = self.economy.action(&request.action).map_or(0, |action| action.max_quantity);
         // Whatever refuses a quantity refuses every larger one, so halving finds the edge.
         let (mut passes, mut fails) = (0, most + 1);
         while fails - passes > 1 {
             request.quantity = passes + (fails - passes) / 2;
             let order = self.admit(&request, Caller::Player);
-            match order.and_then(|order| self.afford(&order, request.max_cost.as_ref(), &Unseen)) {
+            match order.and_then(|order| self.afford(&order, &request, &Unseen)) {
                 Ok(_) => passes = request.quantity,
                 Err(_) => fails = request.quantity,
             }
@@ -72,7 +74,10 @@ impl Draft<'_> {
         passes
     }
 
-    fn sure_reward(&self, order: &Order) -> Amounts {
+    /// The reward without dice, before `max` cuts any.
+    pub(super) fn sure_reward(&self, order: &Order) -> Amounts {
+        let args = self.args_before_commit(order);
+        let order = &order.with_args(&args);
         let (rounds, quantity) = order.action.rounds(order.quantity);
         let (round, mut reward) = (Order { quantity, ..*order }, Amounts::new());
         let mut later: Option<Draft> = None;

@@ -3,7 +3,12 @@
 
 use std::borrow::Cow;
 
-use super::{Draft, World, action::Order, loot::LootTable};
+use super::{
+    Draft, World,
+    action::{Order, Paid},
+    loot::LootTable,
+    quote::Valued,
+};
 use crate::{
     Cause, Formula, MAX_AMOUNT,
     action::{Formulas, MAX_ROLLS},
@@ -19,40 +24,54 @@ pub(super) type Read<'a> = Vec<(Cow<'a, str>, i64)>;
 pub(super) struct Gains<'a> {
     pub set: Read<'a>,
     pub reward: Read<'a>,
+    /// The stats of `reward` whose amount the dice or a hold's commit decide.
+    pub unfixed: Vec<String>,
     pub rolls: i64,
     pub loot: LootTable<'a>,
     pub free_ms: Read<'a>,
     pub start_ms: Read<'a>,
     pub count: Read<'a>,
-    /// False if a formula had no value and is left out. With dice that cannot refuse the action.
-    pub is_complete: bool,
+    /// Names a formula that had no value and is left out. With dice that cannot refuse the action.
+    pub complete: Valued<()>,
+}
+
+impl Gains<'_> {
+    pub fn is_fixed(&self, stat: &str) -> bool {
+        !self.unfixed.iter().any(|unfixed| unfixed == stat)
+    }
 }
 
 impl Draft<'_> {
     pub(super) fn gains<'a>(&self, order: &Order<'a>, dice: Dice) -> Gains<'a> {
         let (action, scope) = (order.action, self.scope_with(order.inputs));
-        let rolls = action.rolls.as_ref().map_or(Some(1), |rolls| scope.amount(rolls));
-        let mut is_complete = rolls.is_some();
-        let mut read = |formulas: &'a Formulas, value: &mut dyn FnMut(&Formula) -> Option<i64>| {
-            let mut read = Read::new();
-            for (name, formula) in formulas {
-                match value(formula) {
-                    Some(amount) => read.push((name.into(), amount)),
-                    None => is_complete = false,
+        let rolls = |rolls: &Formula| scope.amount(rolls).ok_or_else(|| rolls.named("rolls", ""));
+        let rolls = action.rolls.as_ref().map_or(Ok(1), rolls);
+        let mut complete = rolls.clone().map(drop);
+        let mut read =
+            |key, formulas: &'a Formulas, value: &mut dyn FnMut(&Formula) -> Option<i64>| {
+                let mut read = Read::new();
+                for (name, formula) in formulas {
+                    match value(formula) {
+                        Some(amount) => read.push((name.into(), amount)),
+                        None => complete = Err(formula.named(key, name)),
+                    }
                 }
-            }
-            read
-        };
+                read
+            };
         let of_stats = |read| self.by_stat(order, read);
+        let unfixed = action.reward.iter().filter(|(key, it)| !action.is_fixed_reward(key, it));
         Gains {
-            set: of_stats(read(&action.set, &mut |formula| scope.draw(formula, dice))),
-            reward: of_stats(read(&action.reward, &mut |formula| scope.draw(formula, dice))),
+            set: of_stats(read("set", &action.set, &mut |it| scope.draw(it, dice))),
+            reward: of_stats(read("reward", &action.reward, &mut |it| scope.draw(it, dice))),
+            unfixed: unfixed
+                .map(|(key, _)| order.inputs.stat(self.economy, key).into_owned())
+                .collect(),
             rolls: rolls.unwrap_or(0).min(MAX_ROLLS),
             loot: self.loot_table(order),
-            free_ms: of_stats(read(&action.free_ms, &mut |formula| scope.time_ms(formula))),
-            start_ms: read(&action.start_ms, &mut |formula| scope.time_ms(formula)),
-            count: read(&action.count, &mut |formula| scope.amount(formula)),
-            is_complete,
+            free_ms: of_stats(read("free", &action.free_ms, &mut |it| scope.time_ms(it))),
+            start_ms: read("start", &action.start_ms, &mut |it| scope.time_ms(it)),
+            count: read("count", &action.count, &mut |it| scope.amount(it)),
+            complete,
         }
     }
 
@@ -83,24 +102,43 @@ impl Draft<'_> {
     }
 
     pub(super) fn give_amounts(&mut self, order: &Order, gains: &Gains) {
-        self.set_and_credit(&gains.set, &gains.reward, Cause::Reward, order.quantity);
+        self.set_totals(&gains.set);
+        for (stat, each) in self.in_giving_order(&gains.reward) {
+            let ceiling = self.reward_ceiling(order, gains, stat);
+            self.credit_up_to(ceiling, stat, Cause::Reward, product(*each, order.quantity));
+        }
     }
 
-    /// Stats with a fixed `max` come first, so that a silo makes room for the grain it comes with.
-    pub(super) fn set_and_credit(&mut self, set: &Read, reward: &Read, cause: Cause, units: i64) {
-        let economy = self.economy;
-        let is_late = |stat: &str| economy.bound(stat).is_some_and(|(max, _)| max.is_written());
-        for late in [false, true] {
-            for (stat, total) in set.iter().filter(|(stat, _)| is_late(stat) == late) {
-                let fitting = self.max(stat).min(*total);
-                self.fix_total(stat, Cause::Set, fitting, total - fitting);
-            }
+    pub(super) fn set_totals(&mut self, set: &Read) {
+        for (stat, total) in self.in_giving_order(set) {
+            let fitting = (self.max(stat) - self.player.owed(stat)).clamp(0, *total);
+            self.fix_total(stat, Cause::Set, fitting, total - fitting);
         }
-        for late in [false, true] {
-            for (stat, each) in reward.iter().filter(|(stat, _)| is_late(stat) == late) {
-                self.credit(stat, cause, product(*each, units));
-            }
+    }
+
+    /// The stat's `max`, unless its reward was paid for earlier.
+    pub(super) fn reward_ceiling(&self, order: &Order, gains: &Gains, stat: &str) -> i64 {
+        let passes_max = match order.paid {
+            Paid::Now => false,
+            Paid::Elsewhere => self.overflow(stat).is_none() && gains.is_fixed(stat),
+            Paid::ByHold(promised) => promised.contains_key(stat),
+        };
+        if passes_max { MAX_AMOUNT } else { self.max(stat) }
+    }
+
+    /// A stat comes after those that its `max` reads, so that a silo makes room for its grain.
+    pub(super) fn in_giving_order<'r, 'a>(
+        &self,
+        read: &'r Read<'a>,
+    ) -> Vec<&'r (Cow<'a, str>, i64)> {
+        let place = |(stat, _): &(Cow<str>, i64)| self.economy.giving_order(stat);
+        let mut ordered: Vec<&(Cow<str>, i64)> = Vec::with_capacity(read.len());
+        // An insertion, since the standard sort would add kilobytes to what players download.
+        for amount in read {
+            let position = ordered.partition_point(|earlier| place(earlier) <= place(amount));
+            ordered.insert(position, amount);
         }
+        ordered
     }
 
     /// Refills come after rewards, so that a level-up refills to the new cap.

@@ -104,7 +104,9 @@ fn first_of(terms: &[Term], position: usize) -> usize {
 impl Draft<'_> {
     /// As [`Draft::check`], without the slow search for the end of the wait.
     pub fn obstacle(&self, request: &Perform, world: &dyn World) -> Option<Refusal> {
-        self.admit(request, Caller::Player).and_then(|order| self.afford(&order, None, world)).err()
+        self.admit(request, Caller::Player)
+            .and_then(|order| self.afford(&order, request, world))
+            .err()
     }
 
     /// What one unit costs, whether or not it could run. `None` if that has no value, or if time must
@@ -113,7 +115,7 @@ impl Draft<'_> {
         let order = self.priced_order(request)?;
         let mut waits = order.action.cooldown_ms.iter().chain(&order.action.ready_after_ms);
         let is_instant = waits.all(|wait| self.scope_with(order.inputs).time_ms(wait) == Some(0));
-        self.unit_price(&order).filter(|_| is_instant)
+        self.unit_price(&order).ok().filter(|_| is_instant)
     }
 
     /// What one unit would add to each stat, if the player had first spent what is in the way. Each
@@ -135,7 +137,7 @@ impl Draft<'_> {
                 order.with_args(&both)
             }
         };
-        let gains = Some(self.gains(&order, dice)).filter(|gains| gains.is_complete)?;
+        let gains = Some(self.gains(&order, dice)).filter(|gains| gains.complete.is_ok())?;
         let fitting = |stat: &str, amount: i64| amount.min(self.max(stat)) as f64;
         let mut payout = Vec::new();
         for (stat, total) in &gains.set {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::{Draft, action::Order, payout::product};
 use crate::{
-    Amounts, Args, Cause, Formula, Refusal, RefusalCode as Code, formula::number::is_true,
-    values::add_to,
+    Amounts, Args, Cause, Condition, Formula, Refusal, RefusalCode as Code,
+    formula::number::is_true, values::add_to,
 };
 
 #[derive(Default)]
@@ -28,14 +28,17 @@ impl Quote {
     }
 
     /// What a formula gave, or a stand-in with which the other checks can go on.
-    pub fn value<T: Default>(&mut self, value: Option<T>) -> T {
-        if value.is_none() {
+    pub fn value<T: Default>(&mut self, value: Valued<T>) -> T {
+        value.unwrap_or_else(|formula| {
             self.lacks_value = true;
-            self.note(Err(Code::NoValue.into()));
-        }
-        value.unwrap_or_default()
+            self.note(Err(Refusal { formula: Some(formula), ..Code::NoValue.into() }));
+            T::default()
+        })
     }
 }
+
+/// What formulas gave, or the name of one that has no value.
+pub(super) type Valued<T> = Result<T, String>;
 
 impl Draft<'_> {
     /// The commit's arguments are not known yet, so they count at their low ends as dice do.
@@ -101,24 +104,25 @@ impl Draft<'_> {
         let is_first = order.is_first && ran == 0;
         let applies = |least: &Formula| is_first || least.reads().next().is_some();
         for (stat, least) in action.requires.iter().filter(|(_, least)| applies(least)) {
-            let need = quote.value(scope.amount(least));
+            let need =
+                quote.value(scope.amount(least).ok_or_else(|| least.named("requires", stat)));
             quote.note(self.has_one(
                 &order.inputs.stat(self.economy, stat),
                 need,
                 Code::RequirementNotMet,
             ));
         }
-        for condition in &action.when {
-            match scope.number(&condition.formula) {
-                Some(number) if !is_true(number) => {
-                    let condition = condition.name.clone();
-                    quote.note(Err(Refusal { condition, ..Code::ConditionNotMet.into() }));
-                }
-                number => drop(quote.value(number)),
+        for Condition { name, formula } in &action.when {
+            let named = || formula.named("when", name.as_deref().unwrap_or_default());
+            if quote.value(scope.number(formula).map(|it| !is_true(it)).ok_or_else(named)) {
+                quote
+                    .note(Err(Refusal { condition: name.clone(), ..Code::ConditionNotMet.into() }));
             }
         }
         if let Some(limit) = &action.limit {
-            quote.value(scope.amount(&limit.times));
+            quote.value(
+                scope.amount(&limit.times).ok_or_else(|| limit.times.named("limit", "times")),
+            );
             let left = scope.uses_left(order);
             if let Some(left) = left.filter(|left| *left < action.rounds(order.quantity).1) {
                 quote.note(Err(Code::LimitReached.short(order.quantity, ran + left)));
@@ -128,28 +132,31 @@ impl Draft<'_> {
             quote.note(Err(Code::CoolingDown.into()));
         }
         if let Some(ready_after) = action.ready_after_ms.as_ref().filter(|_| is_first) {
-            quote.value(scope.time_ms(ready_after));
+            let named = || ready_after.named("hold", "ready_after");
+            quote.value(scope.time_ms(ready_after).ok_or_else(named));
         }
     }
 
     /// When the cooldown ends, as it reads now.
-    pub(super) fn cooled_at_ms(&self, order: &Order) -> Option<i64> {
-        let Some(cooldown) = &order.action.cooldown_ms else { return Some(0) };
-        let cooldown_ms = self.scope_with(order.inputs).time_ms(cooldown)?;
-        Some(self.player.uses.get(order.name).map_or(0, |last| last.last_ms + cooldown_ms))
+    pub(super) fn cooled_at_ms(&self, order: &Order) -> Valued<i64> {
+        let Some(cooldown) = &order.action.cooldown_ms else { return Ok(0) };
+        let cooldown_ms = self.scope_with(order.inputs).time_ms(cooldown);
+        let cooldown_ms = cooldown_ms.ok_or_else(|| cooldown.named("cooldown", ""))?;
+        Ok(self.player.uses.get(order.name).map_or(0, |last| last.last_ms + cooldown_ms))
     }
 
-    pub(super) fn unit_price(&self, order: &Order) -> Option<Amounts> {
+    pub(super) fn unit_price(&self, order: &Order) -> Valued<Amounts> {
         let mut price = Amounts::new();
         for (stat, cost) in &order.action.cost {
-            let amount = self.scope_with(order.inputs).cost(cost)?;
+            let amount = self.scope_with(order.inputs).cost(cost);
+            let amount = amount.ok_or_else(|| cost.named("cost", stat))?;
             let stat = order.inputs.stat(self.economy, stat);
             if amount > 0 && self.player.free_until_ms(&stat).is_none() {
                 // Two arguments may name one member, which is then paid twice.
                 add_to(&mut price, &stat, amount);
             }
         }
-        Some(price)
+        Ok(price)
     }
 
     pub(crate) fn has(&self, amounts: &Amounts, code: Code) -> Result<(), Refusal> {

@@ -23,7 +23,7 @@ impl Draft<'_> {
     fn rename_stat(&mut self, from: &str, to: &str) {
         let (held, total) = (self.player.held(from), self.player.total(from));
         // The new name may have a hidden balance of its own, and together they may be too much.
-        let moved = total.min(MAX_AMOUNT - self.player.total(to));
+        let moved = total.min(self.room_under(MAX_AMOUNT, to).max(0));
         let still_held = held.min(moved);
         // What is held passes through the spendable amount, so that the receipts still add up.
         self.change(from, Cause::Release, held);
@@ -48,7 +48,9 @@ impl Draft<'_> {
                 left -= *amount;
             }
             let payout = &mut hold.payout;
-            [&mut hold.held, &mut payout.reward, &mut payout.free_ms].into_iter().for_each(rekey);
+            [&mut hold.held, &mut hold.promised, &mut payout.reward, &mut payout.free_ms]
+                .into_iter()
+                .for_each(rekey);
             payout.loot.iter_mut().for_each(|(_, reward)| rekey(reward));
             payout
                 .refill
@@ -63,12 +65,15 @@ impl Draft<'_> {
         let Some(((family, from), (_, to))) = split_member(from).zip(split_member(to)) else {
             return;
         };
-        let economy = self.economy;
+        // An earlier version may be only an outline, which has no actions.
+        let (current, version) = (self.rules.current(), self.player.economy);
+        let counted_family = |name: &str| {
+            let action = current.actions.get(current.action_since(name, version))?;
+            action.args.get(action.limit.as_ref()?.each.as_ref()?)?.family.as_deref()
+        };
         self.move_uses(&|key| {
             let (name, _) = split_member(key).filter(|(_, member)| *member == from)?;
-            let action = economy.actions.get(name)?;
-            let each = action.args.get(action.limit.as_ref()?.each.as_ref()?)?;
-            (each.family.as_deref() == Some(family)).then(|| format!("{name}.{to}"))
+            counted_family(name).is_none_or(|of| of == family).then(|| format!("{name}.{to}"))
         });
     }
 

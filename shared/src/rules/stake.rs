@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{
     Draft, World,
-    action::{Order, times},
+    action::{Order, Paid, times},
     payout::{Read, product},
     quote::Quote,
     scope::Inputs,
@@ -30,6 +30,7 @@ impl<'e> Draft<'e> {
                 (Payout { quantity: order.quantity, ..Payout::default() }, Some(self.defer(order)))
             }
         };
+        let promised = self.promised(order, &held);
         self.count_uses(order);
         for (stat, amount) in &held {
             self.change(stat, Cause::Hold, -amount);
@@ -45,9 +46,23 @@ impl<'e> Draft<'e> {
             take: times(&action.take, order.quantity),
             payout,
             deferred,
+            promised,
+            broken: None,
         };
         (self.detail.hold, self.detail.expires_at_ms) = (Some(id), Some(hold.expires_at_ms));
         self.player.holds.push(Arc::new(hold));
+    }
+
+    /// The fixed rewards that must fit whole, or that pass `max`.
+    fn promised(&self, order: &Order, price: &Amounts) -> Amounts {
+        let gains = self.gains(order, &mut |_| Some(0));
+        let is_bought = self.is_bought(order.action, price);
+        let is_whole = |stat: &str| {
+            let is_paid = matches!(order.paid, Paid::Elsewhere) && self.overflow(stat).is_none();
+            gains.is_fixed(stat) && (is_paid || self.must_fit(order, &gains, stat, is_bought))
+        };
+        let whole = gains.reward.iter().filter(|(stat, each)| *each > 0 && is_whole(stat));
+        whole.map(|(stat, each)| (stat.to_string(), product(*each, order.quantity))).collect()
     }
 
     fn plain_payout(&self, order: &Order) -> Payout {
@@ -111,12 +126,17 @@ impl<'e> Draft<'e> {
     }
 
     pub(super) fn check_commit_args(&self, hold: &Hold, args: &Args) -> Result<(), Refusal> {
-        let written = hold.deferred.as_ref().map(|deferred| self.rules.version(deferred.economy));
-        match written.map(|written| written.zip(self.deferred_action(hold))) {
-            Some(Some((written, action))) => written.check_args(&action.commit_args, args),
-            Some(None) => Ok(()),
-            None => self.economy.check_args(&Default::default(), args),
-        }
+        let Some(deferred) = &hold.deferred else {
+            return self.economy.check_args(&Default::default(), args);
+        };
+        let written = self.rules.version(deferred.economy);
+        let Some((written, action)) = written.zip(self.deferred_action(hold)) else {
+            return Ok(());
+        };
+        written.check_args(&action.commit_args, args)?;
+        let mut all = args.clone();
+        all.extend(deferred.args.clone());
+        action.check_sets(&all)
     }
 
     /// Gives the payout of a hold that has just ended. Without a world it only rehearses that, and
@@ -141,7 +161,8 @@ impl<'e> Draft<'e> {
             }
         };
         let (rounds, quantity) = action.rounds(quantity);
-        let order = Order { name: &hold.action, action, inputs, quantity, is_first: false };
+        let paid = Paid::ByHold(&hold.promised);
+        let order = Order { name: &hold.action, action, inputs, quantity, is_first: false, paid };
         let mut quote = Quote::default();
         for _ in 0..rounds {
             if let Some(world) = &mut world {
@@ -150,7 +171,7 @@ impl<'e> Draft<'e> {
             } else {
                 let gains = self.gains(&order, &mut |_| Some(0));
                 self.give_amounts(&order, &gains);
-                quote.value(self.prizes(&order, &gains).filter(|_| gains.is_complete));
+                quote.value(gains.complete.clone().and(self.prizes(&order, &gains)));
                 self.give_after_loot(&order, &gains);
             }
         }

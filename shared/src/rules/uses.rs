@@ -1,6 +1,7 @@
 //! Counting uses of an action, for its limit and its cooldown.
 //!
 //! A limit with `each` counts under the action's name, a dot and the member's, as in `buy.potion`.
+//! Uses from before a version added or dropped `each` stay under their keys, and still count.
 
 use super::{Draft, action::Order, scope::Scope};
 use crate::{Args, Argument, Limit, Per, Use, family::split_member};
@@ -11,17 +12,26 @@ impl Draft<'_> {
             return;
         }
         let (scope, last_ms) = (self.scope_with(inputs), self.player.at_ms);
-        let mut times = action.limit.as_ref().map_or(0, |_| scope.uses(name) + quantity);
-        if let Some(limit) = &action.limit
-            && let Some(key) = member_key(name, limit, inputs.args)
-        {
+        let mut own = Use { last_ms, times: 0 };
+        if let Some(limit) = &action.limit {
+            own.times = scope.counted_under(name, limit);
+            let key = member_key(name, limit, inputs.args);
+            let of_member = key.map(|key| (scope.counted_under(&key, limit) + quantity, key));
             // Members from earlier periods would otherwise pile up in the player's state.
-            let mut uses = self.player.uses.clone();
-            uses.retain(|key, last| !is_for_member(key, name) || scope.counted(limit, last) > 0);
-            uses.insert(key, Use { last_ms, times });
-            (self.player.uses, times) = (uses, 0);
+            let is_over = |(key, last): &(&String, &Use)| {
+                is_for_member(key, name) && scope.counted(limit, last) == 0
+            };
+            let over: Vec<_> =
+                self.player.uses.iter().filter(is_over).map(|it| it.0.clone()).collect();
+            for key in over {
+                self.player.uses.remove(&key);
+            }
+            match of_member {
+                Some((times, key)) => drop(self.player.uses.insert(key, Use { last_ms, times })),
+                None => own.times += quantity,
+            }
         }
-        self.player.uses.insert(name.into(), Use { last_ms, times });
+        self.player.uses.insert(name.into(), own);
     }
 
     /// Forgets an action's cooldown and the uses of its limit.
@@ -38,14 +48,18 @@ impl Scope<'_> {
     pub fn uses(&self, action: &str) -> i64 {
         let limit = self.economy.actions.get(action).and_then(|action| action.limit.as_ref());
         let Some(limit) = limit else { return 0 };
-        let counted = |last: &Use| self.counted(limit, last);
+        let unnamed = self.counted_under(action, limit);
         match member_key(action, limit, self.inputs.args) {
-            None if limit.each.is_some() => {
+            Some(key) => unnamed + self.counted_under(&key, limit),
+            None => {
                 let uses = self.player.uses.iter().filter(|(key, _)| is_for_member(key, action));
-                uses.map(|(_, last)| counted(last)).fold(0, i64::saturating_add)
+                uses.map(|(_, last)| self.counted(limit, last)).fold(unnamed, i64::saturating_add)
             }
-            key => self.player.uses.get(key.as_deref().unwrap_or(action)).map_or(0, counted),
         }
+    }
+
+    fn counted_under(&self, key: &str, limit: &Limit) -> i64 {
+        self.player.uses.get(key).map_or(0, |last| self.counted(limit, last))
     }
 
     /// `None` without a limit, or if its number has no value.

@@ -4,7 +4,7 @@
 
 use super::{Draft, action::Order};
 use crate::{
-    Formula, Per, Period, Refusal, RefusalCode as Code,
+    Formula, Per, Period, Refusal, RefusalCode as Code, Stat,
     family::split_member,
     formula::{MAX_COMMAND_STEPS, Source},
     values::NEVER,
@@ -27,7 +27,10 @@ impl Draft<'_> {
         let (mut later, mut refusal): (Option<Draft>, _) = (None, refusal.clone());
         for _ in 0..tries {
             let draft = later.as_ref().unwrap_or(self);
-            let due_ms = draft.player.due_ms().unwrap_or(NEVER);
+            let player = &draft.player;
+            let gain_ms = player.gains.first().map_or(NEVER, |gain| gain.at_ms);
+            let due_ms = player.due_ms().unwrap_or(NEVER).min(gain_ms);
+            let due_ms = due_ms.min(draft.economy.next_break_ms(player));
             let next_ms = draft.stands_until_ms(order, &refusal)?.min(due_ms);
             if next_ms >= NEVER || next_ms <= draft.player.at_ms {
                 return None;
@@ -41,7 +44,7 @@ impl Draft<'_> {
         None
     }
 
-    /// An instant before which the refusal is certain to stand, unless a hold times out.
+    /// An instant before which the refusal is certain to stand, unless a hold ends or a gain joins.
     fn stands_until_ms(&self, order: &Order, refusal: &Refusal) -> Option<i64> {
         let (action, stat) = (order.action, refusal.stat.as_deref().unwrap_or_default());
         let gained_ms = || self.gained_at_ms(stat, refusal.short?);
@@ -60,10 +63,13 @@ impl Draft<'_> {
                     Some(&limit.times),
                 )
             }
-            Code::CoolingDown => (self.cooled_at_ms(order)?, action.cooldown_ms.as_ref()),
+            Code::CoolingDown => (self.cooled_at_ms(order).ok()?, action.cooldown_ms.as_ref()),
+            Code::PriceChanged if refusal.of_reward => return self.all_steady_until_ms(order),
             Code::PriceChanged => (NEVER, action.cost.get(stat)),
             Code::Insufficient => (gained_ms()?, action.cost.get(stat)),
-            Code::NoValue | Code::OverMax => return self.all_steady_until_ms(order),
+            Code::NoValue | Code::NoReward | Code::OverMax => {
+                return self.all_steady_until_ms(order);
+            }
             _ => return Some(NEVER),
         };
         // A later unit's obstacle follows from all that the earlier ones did, and a member's may
@@ -100,7 +106,7 @@ impl Draft<'_> {
                 return None;
             }
             formulas.extend(&stat.cap);
-            until_ms = stat.reset.iter().map(|per| self.next_edge_ms(per)).fold(until_ms, i64::min);
+            until_ms = until_ms.min(self.next_reset_ms(stat));
         }
         let free_ms = action.cost.keys().filter_map(|stat| self.player.free_until_ms(stat));
         until_ms = free_ms.fold(until_ms, i64::min);
@@ -127,8 +133,7 @@ impl Draft<'_> {
                 if stat.regen.is_some() || stat.rate.is_some() {
                     return None;
                 }
-                let reset_ms = stat.reset.as_ref().map_or(NEVER, |per| self.next_edge_ms(per));
-                stat.refill.map_or(NEVER, start_ms).min(reset_ms)
+                stat.refill.map_or(NEVER, start_ms).min(self.next_reset_ms(stat))
             }
             Source::Value | Source::Argument | Source::Number | Source::Total | Source::Kinds => {
                 NEVER
@@ -141,6 +146,10 @@ impl Draft<'_> {
             Source::Month => start_ms(Period::Month),
             Source::Age => return None,
         })
+    }
+
+    fn next_reset_ms(&self, stat: &Stat) -> i64 {
+        stat.reset.as_ref().map_or(NEVER, |per| self.economy.next_reset_ms(per, self.player.at_ms))
     }
 
     /// When a period next starts, or a window next opens or closes.

@@ -121,7 +121,7 @@ fn a_cooldown_is_read_at_each_check_against_the_last_use() {
 }
 
 #[test]
-fn a_reversal_shortens_a_timer_leaves_a_set_and_undoes_a_stop_only_without_a_refund() {
+fn a_reversal_shortens_a_timer_takes_back_a_set_and_undoes_a_stop_only_without_a_refund() {
     let mut table = Table::new(
         r#"stats = { gems = { initial = 10 }, mark = {} }
         timers.feast = {}
@@ -131,7 +131,7 @@ fn a_reversal_shortens_a_timer_leaves_a_set_and_undoes_a_stop_only_without_a_ref
     let (first, _) = (table.act("feast"), table.act("feast"));
     table.send(Op::Reverse(Reverse { receipt: first.id, ..Reverse::default() }));
     assert_eq!(table.state(0).timers, Amounts::from([("feast".into(), table.now_ms + 4 * HOUR)]));
-    assert_eq!(table.amounts(["gems", "mark"]), [9, 7]);
+    assert_eq!(table.amounts(["gems", "mark"]), [9, 0]);
 
     let reverse = Reverse { receipt: table.act("hurry").id, ..Reverse::default() };
     let refusal = table.send(Op::Reverse(reverse.clone())).detail.refusal.clone().unwrap();

@@ -1,17 +1,11 @@
 //! Families: members as arguments, in loot, in limits, in holds and under new names.
 
 use serde_json::{Value, json};
-use statledger_shared::{Adjust, Argument, Op, Perform, RefusalCode as Code, Reverse, file};
+use statledger_shared::{Adjust, Argument, End, EndHold, Op, RefusalCode as Code, Reverse, file};
 
-use crate::table::{DAY, Table, commit, perform};
+use crate::table::{DAY, Table, commit, perform, with};
 
 const COLLECTOR: &str = include_str!("../../../examples/collector.toml");
-
-fn with(action: &str, quantity: i64, members: &[(&str, &str)]) -> Op {
-    let args =
-        members.iter().map(|(name, member)| ((*name).into(), Argument::Text((*member).into())));
-    Op::Perform(Perform { args: args.collect(), ..Perform::new(action, quantity) })
-}
 
 fn shown(table: &Table) -> Value {
     json!(table.view().families)
@@ -103,6 +97,72 @@ fn a_limit_with_each_counts_for_each_member_and_forgets_earlier_periods() {
     table.now_ms += DAY;
     table.applies(buy("9mm"));
     assert_eq!(table.state(0).uses.keys().collect::<Vec<_>>(), ["buy", "buy.9mm"]);
+}
+
+#[test]
+fn adding_or_dropping_each_gives_no_more_uses_in_the_running_period() {
+    let each = SHOP.replace("times = 1", "times = 3");
+    let (whole, buy) = (each.replace(r#", each = "it""#, ""), |it| with("buy", 1, &[("it", it)]));
+    let mut table = Table::new(&whole);
+    table.applies(buy("elixir"));
+    table.applies(buy("elixir"));
+    table.publish(&each);
+    table.applies(buy("elixir"));
+    table.refuses(buy("elixir"), Code::LimitReached);
+    table.publish(&whole);
+    table.refuses(buy("9mm"), Code::LimitReached);
+    table.publish(&each);
+    table.refuses(buy("elixir"), Code::LimitReached);
+    table.now_ms += DAY;
+    (0..3).for_each(|_| drop(table.applies(buy("elixir"))));
+}
+
+#[test]
+fn a_renamed_members_uses_are_kept_where_the_earlier_version_is_only_an_outline() {
+    let mut table = Table::new(SHOP);
+    table.applies(with("buy", 1, &[("it", "elixir")]));
+    let renamed = SHOP.replace("elixir = {}", "potion = { was = \"elixir\" }");
+    table.publish(&renamed.replace("actions.buy = {", "actions.get = { was = \"buy\","));
+    std::sync::Arc::make_mut(&mut table.economies[0]).actions.clear();
+    table.refuses(with("get", 1, &[("it", "potion")]), Code::LimitReached);
+}
+
+#[test]
+fn arguments_cannot_make_two_keys_of_a_set_name_one_member() {
+    let swap = r#"set = { "item.$a" = "item.$b", "item.$b" = "item.$a" }"#;
+    let both = r#"args = { a = "item", b = "item" }"#;
+    let mut table = Table::new(&format!(
+        r#"families.item.members = {{ x = {{}}, y = {{}} }}
+        actions.swap = {{ {both}, {swap} }}
+        actions.lucky = {{ {both}, loot = [{{ weight = 1, {swap} }}] }}
+        actions.named = {{ {both}, set = {{ "item.$a" = 1, "item.x" = 1 }} }}
+        actions.later = {{ args.a = "item", hold = {{ timeout = "1h", args.b = "item" }}, {swap} }}"#
+    ));
+    give(&mut table, "item.x", 5);
+    for action in ["swap", "lucky", "named"] {
+        table.refuses(with(action, 1, &[("a", "x"), ("b", "x")]), Code::BadArgument);
+    }
+    let hold = table.applies(with("later", 1, &[("a", "x")])).id;
+    let end = |member: &str| {
+        let args = [("b".into(), Argument::Text(member.into()))].into();
+        Op::EndHold(EndHold { args, ..EndHold::new(hold, End::Commit) })
+    };
+    assert_eq!(table.refuses(end("x"), Code::BadArgument).argument.unwrap(), "b");
+    table.applies(end("y"));
+    assert_eq!(table.amounts(["item.x", "item.y"]), [0, 5]);
+}
+
+#[test]
+fn a_member_without_the_number_that_a_weight_reads_cannot_be_won() {
+    let source = r#"families.item.members = { x = { rarity = 2 }, y = {} }
+        actions.open.rolls = 20
+        actions.open.loot = [{ each.it = "item", weight = "$it.rarity", reward."item.$it" = 1 }]"#;
+    let mut table = Table::new(source);
+    table.act("open");
+    assert_eq!(table.amounts(["item.x", "item.y"]), [20, 0]);
+    table.publish(&source.replace("$it.rarity", "$it.rarity / 0"));
+    let refusal = table.refuses(perform("open", 1), Code::NoValue);
+    assert_eq!(refusal.formula.unwrap(), r#"loot.weight = "$it.rarity / 0""#);
 }
 
 #[test]

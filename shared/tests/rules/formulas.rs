@@ -28,8 +28,23 @@ fn arithmetic_gives_what_a_spreadsheet_does() {
         ("0.1 + 0.2 == 0.3", "1"),
         ("0.1 + 0.2 > 0.3", "0"),
         ("0.1 + 0.2", "0.3"),
-        ("ceil(1.0000000001)", "1"),
-        ("ceil(1.00000001)", "2"),
+        ("ceil(1.000000000001)", "1"),
+        ("ceil(1.0000000001)", "2"),
+        ("ceil(1000000 * (1 - 0.95))", "50000"),
+        ("999999999500 / 1e12 >= 1", "0"),
+        ("floor(200000000000001 / 2)", "100000000000000"),
+        ("200000000000001 / 2", "100000000000000.5"),
+        ("floor(9007199254740991 / 2)", "4503599627370495"),
+        ("round(1e13 + 0.4)", "10000000000000"),
+        ("1e15 + 1 > 1e15", "1"),
+        ("(1e15 + 1) % 1e14", "1"),
+        ("1000000.3 % 0.1", "0"),
+        ("floor(log(999999999, 10))", "8"),
+        ("floor(log(1e15 - 1, 10)) + ceil(log(1e15 + 1, 10))", "30"),
+        ("log(2 ^ 53 - 1, 2) < 53 and log(243, 3) == 5", "1"),
+        ("log(0.001, 10) + log(8, 0.5) + log(1, 7)", "-6"),
+        ("ln(exp(3)) + exp(0) + floor(1000 * exp(1))", "2722"),
+        ("ln(0)", "none"),
         ("9007199254740990 + 1", "9007199254740991"),
         ("round(2.5) - round(-2.5) + round(1.005 * 1000 / 10)", "107"),
         ("2 ^ 3 ^ 2", "512"),
@@ -72,9 +87,31 @@ fn a_cost_rounds_up_and_other_amounts_down_for_each_unit() {
     table.applies(perform("x", 10));
     assert_eq!(table.amounts(["a", "b", "c"]), [980, 10, 0]);
     table.refuses(perform("dear", 1), RefusalCode::Insufficient);
-    table.refuses(perform("odd", 1), RefusalCode::NoValue);
+    let refusal = table.refuses(perform("odd", 1), RefusalCode::NoValue);
+    assert!(refusal.to_string().starts_with(r#"cost.a = "1 / (b - 10)" has no value"#));
     table.act("rich");
     assert_eq!(table.amounts(["c"]), [MAX_AMOUNT]);
+}
+
+#[test]
+fn a_no_value_refusal_names_its_formula() {
+    for (keys, named) in [
+        (r#"requires.a = "1 / a""#, "requires.a"),
+        (r#"when = "1 / a""#, "when"),
+        (r#"when.ready = "1 / a""#, "when.ready"),
+        (r#"limit = { times = "1 / a", per = "day" }"#, "limit.times"),
+        (r#"cooldown = "1 / a""#, "cooldown"),
+        (r#"hold = { timeout = "1h", ready_after = "1 / a" }"#, "hold.ready_after"),
+        (r#"set.b = "1 / a""#, "set.b"),
+        (r#"reward.a = "1 / a""#, "reward.a"),
+        (r#"free.a = "1 / a""#, "free.a"),
+        (r#"loot = [{ weight = 1, reward.b = "1 / a" }]"#, "loot.reward.b"),
+    ] {
+        let mut table =
+            Table::new(&format!("stats = {{ a = {{}}, b = {{}} }}\n[actions.x]\n{keys}"));
+        let refusal = table.refuses(perform("x", 1), RefusalCode::NoValue);
+        assert_eq!(refusal.formula.unwrap(), format!("{named} = \"1 / a\""));
+    }
 }
 
 #[test]

@@ -74,6 +74,7 @@ fn formula(has_args: bool) -> impl Strategy<Value = String> {
     let any = quoted(&[
         "kinds(gem)",
         "1.3 ^ level",
+        "ln(1 + level) / 2",
         "a / 2",
         "b % 3",
         "left(t) / 1h",
@@ -130,9 +131,10 @@ fn stat(name: &str) -> BoxedStrategy<String> {
     let keys = vec![
         key("initial", 0.8, (0..12_i64).prop_map(|n| n.to_string())),
         scaled(0).prop_map(|cap| format!("cap = {cap}\n")).boxed(),
-        key("max", 0.3, one_of(&["12", "30", "\"8 * boost\""])),
+        key("max", 0.3, one_of(&["12", "30", "\"8 * boost\"", "\"9 + total(gem)\""])),
+        key("overflow", 0.15, quoted(&["cut", "refuse"])),
         prop_oneof![key("regen", 0.8, regen), key("rate", 0.8, rate)].boxed(),
-        key("reset", 0.2, quoted(&["day", "month", "evening", "fair"])),
+        key("reset", 0.2, quoted(&["day", "month", "evening", "fair", "league"])),
         key("refill", 0.3, one_of(&["\"day\"", "\"week\""])),
     ];
     table(format!("stats.{name}"), keys)
@@ -143,7 +145,12 @@ fn action(name: &str) -> BoxedStrategy<String> {
 }
 
 fn hold() -> impl Strategy<Value = String> {
-    let more = one_of(&["", "", ", ready_after = \"3s\"", ", args = { score = { max = 4 } }"]);
+    let more = one_of(&[
+        "",
+        ", settled_by = \"server\"",
+        ", ready_after = \"3s\"",
+        ", args = { score = { max = 4 } }",
+    ]);
     (duration(), one_of(&["release", "forfeit"]), any::<bool>(), more).prop_map(
         |(timeout, end, refund, more)| {
             format!("{{ timeout = {timeout}, on_timeout = \"{end}\", refund = {refund}{more} }}")
@@ -166,7 +173,7 @@ fn action_with(name: &str, has_args: bool) -> BoxedStrategy<String> {
         Just(args.to_owned()).boxed(),
         key("cost", 0.8, by_stat(has_args, formula(has_args))),
         key("reward", 0.7, by_stat(has_args, prize(has_args))),
-        key("set", 0.15, by_stat(has_args, quoted(&["2", "level + 1", "random(0, 4)"]))),
+        key("set", 0.25, by_stat(has_args, quoted(&["0", "2", "level + 1", "random(0, 4)"]))),
         key(
             "when",
             0.25,
@@ -225,14 +232,16 @@ pub fn economy() -> impl Strategy<Value = String> {
     let tables: Vec<_> = [stat("a"), stat("b")].into_iter().chain(ACTIONS.map(action)).collect();
     // With many stats, a player's unused ones are put to rest.
     let idle_stats = select(vec![0, 0, 0, 40]);
-    (one_of(&["00:00", "01:30"]), one_of(&["2h", "11h"]), idle_stats, tables).prop_map(
-        |(day_starts, long, idle_stats, tables)| {
+    let (evening, gems) = (one_of(&["2h", "11h", "1d"]), one_of(&["6", "\"2 + 2 * level\""]));
+    (one_of(&["00:00", "01:30"]), evening, gems, idle_stats, tables).prop_map(
+        |(day_starts, long, gems, idle_stats, tables)| {
             let idle: String = (0..idle_stats).map(|n| format!("[stats.idle{n}]\n")).collect();
             let base = format!(
                 "values.boost = \"1 + during(t) + 0.5 * during(fair)\"\ntimers.t = {{}}\n\
              windows.fair.days = [\"saturday\", \"sunday\"]\n\
              windows.evening = {{ at = \"18:00\", for = \"{long}\" }}\n\
-             families.gem = {{ max = 6, members = {{ red.worth = 1, blue.worth = 3 }} }}\n\
+             windows.league = {{ days = [\"monday\"], for = \"7d\" }}\n\
+             families.gem = {{ max = {gems}, members = {{ red.worth = 1, blue.worth = 3 }} }}\n\
              {idle}[stats.level]\ninitial = 1\n[pools.stock]\ninitial = 5\n[counters.total]\n"
             );
             let tables = tables.iter().fold(base, |source, table| {

@@ -1,8 +1,8 @@
 //! Holds whose payout has formulas.
 
-use statledger_shared::RefusalCode as Code;
+use statledger_shared::{End, EndHold, Kind, Op, RefusalCode as Code};
 
-use crate::table::{DAY, SECOND, Table, commit, perform};
+use crate::table::{DAY, HOUR, SECOND, START_MS, Table, commit, perform};
 
 const RAID: &str = r#"stats = { gold = { initial = 50 }, level = { initial = 1 }, best = {} }
     values.bonus = "2 * level"
@@ -59,20 +59,76 @@ fn what_admits_a_hold_cannot_be_used_twice_before_its_commit_changes_it() {
     }
 }
 
+const PARK: &str = r#"stats = { gold = { initial = 50 }, points = { initial = 5, reset = "day" }, huts = {} }
+    pools.stock.initial = 5
+    actions.earn = { reward = { points = 45 } }
+    actions.park = { cost = { gold = 20, points = 20 }, take.stock = 1, reward.huts = 1, hold.timeout = "9d" }
+    actions.prestige = { set = { gold = 25 } }"#;
+
 #[test]
-fn nothing_can_be_parked_in_a_hold_across_a_set_or_a_reset() {
-    let mut table = Table::new(
-        r#"stats = { gold = { initial = 50 }, points = { initial = 5, reset = "day" } }
-        actions.earn = { reward = { points = 45 } }
-        actions.park = { cost = { gold = 20, points = 20 }, hold = { timeout = "9d" } }
-        actions.prestige = { set = { gold = 25 } }"#,
-    );
-    for action in ["earn", "park", "park", "prestige"] {
-        table.act(action);
+fn a_hold_that_loses_any_of_its_cost_to_a_set_ends_there() {
+    for (by_player, kind, left) in [(true, Kind::Forfeit, [0, 10]), (false, Kind::Release, [5, 30])]
+    {
+        let mut table = Table::new(PARK);
+        table.act("earn");
+        let (first, second) = (table.act("park"), table.act("park"));
+        let send = if by_player { Table::play } else { Table::send };
+        send(&mut table, perform("prestige", 1));
+        let end = table.receipts.last().unwrap();
+        assert_eq!((end.kind, end.detail.hold), (kind, Some(second.id)));
+        assert_eq!((table.amounts(["gold", "points"]), table.pools["stock"]), (left, 4));
+        table.refuses(commit(&second, &[]), Code::UnknownHold);
+        table.applies(commit(&first, &[]));
     }
+}
+
+#[test]
+fn a_hold_that_loses_any_of_its_cost_to_a_reset_is_released_at_that_instant() {
+    let mut table = Table::new(PARK);
+    table.act("earn");
+    let hold = table.act("park");
     table.now_ms += DAY;
-    let state = table.state(0);
-    assert_eq!([state.held("gold"), state.held("points"), state.amount("gold")], [25, 5, 0]);
-    table.now_ms += 9 * DAY;
-    assert_eq!(table.amounts(["gold", "points"]), [25, 5]);
+    assert_eq!((table.view().holds.len(), table.amounts(["gold", "points"])), (0, [50, 5]));
+    table.refuses(commit(&hold, &[]), Code::UnknownHold);
+    let end = &table.receipts[table.receipts.len() - 2];
+    assert_eq!((end.kind, end.at_ms), (Kind::Release, START_MS + 12 * HOUR));
+    assert_eq!((table.amounts(["huts"]), table.pools["stock"]), ([0], 5));
+}
+
+#[test]
+fn a_player_can_only_forfeit_a_hold_that_the_server_settles() {
+    let mut table = Table::new(
+        r#"stats.gold.initial = 10
+        actions.duel = { cost.gold = 5, hold = { timeout = "1h", settled_by = "server" } }"#,
+    );
+    let [first, second] = [(); 2].map(|()| table.act("duel").id);
+    let end = |hold, end| Op::EndHold(EndHold::new(hold, end));
+    table.refuses(end(first, End::Release), Code::NotAllowed);
+    table.applies(end(first, End::Forfeit));
+    table.send(end(second, End::Release));
+    assert_eq!(table.amounts(["gold"]), [5]);
+}
+
+#[test]
+fn a_hold_whose_price_reads_what_is_not_known_at_its_start_takes_no_quantity() {
+    let (hold, loot) = (r#"hold.timeout = "1h""#, "loot = [{ weight = 1, reward.mines = 1 }]");
+    let price = r#"cost.gold = "10 * 2 ^ mines""#;
+    for (keys, is_single) in [
+        (format!("{price}\n{loot}"), true),
+        (format!("when = \"mines < 3\"\n{loot}"), true),
+        (format!("{price}\nreward.mines = \"random(0, 1)\""), true),
+        (format!("{price}\nreward.mines = \"$won\"\nhold.args.won.max = 1"), true),
+        (format!("{price}\nreward.mines = 1"), false),
+        (format!("cost.gold = 10\n{loot}"), false),
+    ] {
+        let mut table = Table::new(&format!(
+            "stats = {{ gold.initial = 20000, mines = {{}} }}\n[actions.dig]\nmax_quantity = 10\n{hold}\n{keys}"
+        ));
+        let refusal = table.play(perform("dig", 10)).detail.refusal.clone();
+        assert_eq!(
+            refusal.map(|it| it.code),
+            is_single.then_some(Code::QuantityTooLarge),
+            "{keys}"
+        );
+    }
 }

@@ -10,5 +10,7 @@ mod mistakes;
 mod offers;
 mod offline;
 mod properties;
+mod reversals;
+mod room;
 mod table;
 mod time;

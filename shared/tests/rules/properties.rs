@@ -1,18 +1,18 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use statledger_shared::{
     Actor, Adjust, Amounts, Balance, Caller, Cause, Command, Formula, Kind, MAX_AMOUNT, Op,
-    Outcome, Player, Reverse, Transfer, Unseen,
+    Outcome, Overflow, Player, Receipt, Reverse, Transfer, Unseen,
 };
 
 use crate::{
     generate::{ACTIONS, STATS, Step, economy, steps, wait_ms},
-    table::{DAY, Table, perform, player},
+    table::{DAY, Table, perform, player, reverse},
 };
 
 /// Plays the steps. A repeat must get the first answer and write nothing.
-fn play(source: &str, steps: Vec<Step>) -> Table {
+pub fn play(source: &str, steps: Vec<Step>) -> Table {
     let mut table = Table::new(source);
     let mut sent: Vec<(usize, Command)> = Vec::new();
     for step in steps {
@@ -145,6 +145,47 @@ proptest! {
     }
 
     #[test]
+    fn what_is_bought_is_never_cut_and_no_hold_pays_for_less_than_its_cost(source in economy(), steps in steps()) {
+        let table = play(&source, steps);
+        let applied = || table.receipts.iter().filter(|receipt| receipt.outcome == Outcome::Applied);
+        let paid = |receipt: &Receipt, cause| -> Amounts {
+            let mut paid = Amounts::new();
+            for change in receipt.changes[receipt.detail.accrued..].iter().filter(|it| it.cause == cause) {
+                *paid.entry(change.stat.clone()).or_default() -= change.delta;
+            }
+            paid
+        };
+        for start in applied().filter(|receipt| receipt.kind == Kind::Action) {
+            let economy = &table.economies[start.economy as usize - 1];
+            let action = &economy.actions[start.detail.action.as_ref().unwrap()];
+            let is_commit = |end: &&Arc<Receipt>| end.kind == Kind::Commit && end.detail.hold == Some(start.id);
+            let end = applied().find(is_commit);
+            if let Some(end) = end.filter(|_| !action.hold.unwrap().refund) {
+                prop_assert_eq!(&end.detail.spent, &paid(start, Cause::Hold));
+            }
+            let price = paid(start, if action.hold.is_some() { Cause::Hold } else { Cause::Cost });
+            let is_bought = !action.take.is_empty() || price.keys().any(|stat| economy.is_currency(stat));
+            let is_fixed = !format!("{action:?}").contains("Random") && action.commit_args.is_empty();
+            for change in end.unwrap_or(start).changes.iter().filter(|it| it.cause == Cause::Reward) {
+                let may_cut = economy.bound(&change.stat).is_some_and(|(_, overflow)| overflow == Some(Overflow::Cut));
+                prop_assert!(change.lost == 0 || may_cut || !(is_bought && is_fixed), "{:?}", start);
+            }
+        }
+    }
+
+    #[test]
+    fn a_reversal_at_once_restores_every_total(source in economy(), steps in steps()) {
+        let table = play(&source, steps);
+        for action in ACTIONS {
+            let mut table = table.clone();
+            let totals = |table: &Table| STATS.map(|stat| table.state(0).total(stat));
+            let (before, receipt) = (totals(&table), table.send(Op::Perform(table.request(action, 1, 6))));
+            let is_undone = table.send(reverse(&receipt, false)).outcome == Outcome::Applied;
+            prop_assert!(!is_undone || totals(&table) == before, "{:?}", receipt);
+        }
+    }
+
+    #[test]
     fn no_refusal_depends_on_a_roll(source in economy(), steps in steps()) {
         let table = play(&source, steps);
         for (action, quantity) in ACTIONS.into_iter().flat_map(|action| [(action, 1), (action, 3)]) {
@@ -191,8 +232,8 @@ pub fn receipts_explain_everything(table: &Table) {
             let (detail, economy) =
                 (&receipt.detail, &table.economies[receipt.economy as usize - 1]);
             assert_eq!(receipt.seq, seq + 1);
-            assert!(receipt.at_ms >= last_ms);
-            (seq, last_ms) = (receipt.seq, receipt.at_ms);
+            assert!(receipt.arrival_ms() >= last_ms);
+            (seq, last_ms) = (receipt.seq, receipt.arrival_ms());
             if receipt.outcome == Outcome::Refused {
                 assert_eq!(detail.accrued, receipt.changes.len(), "a refusal changed something");
                 assert!(
@@ -221,7 +262,11 @@ pub fn receipts_explain_everything(table: &Table) {
                             Some(Formula::Fixed(max)) => *max,
                             _ => MAX_AMOUNT,
                         };
-                        assert!(*amount + *held <= max, "{receipt:?} passed max");
+                        // A commit gives what it promised under an earlier `max`, and a balance
+                        // that leaves out what time did may leave out a loss.
+                        let may_pass = receipt.kind == Kind::Commit && receipt.economy > 1
+                            || detail.accrued_until_ms.is_some();
+                        assert!(may_pass || *amount + *held <= max, "{receipt:?} passed max");
                     }
                     _ => {}
                 }
@@ -232,7 +277,7 @@ pub fn receipts_explain_everything(table: &Table) {
         let state = table.stored(number);
         assert_eq!(state.version, seq);
         for stat in STATS {
-            assert_eq!(state.amount(stat), *amounts.get(stat).unwrap_or(&0));
+            assert_eq!(state.balance(stat), *amounts.get(stat).unwrap_or(&0));
             assert_eq!(state.held(stat), *held.get(stat).unwrap_or(&0));
         }
     }

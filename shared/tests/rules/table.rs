@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use statledger_shared::{
-    Actor, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player,
-    PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Rules,
+    Actor, Adjust, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player,
+    PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse, Rules,
     decide::{Account, Answer, Facts, ReceiptLookup, Rejection, Request, Secrets, Stock, decide},
     file,
 };
@@ -32,6 +32,26 @@ pub fn player(number: usize) -> PlayerId {
 
 pub fn perform(action: &str, quantity: i64) -> Op {
     Op::Perform(Perform::new(action, quantity))
+}
+
+/// An action whose arguments are members.
+pub fn with(action: &str, quantity: i64, members: &[(&str, &str)]) -> Op {
+    let args =
+        members.iter().map(|(name, member)| ((*name).into(), Argument::Text((*member).into())));
+    Op::Perform(Perform { args: args.collect(), ..Perform::new(action, quantity) })
+}
+
+pub fn add(amounts: &[(&str, i64)]) -> Op {
+    let add = amounts.iter().map(|(stat, amount)| ((*stat).into(), *amount)).collect();
+    Op::Adjust(Adjust { add, ..Adjust::default() })
+}
+
+pub fn reverse(receipt: &Receipt, partial: bool) -> Op {
+    Op::Reverse(Reverse { receipt: receipt.id, partial, ..Reverse::default() })
+}
+
+pub fn code(receipt: &Receipt) -> Option<RefusalCode> {
+    receipt.detail.refusal.as_ref().map(|refusal| refusal.code)
 }
 
 pub const SECOND: i64 = 1000;
@@ -86,6 +106,19 @@ impl Table {
     /// With the first player's own token.
     pub fn play(&mut self, op: Op) -> Arc<Receipt> {
         let command = Command { actor: Actor::Player, ..self.command(op) };
+        self.run(0, vec![command]).remove(0).unwrap().receipt
+    }
+
+    /// The same for a command that was made so long after the start.
+    pub fn play_at(&mut self, after_ms: i64, op: Op) -> Arc<Receipt> {
+        let made_at_ms = Some(START_MS + after_ms);
+        let command = Command { actor: Actor::Player, made_at_ms, ..self.command(op) };
+        self.run(0, vec![command]).remove(0).unwrap().receipt
+    }
+
+    /// With a key, and a claim of its own.
+    pub fn order(&mut self, op: Op) -> Arc<Receipt> {
+        let command = Command { claim: Some(self.ids.to_string()), ..self.command(op) };
         self.run(0, vec![command]).remove(0).unwrap().receipt
     }
 
@@ -161,7 +194,7 @@ impl Table {
     pub fn run(&mut self, number: usize, commands: Vec<Command>) -> Vec<Result<Answer, Rejection>> {
         let lapsed: Vec<_> = self.accounts.keys().cloned().collect();
         let stock = |remaining| Stock { remaining, lapsed: lapsed.iter().cloned().collect() };
-        let facts = Facts {
+        let mut facts = Facts {
             now_ms: self.now_ms,
             accounts: self.accounts.clone(),
             pools: self.pools.iter().map(|(name, left)| (name.clone(), stock(*left))).collect(),
@@ -169,12 +202,12 @@ impl Table {
             ..Facts::default()
         };
         let request = Request { create: true, ..Request::new(player(number), commands) };
-        let mut decision = decide(
-            facts,
-            [&request],
-            self.rules(),
-            Secrets { dice: [self.dice; 32], ..Secrets::default() },
-        );
+        let secrets = Secrets { dice: [self.dice; 32], ..Secrets::default() };
+        let mut decision = decide(facts.clone(), [&request], self.rules(), secrets);
+        if let Err(needs) = &decision.replies[0] {
+            facts.claims.extend(needs.claims.iter().map(|claim| (*claim, false)));
+            decision = decide(facts, [&request], self.rules(), secrets);
+        }
 
         for (name, change) in decision.effects.pools {
             *self.pools.get_mut(&name).unwrap() += change.remaining;

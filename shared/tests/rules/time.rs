@@ -68,7 +68,7 @@ fn openings(calendar: &str, window: &str) -> Vec<(i64, Option<i64>)> {
 }
 
 #[test]
-fn a_window_opens_on_game_days_in_local_time_and_openings_that_touch_are_one() {
+fn a_window_opens_on_game_days_in_local_time_and_openings_that_touch_are_one_unless_it_has_for() {
     let new_york = r#"timezone = "America/New_York""#;
     for (calendar, window, expected) in [
         (
@@ -88,7 +88,17 @@ fn a_window_opens_on_game_days_in_local_time_and_openings_that_touch_are_one() {
             &[(14, Some(16))],
         ),
         (new_york, "from = 2026-10-31T00:00:00, until = 2026-11-01T12:00:00Z", &[(16, Some(48))]),
-        ("", r#"days = ["thursday"], for = "8d", from = "2026-10-29 12:00""#, &[(-24, None)]),
+        (
+            "",
+            r#"days = ["thursday"], for = "8d", from = "2026-10-29 12:00""#,
+            &[(-24, Some(132)), (132, Some(300)), (300, Some(468))],
+        ),
+        (
+            new_york,
+            r#"days = ["monday"], for = "7d""#,
+            &[(-104, Some(65)), (65, Some(233)), (233, Some(401))],
+        ),
+        (new_york, r#"days = ["sunday"], for = "1d", until = 2026-11-03"#, &[(40, Some(65))]),
         ("", "until = 2026-01-01", &[]),
     ] {
         assert_eq!(openings(calendar, window), expected, "{window}");
@@ -123,7 +133,7 @@ fn a_limit_counts_in_the_present_opening_and_a_reset_comes_at_its_end() {
 }
 
 #[test]
-fn a_version_that_ends_a_window_early_resets_and_one_that_lengthens_it_keeps_the_uses() {
+fn a_version_that_lengthens_an_opening_keeps_the_uses_and_one_that_leaves_it_resets_at_its_end() {
     let mut table = Table::new(FAIR);
     table.now_ms += 2 * DAY;
     table.act("prize");
@@ -133,7 +143,52 @@ fn a_version_that_ends_a_window_early_resets_and_one_that_lengthens_it_keeps_the
     table.refuses(perform("prize", 1), Code::LimitReached);
     assert_eq!(table.amounts(["flakes"]), [6]);
     table.publish(FAIR);
+    table.now_ms += 12 * HOUR - 1;
+    assert_eq!(table.amounts(["flakes"]), [6]);
+    table.now_ms += 1;
     assert_eq!(table.amounts(["flakes"]), [1]);
+}
+
+#[test]
+fn a_season_that_is_moved_ends_at_its_old_end_or_at_the_next_opening() {
+    let source = |dates: &str| {
+        format!(
+            "windows.season = {{ {dates} }}\nstats.pass.reset = \"season\"\nactions.buy.reward.pass = 1"
+        )
+    };
+    let (running, later) = ("from = 2026-10-01, until = 2026-11-09", "from = 2026-12-01");
+    for (first, then, hours) in [
+        (running, &[later][..], 228),
+        (running, &[later, "from = 2027-01-01"], 228),
+        (running, &["from = 2026-11-01"], 36),
+        (running, &[later, "from = 2026-11-01"], 36),
+        (running, &["from = 2026-10-30T12:00:00"], 0),
+        (running, &[later, "from = 2026-10-01, until = 2026-11-10"], 252),
+        ("from = 2026-10-01", &["from = 2026-10-01, until = 2026-10-02"], 0),
+    ] {
+        let mut table = Table::new(&source(first));
+        table.act("buy");
+        then.iter().for_each(|dates| table.publish(&source(dates)));
+        table.now_ms += hours * HOUR - 1;
+        assert!(hours == 0 || table.amounts(["pass"]) == [1], "{then:?}");
+        table.now_ms += 1;
+        assert_eq!(table.amounts(["pass"]), [0], "{then:?}");
+    }
+}
+
+#[test]
+fn a_window_that_is_always_open_resets_its_stats_and_limits_at_each_start() {
+    let mut table = Table::new(
+        r#"windows.league = { days = ["monday"], for = "7d" }
+        stats.points.reset = "league"
+        actions.win = { reward.points = 1, limit = { times = 1, per = "league" } }"#,
+    );
+    for wait_ms in [60 * HOUR, 7 * DAY] {
+        table.act("win");
+        assert_eq!(table.wait_ms("win", Code::LimitReached), Some(wait_ms));
+        table.now_ms += wait_ms;
+        assert_eq!(table.amounts(["points"]), [0]);
+    }
 }
 
 #[test]

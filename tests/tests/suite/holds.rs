@@ -113,9 +113,9 @@ async fn a_player_ends_a_hold_only_as_its_terms_allow(setup: Setup) {
     let receipt = alice.by_key().end(&wager, "release").await.applied();
     assert_eq!(changes(&receipt, "lives"), ["release +1 = 4"]);
     alice.by_key().end(&ranked, "commit").await.applied();
-    for end in ["release", "forfeit"] {
-        alice.end(&alice.hold("ranked").await, end).await.applied();
-    }
+    let ranked = alice.hold("ranked").await;
+    alice.end(&ranked, "release").await.refused("not_allowed");
+    alice.end(&ranked, "forfeit").await.applied();
     assert_eq!(lives(&alice).await, (3, 0));
     game.audit().await;
 }

@@ -46,6 +46,7 @@ mod rewards;
 mod rising_ids;
 mod room;
 mod scaling;
+mod seasons;
 mod sync;
 mod timeouts;
 mod tokens;

@@ -110,14 +110,14 @@ async fn what_others_share_is_judged_on_arrival(setup: Setup) {
 }
 
 #[apply(on_one_setup!)]
-async fn a_second_device_a_grant_and_a_publish_close_the_past(setup: Setup) {
+async fn a_second_device_a_deduction_and_a_changed_action_close_the_past(setup: Setup) {
     let (game, alice) = start(setup).await;
     game.advance("1h").await;
     let queue = || [made("dig", 10), made("dig", 20)];
     assert_eq!(judged(&alice, queue()).await, ["applied at 10", "applied at 20"]);
     assert_eq!(judged(&alice, queue()).await, ["cooling_down at 20", "cooling_down at 20"]);
 
-    alice.add("gold", 1).await.applied();
+    alice.add("gold", -1).await.applied();
     game.advance("1h").await;
     let queue = [made("dig", 40), made("dig", 50), made("dig", 70)];
     assert_eq!(
@@ -130,6 +130,36 @@ async fn a_second_device_a_grant_and_a_publish_close_the_past(setup: Setup) {
     let receipt = alice.send(made("dig", 100)).await.applied();
     assert_has(&receipt, json!({"at_ms": START_MS + 2 * HOUR, "economy": 2}));
     game.audit().await;
+}
+
+#[apply(on_both_stores!)]
+async fn a_grant_a_refusal_and_an_unrelated_version_leave_the_past_open(setup: Setup) {
+    let (mut game, alice) = start(setup).await;
+    alice.act("quest").await.applied();
+    game.advance("50m").await;
+    let gift = alice.add("energy", 5).await.applied();
+    assert_eq!(changes(&gift, "energy"), ["adjustment +5 = 5"]);
+    alice.add("gold", -99).await.refused("insufficient");
+    for gold in [6, 7] {
+        game.publish(&ECONOMY.replace("gold = 5 }", &format!("gold = {gold} }}"))).await.ok();
+    }
+    game.advance("10m").await;
+    game.restart().await;
+    assert_eq!(alice.amount("energy").await, 15);
+    game.audit().await;
+
+    let expected: Vec<_> = (0..40).map(|at| format!("applied at {at}")).collect();
+    assert_eq!(judged(&alice, (0..40).map(|at| made("dig", at))).await, expected);
+    assert_eq!(judged(&alice, [made("quest", 45)]).await, ["applied at 45"]);
+    assert_eq!((alice.amount("gold").await, alice.amount("energy").await), (52, 10));
+    game.audit().await;
+
+    let timeline = game.admin.get("/v1/admin/players/alice/timeline/energy").await.ok();
+    let points = timeline["points"].as_array().unwrap();
+    assert!(points.is_sorted_by_key(|point| point["at_ms"].as_i64()));
+    assert!(points.iter().all(|point| point["unknown"] == false), "{points:?}");
+    let of_gift = points.iter().find(|point| point["receipt"]["seq"] == gift["seq"]).unwrap();
+    assert_has(of_gift, json!({"at_ms": START_MS + 50 * MINUTE, "amount": 10}));
 }
 
 #[apply(on_one_setup!)]

@@ -30,6 +30,7 @@ async fn the_shop_rule_refuses_only_when_no_effect_is_left() {
         [stats.hats]
         initial = 1
         max = 1
+        overflow = "cut"
         [stats.boots]
         [stats.lives]
         initial = 3

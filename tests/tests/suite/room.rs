@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 const SHOP: &str = r#"
     stats.gold = { initial = 999, max = 1000, overflow = "refuse" }
-    stats.herbs = { initial = 10, max = 20 }
+    stats.herbs = { initial = 10, max = 20, overflow = "cut" }
     stats.hats = { initial = 1, max = 1 }
     stats.keys = { initial = 5 }
     stats.swords = { initial = 1 }
@@ -64,4 +64,19 @@ async fn a_stat_that_refuses_overflow_takes_a_reward_whole_or_not_at_all_and_cut
     alice.act("build").await.applied();
     assert_eq!(alice.act("build").await.refused("over_max")["stat"], "huts");
     assert_eq!(alice.amount("beds").await, 4);
+}
+
+#[tokio::test]
+async fn by_default_a_sale_is_paid_whole_at_its_shown_price_and_an_order_passes_max() {
+    let game = Game::start(Setup::Sqlite, &SHOP.replace(r#", overflow = "refuse""#, "")).await;
+    let alice = game.player("alice").await;
+    alice.act("sell_sword").await.refused("over_max");
+    let sell = json!({"id": new_id(), "action": "sell_sword", "min_reward": {"gold": 301}});
+    let refusal = alice.send(sell).await.refused("price_changed");
+    assert_has(&refusal, json!({"stat": "gold", "need": 301, "have": 300, "of_reward": true}));
+
+    let order = json!({"id": new_id(), "action": "sell_sword", "claim": "order-1"});
+    let receipt = alice.by_key().send(order).await.applied();
+    assert_eq!(changes(&receipt, "gold"), ["reward +300 = 1299"]);
+    game.audit().await;
 }

@@ -11,10 +11,9 @@ async fn check(game: &Game, economy: &str) -> Value {
     call.body("application/toml", economy).await.ok()
 }
 
-/// The warnings about the rules themselves, without the one about the browser package.
 fn warnings(answer: &Value) -> Vec<&str> {
     let all = answer["warnings"].as_array().expect("a list of warnings");
-    all.iter().map(|text| text.as_str().unwrap()).filter(|text| !text.contains("0.1.0")).collect()
+    all.iter().map(|text| text.as_str().unwrap()).collect()
 }
 
 #[tokio::test]

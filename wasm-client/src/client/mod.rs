@@ -180,8 +180,9 @@ impl Client {
             };
             if let Op::Perform(perform) = &mut op {
                 self.check_network(perform)?;
-                if perform.max_cost.is_none() {
-                    perform.max_cost = draft.price(perform);
+                if let Some((price, reward)) = draft.shown_terms(perform) {
+                    perform.max_cost.get_or_insert(price);
+                    perform.min_reward = perform.min_reward.take().or(reward);
                 }
             }
             made_at_ms.take_if(|_| needs_network(rules, draft.player(), &op));

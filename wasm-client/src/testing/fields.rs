@@ -40,6 +40,7 @@ impl Fields {
             action: self.required("action")?,
             quantity: self.optional("quantity")?.unwrap_or(1),
             max_cost: self.optional("max_cost")?,
+            min_reward: self.optional("min_reward")?,
             args: self.or_default("args")?,
         })
     }

@@ -200,6 +200,37 @@ fn a_queue_of_the_first_release_is_judged_on_arrival_and_so_is_what_follows_it()
 }
 
 #[test]
+fn a_sale_whose_price_was_cut_on_the_way_keeps_the_goods() {
+    let shop = format!(
+        "{ECONOMY}stats.lanterns.initial = 1\nactions.sell = {{ cost.lanterns = 1, reward.gold = 6 }}"
+    );
+    let (mut server, mut tab) = connected_to(Server::with(&shop));
+    tab.go_offline();
+    tab.perform("sell");
+    tab.perform("quest");
+    tab.wait(&mut server, MINUTE);
+    let poorer = shop.replacen("{ gold = 1 }", "{ energy = 1 }", 1);
+    server.publish(&poorer.replace("gold = 6", "gold = 1"));
+    tab.come_back(&mut server);
+    assert_eq!(tab.outcomes(), ["price_changed", "applied"], "a quest's reward is not bought");
+    assert_eq!(tab.stat("lanterns").amount, 1);
+}
+
+#[test]
+fn a_gift_during_offline_play_shows_and_costs_nothing_that_was_played() {
+    let (mut server, mut tab) = offline();
+    for _ in 0..5 {
+        tab.perform("dig");
+        tab.wait(&mut server, MINUTE);
+    }
+    server.adjust("energy", 7);
+    tab.wait(&mut server, MINUTE);
+    tab.come_back(&mut server);
+    assert_eq!(tab.outcomes(), ["applied"; 5]);
+    assert_eq!((tab.stat("gold").amount, tab.stat("energy").amount), (5, 17));
+}
+
+#[test]
 fn an_action_that_needs_the_network_is_refused_only_without_one() {
     let (mut server, mut tab) = offline();
     assert_eq!(tab.check("daily").unwrap().code, RefusalCode::NeedsNetwork);

@@ -92,8 +92,8 @@ function gameOn(server: Server): Game {
       ),
     perform: (player: string, action: string, options?: Given) =>
       send("perform", () => {
-        const { quantity, maxCost, args, ...envelope } = optionsOf(options);
-        return { ...envelope, player, ...requestOf(action, { quantity, maxCost, args }) };
+        const { quantity, maxCost, minReward, args, ...envelope } = optionsOf(options);
+        return { ...envelope, player, ...requestOf(action, { quantity, maxCost, minReward, args }) };
       }),
     commit: (player: string, hold: string, options?: object) =>
       command("commit", { player, hold }, options),

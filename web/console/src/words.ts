@@ -62,6 +62,7 @@ const REFUSALS: Record<RefusalCode, string> = {
   not_ready: "Too early to commit",
   condition_not_met: "Condition not met",
   no_value: "A formula has no value",
+  no_reward: "Nothing to gain",
 };
 
 const NOT_REVERSIBLE: Record<NonNullable<Refusal["why"]>, string> = {
@@ -82,16 +83,19 @@ export const causeName = (cause: string): string => wordFor(CAUSES, cause);
 export const refusalName = (code: string): string => wordFor(REFUSALS, code);
 
 export function refusalText(refusal: Refusal): string {
-  const { code, ready_at_ms, max_quantity, condition, argument } = refusal;
+  const { code, ready_at_ms, max_quantity, condition, argument, formula } = refusal;
   const what = refusal.stat ?? refusal.pool ?? "in the total";
   const [need, have] = [number(refusal.need ?? 0), number(refusal.have ?? 0)];
   const detailed: Partial<Record<RefusalCode, string | null>> = {
     insufficient: `Not enough ${what}: needed ${need}, had ${have}`,
     requirement_not_met: `Required ${need} ${what}, had ${have}`,
     condition_not_met: condition && `The condition ${condition} was not met`,
-    bad_argument: argument && `The argument ${argument} was missing, unknown or out of range`,
-    no_value: "A formula had no value, as after a division by zero",
-    price_changed: `The price was ${need} ${what}, not ${have}`,
+    bad_argument: argument && `The argument ${argument} was missing, unknown, out of range or named twice`,
+    no_value: `${formula ? `The formula ${formula}` : "A formula"} had no value`,
+    no_reward: `The reward in ${what} came to 0`,
+    price_changed: refusal.of_reward
+      ? `The reward was ${have} ${what}, not ${need}`
+      : `The price was ${need} ${what}, not ${have}`,
     quantity_too_large: `The quantity can be at most ${have}`,
     over_max: refusal.stat ? `No room for that much ${what}` : undefined,
     not_allowed: refusal.last_only

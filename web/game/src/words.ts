@@ -104,7 +104,7 @@ export function reason(why: {
     sold_out: "Sold out",
     needs_network: "Needs the network",
     frozen: "Your account is frozen",
-    price_changed: "The price is higher",
+    price_changed: "The price has changed",
     unknown_action: "Not on offer",
     unknown_hold: "The dungeon had closed",
     id_expired: "It waited too long",

@@ -165,9 +165,8 @@ impl<'a> Bot<'a> {
     fn draft(&mut self, now_ms: i64, flows: &mut Flows) -> Draft<'a> {
         let rules = self.stage.game.rules();
         self.work += 1 + self.player.stats.len() as u64 / 4;
-        while let Some(position) = rules.due_hold(&self.player, now_ms) {
-            let timeout = rules.time_out(self.take_player(), position);
-            self.keep(timeout, None, flows);
+        while let Some((ended, _)) = rules.next_hold_end(&self.player, now_ms) {
+            self.keep(ended, None, flows);
         }
         rules.draft(self.take_player(), now_ms)
     }

@@ -24,6 +24,9 @@ pub struct ActionBody {
     /// Refuses a total price above this. A stat that is left out counts as 0.
     #[schema(value_type = Option<BTreeMap<String, i64>>)]
     max_cost: Option<Amounts>,
+    /// Refuses a reward that, without dice, is below this.
+    #[schema(value_type = Option<BTreeMap<String, i64>>)]
+    min_reward: Option<Amounts>,
     /// When the player made it. It counts only for their own token, in an economy with `offline`.
     made_at_ms: Option<i64>,
     /// Keys only.
@@ -42,11 +45,11 @@ pub struct ActionBody {
 
 impl ActionBody {
     pub fn split(self) -> (Envelope, Perform) {
-        let Self { id, action, quantity, args, max_cost, made_at_ms, reason, meta, claim, create } =
-            self;
+        let Self { id, action, quantity, args, max_cost, min_reward, made_at_ms, .. } = self;
+        let Self { reason, meta, claim, create, .. } = self;
         let quantity = quantity.unwrap_or(1);
         let envelope = Envelope { id, reason, meta, claim, made_at_ms, create };
-        (envelope, Perform { action, quantity, max_cost, args })
+        (envelope, Perform { action, quantity, max_cost, min_reward, args })
     }
 }
 

@@ -20,7 +20,8 @@ pub struct ReversalBody {
     reason: String,
     /// The id of the action or adjustment to undo.
     receipt: Uuid,
-    /// If the gain is already spent, take what is left and record the `shortfall`.
+    /// If the gain is already spent, take what is left, record the `shortfall`, and return only
+    /// that share of the cost.
     #[serde(default)]
     partial: bool,
     /// With `false`, the action's cost is not returned.

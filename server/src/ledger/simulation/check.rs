@@ -34,8 +34,11 @@ pub fn answer(memory: &Memory, told: &Told) {
             let position = position(player, command.id).filter(|position| position < committed);
             let stored = &memory.history[position.expect("an answer came before its commit")];
             assert_eq!(answer.receipt, *stored, "an answer is not the one that is stored");
+            // Only a command that was made offline may be judged by the version of its day.
             assert!(
-                answer.replayed || stored.economy >= *published,
+                answer.replayed
+                    || stored.economy >= *published
+                    || stored.arrival_ms() > stored.at_ms,
                 "an old version judged {stored:?}"
             );
             assert_eq!(stored.kind, command.op.kind(), "a reused id got another command's answer");
@@ -75,7 +78,9 @@ pub fn answer(memory: &Memory, told: &Told) {
 struct Books<'a> {
     seq: i64,
     born_ms: i64,
+    /// Up to when the receipts have recorded what time did.
     at_ms: i64,
+    arrival_ms: i64,
     amounts: BTreeMap<&'a str, i64>,
     regenerated: i64,
     /// In thousandths: what the rate should have given, less what it did.
@@ -113,7 +118,7 @@ pub fn history(memory: &Memory) {
         }
         let player = memory.accounts[id].standing.active(id).unwrap();
         assert_eq!(player.version, books.seq);
-        books.amounts.iter().for_each(|(stat, amount)| assert_eq!(player.amount(stat), *amount));
+        books.amounts.iter().for_each(|(stat, amount)| assert_eq!(player.balance(stat), *amount));
     }
 }
 
@@ -123,11 +128,11 @@ fn delta(receipt: &Receipt, cause: Cause) -> i64 {
 
 impl<'a> Books<'a> {
     /// Checks the rate since the last receipt, and gives the number of mills in that time.
-    fn enter_flour(&mut self, receipt: &Receipt) -> i64 {
+    fn enter_flour(&mut self, receipt: &Receipt, until_ms: i64) -> i64 {
         let mills = self.amounts.get("mills").copied().unwrap_or(0);
         if receipt.kind != Kind::Create {
-            let windy_ms = (self.wind_until_ms.min(receipt.at_ms) - self.at_ms).max(0);
-            self.flour_due += (1 + mills) * (receipt.at_ms - self.at_ms + windy_ms);
+            let windy_ms = (self.wind_until_ms.min(until_ms) - self.at_ms).max(0);
+            self.flour_due += (1 + mills) * (until_ms - self.at_ms + windy_ms);
         }
         self.flour_due -= 1000 * delta(receipt, Cause::Rate);
         assert!((0..1000).contains(&self.flour_due), "a wrong rate in {receipt:?}");
@@ -137,7 +142,9 @@ impl<'a> Books<'a> {
     fn enter(&mut self, receipt: &'a Receipt) {
         let detail = &receipt.detail;
         assert_eq!(receipt.seq, self.seq + 1, "{receipt:?} does not follow the one before");
-        assert!(receipt.at_ms >= self.at_ms, "time moved backwards for {receipt:?}");
+        let until_ms = detail.accrued_until_ms.unwrap_or(receipt.at_ms);
+        assert!(until_ms >= self.at_ms, "time moved backwards for {receipt:?}");
+        assert!(receipt.arrival_ms() >= self.arrival_ms, "{receipt:?} arrived too early");
         assert_eq!(receipt.kind == Kind::Create, receipt.seq == 1);
         let is_own = receipt.actor == "player" && detail.action.as_deref() != Some("sit");
         let allowed_ms = if is_own { 1000 * OFFLINE_S } else { 0 };
@@ -145,8 +152,8 @@ impl<'a> Books<'a> {
             receipt.kind == Kind::Timeout || receipt.arrival_ms() - receipt.at_ms <= allowed_ms,
             "{receipt:?} was placed too early"
         );
-        let mills = self.enter_flour(receipt);
-        (self.seq, self.at_ms) = (receipt.seq, receipt.at_ms);
+        let mills = self.enter_flour(receipt, until_ms);
+        (self.seq, self.at_ms, self.arrival_ms) = (receipt.seq, until_ms, receipt.arrival_ms());
         if receipt.kind == Kind::Create {
             self.born_ms = receipt.at_ms;
         }

@@ -87,13 +87,16 @@ impl VersionCache {
     /// The wanted versions, if all are in memory.
     pub fn at_hand(&self, wanted: &Wanted) -> Option<Versions> {
         let known = self.known();
-        if [wanted.first, wanted.last] == [known.version(); 2] && wanted.whole.is_empty() {
+        if wanted.is_only(known.version()) {
             return Some(known);
         }
         let mut found = self.shelved(wanted.first..wanted.last)?;
-        for version in wanted.whole.iter().copied().chain([wanted.last]) {
-            found.insert(version, self.shelf.lock().unwrap().get(version, Part::Whole)?);
+        let whole = |version| self.shelf.lock().unwrap().get(version, Part::Whole);
+        let last = whole(wanted.last)?;
+        for version in wanted.whole(&last) {
+            found.insert(version, whole(version)?);
         }
+        found.insert(wanted.last, last);
         Some(Versions(found.into_values().collect()))
     }
 
@@ -107,9 +110,11 @@ impl VersionCache {
             let page = first..wanted.last.min(first + OUTLINES_AT_ONCE);
             found.append(&mut self.outlines(page, store).await?);
         }
-        for version in wanted.whole.iter().copied().chain([wanted.last]) {
+        let last = self.whole(wanted.last, store).await?;
+        for version in wanted.whole(&last) {
             found.insert(version, self.whole(version, store).await?);
         }
+        found.insert(wanted.last, last);
         self.trim();
         Ok(Versions(found.into_values().collect()))
     }

@@ -36,6 +36,9 @@ const INFIX: [(&str, Operator, u8); 14] = [
 enum Function {
     /// Takes from so many to so many numbers.
     Of(Operator, usize, usize),
+    /// Takes one number, and stands for an operator whose operand at this position is e. Every
+    /// client knows that operator, so the function does not raise the level of the rules.
+    Natural(Operator, usize),
     /// Takes a name.
     Reads(Source),
     /// Takes nothing.
@@ -43,7 +46,7 @@ enum Function {
 }
 
 /// Each with how it is written.
-const FUNCTIONS: [(&str, Function); 21] = [
+const FUNCTIONS: [(&str, Function); 23] = [
     ("min(a, b, …)", Function::Of(Operator::Min, 1, usize::MAX)),
     ("max(a, b, …)", Function::Of(Operator::Max, 1, usize::MAX)),
     ("floor(x)", Function::Of(Operator::Floor, 1, 1)),
@@ -52,6 +55,8 @@ const FUNCTIONS: [(&str, Function); 21] = [
     ("abs(x)", Function::Of(Operator::Abs, 1, 1)),
     ("sqrt(x)", Function::Of(Operator::Sqrt, 1, 1)),
     ("log(x, base)", Function::Of(Operator::Log, 2, 2)),
+    ("ln(x)", Function::Natural(Operator::Log, 1)),
+    ("exp(x)", Function::Natural(Operator::Power, 0)),
     ("if(test, a, b)", Function::Of(Operator::If, 3, 3)),
     ("pick(i, a, b, …)", Function::Of(Operator::Pick, 2, usize::MAX)),
     ("random(low, high)", Function::Of(Operator::Random, 2, 2)),
@@ -164,6 +169,15 @@ impl<'a> Reader<'a> {
             }
             (Function::Tells(_) | Function::Reads(_), _) | (_, Token::Sign(")")) => {
                 return Err(misused(self.span()));
+            }
+            (Function::Natural(operator, position), _) => {
+                let mut operands = vec![self.formula(0, depth)?];
+                if self.peek() == Token::Sign(",") {
+                    return Err(misused(span));
+                }
+                let e = self.push(Term::Number(std::f64::consts::E.into()), span.clone());
+                operands.insert(position, e);
+                Term::Apply(operator, operands)
             }
             (Function::Of(operator, least, most), _) => {
                 let mut operands = vec![self.formula(0, depth)?];

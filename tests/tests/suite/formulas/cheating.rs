@@ -113,9 +113,12 @@ async fn amounts_parked_in_a_hold_are_lost_at_a_set_and_a_reset_and_the_books_ag
     set(&alice, json!({"points": 50})).await;
     let hold = alice.hold("park").await;
     alice.act("prestige").await.applied();
-    game.audit().await;
+    alice.end(&hold, "commit").await.refused("unknown_hold");
+    assert_eq!(amounts(&alice, ["gold", "points"]).await, [0, 0]);
+    set(&alice, json!({"gold": 50, "points": 50})).await;
+    let hold = alice.hold("park").await;
     game.advance("7d").await;
-    alice.end(&hold, "release").await.applied();
-    assert_eq!(amounts(&alice, ["gold", "points"]).await, [5, 0]);
+    alice.end(&hold, "commit").await.refused("unknown_hold");
+    assert_eq!(amounts(&alice, ["gold", "points"]).await, [50, 0]);
     game.audit().await;
 }

@@ -48,7 +48,7 @@ async fn a_preview_of_a_partial_reversal_shows_the_refund_that_does_not_fit(setu
     let body = json!({"receipt": bought["id"], "partial": true});
     let shown = preview(&alice, "reversals", body.clone()).await.ok();
     let expected = json!({
-        "changes": [{"stat": "gold", "delta": 5, "lost": 25}, {"stat": "herbs", "delta": -4}],
+        "changes": [{"stat": "gold", "delta": 5, "lost": 7}, {"stat": "herbs", "delta": -4}],
         "shortfall": {"herbs": 6},
     });
     assert_has(&shown["receipt"], expected.clone());

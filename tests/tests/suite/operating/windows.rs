@@ -32,7 +32,7 @@ async fn the_calendar_has_the_openings_of_the_coming_days_in_the_economys_zone()
 #[tokio::test]
 async fn the_calendar_has_windows_without_an_end_and_those_that_are_far_off() {
     let windows = "[windows.always]\n[windows.ending]\nuntil = 2026-02-01\n\
-        [windows.later]\nfrom = 2199-01-01\n[windows.unbroken]\nat = \"09:00\"\nfor = \"25h\"";
+        [windows.later]\nfrom = 2199-01-01\n[windows.unbroken]\nat = \"00:00\"";
     let game = Game::start(Setup::Sqlite, &format!("{POINTS}\n{windows}")).await;
     let all = calendar(&game, 92).await;
     assert_eq!(spans(&all, "always"), ["none none"]);

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { call, playerPath } from "../api.js";
 import { amounts, dateTime, number } from "../format.js";
-import type { Cause, PlayerView, Preview, Receipt } from "../types.js";
+import type { PlayerView, Preview, Receipt } from "../types.js";
 import { Check, Reason } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { Loaded } from "../ui/load.js";
@@ -39,21 +39,20 @@ export function Reverse({ view, receipt, onClose }: Props): VNode {
     return `Reversed #${seq}${missing.length > 0 ? `, except for ${missing.join(" and ")}` : ""}.`;
   }
 
-  const has = (wanted: Cause): boolean => ownChanges(receipt).some(({ cause }) => cause === wanted);
+  const hasCost = ownChanges(receipt).some(({ delta }) => delta < 0);
   const title = `Reverse #${seq}, ${receiptTitle(receipt)}`;
   return (
     <Form title={title} submit="Reverse" {...{ player, send, onClose }}>
       <p>This undoes what it changed on {dateTime(receipt.at_ms)}, and can be done once.</p>
       {keepsCost && <p>It stopped a timer, which stays stopped. So its cost is not given back.</p>}
-      {has("set") && <p>The stats that it set stay as they are.</p>}
       <Reason value={reason} set={setReason} />
       <Check
         label="Take back what is left"
-        hint="Goes ahead even if the gain is partly spent, or the refund does not fit whole."
+        hint="Goes ahead even if the gain is partly spent, and gives back only that share of the cost."
         value={partial}
         set={setPartial}
       />
-      {has("cost") && !keepsCost && (
+      {hasCost && !keepsCost && (
         <Check label="Give back the cost" value={refund} set={setRefund} />
       )}
       {receipt.kind === "action" && (

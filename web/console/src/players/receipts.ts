@@ -37,6 +37,9 @@ export function remarks(receipt: Receipt): string[] {
   return [
     account && `The guest is now also called ${account}.`,
     lateness(receipt),
+    receipt.accrued_until_ms &&
+      ownChanges(receipt).length > 0 &&
+      `The balance leaves out what time did after ${dateTime(receipt.accrued_until_ms)}.`,
     args &&
       `Sent with ${Object.entries(args)
         .map(([name, value]) => `${name} = ${value}`)
