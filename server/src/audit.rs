@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use statledger_shared::{
     Amounts, PlayerId,
-    decide::{Standing, StockHold},
+    decide::{PlayerStatus, StockHold},
 };
 
 use crate::{
@@ -51,7 +51,7 @@ impl<'a> Audit<'a> {
             }
             let accounts = self.snapshot.accounts(&after, &last).await?;
             for (player, row) in players {
-                if let Ok(PlayerRow { standing: Standing::Active(state), .. }) = &row
+                if let Ok(PlayerRow { status: PlayerStatus::Active(state), .. }) = &row
                     && state.account.as_ref().map(PlayerId::as_str)
                         != accounts.get(&player).map(String::as_str)
                 {
@@ -83,7 +83,7 @@ impl<'a> Audit<'a> {
         }
         let faults = match row {
             Err(error) => vec![error.to_string()],
-            Ok(PlayerRow { standing: Standing::Active(player), version, .. }) => {
+            Ok(PlayerRow { status: PlayerStatus::Active(player), version, .. }) => {
                 let mut faults = sums.compare(version, &player);
                 if self.snapshot.is_in_the_future(player.latest_ms()) {
                     faults.push(in_the_future(player.latest_ms()));

@@ -10,7 +10,7 @@ mod tokens;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use statledger_shared::{Actor, PlayerId, Role, decide::Bearer};
+use statledger_shared::{Actor, PlayerId, Role, decide::Credential};
 
 pub use self::{
     jwks::KeySet,
@@ -42,11 +42,11 @@ impl Identity {
         matches!(self, Self::Player { .. })
     }
 
-    pub fn bearer(&self) -> Bearer {
+    pub fn credential(&self) -> Credential {
         match self {
-            Self::Player { id, .. } if id.is_guest() => Bearer::Guest,
-            Self::Player { .. } => Bearer::Account,
-            Self::Key { .. } => Bearer::Key,
+            Self::Player { id, .. } if id.is_guest() => Credential::Guest,
+            Self::Player { .. } => Credential::Account,
+            Self::Key { .. } => Credential::Key,
         }
     }
 
@@ -88,29 +88,33 @@ impl Auth {
         Self { tokens, keys: ApiKeys::new(database), admin_key_hash, verified }
     }
 
-    pub async fn identify(&self, bearer: &str) -> Result<Identity, Error> {
-        match self.recognise(bearer) {
+    pub async fn identify(&self, credential: &str) -> Result<Identity, Error> {
+        match self.recognise(credential) {
             Ok(identity) => Ok(identity),
             // Boxed, or every caller's future would carry the room for fetching keys.
-            Err(hash) => Box::pin(self.identify_anew(bearer, hash)).await,
+            Err(hash) => Box::pin(self.identify_anew(credential, hash)).await,
         }
     }
 
     /// The half of [`Self::identify`] that never waits, and answers for a token that was verified
     /// before. For anything else it gives the hash to pass to [`Self::identify_anew`].
-    pub fn recognise(&self, bearer: &str) -> Result<Identity, BearerHash> {
-        let hash = BearerHash(Sha256::digest(bearer).into());
+    pub fn recognise(&self, credential: &str) -> Result<Identity, BearerHash> {
+        let hash = BearerHash(Sha256::digest(credential).into());
         let verified = self.verified.get(&hash).filter(|token| self.tokens.still_holds(token));
         verified.map(Identity::from).ok_or(hash)
     }
 
-    pub async fn identify_anew(&self, bearer: &str, hash: BearerHash) -> Result<Identity, Error> {
+    pub async fn identify_anew(
+        &self,
+        credential: &str,
+        hash: BearerHash,
+    ) -> Result<Identity, Error> {
         let hex_hash = hex::encode(hash.0);
         if hex_hash == self.admin_key_hash {
             return Ok(Identity::Key { name: ADMIN_KEY_NAME.into(), role: Role::Admin });
         }
-        if !bearer.starts_with(KEY_PREFIX) {
-            let verified = self.tokens.verify(bearer).await?;
+        if !credential.starts_with(KEY_PREFIX) {
+            let verified = self.tokens.verify(credential).await?;
             self.verified.insert(hash, verified.clone());
             return Ok(verified.into());
         }

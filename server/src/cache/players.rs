@@ -10,7 +10,7 @@ use redis::{AsyncCommands, Script};
 use serde::de::DeserializeOwned;
 use statledger_shared::{
     Player, PlayerId, Receipt,
-    decide::{Standing, Stored},
+    decide::{PlayerStatus, StoredReceipt},
 };
 use uuid::Uuid;
 
@@ -48,7 +48,7 @@ static ADD_RECEIPT: LazyLock<Script> = LazyLock::new(|| {
 #[derive(Clone, Debug)]
 pub struct CachedPlayer {
     pub version: i64,
-    pub standing: Standing,
+    pub status: PlayerStatus,
 }
 
 impl Cache {
@@ -60,7 +60,7 @@ impl Cache {
         self.metrics.redis_lookup("player", version.is_some());
         Some(CachedPlayer {
             version: version?,
-            standing: state?.map_or(Standing::Erased, Standing::Active),
+            status: state?.map_or(PlayerStatus::Erased, PlayerStatus::Active),
         })
     }
 
@@ -71,9 +71,9 @@ impl Cache {
                 let (mut conn, mut call) = (redis.conn.clone(), SET_IF_NEWER.prepare_invoke());
                 call.arg(self.lifetime_ms(read_ms));
                 for (id, cached) in players {
-                    let entry = match &cached.standing {
+                    let entry = match &cached.status {
                         // It replaces the account's own state, and reads as a miss.
-                        Standing::Linked(_) => to_json(&(cached.version, "linked")),
+                        PlayerStatus::Linked(_) => to_json(&(cached.version, "linked")),
                         other => to_json(&(cached.version, read_ms, FORMAT, other.active(id).ok())),
                     };
                     call.key(self.state_key(id)).arg(entry);
@@ -83,7 +83,7 @@ impl Cache {
             join_all(calls).await.into_iter().try_for_each(identity)?;
             // After the state, which keeps any more receipts out.
             for (id, _) in
-                players.iter().filter(|(_, cached)| matches!(cached.standing, Standing::Erased))
+                players.iter().filter(|(_, cached)| matches!(cached.status, PlayerStatus::Erased))
             {
                 redis.conn.clone().del::<_, ()>(self.receipts_key(id)).await?;
             }
@@ -99,16 +99,16 @@ impl Cache {
         self.seen_ids.note(id)
     }
 
-    pub async fn receipt(&self, player: &PlayerId, id: Uuid) -> Option<Stored> {
+    pub async fn receipt(&self, player: &PlayerId, id: Uuid) -> Option<StoredReceipt> {
         let (key, id) = (self.receipts_key(player), id.to_string());
         let entry = self.link.call(|mut redis| async move { redis.conn.hget(key, id).await }).await;
         let found = self.fresh::<Arc<Receipt>>(entry.ok().flatten());
         self.metrics.redis_lookup("receipt", found.is_some());
-        found.map(|(fingerprint, receipt)| Stored { receipt, fingerprint })
+        found.map(|(fingerprint, receipt)| StoredReceipt { receipt, fingerprint })
     }
 
-    pub async fn put_receipt(&self, stored: &Stored, read_ms: i64) {
-        let Stored { receipt, fingerprint } = stored;
+    pub async fn put_receipt(&self, stored: &StoredReceipt, read_ms: i64) {
+        let StoredReceipt { receipt, fingerprint } = stored;
         let mut call = ADD_RECEIPT.key(self.state_key(&receipt.player));
         call.key(self.receipts_key(&receipt.player)).arg(receipt.id.to_string());
         call.arg(to_json(&(fingerprint, read_ms, FORMAT, receipt))).arg(self.lifetime_ms(read_ms));

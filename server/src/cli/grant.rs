@@ -11,7 +11,7 @@ use clap::Args;
 use futures_util::future::join_all;
 use statledger_shared::{
     Actor, Amounts, Command, Economy, MAX_AMOUNT, Op, PlayerId,
-    decide::{Answer, Rejection, Request},
+    decide::{Answer, CommandError, Request},
 };
 use uuid::Uuid;
 
@@ -178,7 +178,7 @@ impl Grant {
             for (PlayerSummary { player, .. }, answer) in zip(&page, answers) {
                 let skipped = match answer {
                     // Erased since the page was read, and so no longer one of all the players.
-                    Ok(Err(Rejection::PlayerErased(_))) => None,
+                    Ok(Err(CommandError::PlayerErased(_))) => None,
                     // Running it again would only stop here again.
                     Err(ledger::Error::Store(error @ store::Error::Damaged(_))) => {
                         summary.skipped += 1;
@@ -199,7 +199,7 @@ impl Grant {
         &self,
         ledger: &Ledger,
         requests: Vec<Request>,
-    ) -> Vec<ledger::Result<Result<Answer, Rejection>>> {
+    ) -> Vec<ledger::Result<Result<Answer, CommandError>>> {
         let results = match self.dry_run {
             true => ledger.writes.rehearse(requests).await,
             false => join_all(requests.into_iter().map(|r| ledger.writes.submit(r))).await,
@@ -228,15 +228,15 @@ impl Grant {
 
 impl Summary {
     /// Returns why the row was skipped, if it was.
-    fn add(&mut self, amounts: &Amounts, answer: Result<Answer, Rejection>) -> Option<String> {
+    fn add(&mut self, amounts: &Amounts, answer: Result<Answer, CommandError>) -> Option<String> {
         let skipped = match &answer {
             Ok(answer) => answer.receipt.detail.refusal.as_ref().map(|refusal| {
                 let stat = refusal.stat.as_deref().unwrap_or_default();
                 format!("refused as {} in {stat}", word(&refusal.code))
             }),
-            Err(Rejection::UnknownPlayer(_)) => Some("unknown player".into()),
-            Err(Rejection::PlayerErased(_)) => Some("the player was erased".into()),
-            Err(Rejection::IdReused(_)) => Some("this batch gave them other amounts".into()),
+            Err(CommandError::UnknownPlayer(_)) => Some("unknown player".into()),
+            Err(CommandError::PlayerErased(_)) => Some("the player was erased".into()),
+            Err(CommandError::IdReused(_)) => Some("this batch gave them other amounts".into()),
             Err(_) => Some("this batch ran for them, and its receipt was pruned".into()),
         };
         if skipped.is_some() {

@@ -141,8 +141,8 @@ fn print_tally(heading: &str, tally: &Tally) -> std::io::Result<()> {
 
 /// A script must not take it for done while uses stand.
 fn judge(Reversals { coverage, left, .. }: &Reversals) -> anyhow::Result<()> {
-    let standing = left.commits + left.stock + left.stop;
+    let status = left.commits + left.stock + left.stop;
     scans::check_coverage(coverage)?;
-    ensure!(standing == 0, "some uses cannot be reversed on these terms");
+    ensure!(status == 0, "some uses cannot be reversed on these terms");
     Ok(())
 }

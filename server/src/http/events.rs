@@ -41,13 +41,13 @@ pub async fn follow_player(
     request: HttpRequest,
 ) -> Response {
     let KnownMembers { mut known_members } = KnownMembers::of(&request)?;
-    let opened = app.ledger.streams.open(&player, identity.bearer()).await?;
+    let opened = app.ledger.streams.open(&player, identity.credential()).await?;
     let (changes, view) =
         opened.ok_or_else(|| Problem::rate_limited("this player has too many streams", 5))?;
 
     let (lifetime_s, key) = match identity {
         Identity::Player { expires_s, .. } => (expires_s.saturating_sub(unix_seconds()), None),
-        Identity::Key { .. } => (LONGEST_S, Some(headers::bearer(&request)?.to_owned())),
+        Identity::Key { .. } => (LONGEST_S, Some(headers::credential(&request)?.to_owned())),
     };
     let ends_at = Instant::now() + Duration::from_secs(lifetime_s.min(LONGEST_S));
     let sent = Sent::of(&view, &app);

@@ -2,7 +2,7 @@
 
 use actix_web::{HttpRequest, http::StatusCode, web::Data};
 use serde::Serialize;
-use statledger_shared::{PlayerId, decide::Bearer};
+use statledger_shared::{PlayerId, decide::Credential};
 use utoipa::ToSchema;
 
 use super::{App, Problem, Response, headers, ok, respond};
@@ -34,9 +34,9 @@ pub async fn create_guest(app: Data<App>, request: HttpRequest) -> Response {
     responses((status = 200, body = Guest)))]
 pub async fn renew_guest(app: Data<App>, request: HttpRequest) -> Response {
     enabled(&app)?;
-    let (player, token) = app.auth.tokens.renew_guest(headers::bearer(&request)?)?;
+    let (player, token) = app.auth.tokens.renew_guest(headers::credential(&request)?)?;
     app.limits.read(&request, Some(&Identity::Player { id: player.clone(), expires_s: 0 }))?;
-    app.ledger.standings.check(&player, Bearer::Guest).await?;
+    app.ledger.standings.check(&player, Credential::Guest).await?;
     ok(&Guest { player, token })
 }
 

@@ -19,10 +19,12 @@ pub fn single<'a>(request: &'a HttpRequest, name: &str) -> Result<Option<&'a str
 }
 
 /// The token or key, which nothing has checked yet.
-pub fn bearer(request: &HttpRequest) -> Result<&str, Problem> {
+pub fn credential(request: &HttpRequest) -> Result<&str, Problem> {
     let value = request.headers().get(header::AUTHORIZATION);
     match value.and_then(|value| value.to_str().ok()?.split_once(' ')) {
-        Some((scheme, bearer)) if scheme.eq_ignore_ascii_case("bearer") => Ok(bearer.trim()),
+        Some((scheme, credential)) if scheme.eq_ignore_ascii_case("bearer") => {
+            Ok(credential.trim())
+        }
         _ => Err(Problem::unauthenticated("send a token or a key as `Authorization: Bearer …`")),
     }
 }

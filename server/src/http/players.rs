@@ -32,7 +32,7 @@ pub async fn read_player(
 ) -> Response {
     let min_version = query.parse()?.min_version.unwrap_or(0);
     let cached_from = identity.is_player().then_some(min_version);
-    let options = ReadOptions { bearer: identity.bearer(), cached_from };
+    let options = ReadOptions { credential: identity.credential(), cached_from };
     with_version(StatusCode::OK, &app.ledger.reads.player(&player, options).await?)
 }
 

@@ -7,7 +7,7 @@ use actix_web::{
     http::{StatusCode, header},
 };
 use serde::Serialize;
-use statledger_shared::{Receipt, Refusal, decide::Rejection, file::Mistake};
+use statledger_shared::{Receipt, Refusal, decide::CommandError, file::Mistake};
 use utoipa::ToSchema;
 
 use super::{Response, respond};
@@ -124,43 +124,47 @@ impl Problem {
     }
 }
 
-impl From<Rejection> for Problem {
-    fn from(rejection: Rejection) -> Self {
-        match rejection {
-            Rejection::UnknownPlayer(player) => {
+impl From<CommandError> for Problem {
+    fn from(error: CommandError) -> Self {
+        match error {
+            CommandError::UnknownPlayer(player) => {
                 let detail = format!("there is no player {:?}", player.as_str());
                 Self::new(StatusCode::NOT_FOUND, "unknown_player", detail)
             }
-            Rejection::PlayerErased(player) => {
+            CommandError::PlayerErased(player) => {
                 let detail = format!("the player {:?} was erased", player.as_str());
                 Self::new(StatusCode::GONE, "player_erased", detail)
             }
-            Rejection::IdExpired(id) => {
+            CommandError::IdExpired(id) => {
                 let detail = format!("the id {id} is from a time whose receipts were pruned");
                 Self::new(StatusCode::GONE, "id_expired", detail)
             }
-            Rejection::IdReused(id) => {
+            CommandError::IdReused(id) => {
                 let detail = format!("the id {id} names a different command");
                 Self::new(StatusCode::UNPROCESSABLE_ENTITY, "id_reused", detail)
             }
-            Rejection::VersionMismatch { version } => Self::version_mismatch(version),
-            Rejection::TooManyRefusals => {
+            CommandError::VersionMismatch { version } => Self::version_mismatch(version),
+            CommandError::TooManyRefusals => {
                 Self::rate_limited("too many commands are refused; send the same ids later", 5)
             }
-            Rejection::UnknownReceipt(id) => Self::not_found(format!("there is no receipt {id}")),
-            Rejection::StandsFor(_) => {
+            CommandError::UnknownReceipt(id) => {
+                Self::not_found(format!("there is no receipt {id}"))
+            }
+            CommandError::StandsFor(_) => {
                 Self::unavailable("the player was just linked; send it again")
             }
-            Rejection::TokenRevoked => {
+            CommandError::TokenRevoked => {
                 Self::unauthenticated("this guest has an account now: send the account's token")
             }
-            Rejection::Frozen => Self::new(StatusCode::FORBIDDEN, "frozen", "the player is frozen"),
-            Rejection::SamePlayer => Self::bad_request("`from` and `to` are the same player"),
-            Rejection::AccountInUse => {
+            CommandError::Frozen => {
+                Self::new(StatusCode::FORBIDDEN, "frozen", "the player is frozen")
+            }
+            CommandError::SamePlayer => Self::bad_request("`from` and `to` are the same player"),
+            CommandError::AccountInUse => {
                 let detail = "this account has a history of its own: go on as it, or as the guest";
                 Self::new(StatusCode::CONFLICT, "account_in_use", detail)
             }
-            Rejection::AlreadyLinked => {
+            CommandError::AlreadyLinked => {
                 Self::new(StatusCode::CONFLICT, "already_linked", "this guest has another account")
             }
         }
@@ -185,7 +189,7 @@ impl From<store::Error> for Problem {
 impl From<ledger::Error> for Problem {
     fn from(error: ledger::Error) -> Self {
         match error {
-            ledger::Error::Rejected(rejection) => rejection.into(),
+            ledger::Error::Rejected(error) => error.into(),
             ledger::Error::Overloaded => Self::unavailable(error.to_string()),
             ledger::Error::CursorExpired => {
                 Self::new(StatusCode::GONE, "cursor_expired", error.to_string())

@@ -69,7 +69,8 @@ pub async fn list_receipts(
     let filter = ReceiptFilter { before, after, stat, about, outcome, since_ms, until_ms };
     let limit = page_size(limit)?;
     let _slot = app.limits.history_read(&identity)?;
-    let mut page = app.ledger.histories.receipts(&player, identity.bearer(), filter, limit).await?;
+    let mut page =
+        app.ledger.histories.receipts(&player, identity.credential(), filter, limit).await?;
     if identity.is_player() {
         page.receipts = page.receipts.into_iter().map(Receipt::for_player).collect();
     }
@@ -86,7 +87,7 @@ pub async fn read_receipt(
 ) -> Response {
     let id = path.uuid("id")?;
     let _slot = app.limits.history_read(&identity)?;
-    let receipt = app.ledger.histories.receipt(&player, identity.bearer(), id).await?;
+    let receipt = app.ledger.histories.receipt(&player, identity.credential(), id).await?;
     ok(&shown_to(&identity, receipt))
 }
 

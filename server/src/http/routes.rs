@@ -121,8 +121,8 @@ pub fn mount(config: &mut web::ServiceConfig) {
 
 pub static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
     let mut document = Api::openapi();
-    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme("bearer", bearer);
+    let credential = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("bearer", credential);
     for (path, item) in &mut document.paths.paths {
         for operation in [&mut item.get, &mut item.post, &mut item.put, &mut item.delete] {
             operation.iter_mut().for_each(|operation| complete(operation, path));

@@ -4,7 +4,7 @@ use std::{collections::btree_map::Entry, sync::Arc, time::Duration};
 
 use statledger_shared::{
     CounterMode, MAX_AMOUNT,
-    decide::{Rejection, fingerprint},
+    decide::{CommandError, fingerprint},
 };
 use uuid::Uuid;
 
@@ -176,6 +176,6 @@ fn take_id(count: &Count, taken: &mut CountIds) -> Result<bool> {
             Ok(false)
         }
         Entry::Occupied(earlier) if earlier.get().fingerprint == record.fingerprint => Ok(true),
-        Entry::Occupied(_) => Err(Rejection::IdReused(id).into()),
+        Entry::Occupied(_) => Err(CommandError::IdReused(id).into()),
     }
 }

@@ -10,8 +10,8 @@ use rand::{Rng, RngExt};
 use statledger_shared::{
     PlayerId,
     decide::{
-        Decision, Effects, Needs, ReceiptLookup, Rejection, Reply, Request, Secrets, Standing,
-        Write, decide,
+        CommandError, Decision, Effects, MissingRecords, PlayerStatus, ReceiptLookup, Reply,
+        Request, Secrets, Write, decide,
     },
 };
 use uuid::Uuid;
@@ -64,7 +64,7 @@ impl Committed {
 struct Pass {
     jobs: Vec<PlayerJob>,
     /// The pools, claims and other players that earlier passes found these jobs to need.
-    needs: Needs,
+    missing: MissingRecords,
     /// How many races these jobs have lost.
     losses: u32,
 }
@@ -73,7 +73,7 @@ impl Pass {
     /// How much the pass locks. Locks cost round trips and make other servers wait, so a pass takes
     /// as few as it can, and more once it has lost.
     fn mode(&self) -> Mode {
-        let spans_rows = !self.needs.is_empty();
+        let spans_rows = !self.missing.is_empty();
         match (spans_rows, self.losses) {
             // Each job touches one player, who wins or loses alone. One loss is mostly chance, so the
             // second try is as cheap as the first.
@@ -92,12 +92,12 @@ impl Pass {
     /// Some of that shows in the requests alone: each one's player, each command's id, which tells a
     /// repeat, and an earlier receipt that a command names, with whether it was reversed. The rest
     /// depends on the rules and on the player's state, so only deciding can find it. A request that
-    /// lacks something changes nothing and returns its [`Needs`], which a later pass loads.
+    /// lacks something changes nothing and returns its [`MissingRecords`], which a later pass loads.
     fn keys(&self) -> LoadKeys<'_> {
         let mode = self.mode();
-        let players = self.needs.players.iter().collect();
-        let pools = self.needs.pools.iter().map(String::as_str).collect();
-        let claims = self.needs.claims.clone();
+        let players = self.missing.players.iter().collect();
+        let pools = self.missing.pools.iter().map(String::as_str).collect();
+        let claims = self.missing.claims.clone();
         let mut keys = LoadKeys { players, pools, claims, mode, ..LoadKeys::default() };
         for Request { player, commands, .. } in self.jobs.iter().map(|job| &job.request) {
             keys.players.insert(player);
@@ -114,7 +114,7 @@ impl Pass {
 
     /// A pass without jobs yet that keeps what this one has learnt, and has lost `losses` more races.
     fn follow_up(&self, losses: u32) -> Self {
-        Self { jobs: Vec::new(), needs: self.needs.clone(), losses: self.losses + losses }
+        Self { jobs: Vec::new(), missing: self.missing.clone(), losses: self.losses + losses }
     }
 }
 
@@ -145,11 +145,11 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
                     let mut replies = Vec::new();
                     for (mut job, reply) in pass.jobs.into_iter().zip(decision.replies) {
                         match reply {
-                            Err(needs) => {
-                                wider.needs.extend(needs);
+                            Err(missing) => {
+                                wider.missing.extend(missing);
                                 wider.jobs.push(job);
                             }
-                            Ok(Reply { player: Err(Rejection::StandsFor(guest)), .. }) => {
+                            Ok(Reply { player: Err(CommandError::StandsFor(guest)), .. }) => {
                                 job.request.player = guest;
                                 wider.jobs.push(job);
                             }
@@ -189,7 +189,7 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
     ) -> store::Result<(DbNow, Decision, BTreeSet<PlayerId>)> {
         let (loaded, open, versions) = self.load(pass).await?;
         let requests = pass.jobs.iter().map(|job| &job.request);
-        let decision = decide(loaded.facts, requests, versions.rules(), secrets);
+        let decision = decide(loaded.records, requests, versions.rules(), secrets);
         let losers = self.store.commit(open, &decision.effects).await?;
         if decision.effects.writes.len() == losers.len()
             && decision.replies.iter().any(Result::is_ok)
@@ -217,17 +217,17 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
     }
 }
 
-fn wanted_for(Loaded { facts, now }: &Loaded, pass: &Pass) -> Wanted {
+fn wanted_for(Loaded { records, now }: &Loaded, pass: &Pass) -> Wanted {
     // Not a later version: the snapshot's time is from before that one was published.
     let mut wanted = Wanted::only(now.economy);
-    for account in facts.accounts.values() {
-        if let Standing::Active(player) = &account.standing {
+    for account in records.players.values() {
+        if let PlayerStatus::Active(player) = &account.status {
             wanted.add_player(player);
         }
     }
     for Request { player, commands, .. } in pass.jobs.iter().map(|job| &job.request) {
-        let account = &facts.accounts[player];
-        let Standing::Active(player) = &account.standing else { continue };
+        let account = &records.players[player];
+        let PlayerStatus::Active(player) = &account.status else { continue };
         for command in commands {
             command.made_at_ms.into_iter().for_each(|ms| wanted.add_made(player, ms));
             let earlier = command.op.earlier_receipt().and_then(|id| account.receipts.get(&id));

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::Serialize;
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Bearer, ReceiptLookup, Rejection},
+    decide::{CommandError, Credential, ReceiptLookup},
 };
 use tokio::sync::{Mutex, Semaphore};
 use utoipa::ToSchema;
@@ -70,13 +70,13 @@ impl Histories {
     pub async fn receipts(
         self: &Arc<Self>,
         name: &PlayerId,
-        bearer: Bearer,
+        credential: Credential,
         filter: ReceiptFilter,
         limit: usize,
     ) -> Result<ReceiptPage> {
         self.in_turn(name, |this, id| {
             let filter = filter.clone();
-            async move { this.page(&id, bearer, &filter, limit).await }
+            async move { this.page(&id, credential, &filter, limit).await }
         })
         .await
     }
@@ -84,10 +84,11 @@ impl Histories {
     pub async fn receipt(
         self: &Arc<Self>,
         name: &PlayerId,
-        bearer: Bearer,
+        credential: Credential,
         receipt: Uuid,
     ) -> Result<Arc<Receipt>> {
-        self.in_turn(name, |this, id| async move { this.find(&id, bearer, receipt).await }).await
+        self.in_turn(name, |this, id| async move { this.find(&id, credential, receipt).await })
+            .await
     }
 
     pub async fn timeline(self: &Arc<Self>, name: &PlayerId, stat: &str) -> Result<Timeline> {
@@ -122,11 +123,11 @@ impl Histories {
     async fn page(
         &self,
         id: &PlayerId,
-        bearer: Bearer,
+        credential: Credential,
         filter: &ReceiptFilter,
         limit: usize,
     ) -> Result<ReceiptPage> {
-        let (version, PlayerRow { checkpoint, .. }) = self.bring_up_to_date(id, bearer).await?;
+        let (version, PlayerRow { checkpoint, .. }) = self.bring_up_to_date(id, credential).await?;
         let history = (checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.seq), version + 1);
         let direction = if filter.after.is_some() { Direction::Newer } else { Direction::Older };
         let (mut receipts, ahead) = self.search(id, history, filter, direction, limit).await?;
@@ -186,17 +187,22 @@ impl Histories {
         Ok((found, last_shown.or(last_searched)))
     }
 
-    async fn find(&self, player: &PlayerId, bearer: Bearer, id: Uuid) -> Result<Arc<Receipt>> {
+    async fn find(
+        &self,
+        player: &PlayerId,
+        credential: Credential,
+        id: Uuid,
+    ) -> Result<Arc<Receipt>> {
         // The receipt is read first: if a prune has removed it, the horizon read next shows that.
         let lookup = self.database.receipt(player, id).await?;
-        let horizon_ms = self.bring_up_to_date(player, bearer).await?.1.horizon_ms;
+        let horizon_ms = self.bring_up_to_date(player, credential).await?.1.horizon_ms;
         let stored = ReceiptLookup::find(lookup.as_ref(), id, horizon_ms)?;
-        Ok(stored.ok_or(Rejection::UnknownReceipt(id))?.receipt)
+        Ok(stored.ok_or(CommandError::UnknownReceipt(id))?.receipt)
     }
 
     async fn plot(&self, id: &PlayerId, stat: String) -> Result<Timeline> {
         let (now, row) = self.database.player(id).await?;
-        let (player, now) = self.reads.catch_up(id, &row.standing, now, Bearer::Key).await?;
+        let (player, now) = self.reads.catch_up(id, &row.status, now, Credential::Key).await?;
 
         let read = async |before, stat, limit| {
             let filter = ReceiptFilter { before: Some(before), stat, ..ReceiptFilter::default() };
@@ -221,9 +227,13 @@ impl Histories {
     }
 
     /// Writes the receipts that are due, and returns the version after them and the row before them.
-    async fn bring_up_to_date(&self, id: &PlayerId, bearer: Bearer) -> Result<(i64, PlayerRow)> {
+    async fn bring_up_to_date(
+        &self,
+        id: &PlayerId,
+        credential: Credential,
+    ) -> Result<(i64, PlayerRow)> {
         let (now, row) = self.database.player(id).await?;
-        let (player, _) = self.reads.catch_up(id, &row.standing, now, bearer).await?;
+        let (player, _) = self.reads.catch_up(id, &row.status, now, credential).await?;
         Ok((player.version, row))
     }
 }

@@ -39,7 +39,7 @@ use std::{
     sync::Arc,
 };
 
-use statledger_shared::{PlayerId, decide::Rejection};
+use statledger_shared::{PlayerId, decide::CommandError};
 
 use self::{
     activity::Activity,
@@ -80,7 +80,7 @@ use crate::{
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0:?}")]
-    Rejected(Rejection),
+    Rejected(CommandError),
     /// The command did not run.
     #[error("the server has more work than it can take")]
     Overloaded,
@@ -93,9 +93,9 @@ pub enum Error {
     Store(#[from] store::Error),
 }
 
-impl From<Rejection> for Error {
-    fn from(rejection: Rejection) -> Self {
-        Self::Rejected(rejection)
+impl From<CommandError> for Error {
+    fn from(error: CommandError) -> Self {
+        Self::Rejected(error)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use statledger_shared::{PlayerId, decide::Rejection};
+use statledger_shared::{PlayerId, decide::CommandError};
 
 use super::{Error, Result};
 use crate::{memo::Memo, store::Database};
@@ -56,7 +56,7 @@ impl Names {
         let mut id = self.known(name);
         loop {
             match read(id).await {
-                Err(Error::Rejected(Rejection::StandsFor(guest))) => id = guest,
+                Err(Error::Rejected(CommandError::StandsFor(guest))) => id = guest,
                 other => return other,
             }
             self.learn(name.clone(), id.clone());

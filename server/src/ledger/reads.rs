@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use statledger_shared::{
     Player, PlayerId, PlayerView,
-    decide::{Bearer, Rejection, Request, Standing},
+    decide::{CommandError, Credential, PlayerStatus, Request},
 };
 
 use super::{Economies, Names, Result, WritePath, group::CommittedReply};
@@ -23,7 +23,7 @@ const SWEEP_PLAYERS: i64 = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ReadOptions {
-    pub bearer: Bearer,
+    pub credential: Credential,
     /// Redis may answer, with this version or a later one.
     pub cached_from: Option<i64>,
 }
@@ -71,12 +71,12 @@ impl Reads {
             },
             _ => self.read(id).await?,
         };
-        self.present(id, &found.standing, now, options.bearer).await
+        self.present(id, &found.status, now, options.credential).await
     }
 
     /// Whether the id was never a player's. An erased player's was.
     pub async fn is_absent(&self, id: &PlayerId) -> Result<bool> {
-        Ok(matches!(self.read(id).await?.1.standing, Standing::Absent))
+        Ok(matches!(self.read(id).await?.1.status, PlayerStatus::Absent))
     }
 
     /// Players who are not erased, each under the name of theirs that has the prefix, in the order
@@ -94,8 +94,8 @@ impl Reads {
         // Where the prefix fits every guest's id, all of them are found by that.
         if !PlayerId::GUEST_PREFIX.starts_with(prefix) {
             let links = self.database.links(prefix, after, rows).await?;
-            for (id, standing) in self.database.standings(links.values().collect()).await? {
-                if let Standing::Active(guest) = standing
+            for (id, status) in self.database.standings(links.values().collect()).await? {
+                if let PlayerStatus::Active(guest) = status
                     && let Some(account) = guest.account.clone()
                 {
                     by_name.insert(account, PlayerSummary::of(id, &guest));
@@ -116,11 +116,11 @@ impl Reads {
     pub(super) async fn present(
         &self,
         id: &PlayerId,
-        standing: &Standing,
+        status: &PlayerStatus,
         now: DbNow,
-        bearer: Bearer,
+        credential: Credential,
     ) -> Result<PlayerView> {
-        let (player, now) = self.catch_up(id, standing, now, bearer).await?;
+        let (player, now) = self.catch_up(id, status, now, credential).await?;
         self.view(id, &player, now).await
     }
 
@@ -129,25 +129,25 @@ impl Reads {
     pub(super) async fn catch_up(
         &self,
         id: &PlayerId,
-        standing: &Standing,
+        status: &PlayerStatus,
         now: DbNow,
-        bearer: Bearer,
+        credential: Credential,
     ) -> Result<(Arc<Player>, DbNow)> {
-        bearer.check(standing)?;
-        let needs_receipts = match standing {
-            Standing::Absent => bearer.is_player(),
-            Standing::Active(player) => {
+        credential.check(status)?;
+        let needs_receipts = match status {
+            PlayerStatus::Absent => credential.is_player(),
+            PlayerStatus::Active(player) => {
                 player.receipt_due_ms().is_some_and(|ms| ms <= now.game_ms())
             }
-            Standing::Erased | Standing::Linked(_) => false,
+            PlayerStatus::Erased | PlayerStatus::Linked(_) => false,
         };
         if !needs_receipts {
-            return Ok((standing.active(id)?.clone(), now));
+            return Ok((status.active(id)?.clone(), now));
         }
-        let request = Request { bearer, ..Request::new(id.clone(), Vec::new()) };
+        let request = Request { credential, ..Request::new(id.clone(), Vec::new()) };
         let committed = self.writes.submit(request).await?;
         if committed.player != *id {
-            return Err(Rejection::StandsFor(committed.player).into());
+            return Err(CommandError::StandsFor(committed.player).into());
         }
         Ok((committed.reply.player?, committed.now))
     }
@@ -176,7 +176,7 @@ impl Reads {
 
     async fn read(&self, id: &PlayerId) -> Result<(DbNow, CachedPlayer)> {
         let (now, row) = self.database.player(id).await?;
-        Ok((now, CachedPlayer { version: row.version, standing: row.standing }))
+        Ok((now, CachedPlayer { version: row.version, status: row.status }))
     }
 
     /// Reads a player whom Redis lacks, and puts them there. That is one query, however many

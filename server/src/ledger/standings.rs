@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use statledger_shared::{
     Kind, PlayerId,
-    decide::{Bearer, Rejection, Standing, Write},
+    decide::{CommandError, Credential, PlayerStatus, Write},
 };
 
 use super::{
@@ -21,10 +21,10 @@ const REMEMBERED_PLAYERS: usize = 50_000;
 
 pub struct Standings {
     /// Reads all the players who are waiting with one query.
-    lane: Lane<PlayerId, Standing>,
+    lane: Lane<PlayerId, PlayerStatus>,
     names: Arc<Names>,
     /// Players who passed a moment ago, each with the kind of token that they had.
-    cleared: Memo<PlayerId, Bearer>,
+    cleared: Memo<PlayerId, Credential>,
 }
 
 impl Standings {
@@ -36,12 +36,12 @@ impl Standings {
 
     /// Fails for a frozen or erased player, and for the token of a guest who was linked. A player
     /// who does not exist yet passes.
-    pub async fn check(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
+    pub async fn check(&self, name: &PlayerId, credential: Credential) -> Result<()> {
         let check = |id: PlayerId| async move {
-            let standing = self.lane.submit(id.clone(), 1).await?;
-            bearer.check(&standing)?;
-            if !matches!(standing, Standing::Absent) && standing.active(&id)?.frozen {
-                return Err(Rejection::Frozen.into());
+            let status = self.lane.submit(id.clone(), 1).await?;
+            credential.check(&status)?;
+            if !matches!(status, PlayerStatus::Absent) && status.active(&id)?.frozen {
+                return Err(CommandError::Frozen.into());
             }
             Ok(())
         };
@@ -49,19 +49,19 @@ impl Standings {
     }
 
     /// The same, but a player who passed a moment ago passes without a query.
-    pub async fn check_recent(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
-        if self.cleared.get(&self.names.known(name)) != Some(bearer) {
-            self.check(name, bearer).await?;
-            self.cleared.insert(self.names.known(name), bearer);
+    pub async fn check_recent(&self, name: &PlayerId, credential: Credential) -> Result<()> {
+        if self.cleared.get(&self.names.known(name)) != Some(credential) {
+            self.check(name, credential).await?;
+            self.cleared.insert(self.names.known(name), credential);
         }
         Ok(())
     }
 
     /// For reading what all players share, which a frozen or erased one may do too.
-    pub async fn check_token(&self, name: &PlayerId, bearer: Bearer) -> Result<()> {
-        if bearer == Bearer::Guest
-            && let revoked @ Err(Error::Rejected(Rejection::TokenRevoked)) =
-                self.check_recent(name, bearer).await
+    pub async fn check_token(&self, name: &PlayerId, credential: Credential) -> Result<()> {
+        if credential == Credential::Guest
+            && let revoked @ Err(Error::Rejected(CommandError::TokenRevoked)) =
+                self.check_recent(name, credential).await
         {
             return revoked;
         }
@@ -80,12 +80,12 @@ impl Standings {
     }
 }
 
-async fn run_lane(mut queue: Queue<PlayerId, Standing>, database: Database) {
+async fn run_lane(mut queue: Queue<PlayerId, PlayerStatus>, database: Database) {
     while let Some(jobs) = queue.next_group().await {
         let standings = database.standings(jobs.iter().map(|job| &job.request).collect()).await;
         for job in jobs {
-            let standing = standings.as_ref().map(|standings| standings[&job.request].clone());
-            job.answer(standing.map_err(|error| error.clone().into()));
+            let status = standings.as_ref().map(|standings| standings[&job.request].clone());
+            job.answer(status.map_err(|error| error.clone().into()));
         }
     }
 }

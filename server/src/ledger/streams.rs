@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use statledger_shared::{PlayerId, PlayerView, decide::Bearer};
+use statledger_shared::{PlayerId, PlayerView, decide::Credential};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout, timeout_at},
@@ -61,14 +61,14 @@ impl Streams {
     pub async fn open(
         self: &Arc<Self>,
         name: &PlayerId,
-        bearer: Bearer,
+        credential: Credential,
     ) -> Result<Option<(PlayerStream, PlayerView)>> {
         let open = |player: PlayerId| async move {
             // Watching starts before the first read, so that no commit falls between them.
             let Some(news) = self.watchers.subscribe(&player) else { return Ok(None) };
             self.metrics.streams.inc();
-            let stream = PlayerStream { streams: self.clone(), player, bearer, news };
-            let options = ReadOptions { bearer, cached_from: None };
+            let stream = PlayerStream { streams: self.clone(), player, credential, news };
+            let options = ReadOptions { credential, cached_from: None };
             let view = self.reads.by_id(&stream.player, options).await?;
             Ok(Some((stream, view)))
         };
@@ -101,14 +101,19 @@ impl Streams {
         }
     }
 
-    async fn read(&self, player: &PlayerId, bearer: Bearer, news: News) -> Result<PlayerView> {
-        match &news.standing {
-            Some(standing) => {
-                self.reads.present(player, standing, self.economies.now().await?, bearer).await
+    async fn read(
+        &self,
+        player: &PlayerId,
+        credential: Credential,
+        news: News,
+    ) -> Result<PlayerView> {
+        match &news.status {
+            Some(status) => {
+                self.reads.present(player, status, self.economies.now().await?, credential).await
             }
             None => {
                 let cached_from = Some(news.version);
-                self.reads.by_id(player, ReadOptions { bearer, cached_from }).await
+                self.reads.by_id(player, ReadOptions { credential, cached_from }).await
             }
         }
     }
@@ -118,7 +123,7 @@ impl Streams {
 pub struct PlayerStream {
     streams: Arc<Streams>,
     player: PlayerId,
-    bearer: Bearer,
+    credential: Credential,
     news: watch::Receiver<News>,
 }
 
@@ -131,7 +136,7 @@ impl PlayerStream {
         }
         let news = self.news.borrow_and_update().clone();
         // Boxed, so that a stream which only waits does not carry the room for a read.
-        Box::pin(self.streams.read(&self.player, self.bearer, news)).await.map(Some)
+        Box::pin(self.streams.read(&self.player, self.credential, news)).await.map(Some)
     }
 }
 

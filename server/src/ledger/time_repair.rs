@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use statledger_shared::{
     Actor, Command, Op, PlayerId, RepairTime,
-    decide::{Request, Standing},
+    decide::{PlayerStatus, Request},
 };
 use uuid::Uuid;
 
@@ -61,7 +61,7 @@ async fn next_in_the_future(
     let Some((last, _)) = page.last() else { return Ok(None) };
     after.clone_from(last);
     let found = page.iter().filter_map(|(id, row)| match row {
-        Ok(PlayerRow { standing: Standing::Active(player), .. }) => {
+        Ok(PlayerRow { status: PlayerStatus::Active(player), .. }) => {
             PlayerId::parse(id).ok().filter(|_| snapshot.is_in_the_future(player.latest_ms()))
         }
         _ => None,

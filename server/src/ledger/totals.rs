@@ -2,7 +2,7 @@
 
 use statledger_shared::{
     Refusal,
-    decide::{Rejection, adjust_total, fingerprint},
+    decide::{CommandError, adjust_total, fingerprint},
 };
 use uuid::Uuid;
 
@@ -39,7 +39,7 @@ impl TotalAdjustment {
             // The lock makes this commit wait for a synchronous standby, and a rollback would not.
             tx.commit().await?;
             if earlier.fingerprint != fingerprint {
-                return Err(Rejection::IdReused(id).into());
+                return Err(CommandError::IdReused(id).into());
             }
             return Ok(TotalAnswer { outcome: earlier.outcome, replayed: true });
         }

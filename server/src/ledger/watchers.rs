@@ -5,7 +5,7 @@ use std::{
     sync::Mutex,
 };
 
-use statledger_shared::{PlayerId, decide::Standing};
+use statledger_shared::{PlayerId, decide::PlayerStatus};
 use tokio::sync::watch;
 
 use crate::cache::CachedPlayer;
@@ -18,7 +18,7 @@ const STREAMS_PER_PLAYER: usize = 16;
 pub(super) struct News {
     pub version: i64,
     /// The player at that version, if this server made the commit or has read it.
-    pub standing: Option<Standing>,
+    pub status: Option<PlayerStatus>,
 }
 
 /// A channel for each player who has a stream.
@@ -47,8 +47,8 @@ impl Watchers {
     pub fn notify(&self, changed: &[(&PlayerId, CachedPlayer)]) {
         let watchers = self.0.lock().unwrap();
         for (id, player) in changed.iter().take_while(|_| !watchers.is_empty()) {
-            let standing = Some(player.standing.clone());
-            tell(watchers.get(*id), News { version: player.version, standing });
+            let status = Some(player.status.clone());
+            tell(watchers.get(*id), News { version: player.version, status });
         }
     }
 
@@ -57,19 +57,19 @@ impl Watchers {
     }
 
     /// Passes on what a poll has read, and wakes the streams also if that is nothing new.
-    pub fn refresh(&self, standings: BTreeMap<PlayerId, Standing>) {
+    pub fn refresh(&self, standings: BTreeMap<PlayerId, PlayerStatus>) {
         let watchers = self.0.lock().unwrap();
-        for (id, standing) in standings {
-            let version = match &standing {
+        for (id, status) in standings {
+            let version = match &status {
                 // The stream's own first read is about to create the player.
-                Standing::Absent => continue,
-                Standing::Active(player) => player.version,
-                Standing::Erased | Standing::Linked(_) => i64::MAX,
+                PlayerStatus::Absent => continue,
+                PlayerStatus::Active(player) => player.version,
+                PlayerStatus::Erased | PlayerStatus::Linked(_) => i64::MAX,
             };
             let Some(watcher) = watchers.get(&id) else { continue };
             watcher.send_modify(|news| {
                 if news.version <= version {
-                    *news = News { version, standing: Some(standing) };
+                    *news = News { version, status: Some(status) };
                 }
             });
         }
@@ -79,12 +79,12 @@ impl Watchers {
     pub fn wake(&self, players: &[PlayerId]) {
         let watchers = self.0.lock().unwrap();
         for watcher in players.iter().filter_map(|player| watchers.get(player)) {
-            watcher.send_modify(|news| news.standing = None);
+            watcher.send_modify(|news| news.status = None);
         }
     }
 
     pub fn notify_remote(&self, player: &PlayerId, version: i64) {
-        tell(self.0.lock().unwrap().get(player), News { version, standing: None });
+        tell(self.0.lock().unwrap().get(player), News { version, status: None });
     }
 }
 

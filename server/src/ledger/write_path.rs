@@ -6,7 +6,9 @@ use futures_util::future::{join, join_all};
 use rand::rngs::StdRng;
 use statledger_shared::{
     Command, PlayerId,
-    decide::{Answer, Bearer, Refusals, Rejection, Request, Stored, Write, fingerprint},
+    decide::{
+        Answer, CommandError, Credential, Refusals, Request, StoredReceipt, Write, fingerprint,
+    },
 };
 use uuid::Uuid;
 
@@ -63,12 +65,12 @@ impl WritePath {
     pub async fn command(
         &self,
         name: PlayerId,
-        bearer: Bearer,
+        credential: Credential,
         command: Command,
         refusals: Refusals,
-    ) -> Result<std::result::Result<Answer, Rejection>> {
+    ) -> Result<std::result::Result<Answer, CommandError>> {
         // Only the player's state says whether a guest's token is still good.
-        if let Some(cache) = self.cache.as_ref().filter(|_| bearer != Bearer::Guest)
+        if let Some(cache) = self.cache.as_ref().filter(|_| credential != Credential::Guest)
             && cache.may_be_a_repeat(command.id)
             && let Some(stored) =
                 Box::pin(cache.receipt(&self.names.known(&name), command.id)).await
@@ -76,7 +78,7 @@ impl WritePath {
             self.metrics.repeats.inc();
             return Ok(stored.repeat(&command));
         }
-        let request = Request { bearer, refusals, ..Request::new(name, vec![command]) };
+        let request = Request { credential, refusals, ..Request::new(name, vec![command]) };
         let mut committed = self.submit(request).await?;
         Ok(committed.reply.answers.pop().expect("each command has an answer"))
     }
@@ -85,7 +87,7 @@ impl WritePath {
     pub async fn submit(&self, mut request: Request) -> Result<CommittedReply> {
         let id = self.names.known(&request.player);
         request.player = id.clone();
-        let room = Room::of(request.bearer.is_player());
+        let room = Room::of(request.credential.is_player());
         let commands = request.commands.len();
         let committed = for_player(&self.lanes, &id).submit_in(room, request, commands).await?;
         if committed.player != id {
@@ -172,7 +174,7 @@ impl Announcer {
 }
 
 fn player_after(write: &Write) -> CachedPlayer {
-    CachedPlayer { version: write.version, standing: write.standing.clone() }
+    CachedPlayer { version: write.version, status: write.status.clone() }
 }
 
 /// Most commands are never repeated, so a receipt goes to Redis only once it has been.
@@ -182,8 +184,10 @@ async fn put_repeats(cache: &Cache, committed: &Committed) {
     for (job, reply) in &committed.replies {
         for (command, answer) in job.request.commands.iter().zip(&reply.answers) {
             if let Ok(Answer { receipt, replayed: true }) = answer {
-                let stored =
-                    || Stored { receipt: receipt.clone(), fingerprint: fingerprint(&command.op) };
+                let stored = || StoredReceipt {
+                    receipt: receipt.clone(),
+                    fingerprint: fingerprint(&command.op),
+                };
                 repeated.entry((&receipt.player, receipt.id)).or_insert_with(stored);
             }
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{PlayerId, decide::Standing};
+use statledger_shared::{PlayerId, decide::PlayerStatus};
 use uuid::Uuid;
 
 use super::{
@@ -21,7 +21,7 @@ impl Database {
         &self,
         conn: &mut Conn,
         names: Vec<&'a PlayerId>,
-    ) -> Result<BTreeMap<&'a PlayerId, (Standing, i64)>> {
+    ) -> Result<BTreeMap<&'a PlayerId, (PlayerStatus, i64)>> {
         let mut by_hash = BTreeMap::new();
         for name in names {
             by_hash.insert(self.hash_of(conn, name.as_str()).await?, name);
@@ -46,7 +46,10 @@ impl Database {
         };
         let taken = |(hash, version, guest): (Uuid, i64, Option<String>)| {
             let guest = guest.as_deref().map(player_id).transpose()?;
-            Ok((by_hash[&hash], (guest.map_or(Standing::Erased, Standing::Linked), version)))
+            Ok((
+                by_hash[&hash],
+                (guest.map_or(PlayerStatus::Erased, PlayerStatus::Linked), version),
+            ))
         };
         found.into_iter().map(taken).collect()
     }

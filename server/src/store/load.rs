@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sqlx::FromRow;
 use statledger_shared::{
     PlayerId,
-    decide::{Account, Standing},
+    decide::{PlayerRecord, PlayerStatus},
 };
 use uuid::Uuid;
 
@@ -15,7 +15,7 @@ use super::{
     format::admit,
     holdings::{Holdings, RecentHoldings},
     player_id,
-    players::decode_standing,
+    players::decode_status,
     receipts::{self, ReceiptRow},
 };
 use crate::clock::DbNow;
@@ -55,7 +55,7 @@ pub(super) struct Marks {
 pub(super) struct Found {
     pub now: DbNow,
     /// Every player of the keys has one, also one who does not exist.
-    pub accounts: BTreeMap<PlayerId, Account>,
+    pub accounts: BTreeMap<PlayerId, PlayerRecord>,
     pub marks: BTreeMap<PlayerId, Marks>,
 }
 
@@ -127,10 +127,11 @@ impl Database {
         let mut found = conn.read_rows(keys, &self.holdings).await?;
         conn.find_doubtful_ids(keys, &mut found).await?;
         let accounts = &mut found.accounts;
-        let is_absent = |player: &&PlayerId| matches!(accounts[*player].standing, Standing::Absent);
+        let is_absent =
+            |player: &&PlayerId| matches!(accounts[*player].status, PlayerStatus::Absent);
         let absent = keys.players.iter().copied().filter(is_absent).collect();
-        for (name, (standing, _)) in self.taken_names(conn, absent).await? {
-            accounts.entry(name.clone()).or_default().standing = standing;
+        for (name, (status, _)) in self.taken_names(conn, absent).await? {
+            accounts.entry(name.clone()).or_default().status = status;
         }
         Ok(found)
     }
@@ -138,14 +139,14 @@ impl Database {
     pub async fn standings(
         &self,
         players: BTreeSet<&PlayerId>,
-    ) -> Result<BTreeMap<PlayerId, Standing>> {
+    ) -> Result<BTreeMap<PlayerId, PlayerStatus>> {
         if players.is_empty() {
             return Ok(BTreeMap::new());
         }
         let keys = LoadKeys { players, ..LoadKeys::default() };
         let Found { accounts, .. } =
             self.read_accounts(&mut self.batch_reader().await?, &keys).await?;
-        Ok(accounts.into_iter().map(|(player, account)| (player, account.standing)).collect())
+        Ok(accounts.into_iter().map(|(player, account)| (player, account.status)).collect())
     }
 }
 
@@ -162,8 +163,11 @@ impl Conn {
         let reversals = id_rows(&keys.reversals);
         let queries = [(PLAYERS_AND_LEDGER, players), (RECEIPTS, receipts), (REVERSALS, reversals)];
 
-        let mut accounts: BTreeMap<_, _> =
-            keys.players.iter().map(|player| ((*player).clone(), Account::default())).collect();
+        let mut accounts: BTreeMap<_, _> = keys
+            .players
+            .iter()
+            .map(|player| ((*player).clone(), PlayerRecord::default()))
+            .collect();
         let (mut now, mut all_marks) = (None, BTreeMap::new());
         let mut rows = self.fetch_union(queries).await?;
         // The format is judged first, since a newer one may be why another row is unreadable.
@@ -177,7 +181,7 @@ impl Conn {
                     let holdings = recent.decode(&id, known.get(&id).cloned(), holdings)?;
                     all_marks.insert(id.clone(), marks);
                     let account = accounts.entry(id).or_default();
-                    account.standing = decode_standing(&player, state, holdings)?;
+                    account.status = decode_status(&player, state, holdings)?;
                     account.horizon_ms = horizon_ms;
                 }
                 LoadRow::Receipt(row) => {

@@ -30,7 +30,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use statledger_shared::{
     PlayerId,
-    decide::{Effects, Facts},
+    decide::{Effects, Records},
 };
 use uuid::Uuid;
 
@@ -111,7 +111,7 @@ pub enum Mode {
 }
 
 pub struct Loaded {
-    pub facts: Facts,
+    pub records: Records,
     pub now: DbNow,
 }
 

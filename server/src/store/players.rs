@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use statledger_shared::{Player, PlayerId, decide::Standing};
+use statledger_shared::{Player, PlayerId, decide::PlayerStatus};
 use utoipa::ToSchema;
 
 use super::{Database, Result, conn::args, from_json, holdings::Holdings, player_id};
@@ -12,7 +12,7 @@ use crate::{checkpoint::Checkpoint, clock::DbNow};
 #[derive(Clone, Debug, Default)]
 pub struct PlayerRow {
     pub version: i64,
-    pub standing: Standing,
+    pub status: PlayerStatus,
     pub horizon_ms: i64,
     pub checkpoint: Option<Checkpoint>,
 }
@@ -20,23 +20,23 @@ pub struct PlayerRow {
 pub(super) type PlayerColumns = (i64, Option<String>, i64, Option<String>);
 
 /// A row without a state is that of an erasure which is not finished.
-pub(super) fn decode_standing(
+pub(super) fn decode_status(
     player: &str,
     state: Option<String>,
     holdings: Holdings,
-) -> Result<Standing> {
+) -> Result<PlayerStatus> {
     Ok(match state {
-        Some(state) => Standing::Active(Arc::new(holdings.join(&state, player)?)),
-        None => Standing::Erased,
+        Some(state) => PlayerStatus::Active(Arc::new(holdings.join(&state, player)?)),
+        None => PlayerStatus::Erased,
     })
 }
 
 impl PlayerRow {
     pub(super) fn decode(player: &str, columns: PlayerColumns, holdings: Holdings) -> Result<Self> {
         let (version, state, horizon_ms, checkpoint) = columns;
-        let standing = decode_standing(player, state, holdings)?;
+        let status = decode_status(player, state, holdings)?;
         let checkpoint = checkpoint.map(|json| from_json(&json, player)).transpose()?;
-        Ok(Self { version, standing, horizon_ms, checkpoint })
+        Ok(Self { version, status, horizon_ms, checkpoint })
     }
 }
 
@@ -87,8 +87,8 @@ impl Database {
             Some(row) => row?,
             None => {
                 let taken = self.taken_names(&mut conn, vec![player]).await?.remove(player);
-                let (standing, version) = taken.unwrap_or_default();
-                PlayerRow { version, standing, ..PlayerRow::default() }
+                let (status, version) = taken.unwrap_or_default();
+                PlayerRow { version, status, ..PlayerRow::default() }
             }
         };
         Ok((DbNow { real_ms, dev_clock_ms, economy }, row))

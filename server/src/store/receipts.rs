@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use serde::{Deserialize, Serialize};
 use statledger_shared::{
     Cause, Change, Detail, Kind, Outcome, PlayerId, Receipt,
-    decide::{ReceiptLookup, Stored},
+    decide::{ReceiptLookup, StoredReceipt},
 };
 use uuid::Uuid;
 
@@ -49,7 +49,7 @@ pub(super) const INSERT: &str = "INSERT INTO receipts
         (player, id, seq, at_ms, content_fingerprint, reverses, outcome, changes, body)
     SELECT * FROM {rows}";
 
-pub(super) fn encode<'a>(receipts: impl Iterator<Item = &'a Stored>) -> Rows {
+pub(super) fn encode<'a>(receipts: impl Iterator<Item = &'a StoredReceipt>) -> Rows {
     let change = |c: &'a Change| ChangeRow(&c.stat, c.cause, c.delta, c.balance, c.lost);
     Rows::of(receipts.map(|stored| (&*stored.receipt, stored.fingerprint)))
         .column("player", |(r, _)| &r.player)
@@ -87,7 +87,7 @@ pub(super) fn decode(row: ReceiptRow) -> Result<ReceiptLookup> {
         changes: changes.into_iter().map(change).collect(),
         detail,
     };
-    Ok(ReceiptLookup::Stored(Stored { receipt: Arc::new(receipt), fingerprint }))
+    Ok(ReceiptLookup::Stored(StoredReceipt { receipt: Arc::new(receipt), fingerprint }))
 }
 
 /// For a row that has a `seq`.

@@ -53,7 +53,7 @@ impl Conn {
             let account = found.accounts.entry(player.clone()).or_default();
             // This is a later snapshot. A receipt from after the load is left out, as it would have
             // been there, and the version guard then fails the write.
-            if account.standing.active(&player).is_ok_and(|state| row.seq <= Some(state.version)) {
+            if account.status.active(&player).is_ok_and(|state| row.seq <= Some(state.version)) {
                 account.receipts.insert(row.id, receipts::decode(row)?);
             }
         }

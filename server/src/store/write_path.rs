@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{
     PlayerId,
-    decide::{Effects, Facts, Standing, Write},
+    decide::{Effects, PlayerStatus, Records, Write},
 };
 
 use super::{
@@ -104,8 +104,8 @@ impl Store for Writer {
         let Found { now, accounts, marks } = self.database.read_accounts(conn, keys).await?;
         conn.find_lapsed(&mut pools, now.game_ms()).await?;
         let claims = conn.read_claims(&keys.claims).await?;
-        let facts = Facts { now_ms: now.game_ms(), accounts, pools, claims, atomic };
-        Ok((Loaded { facts, now }, Open { tx: open, mode: keys.mode, marks }))
+        let records = Records { now_ms: now.game_ms(), players: accounts, pools, claims, atomic };
+        Ok((Loaded { records, now }, Open { tx: open, mode: keys.mode, marks }))
     }
 
     async fn commit(
@@ -149,7 +149,7 @@ impl Store for Writer {
             if let Some(actor) = &write.erased_by {
                 self.database.start_erasing(conn, write, &actor.label()).await?;
             }
-            if let Standing::Linked(guest) = &write.standing {
+            if let PlayerStatus::Linked(guest) = &write.status {
                 conn.link(&write.player, guest).await?;
             }
         }

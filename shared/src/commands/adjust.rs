@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::{Content, Denial, Op, Operation, check_amounts, check_name};
 use crate::{
     Amounts, Cause, Detail, Draft, Economy, Kind, MAX_AMOUNT, PlayerId, RefusalCode, Role, Senders,
-    decide::Scene, values::add_to,
+    decide::Context, values::add_to,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -71,8 +71,8 @@ impl Operation for Adjust {
             && (set.is_empty() && clear.is_empty() && stop.is_empty() && start_ms.is_empty())
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        let draft = &mut scene.draft;
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let draft = &mut context.draft;
         let economy = draft.economy;
         if self.clear.iter().any(|action| economy.action(action).is_none()) {
             return Err(RefusalCode::UnknownAction.into());
@@ -89,7 +89,7 @@ impl Operation for Adjust {
         for (stat, amount) in draft.known(&self.set)? {
             add_to(&mut deltas, &stat, amount - draft.player.amount(&stat));
         }
-        draft.fits(&deltas, scene.command.claim.is_some() && self.set.is_empty())?;
+        draft.fits(&deltas, context.command.claim.is_some() && self.set.is_empty())?;
         draft.apply(&deltas, Cause::Adjustment);
         self.clear.iter().for_each(|action| draft.clear(economy.action_name(action)));
         self.stop.iter().for_each(|timer| draft.stop_timer(timer));

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::{Content, Denial, Op, Operation, validation::check_args};
 use crate::{
     Action, Args, Detail, Draft, Economy, End, Hold, Kind, Player, PlayerId, Role, Senders,
-    decide::Scene,
+    decide::Context,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -64,15 +64,15 @@ impl Operation for EndHold {
         (!player.hold_needs_network(self.hold)).then(|| economy.judges_from_ms())
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        if let Some(hold) = self.committed(&scene.draft).filter(|hold| hold.deferred.is_some()) {
-            let is_loaded = scene.draft.deferred_action(hold).is_some();
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        if let Some(hold) = self.committed(&context.draft).filter(|hold| hold.deferred.is_some()) {
+            let is_loaded = context.draft.deferred_action(hold).is_some();
             assert!(
                 is_loaded,
                 "without the version that a hold started with, it would pay nothing"
             );
         }
-        let caller = scene.command.actor.caller();
-        Ok(scene.draft.end_hold(self.hold, self.end, &self.args, caller, &mut scene.world)?)
+        let caller = context.command.actor.caller();
+        Ok(context.draft.end_hold(self.hold, self.end, &self.args, caller, &mut context.world)?)
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::{Content, Denial, Op, Operation};
-use crate::{Detail, Draft, Kind, PlayerId, Role, Senders, decide::Scene};
+use crate::{Detail, Draft, Kind, PlayerId, Role, Senders, decide::Context};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,8 +41,8 @@ impl Operation for SetFrozen {
         false
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        scene.draft.player.frozen = *self == Self::Freeze;
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        context.draft.player.frozen = *self == Self::Freeze;
         Ok(())
     }
 }

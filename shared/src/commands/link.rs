@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::{Content, Denial, Op, Operation};
 use crate::{
     Actor, Detail, Draft, Kind, PlayerId, Role, Senders,
-    decide::{Rejection, Scene},
+    decide::{CommandError, Context},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,18 +47,18 @@ impl Operation for Link {
     }
 
     /// A failure is no refusal, since a revoked token could then fill the history with receipts.
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        let guest = &scene.draft.player;
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let guest = &context.draft.player;
         match &guest.account {
             Some(account) if *account == self.account => return Ok(()),
-            Some(_) => return Err(Rejection::AlreadyLinked.into()),
+            Some(_) => return Err(CommandError::AlreadyLinked.into()),
             // Support may have frozen the guest because their token was stolen.
-            None if guest.frozen && scene.command.actor == Actor::Player => {
-                return Err(Rejection::Frozen.into());
+            None if guest.frozen && context.command.actor == Actor::Player => {
+                return Err(CommandError::Frozen.into());
             }
-            None => scene.take_name(&self.account)?,
+            None => context.take_name(&self.account)?,
         }
-        scene.draft.player.account = Some(self.account.clone());
+        context.draft.player.account = Some(self.account.clone());
         Ok(())
     }
 }

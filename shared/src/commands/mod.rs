@@ -27,7 +27,7 @@ pub use self::{
 };
 use crate::{
     Actor, Detail, Draft, Economy, Kind, Perform, Player, PlayerId, Refusal, Senders,
-    decide::{Rejection, Scene},
+    decide::{CommandError, Context},
 };
 
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ pub(crate) trait Operation {
     fn kind(&self) -> Kind;
 
     /// The earlier receipt that `run` reads. Pools and other players are loaded when it asks the
-    /// [`Scene`] for them.
+    /// [`Context`] for them.
     fn earlier_receipt(&self) -> Option<Uuid>;
 
     /// Fills in what the receipt says of the command whether or not it is applied.
@@ -128,7 +128,7 @@ pub(crate) trait Operation {
     }
 
     /// Changes the scene's draft, but only after every check has passed.
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial>;
+    fn run(&self, context: &mut Context) -> Result<(), Denial>;
 }
 
 /// Why a command was not applied.
@@ -136,7 +136,7 @@ pub(crate) enum Denial {
     /// Stored in a receipt, so the id is used up.
     Refused(Refusal),
     /// Not stored.
-    Rejected(Rejection),
+    Rejected(CommandError),
 }
 
 impl<T: Into<Refusal>> From<T> for Denial {
@@ -145,8 +145,8 @@ impl<T: Into<Refusal>> From<T> for Denial {
     }
 }
 
-impl From<Rejection> for Denial {
-    fn from(rejection: Rejection) -> Self {
-        Self::Rejected(rejection)
+impl From<CommandError> for Denial {
+    fn from(error: CommandError) -> Self {
+        Self::Rejected(error)
     }
 }

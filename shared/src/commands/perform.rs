@@ -6,7 +6,7 @@ use super::{
     Content, Denial, Op, Operation, check_amounts, check_name, check_range, validation::check_args,
 };
 use crate::{
-    Detail, Draft, Economy, Kind, Perform, Player, PlayerId, Role, Senders, decide::Scene,
+    Detail, Draft, Economy, Kind, Perform, Player, PlayerId, Role, Senders, decide::Context,
 };
 
 impl Content for Perform {
@@ -63,11 +63,12 @@ impl Operation for Perform {
         economy.action(&self.action).is_some_and(|action| economy.only_adds(action))
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        for (pool, each) in scene.draft.economy.action(&self.action).iter().flat_map(|a| &a.take) {
-            scene.want_stock(pool, each.saturating_mul(self.quantity));
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        for (pool, each) in context.draft.economy.action(&self.action).iter().flat_map(|a| &a.take)
+        {
+            context.want_stock(pool, each.saturating_mul(self.quantity));
         }
-        let (id, caller) = (scene.command.id, scene.command.actor.caller());
-        Ok(scene.draft.perform(id, self, caller, &mut scene.world)?)
+        let (id, caller) = (context.command.id, context.command.actor.caller());
+        Ok(context.draft.perform(id, self, caller, &mut context.world)?)
     }
 }

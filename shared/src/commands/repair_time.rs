@@ -6,7 +6,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::{Denial, Operation};
-use crate::{Balance, Detail, Draft, Kind, Player, PlayerId, decide::Scene};
+use crate::{Balance, Detail, Draft, Kind, Player, PlayerId, decide::Context};
 
 /// The one command that moves a player's time back. No route takes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,8 +29,8 @@ impl Operation for RepairTime {
         false
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        let now_ms = scene.now_ms().max(scene.draft.economy.since_ms);
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let now_ms = context.now_ms().max(context.draft.economy.since_ms);
         // Every field is listed, so that a new instant cannot be forgotten here.
         let Player {
             at_ms,
@@ -50,7 +50,7 @@ impl Operation for RepairTime {
             taken: _,
             // The draft is at the latest arrival, by which every gain has joined.
             gains: _,
-        } = &mut scene.draft.player;
+        } = &mut context.draft.player;
         *arrived_ms = None;
         let ahead_ms = (*at_ms - now_ms).max(0);
         // What is running keeps the time that it has left.

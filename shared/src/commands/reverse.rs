@@ -8,7 +8,7 @@ use super::{Content, Denial, Op, Operation, amounts::negated};
 use crate::{
     Amounts, Cause, Detail, Draft, Formula, Irreversible, Kind, PlayerId, Receipt, Refusal,
     RefusalCode, Role, Senders,
-    decide::Scene,
+    decide::Context,
     values::{add_to, is_default},
 };
 
@@ -65,26 +65,26 @@ impl Operation for Reverse {
         false
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        let (original, is_reversed) = scene.earlier_receipt(self.receipt)?;
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let (original, is_reversed) = context.earlier_receipt(self.receipt)?;
         let refused = |why| Refusal { why: Some(why), ..RefusalCode::NotReversible.into() };
-        let undoing = self.undoing(&original, &scene.draft).map_err(refused)?;
+        let undoing = self.undoing(&original, &context.draft).map_err(refused)?;
         if is_reversed {
             return Err(RefusalCode::AlreadyReversed.into());
         }
         if self.partial {
             // Otherwise a player could park the gain in a hold and get it back afterwards.
             for (stat, added) in &undoing.added {
-                if scene.draft.player.amount(stat) < *added {
-                    scene.release_holds_of(stat);
+                if context.draft.player.amount(stat) < *added {
+                    context.release_holds_of(stat);
                 }
             }
         } else if let Some((stat, gain)) = undoing.reset.iter().next() {
             return Err(RefusalCode::Insufficient.short_of(stat, *gain, 0).into());
         } else {
-            scene.draft.fits(&negated(&undoing.added), false)?;
+            context.draft.fits(&negated(&undoing.added), false)?;
         }
-        self.undo(undoing, &mut scene.draft);
+        self.undo(undoing, &mut context.draft);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::{Content, Denial, Op, Operation, amounts::negated, check_amounts};
 use crate::{
     Amounts, Cause, Detail, Draft, Kind, PlayerId, Refusal, RefusalCode, Role, Senders,
-    decide::Scene,
+    decide::Context,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,9 +47,9 @@ impl Operation for Transfer {
         false
     }
 
-    fn run(&self, scene: &mut Scene) -> Result<(), Denial> {
-        let (to, mut recipient) = scene.other_player(&self.to)?;
-        let sender = &mut scene.draft;
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let (to, mut recipient) = context.other_player(&self.to)?;
+        let sender = &mut context.draft;
         // Receipts name players by their ids, also if the command named an account.
         (sender.detail.to, recipient.detail.to) = (Some(to.clone()), Some(to.clone()));
         if sender.player.frozen {
@@ -63,7 +63,7 @@ impl Operation for Transfer {
         recipient.fits(&amounts, false).map_err(bare)?;
         sender.apply(&outgoing, Cause::Transfer);
         recipient.apply(&amounts, Cause::Transfer);
-        scene.record_gain(&to, recipient);
+        context.record_gain(&to, recipient);
         Ok(())
     }
 }

@@ -5,44 +5,44 @@ use std::{collections::BTreeMap, sync::Arc};
 use uuid::Uuid;
 
 use super::{
-    Account, Effects, Facts, Needs, PoolChange, ReceiptLookup, Standing, Stock, StockHold, Stored,
-    Write,
+    Effects, MissingRecords, PlayerRecord, PlayerStatus, PoolChange, ReceiptLookup, Records, Stock,
+    StockHold, StoredReceipt, Write,
 };
 use crate::{Actor, Player, PlayerId};
 
 /// Whatever is asked of it and was not loaded is noted in `lacking`. The judge then takes the
 /// request back, and it is decided again on facts that have those too.
 pub(super) struct Journal {
-    facts: Facts,
+    records: Records,
     entries: Vec<Entry>,
-    pub lacking: Needs,
+    pub lacking: MissingRecords,
 }
 
 enum Entry {
-    Receipt { before: Standing, stored: Stored },
-    Erasure { player: PlayerId, before: Standing, actor: Actor },
-    Link { account: PlayerId, before: Standing },
+    Receipt { before: PlayerStatus, stored: StoredReceipt },
+    Erasure { player: PlayerId, before: PlayerStatus, actor: Actor },
+    Link { account: PlayerId, before: PlayerStatus },
     Stock { pool: String, change: PoolChange },
     Claim(Uuid),
 }
 
 impl Journal {
-    pub fn new(facts: Facts) -> Self {
-        Self { facts, entries: Vec::new(), lacking: Needs::default() }
+    pub fn new(records: Records) -> Self {
+        Self { records, entries: Vec::new(), lacking: MissingRecords::default() }
     }
 
     pub fn now_ms(&self) -> i64 {
-        self.facts.now_ms
+        self.records.now_ms
     }
 
     /// A request's own player, who is always loaded, or one for whom `spans` was true.
-    pub fn account(&self, player: &PlayerId) -> &Account {
-        &self.facts.accounts[player]
+    pub fn account(&self, player: &PlayerId) -> &PlayerRecord {
+        &self.records.players[player]
     }
 
     /// Whether this player is loaded for a commit that is all or nothing.
     pub fn spans(&mut self, player: &PlayerId) -> bool {
-        let loaded = self.facts.atomic && self.facts.accounts.contains_key(player);
+        let loaded = self.records.atomic && self.records.players.contains_key(player);
         if !loaded {
             self.lacking.players.insert(player.clone());
         }
@@ -50,12 +50,12 @@ impl Journal {
     }
 
     pub fn stock(&self, pool: &str) -> Option<&Stock> {
-        self.facts.pools.get(pool)
+        self.records.pools.get(pool)
     }
 
     /// Whether the pool is locked until the commit.
     pub fn locks(&mut self, pool: &str) -> bool {
-        let locked = self.facts.pools.contains_key(pool);
+        let locked = self.records.pools.contains_key(pool);
         if !locked {
             self.lacking.pools.insert(pool.into());
         }
@@ -63,7 +63,7 @@ impl Journal {
     }
 
     pub fn is_claimed(&mut self, claim: Uuid) -> bool {
-        let claimed = self.facts.claims.get(&claim).copied();
+        let claimed = self.records.claims.get(&claim).copied();
         if claimed.is_none() {
             self.lacking.claims.insert(claim);
         }
@@ -71,7 +71,7 @@ impl Journal {
     }
 
     pub fn claim(&mut self, claim: Uuid) {
-        if let Some(claimed) = self.facts.claims.get_mut(&claim) {
+        if let Some(claimed) = self.records.claims.get_mut(&claim) {
             *claimed = true;
             self.entries.push(Entry::Claim(claim));
         }
@@ -85,23 +85,23 @@ impl Journal {
     }
 
     /// Adds a receipt, and the state that it leaves.
-    pub fn add(&mut self, stored: Stored, state: Player) {
+    pub fn add(&mut self, stored: StoredReceipt, state: Player) {
         let receipt = &stored.receipt;
         let account = self.account_mut(&receipt.player);
         account.receipts.insert(receipt.id, ReceiptLookup::Stored(stored.clone()));
         account.reversed.extend(receipt.reversed());
-        let before = std::mem::replace(&mut account.standing, Standing::Active(Arc::new(state)));
+        let before = std::mem::replace(&mut account.status, PlayerStatus::Active(Arc::new(state)));
         self.entries.push(Entry::Receipt { before, stored });
     }
 
     pub fn erase(&mut self, player: &PlayerId, actor: &Actor) {
-        let before = std::mem::replace(&mut self.account_mut(player).standing, Standing::Erased);
+        let before = std::mem::replace(&mut self.account_mut(player).status, PlayerStatus::Erased);
         self.entries.push(Entry::Erasure { player: player.clone(), before, actor: actor.clone() });
     }
 
     pub fn link(&mut self, account: &PlayerId, guest: &PlayerId) {
-        let standing = &mut self.account_mut(account).standing;
-        let before = std::mem::replace(standing, Standing::Linked(guest.clone()));
+        let status = &mut self.account_mut(account).status;
+        let before = std::mem::replace(status, PlayerStatus::Linked(guest.clone()));
         self.entries.push(Entry::Link { account: account.clone(), before });
     }
 
@@ -113,17 +113,17 @@ impl Journal {
     pub fn rewind(&mut self, mark: usize) {
         for entry in self.entries.split_off(mark).into_iter().rev() {
             match entry {
-                Entry::Receipt { before, stored: Stored { receipt, .. } } => {
+                Entry::Receipt { before, stored: StoredReceipt { receipt, .. } } => {
                     let account = self.account_mut(&receipt.player);
                     account.receipts.remove(&receipt.id);
                     account.reversed.retain(|id| Some(*id) != receipt.reversed());
-                    account.standing = before;
+                    account.status = before;
                 }
                 Entry::Erasure { player, before, .. } | Entry::Link { account: player, before } => {
-                    self.account_mut(&player).standing = before
+                    self.account_mut(&player).status = before
                 }
                 Entry::Stock { pool, change } => self.add_stock(&pool, -change.remaining),
-                Entry::Claim(claim) => drop(self.facts.claims.insert(claim, false)),
+                Entry::Claim(claim) => drop(self.records.claims.insert(claim, false)),
             }
         }
     }
@@ -135,13 +135,14 @@ impl Journal {
             match entry {
                 Entry::Receipt { before, stored } => {
                     let player = &stored.receipt.player;
-                    next_write(&mut writes, &self.facts, player, &before).receipts.push(stored);
+                    next_write(&mut writes, &self.records, player, &before).receipts.push(stored);
                 }
                 Entry::Erasure { player, before, actor } => {
-                    next_write(&mut writes, &self.facts, &player, &before).erased_by = Some(actor);
+                    next_write(&mut writes, &self.records, &player, &before).erased_by =
+                        Some(actor);
                 }
                 Entry::Link { account, before } => {
-                    next_write(&mut writes, &self.facts, &account, &before);
+                    next_write(&mut writes, &self.records, &account, &before);
                 }
                 Entry::Stock { pool, change } => {
                     let sum = effects.pools.entry(pool).or_default();
@@ -155,24 +156,24 @@ impl Journal {
     }
 
     fn add_stock(&mut self, pool: &str, more: i64) {
-        self.facts.pools.get_mut(pool).expect("the pool is locked").remaining += more;
+        self.records.pools.get_mut(pool).expect("the pool is locked").remaining += more;
     }
 
-    fn account_mut(&mut self, player: &PlayerId) -> &mut Account {
-        self.facts.accounts.get_mut(player).expect("the player was read before being changed")
+    fn account_mut(&mut self, player: &PlayerId) -> &mut PlayerRecord {
+        self.records.players.get_mut(player).expect("the player was read before being changed")
     }
 }
 
 /// The player's write, one version further. `before` matters only for their first entry.
 fn next_write<'w>(
     writes: &'w mut BTreeMap<PlayerId, Write>,
-    facts: &Facts,
+    records: &Records,
     player: &PlayerId,
-    before: &Standing,
+    before: &PlayerStatus,
 ) -> &'w mut Write {
     let write = writes.entry(player.clone()).or_insert_with(|| {
-        let account = &facts.accounts[player];
-        let (read, state) = (before.active(player).ok(), account.standing.active(player).ok());
+        let account = &records.players[player];
+        let (read, state) = (before.active(player).ok(), account.status.active(player).ok());
         let stock_of = |state: Option<&Arc<Player>>| {
             state.map(|state| StockHold::all_of(state)).unwrap_or_default()
         };
@@ -182,7 +183,7 @@ fn next_write<'w>(
             read_version,
             horizon_ms: account.horizon_ms,
             version: read_version,
-            standing: account.standing.clone(),
+            status: account.status.clone(),
             erased_by: None,
             receipts: Vec::new(),
             stock_holds: Some(stock_of(state)).filter(|stock| *stock != stock_of(read)),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::{
-    Answer, Batch, Needs, PoolChange, ReceiptLookup, Refusals, Rejection, Reply, Request, Scene,
-    Secrets, Standing, Stored, fingerprint, journal::Journal,
+    Answer, Batch, CommandError, Context, MissingRecords, PlayerStatus, PoolChange, ReceiptLookup,
+    Refusals, Reply, Request, Secrets, StoredReceipt, fingerprint, journal::Journal,
 };
 use crate::{
     Actor, Command, Detail, Draft, Kind, Outcome, Player, PlayerId, Receipt, Refusal, RefusalCode,
@@ -46,14 +46,14 @@ impl<'e> Judge<'e> {
     }
 
     /// A request that touches anything which was not loaded leaves no trace.
-    pub fn request(&mut self, request: &Request) -> Result<Reply, Needs> {
+    pub fn request(&mut self, request: &Request) -> Result<Reply, MissingRecords> {
         let (id, start) = (&request.player, self.journal.mark());
         (self.refusals, self.is_stopped) = (request.refusals, false);
-        if let Err(revoked) = request.bearer.check(&self.journal.account(id).standing) {
+        if let Err(revoked) = request.credential.check(&self.journal.account(id).status) {
             let answers = vec![Err(revoked.clone()); request.commands.len()];
             return Ok(Reply { answers, player: Err(revoked) });
         }
-        if request.create || request.bearer.is_player() {
+        if request.create || request.credential.is_player() {
             self.create(id);
         }
         self.catch_up(id);
@@ -64,7 +64,7 @@ impl<'e> Judge<'e> {
             Batch::Atomic => self.all_or_none(id, &request.commands),
             Batch::Spoiled => self.refuse_all(id, &request.commands, None),
         };
-        let player = self.journal.account(id).standing.active(id).cloned();
+        let player = self.journal.account(id).status.active(id).cloned();
         if let (Some(actor), Ok(player)) = (&request.erased_by, &player) {
             self.erase(id, player, actor);
         }
@@ -80,7 +80,7 @@ impl<'e> Judge<'e> {
         &mut self,
         id: &PlayerId,
         commands: &[Command],
-    ) -> Vec<Result<Answer, Rejection>> {
+    ) -> Vec<Result<Answer, CommandError>> {
         let (start, mut answers) = (self.journal.mark(), Vec::new());
         for (position, command) in commands.iter().enumerate() {
             let is_last = position + 1 == commands.len();
@@ -105,7 +105,7 @@ impl<'e> Judge<'e> {
         id: &PlayerId,
         commands: &[Command],
         culprit: Option<(usize, &Refusal)>,
-    ) -> Vec<Result<Answer, Rejection>> {
+    ) -> Vec<Result<Answer, CommandError>> {
         let bystander = RefusalCode::BatchRefused.into();
         let refuse = |(position, command)| {
             let own = culprit.filter(|(culprit, _)| *culprit == position);
@@ -119,19 +119,19 @@ impl<'e> Judge<'e> {
         id: &PlayerId,
         command: &Command,
         constraint: Constraint,
-    ) -> Result<Answer, Rejection> {
+    ) -> Result<Answer, CommandError> {
         if self.is_stopped {
-            return Err(Rejection::TooManyRefusals);
+            return Err(CommandError::TooManyRefusals);
         }
         if command.create && !id.is_guest() {
             self.create(id);
         }
-        let player = self.journal.account(id).standing.active(id)?.clone();
+        let player = self.journal.account(id).status.active(id)?.clone();
         if let Some(stored) = self.stored(id, command.id)? {
             return stored.repeat(command);
         }
         if command.if_match.is_some_and(|version| version != player.version) {
-            return Err(Rejection::VersionMismatch { version: player.version });
+            return Err(CommandError::VersionMismatch { version: player.version });
         }
 
         let operation = command.op.operation();
@@ -143,17 +143,17 @@ impl<'e> Judge<'e> {
             made_at_ms.and_then(|ms| Some(ms.max(operation.earliest_ms(economy, &player)?)));
         let at_ms = self.rules.judged_at_ms(&player, made_at_ms, now_ms);
         let arrived_ms = self.rules.present_ms(&player, now_ms);
-        let mut scene = Scene::new(self, id, &player, command, at_ms);
-        scene.draft.hear_from(command.actor.caller());
+        let mut context = Context::new(self, id, &player, command, at_ms);
+        context.draft.hear_from(command.actor.caller());
         let ruling = match constraint {
             Constraint::Refuse(refusal) => Err(refusal.clone().into()),
             _ if is_claimed => Err(RefusalCode::AlreadyClaimed.into()),
-            Constraint::NoDice if operation.draws_dice(&scene.draft) => {
+            Constraint::NoDice if operation.draws_dice(&context.draft) => {
                 Err(Refusal { last_only: true, ..RefusalCode::NotAllowed.into() }.into())
             }
-            Constraint::None | Constraint::NoDice => operation.run(&mut scene),
+            Constraint::None | Constraint::NoDice => operation.run(&mut context),
         };
-        let mut draft = scene.draft;
+        let mut draft = context.draft;
         draft.detail.arrived_at_ms = (at_ms < arrived_ms).then_some(arrived_ms);
         match ruling {
             Ok(()) => claim.into_iter().for_each(|claim| self.journal.claim(claim)),
@@ -164,11 +164,11 @@ impl<'e> Judge<'e> {
                     Refusals::NotStored => true,
                 };
                 if self.is_stopped {
-                    return Err(Rejection::TooManyRefusals);
+                    return Err(CommandError::TooManyRefusals);
                 }
                 draft.detail.refusal = Some(refusal);
             }
-            Err(Denial::Rejected(rejection)) => return Err(rejection),
+            Err(Denial::Rejected(error)) => return Err(error),
         }
         let (kind, actor, fingerprint) =
             (operation.kind(), &command.actor, fingerprint(&command.op));
@@ -180,13 +180,17 @@ impl<'e> Judge<'e> {
         Ok(Answer { receipt, replayed: false })
     }
 
-    pub fn stored(&self, player: &PlayerId, id: Uuid) -> Result<Option<Stored>, Rejection> {
+    pub fn stored(
+        &self,
+        player: &PlayerId,
+        id: Uuid,
+    ) -> Result<Option<StoredReceipt>, CommandError> {
         let account = self.journal.account(player);
         ReceiptLookup::find(account.receipts.get(&id), id, account.horizon_ms)
     }
 
     fn create(&mut self, id: &PlayerId) {
-        if matches!(self.journal.account(id).standing, Standing::Absent) {
+        if matches!(self.journal.account(id).status, PlayerStatus::Absent) {
             let draft = self.rules.create(self.journal.now_ms());
             self.record(id, self.derived(Kind::Create, id.as_str()), draft);
         }
@@ -194,14 +198,14 @@ impl<'e> Judge<'e> {
 
     /// Writes the ends of holds that no command from the past can still get ahead of.
     pub fn catch_up(&mut self, id: &PlayerId) {
-        if let Standing::Active(player) = &self.journal.account(id).standing {
+        if let PlayerStatus::Active(player) = &self.journal.account(id).status {
             self.end_due_holds(id, self.rules.earliest_ms(player, self.journal.now_ms()));
         }
     }
 
     /// Gives each hold that ends by itself up to `until_ms` its receipt.
     pub fn end_due_holds(&mut self, id: &PlayerId, until_ms: i64) {
-        while let Standing::Active(player) = &self.journal.account(id).standing
+        while let PlayerStatus::Active(player) = &self.journal.account(id).status
             && let Some((mut draft, kind)) = self.rules.next_hold_end(player, until_ms)
         {
             let heading = self.derived(kind, &format!("{id}\n{}", player.version));
@@ -223,7 +227,7 @@ impl<'e> Judge<'e> {
     ) -> Arc<Receipt> {
         let (at_ms, version) = (draft.player.at_ms, draft.economy.version);
         if may_leave_time
-            && let Standing::Active(before) = &self.journal.account(id).standing
+            && let PlayerStatus::Active(before) = &self.journal.account(id).status
             && let Some(left) = self.rules.leave_time(before, &draft)
         {
             return self.record_at(id, heading, left, (at_ms, version));
@@ -279,7 +283,7 @@ impl<'e> Judge<'e> {
         let (mut player, changes, mut detail) = draft.finish();
         player.put_stats_to_rest(own_economy);
         // The draft was made before the holds that ended on the way to it had their receipts.
-        let before = self.journal.account(id).standing.active(id);
+        let before = self.journal.account(id).status.active(id);
         player.version = before.map_or(0, |before| before.version) + 1;
         let arrived_ms = player.latest_ms().max(at_ms).max(detail.arrived_at_ms.unwrap_or(0));
         detail.arrived_at_ms = (arrived_ms > at_ms).then_some(arrived_ms);
@@ -299,7 +303,7 @@ impl<'e> Judge<'e> {
             changes,
             detail,
         });
-        let stored = Stored { receipt: receipt.clone(), fingerprint: heading.fingerprint };
+        let stored = StoredReceipt { receipt: receipt.clone(), fingerprint: heading.fingerprint };
         self.journal.add(stored, player);
         receipt
     }

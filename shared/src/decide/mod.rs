@@ -1,21 +1,21 @@
-//! The middle step of the write path: `load` gives [`Facts`], [`decide`] turns them into
+//! The middle step of the write path: `load` gives [`Records`], [`decide`] turns them into
 //! [`Effects`], and `commit` stores those.
 
-mod facts;
+mod context;
 mod journal;
 mod judge;
-mod scene;
+mod records;
 
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-pub use self::facts::{
-    Account, Effects, Facts, Needs, PoolChange, ReceiptLookup, Standing, Stock, StockHold, Stored,
-    Write,
+pub(crate) use self::context::Context;
+pub use self::records::{
+    Effects, MissingRecords, PlayerRecord, PlayerStatus, PoolChange, ReceiptLookup, Records, Stock,
+    StockHold, StoredReceipt, Write,
 };
-pub(crate) use self::scene::Scene;
 use self::{journal::Journal, judge::Judge};
 use crate::{Actor, Command, MAX_AMOUNT, Player, PlayerId, Receipt, Refusal, RefusalCode, Rules};
 
@@ -23,7 +23,7 @@ use crate::{Actor, Command, MAX_AMOUNT, Player, PlayerId, Receipt, Refusal, Refu
 #[derive(Clone, Debug)]
 pub struct Request {
     pub player: PlayerId,
-    pub bearer: Bearer,
+    pub credential: Credential,
     /// Create the player if need be. Their own token always does.
     pub create: bool,
     /// Run in order.
@@ -37,14 +37,14 @@ pub struct Request {
 impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
         let (batch, refusals) = (Batch::Separate, Refusals::Stored);
-        let (bearer, create) = (Bearer::Key, false);
-        Self { player, bearer, create, commands, batch, erased_by: None, refusals }
+        let (credential, create) = (Credential::Key, false);
+        Self { player, credential, create, commands, batch, erased_by: None, refusals }
     }
 }
 
 /// The kind of credential that a request or a read comes with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bearer {
+pub enum Credential {
     /// Also stands for the server's own work.
     Key,
     /// A player's token that is not a guest's.
@@ -52,16 +52,16 @@ pub enum Bearer {
     Guest,
 }
 
-impl Bearer {
+impl Credential {
     pub fn is_player(self) -> bool {
         self != Self::Key
     }
 
     /// A link ends the guest's tokens, since each was a password that could not be changed.
-    pub fn check(self, standing: &Standing) -> Result<(), Rejection> {
-        match standing {
-            Standing::Active(player) if self == Self::Guest && player.account.is_some() => {
-                Err(Rejection::TokenRevoked)
+    pub fn check(self, status: &PlayerStatus) -> Result<(), CommandError> {
+        match status {
+            PlayerStatus::Active(player) if self == Self::Guest && player.account.is_some() => {
+                Err(CommandError::TokenRevoked)
             }
             _ => Ok(()),
         }
@@ -69,7 +69,7 @@ impl Bearer {
 }
 
 /// Whether a request may store refusals. Where it may not, it stops at the first one: that command
-/// and all after it are rejected as [`Rejection::TooManyRefusals`].
+/// and all after it are rejected as [`CommandError::TooManyRefusals`].
 ///
 /// The commands before it stand. Otherwise a player could undo a bad roll by making the next
 /// command fail.
@@ -110,9 +110,9 @@ impl Secrets {
 #[derive(Clone, Debug)]
 pub struct Reply {
     /// One for each command.
-    pub answers: Vec<Result<Answer, Rejection>>,
+    pub answers: Vec<Result<Answer, CommandError>>,
     /// The player after the last command. For an erasure, the player before it.
-    pub player: Result<Arc<Player>, Rejection>,
+    pub player: Result<Arc<Player>, CommandError>,
 }
 
 #[derive(Clone, Debug)]
@@ -123,7 +123,7 @@ pub struct Answer {
 
 /// Why a command got no receipt. Unlike a refusal, this is not stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rejection {
+pub enum CommandError {
     UnknownPlayer(PlayerId),
     PlayerErased(PlayerId),
     IdExpired(Uuid),
@@ -136,7 +136,7 @@ pub enum Rejection {
     TooManyRefusals,
     /// The name is a linked account's. The server then tries again with this guest.
     StandsFor(PlayerId),
-    /// See [`Bearer::check`].
+    /// See [`Credential::check`].
     TokenRevoked,
     /// For what gets no receipt. Any other command of a frozen player is refused.
     Frozen,
@@ -148,18 +148,18 @@ pub enum Rejection {
 
 pub struct Decision {
     /// One for each request. One that lacks facts has run none of its commands.
-    pub replies: Vec<Result<Reply, Needs>>,
+    pub replies: Vec<Result<Reply, MissingRecords>>,
     pub effects: Effects,
 }
 
 /// Judges the requests in order, each on top of those before it.
 pub fn decide<'r>(
-    facts: Facts,
+    records: Records,
     requests: impl IntoIterator<Item = &'r Request>,
     rules: Rules,
     secrets: Secrets,
 ) -> Decision {
-    let mut judge = Judge::new(Journal::new(facts), rules, secrets);
+    let mut judge = Judge::new(Journal::new(records), rules, secrets);
     let replies = requests.into_iter().map(|request| judge.request(request)).collect();
     Decision { replies, effects: judge.journal.into_effects() }
 }

@@ -5,7 +5,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use statledger_shared::{
     Actor, Adjust, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player,
     PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse, Rules,
-    decide::{Account, Answer, Facts, ReceiptLookup, Rejection, Request, Secrets, Stock, decide},
+    decide::{
+        Answer, CommandError, PlayerRecord, ReceiptLookup, Records, Request, Secrets, Stock, decide,
+    },
     file,
 };
 use uuid::Uuid;
@@ -17,7 +19,7 @@ pub const START_MS: i64 = 1_793_361_600_000;
 pub struct Table {
     pub now_ms: i64,
     pub economies: Vec<Arc<Economy>>,
-    pub accounts: BTreeMap<PlayerId, Account>,
+    pub accounts: BTreeMap<PlayerId, PlayerRecord>,
     pub pools: BTreeMap<String, i64>,
     /// In the order of their commits.
     pub receipts: Vec<Arc<Receipt>>,
@@ -149,7 +151,7 @@ impl Table {
 
     /// With two players.
     pub fn new(source: &str) -> Self {
-        let accounts = (0..2).map(|number| (player(number), Account::default())).collect();
+        let accounts = (0..2).map(|number| (player(number), PlayerRecord::default())).collect();
         let (economies, pools, receipts) = Default::default();
         let mut table =
             Self { now_ms: START_MS, economies, accounts, pools, receipts, dice: 0, ids: 0 };
@@ -172,7 +174,7 @@ impl Table {
     }
 
     pub fn stored(&self, number: usize) -> &Player {
-        self.accounts[&player(number)].standing.active(&player(number)).unwrap()
+        self.accounts[&player(number)].status.active(&player(number)).unwrap()
     }
 
     /// The player now.
@@ -191,22 +193,26 @@ impl Table {
         self.run(0, vec![command]).remove(0).unwrap().receipt
     }
 
-    pub fn run(&mut self, number: usize, commands: Vec<Command>) -> Vec<Result<Answer, Rejection>> {
+    pub fn run(
+        &mut self,
+        number: usize,
+        commands: Vec<Command>,
+    ) -> Vec<Result<Answer, CommandError>> {
         let lapsed: Vec<_> = self.accounts.keys().cloned().collect();
         let stock = |remaining| Stock { remaining, lapsed: lapsed.iter().cloned().collect() };
-        let mut facts = Facts {
+        let mut records = Records {
             now_ms: self.now_ms,
-            accounts: self.accounts.clone(),
+            players: self.accounts.clone(),
             pools: self.pools.iter().map(|(name, left)| (name.clone(), stock(*left))).collect(),
             atomic: true,
-            ..Facts::default()
+            ..Records::default()
         };
         let request = Request { create: true, ..Request::new(player(number), commands) };
         let secrets = Secrets { dice: [self.dice; 32], ..Secrets::default() };
-        let mut decision = decide(facts.clone(), [&request], self.rules(), secrets);
-        if let Err(needs) = &decision.replies[0] {
-            facts.claims.extend(needs.claims.iter().map(|claim| (*claim, false)));
-            decision = decide(facts, [&request], self.rules(), secrets);
+        let mut decision = decide(records.clone(), [&request], self.rules(), secrets);
+        if let Err(missing) = &decision.replies[0] {
+            records.claims.extend(missing.claims.iter().map(|claim| (*claim, false)));
+            decision = decide(records, [&request], self.rules(), secrets);
         }
 
         for (name, change) in decision.effects.pools {
@@ -214,7 +220,7 @@ impl Table {
         }
         for write in decision.effects.writes {
             let account = self.accounts.get_mut(&write.player).unwrap();
-            account.standing = write.standing;
+            account.status = write.status;
             for stored in write.receipts {
                 account.reversed.extend(stored.receipt.reversed());
                 self.receipts.push(stored.receipt.clone());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statledger_shared::{
     Command, Counter, Economy, PlayerId, Receipt, Rules,
-    decide::{Needs, Rejection, Reply, Request, Secrets, decide},
+    decide::{CommandError, MissingRecords, Reply, Request, Secrets, decide},
     file::{self, CALENDAR_END_MS},
 };
 
@@ -67,13 +67,13 @@ impl Game {
 
     /// Gives the player's id, also if the request named their account, and the reply.
     pub fn run(&mut self, mut request: Request) -> (PlayerId, Reply) {
-        let mut needs = Needs::default();
+        let mut missing = MissingRecords::default();
         loop {
-            let facts = self.store.load(&request, &needs, self.now_ms);
-            let mut decision = decide(facts, [&request], self.rules(), self.secrets);
+            let records = self.store.load(&request, &missing, self.now_ms);
+            let mut decision = decide(records, [&request], self.rules(), self.secrets);
             match decision.replies.remove(0) {
-                Err(more) => needs.extend(more),
-                Ok(Reply { player: Err(Rejection::StandsFor(guest)), .. }) => {
+                Err(more) => missing.extend(more),
+                Ok(Reply { player: Err(CommandError::StandsFor(guest)), .. }) => {
                     request.player = guest;
                 }
                 Ok(reply) => {

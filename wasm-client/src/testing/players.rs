@@ -3,20 +3,20 @@
 use serde_json::{Map, Value, json};
 use statledger_shared::{
     Actor, Command, Content, CounterCaller, Link, PlayerId, Receipt,
-    decide::{Bearer, Rejection, Request},
+    decide::{CommandError, Credential, Request},
 };
 use uuid::Uuid;
 
 use super::{Answer, Fields, Game, Problem, status_and_body};
 
 pub(super) fn answer(game: &mut Game, name: PlayerId, call: &str, mut fields: Fields) -> Answer {
-    let bearer = if name.is_guest() { Bearer::Guest } else { Bearer::Account };
-    let request = Request { bearer, ..Request::new(name, Vec::new()) };
+    let credential = if name.is_guest() { Credential::Guest } else { Credential::Account };
+    let request = Request { credential, ..Request::new(name, Vec::new()) };
     match call {
         "economy" => Ok(json!(game.rules().current().excerpt())),
         "player" => view(game, request),
         // A stream outlasts a link, so that the ledger which made it has time to change its token.
-        "events" => view(game, Request { bearer: Bearer::Key, create: true, ..request }),
+        "events" => view(game, Request { credential: Credential::Key, create: true, ..request }),
         "sync" => sync(game, request, fields.required("commands")?),
         "receipts" => history(game, request, fields),
         "link" => link(game, request.player, fields.required("guest")?),
@@ -30,7 +30,7 @@ pub(super) fn answer(game: &mut Game, name: PlayerId, call: &str, mut fields: Fi
             let (name, key, counter) = game.counter(&mut fields)?;
             open_to_players(Some(counter.caller), "server")?;
             if game.run(request).1.player?.frozen {
-                return Err(Rejection::Frozen.into());
+                return Err(CommandError::Frozen.into());
             }
             game.store.totals.count(&name, &key, 1);
             Ok(json!({ "counted": true }))
@@ -103,7 +103,7 @@ fn link(game: &mut Game, account: PlayerId, guest: PlayerId) -> Answer {
     // The id follows from the account's name, so that a second link is a repeat.
     let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("statledger:link:{account}").as_bytes());
     let op = Link { account }.validate(&guest).map_err(Problem::bad_request)?;
-    let request = Request { bearer: Bearer::Account, ..Request::new(guest, Vec::new()) };
+    let request = Request { credential: Credential::Account, ..Request::new(guest, Vec::new()) };
     Ok(json!(shown(&*game.command(request, Command::new(id, op, Actor::Player))?)))
 }
 

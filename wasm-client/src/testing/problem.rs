@@ -1,7 +1,7 @@
 //! Errors, with the statuses and codes of the HTTP API.
 
 use serde_json::{Value, json};
-use statledger_shared::{Receipt, Refusal, decide::Rejection, file::Mistake};
+use statledger_shared::{Receipt, Refusal, decide::CommandError, file::Mistake};
 
 pub(super) struct Problem {
     pub status: u16,
@@ -36,37 +36,37 @@ impl Problem {
     }
 }
 
-impl From<Rejection> for Problem {
-    fn from(rejection: Rejection) -> Self {
-        let (status, code, detail) = match rejection {
-            Rejection::UnknownPlayer(player) => {
+impl From<CommandError> for Problem {
+    fn from(error: CommandError) -> Self {
+        let (status, code, detail) = match error {
+            CommandError::UnknownPlayer(player) => {
                 (404, "unknown_player", format!("there is no player {:?}", player.as_str()))
             }
-            Rejection::UnknownReceipt(id) => {
+            CommandError::UnknownReceipt(id) => {
                 (404, "not_found", format!("there is no receipt {id}"))
             }
-            Rejection::IdReused(id) => {
+            CommandError::IdReused(id) => {
                 (422, "id_reused", format!("the id {id} names a different command"))
             }
-            Rejection::TokenRevoked => {
+            CommandError::TokenRevoked => {
                 (401, "unauthenticated", "this guest has an account now".into())
             }
-            Rejection::Frozen => (403, "frozen", "the player is frozen".into()),
-            Rejection::SamePlayer => {
+            CommandError::Frozen => (403, "frozen", "the player is frozen".into()),
+            CommandError::SamePlayer => {
                 (400, "bad_request", "`from` and `to` are the same player".into())
             }
-            Rejection::AccountInUse => {
+            CommandError::AccountInUse => {
                 (409, "account_in_use", "this account has a history of its own".into())
             }
-            Rejection::AlreadyLinked => {
+            CommandError::AlreadyLinked => {
                 (409, "already_linked", "this guest has another account".into())
             }
             // A game erases, prunes and limits nothing, takes no `If-Match`, and follows links.
-            Rejection::PlayerErased(_)
-            | Rejection::IdExpired(_)
-            | Rejection::TooManyRefusals
-            | Rejection::VersionMismatch { .. }
-            | Rejection::StandsFor(_) => (500, "internal", format!("{rejection:?}")),
+            CommandError::PlayerErased(_)
+            | CommandError::IdExpired(_)
+            | CommandError::TooManyRefusals
+            | CommandError::VersionMismatch { .. }
+            | CommandError::StandsFor(_) => (500, "internal", format!("{error:?}")),
         };
         Self::new(status, code, detail)
     }

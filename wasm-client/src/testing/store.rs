@@ -7,7 +7,9 @@ use std::{
 
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Account, Effects, Facts, Needs, ReceiptLookup, Request, Standing, Stock},
+    decide::{
+        Effects, MissingRecords, PlayerRecord, PlayerStatus, ReceiptLookup, Records, Request, Stock,
+    },
 };
 use uuid::Uuid;
 
@@ -24,31 +26,31 @@ pub(super) struct Store {
 #[derive(Default)]
 struct Record {
     /// With every receipt, of which a load copies only those that a request names.
-    account: Account,
+    account: PlayerRecord,
     /// Oldest first.
     history: Vec<Arc<Receipt>>,
 }
 
 impl Store {
-    pub fn load(&self, request: &Request, needs: &Needs, now_ms: i64) -> Facts {
-        let players = needs.players.iter().chain([&request.player]);
+    pub fn load(&self, request: &Request, missing: &MissingRecords, now_ms: i64) -> Records {
+        let players = missing.players.iter().chain([&request.player]);
         // No stock is ever out in a lapsed hold, since each move of the clock ends those at once.
         let stock =
             |pool: &str| Stock { remaining: self.totals.remaining(pool), ..Stock::default() };
-        Facts {
+        Records {
             now_ms,
-            accounts: players.map(|id| (id.clone(), self.account(id, request))).collect(),
-            pools: needs.pools.iter().map(|pool| (pool.clone(), stock(pool))).collect(),
-            claims: needs.claims.iter().map(|hash| (*hash, self.claims.contains(hash))).collect(),
+            players: players.map(|id| (id.clone(), self.account(id, request))).collect(),
+            pools: missing.pools.iter().map(|pool| (pool.clone(), stock(pool))).collect(),
+            claims: missing.claims.iter().map(|hash| (*hash, self.claims.contains(hash))).collect(),
             atomic: true,
         }
     }
 
-    fn account(&self, player: &PlayerId, request: &Request) -> Account {
+    fn account(&self, player: &PlayerId, request: &Request) -> PlayerRecord {
         let Some(Record { account: whole, .. }) = self.players.get(player) else {
-            return Account::default();
+            return PlayerRecord::default();
         };
-        let mut account = Account { standing: whole.standing.clone(), ..Account::default() };
+        let mut account = PlayerRecord { status: whole.status.clone(), ..PlayerRecord::default() };
         for command in &request.commands {
             for id in command.op.earlier_receipt().into_iter().chain([command.id]) {
                 account.receipts.extend(whole.receipts.get(&id).map(|found| (id, found.clone())));
@@ -67,7 +69,7 @@ impl Store {
             self.changed.insert(write.player.clone());
             self.changed.extend(write.state().and_then(|state| state.account.clone()));
             let record = self.players.entry(write.player).or_default();
-            record.account.standing = write.standing;
+            record.account.status = write.status;
             for stored in write.receipts {
                 let receipt = stored.receipt.clone();
                 for (counter, delta) in &receipt.detail.counts {
@@ -91,9 +93,9 @@ impl Store {
 
     /// The players who are owed the receipt of a timeout.
     pub fn due(&self, now_ms: i64) -> Vec<PlayerId> {
-        let is_due = |record: &Record| match &record.account.standing {
-            Standing::Active(player) => player.receipt_due_ms().is_some_and(|ms| ms <= now_ms),
-            Standing::Absent | Standing::Erased | Standing::Linked(_) => false,
+        let is_due = |record: &Record| match &record.account.status {
+            PlayerStatus::Active(player) => player.receipt_due_ms().is_some_and(|ms| ms <= now_ms),
+            PlayerStatus::Absent | PlayerStatus::Erased | PlayerStatus::Linked(_) => false,
         };
         self.players.iter().filter(|(_, record)| is_due(record)).map(|(id, _)| id.clone()).collect()
     }

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use statledger_shared::{
     Actor, Adjust, Command, Economy, EndHold, Op, Outcome, Perform, PlayerId, PlayerView, Receipt,
     Rules,
-    decide::{Account, Facts, ReceiptLookup, Rejection, Reply, Request, Secrets, Stock, decide},
+    decide::{
+        CommandError, PlayerRecord, ReceiptLookup, Records, Reply, Request, Secrets, Stock, decide,
+    },
     file,
 };
 use statledger_wasm::Route;
@@ -18,7 +20,7 @@ const START_MS: i64 = 1_767_614_400_000;
 
 pub struct Server {
     pub now_ms: i64,
-    pub account: Account,
+    pub account: PlayerRecord,
     pub receipts: Vec<Arc<Receipt>>,
     economies: Vec<Arc<Economy>>,
     crowns: i64,
@@ -32,7 +34,7 @@ impl Server {
     pub fn with(economy: &str) -> Self {
         let mut server = Self {
             now_ms: START_MS,
-            account: Account::default(),
+            account: PlayerRecord::default(),
             receipts: Vec::new(),
             economies: Vec::new(),
             crowns: 1,
@@ -55,7 +57,7 @@ impl Server {
     }
 
     pub fn view(&self) -> PlayerView {
-        let player = self.account.standing.active(&alice()).unwrap();
+        let player = self.account.status.active(&alice()).unwrap();
         Rules::new(&self.economies).view(&alice(), player, self.now_ms)
     }
 
@@ -84,7 +86,7 @@ impl Server {
                     json!({ "code": refusal.code, "refusal": refusal, "receipt": answer.receipt });
                 json!({ "status": 409, "body": body })
             }
-            Err(Rejection::IdExpired(_)) => {
+            Err(CommandError::IdExpired(_)) => {
                 json!({ "status": 410, "body": { "code": "id_expired" } })
             }
             Err(other) => panic!("an honest client was answered {other:?}"),
@@ -93,19 +95,19 @@ impl Server {
     }
 
     fn run(&mut self, commands: Vec<Command>) -> Reply {
-        let facts = Facts {
+        let records = Records {
             now_ms: self.now_ms,
-            accounts: [(alice(), self.account.clone())].into(),
+            players: [(alice(), self.account.clone())].into(),
             pools: [("crowns".into(), Stock { remaining: self.crowns, ..Stock::default() })].into(),
             atomic: true,
-            ..Facts::default()
+            ..Records::default()
         };
         let request = Request { create: true, ..Request::new(alice(), commands) };
         let rules = Rules::new(&self.economies);
-        let mut decision = decide(facts, [&request], rules, Secrets::default());
+        let mut decision = decide(records, [&request], rules, Secrets::default());
         self.crowns += decision.effects.pools.get("crowns").map_or(0, |pool| pool.remaining);
         for write in decision.effects.writes {
-            self.account.standing = write.standing;
+            self.account.status = write.status;
             for stored in write.receipts {
                 self.receipts.push(stored.receipt.clone());
                 self.account.receipts.insert(stored.receipt.id, ReceiptLookup::Stored(stored));

@@ -105,11 +105,11 @@ pub(super) async fn answer(
 ) -> Response {
     let app = app(request);
     let admission = app.limits.admit(request, identity, 1)?;
-    let (writes, bearer) = (app.ledger.writes.clone(), identity.bearer());
+    let (writes, credential) = (app.ledger.writes.clone(), identity.credential());
     // A caller who hangs up is charged for their refusal all the same.
     let answer = Unstoppable::new(async move {
         let refusals = admission.as_ref().map_or(Refusals::Stored, |a| a.refusals);
-        let answer = writes.command(player, bearer, command, refusals).await?;
+        let answer = writes.command(player, credential, command, refusals).await?;
         if let Some(admission) = admission {
             let refusal = answer.as_ref().ok().and_then(|a| a.receipt.detail.refusal.as_ref());
             let is_frozen = refusal.is_some_and(|refusal| refusal.code == RefusalCode::Frozen);

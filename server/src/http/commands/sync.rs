@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use statledger_shared::{
     Command, Content, EndHold, Perform, PlayerId, PlayerView, Receipt, Role, Senders,
-    decide::{Answer, Batch, Refusals, Rejection, Request},
+    decide::{Answer, Batch, CommandError, Refusals, Request},
 };
 use utoipa::ToSchema;
 
@@ -111,8 +111,8 @@ pub async fn sync(
         true => Batch::Spoiled,
     };
     let refusals = admission.as_ref().map_or(Refusals::Stored, |admission| admission.refusals);
-    let (bearer, writes) = (identity.bearer(), app.ledger.writes.clone());
-    let request = Request { bearer, batch, refusals, ..Request::new(player, commands) };
+    let (credential, writes) = (identity.credential(), app.ledger.writes.clone());
+    let request = Request { credential, batch, refusals, ..Request::new(player, commands) };
     // A caller who hangs up is charged for their refusals all the same.
     let committed = Unstoppable::new(async move {
         let committed = writes.submit(request).await?;
@@ -125,7 +125,7 @@ pub async fn sync(
     let committed = committed.await?;
     // For the whole request, which makes a client wait and send it again. What ran then repeats.
     if was_stopped(&committed.reply.answers) {
-        return Err(Rejection::TooManyRefusals.into());
+        return Err(CommandError::TooManyRefusals.into());
     }
     let mut view = app.ledger.reads.view_after(&committed).await?;
     view.omit_members(known_members);

@@ -7,7 +7,7 @@ use std::{
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web::Data};
 use futures_util::future::{Either, LocalBoxFuture};
-use statledger_shared::{Actor, PlayerId, Role, decide::Bearer};
+use statledger_shared::{Actor, PlayerId, Role, decide::Credential};
 
 use super::Path;
 use crate::{
@@ -30,8 +30,8 @@ pub fn authorise<T: 'static>(
     request: &HttpRequest,
     admit: fn(Identity, &HttpRequest) -> Result<T, Problem>,
 ) -> Authorising<T> {
-    let recognised = match headers::bearer(request) {
-        Ok(bearer) => app(request).auth.recognise(bearer),
+    let recognised = match headers::credential(request) {
+        Ok(credential) => app(request).auth.recognise(credential),
         Err(problem) => return Either::Left(ready(Err(problem))),
     };
     match recognised {
@@ -41,10 +41,10 @@ pub fn authorise<T: 'static>(
         _ => {
             let request = request.clone();
             Either::Right(Box::pin(async move {
-                let (auth, bearer) = (&app(&request).auth, headers::bearer(&request)?);
+                let (auth, credential) = (&app(&request).auth, headers::credential(&request)?);
                 let identity = match recognised {
                     Ok(identity) => identity,
-                    Err(hash) => auth.identify_anew(bearer, hash).await?,
+                    Err(hash) => auth.identify_anew(credential, hash).await?,
                 };
                 if may_name_its_guest(&identity, &request) {
                     find_own_guest(&identity, &request).await?;
@@ -59,7 +59,7 @@ pub fn authorise<T: 'static>(
 struct OwnGuest(PlayerId);
 
 fn may_name_its_guest(identity: &Identity, request: &HttpRequest) -> bool {
-    identity.bearer() == Bearer::Account
+    identity.credential() == Credential::Account
         && request.match_info().get("player").is_some_and(|p| p.starts_with(PlayerId::GUEST_PREFIX))
 }
 
@@ -75,7 +75,7 @@ async fn find_own_guest(identity: &Identity, request: &HttpRequest) -> Result<()
 /// For a route that reads no player, and so would not notice that a link has ended the token.
 pub async fn check_token(identity: &Identity, request: &HttpRequest) -> Result<(), Problem> {
     if let Identity::Player { id, .. } = identity {
-        app(request).ledger.standings.check_token(id, identity.bearer()).await?;
+        app(request).ledger.standings.check_token(id, identity.credential()).await?;
     }
     Ok(())
 }

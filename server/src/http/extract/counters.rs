@@ -36,11 +36,11 @@ impl FromRequest for MayCount {
                 (Some(key @ Identity::Key { .. }), _) => require(key, Role::Server),
                 (_, CounterCaller::Anyone) | (Some(_), CounterCaller::Player) => Ok(()),
                 (Some(player), CounterCaller::Server) => require(player, Role::Server),
-                (None, _) => headers::bearer(&request).map(drop),
+                (None, _) => headers::credential(&request).map(drop),
             };
             let mode = find_counter(&request, &name, admit).await?.mode;
             if let Some(player @ Identity::Player { id, .. }) = &identity {
-                app(&request).ledger.standings.check_recent(id, player.bearer()).await?;
+                app(&request).ledger.standings.check_recent(id, player.credential()).await?;
             }
             Ok(Self { identity, name, mode })
         })
@@ -65,7 +65,7 @@ impl FromRequest for MayReadCounter {
             let name = Path::of(&request).text("name")?;
             let admit = |counter: &Counter| match (&identity, counter.read_by, counter.caller) {
                 (_, Some(CounterCaller::Anyone), _) | (_, None, CounterCaller::Anyone) => Ok(()),
-                (None, ..) => headers::bearer(&request).map(drop),
+                (None, ..) => headers::credential(&request).map(drop),
                 (Some(identity), Some(CounterCaller::Server), _) => require(identity, Role::Viewer),
                 (Some(_), Some(CounterCaller::Player) | None, _) => Ok(()),
             };

@@ -14,7 +14,7 @@ use actix_web::{HttpRequest, web};
 use ipnet::IpNet;
 use statledger_shared::{
     PlayerId,
-    decide::{Answer, Refusals, Rejection},
+    decide::{Answer, CommandError, Refusals},
 };
 
 pub(super) use self::refusals::was_stopped;
@@ -72,7 +72,7 @@ pub(super) struct Admission {
 }
 
 impl Admission {
-    pub fn settle(self, answers: &[Result<Answer, Rejection>], is_frozen: bool) {
+    pub fn settle(self, answers: &[Result<Answer, CommandError>], is_frozen: bool) {
         self.rates.refusals.charge((&self.player, self.guests_address), answers, is_frozen);
     }
 }

@@ -4,7 +4,7 @@ use std::{net::IpAddr, time::Duration};
 
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Answer, Refusals, Rejection},
+    decide::{Answer, CommandError, Refusals},
 };
 
 use super::Budget;
@@ -52,7 +52,7 @@ impl RefusalBudgets {
     pub fn charge(
         &self,
         (player, guests_address): (&PlayerId, Option<IpAddr>),
-        answers: &[Result<Answer, Rejection>],
+        answers: &[Result<Answer, CommandError>],
         is_frozen: bool,
     ) {
         let new = answers.iter().flatten().filter(|answer| !answer.replayed);
@@ -74,8 +74,8 @@ impl RefusalBudgets {
 }
 
 /// Whether the request met a refusal that it was not allowed to store.
-pub fn was_stopped(answers: &[Result<Answer, Rejection>]) -> bool {
-    matches!(answers.last(), Some(Err(Rejection::TooManyRefusals)))
+pub fn was_stopped(answers: &[Result<Answer, CommandError>]) -> bool {
+    matches!(answers.last(), Some(Err(CommandError::TooManyRefusals)))
 }
 
 fn units(Receipt { changes, detail, .. }: &Receipt) -> u32 {

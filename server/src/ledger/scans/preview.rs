@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use statledger_shared::{
     Amounts, MAX_AMOUNT, Player, Receipt, Rules,
     decide::{
-        Account, Facts, ReceiptLookup, Reply, Request, Secrets, Standing, Stock, Stored, decide,
+        PlayerRecord, PlayerStatus, ReceiptLookup, Records, Reply, Request, Secrets, Stock,
+        StoredReceipt, decide,
     },
 };
 use uuid::Uuid;
@@ -63,14 +64,18 @@ impl Preview {
         let pools = player.holds.iter().flat_map(|hold| hold.take.keys());
         let pools = pools.map(|pool| (pool.clone(), Stock::default())).collect();
         let stored = |receipt: Receipt| {
-            (receipt.id, ReceiptLookup::Stored(Stored { receipt: receipt.into(), fingerprint: 0 }))
+            (
+                receipt.id,
+                ReceiptLookup::Stored(StoredReceipt { receipt: receipt.into(), fingerprint: 0 }),
+            )
         };
         let receipts = self.originals.into_iter().map(stored).collect();
-        let standing = Standing::Active(player.into());
-        let account = Account { standing, receipts, ..Account::default() };
+        let status = PlayerStatus::Active(player.into());
+        let account = PlayerRecord { status, receipts, ..PlayerRecord::default() };
         let accounts = [(self.request.player.clone(), account)].into();
-        let facts = Facts { now_ms, accounts, pools, atomic: true, ..Facts::default() };
-        let reply = decide(facts, [&self.request], rules, Secrets::default()).replies.remove(0);
+        let records =
+            Records { now_ms, players: accounts, pools, atomic: true, ..Records::default() };
+        let reply = decide(records, [&self.request], rules, Secrets::default()).replies.remove(0);
         let reply = reply.expect("a reversal needs no more than these facts");
         let carry = Carry::between(&present, reply.player.as_deref().unwrap_or(&present));
         (reply, carry)

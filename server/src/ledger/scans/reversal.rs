@@ -12,7 +12,7 @@ use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use statledger_shared::{
     Actor, Command, Irreversible, Op, Player, PlayerId, Receipt, Reverse,
-    decide::{Answer, Rejection, Request, Standing},
+    decide::{Answer, CommandError, PlayerStatus, Request},
 };
 use uuid::Uuid;
 
@@ -147,8 +147,8 @@ impl ReversalScan {
         sources: &Sources,
         id: &PlayerId,
     ) -> Result<Option<(i64, Arc<Player>)>> {
-        match sources.database.player(id).await.map(|(now, row)| (now, row.standing)) {
-            Ok((now, Standing::Active(player))) => Ok(Some((now.game_ms(), player))),
+        match sources.database.player(id).await.map(|(now, row)| (now, row.status)) {
+            Ok((now, PlayerStatus::Active(player))) => Ok(Some((now.game_ms(), player))),
             Ok(_) => Ok(None),
             Err(error) => self.reader.leave_out(id, error.into()).map(|()| None),
         }
@@ -195,7 +195,11 @@ impl ReversalScan {
         Ok(())
     }
 
-    fn count(&mut self, sources: &Sources, answers: Vec<std::result::Result<Answer, Rejection>>) {
+    fn count(
+        &mut self,
+        sources: &Sources,
+        answers: Vec<std::result::Result<Answer, CommandError>>,
+    ) {
         let versions = sources.economies.known();
         for answer in answers {
             match answer {
@@ -204,7 +208,7 @@ impl ReversalScan {
                     tally.add(&receipt, versions.current());
                 }
                 // Someone else got there first: by hand, or with this batch's name on other terms.
-                Ok(_) | Err(Rejection::IdReused(_)) => self.left.reversed += 1,
+                Ok(_) | Err(CommandError::IdReused(_)) => self.left.reversed += 1,
                 Err(_) => self.left.gone += 1,
             }
         }

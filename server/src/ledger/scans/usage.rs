@@ -1,7 +1,7 @@
 //! Who used an action most in a period, and what it gave them.
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::{Cause, Economy, PlayerId, decide::Standing};
+use statledger_shared::{Cause, Economy, PlayerId, decide::PlayerStatus};
 use utoipa::ToSchema;
 
 use super::{
@@ -86,8 +86,8 @@ impl UsageScan {
     /// Adds what only a player's state tells, and drops those who were erased during the scan.
     async fn describe_top(&mut self, sources: &Sources) -> Result<()> {
         for mut user in std::mem::take(&mut self.top) {
-            match sources.database.player(&user.player).await.map(|(_, row)| row.standing) {
-                Ok(Standing::Active(state)) => {
+            match sources.database.player(&user.player).await.map(|(_, row)| row.status) {
+                Ok(PlayerStatus::Active(state)) => {
                     (user.account, user.frozen) = (state.account.clone(), state.frozen);
                 }
                 Ok(_) => continue,

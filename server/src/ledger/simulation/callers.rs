@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statledger_shared::{
     Actor, Adjust, Amounts, Command, End, EndHold, Link, Op, Perform, PlayerId, Reverse, Transfer,
-    decide::{Bearer, Request},
+    decide::{Credential, Request},
 };
 use uuid::Uuid;
 
@@ -72,18 +72,18 @@ pub async fn sign_up(world: Arc<World>) {
         });
         for number in 2..14 {
             let (guest, account) = (world.choose(&guests).clone(), world.choose(&accounts).clone());
-            let (bearer, player, commands) = match world.pick(0..8) {
+            let (credential, player, commands) = match world.pick(0..8) {
                 0..4 => {
                     let link = Op::Link(Link { account });
                     let link = Command::new(Uuid::from_u128(number), link, Actor::Player);
-                    (Bearer::Account, guest, vec![link])
+                    (Credential::Account, guest, vec![link])
                 }
-                4 => (Bearer::Account, account, Vec::new()),
-                5 => (Bearer::Account, account, queue.to_vec()),
-                _ => (Bearer::Guest, guest, queue.to_vec()),
+                4 => (Credential::Account, account, Vec::new()),
+                5 => (Credential::Account, account, queue.to_vec()),
+                _ => (Credential::Guest, guest, queue.to_vec()),
             };
             let (sender, request) = (world.clone(), Request::new(player, commands));
-            tokio::spawn(async move { sender.send(Request { bearer, ..request }).await });
+            tokio::spawn(async move { sender.send(Request { credential, ..request }).await });
             world.pause(0..20).await;
         }
         world.pause(0..2_000).await;

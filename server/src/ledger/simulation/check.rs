@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{
     Cause, Command, Kind, Op, Outcome, PlayerId, Receipt,
-    decide::{Answer, ReceiptLookup, Rejection, Standing},
+    decide::{Answer, CommandError, PlayerStatus, ReceiptLookup},
 };
 use uuid::Uuid;
 
@@ -15,7 +15,7 @@ pub enum Told {
     Server {
         player: PlayerId,
         command: Box<Command>,
-        answer: Result<Answer, Rejection>,
+        answer: Result<Answer, CommandError>,
         /// The current version when the command arrived.
         published: i64,
         /// The length of the history when it was answered.
@@ -46,10 +46,10 @@ pub fn answer(memory: &Memory, told: &Told) {
                 assert_eq!(stored.detail.action.as_ref(), Some(&perform.action));
             }
         }
-        Told::Server { player, answer: Err(Rejection::IdReused(id)), .. } => {
+        Told::Server { player, answer: Err(CommandError::IdReused(id)), .. } => {
             assert!(position(player, *id).is_some(), "an unused id was called reused");
         }
-        Told::Server { player, answer: Err(Rejection::IdExpired(id)), .. } => {
+        Told::Server { player, answer: Err(CommandError::IdExpired(id)), .. } => {
             let known = memory.accounts[player].receipts.get(id);
             assert!(
                 !matches!(known, Some(ReceiptLookup::Stored(_))),
@@ -109,14 +109,14 @@ pub fn history(memory: &Memory) {
     assert_eq!((memory.seats + seated, memory.quests, transferred), (SEATS, quests, 0));
     for (id, books) in players {
         if let Some(account) = books.account {
-            let standing = &memory.accounts[account].standing;
-            assert!(matches!(standing, Standing::Linked(to) if to == id), "{account} was taken");
+            let status = &memory.accounts[account].status;
+            assert!(matches!(status, PlayerStatus::Linked(to) if to == id), "{account} was taken");
         }
-        if let Standing::Linked(_) = memory.accounts[id].standing {
+        if let PlayerStatus::Linked(_) = memory.accounts[id].status {
             assert_eq!(books.seq, 1, "a link replaced {id}, who had a history");
             continue;
         }
-        let player = memory.accounts[id].standing.active(id).unwrap();
+        let player = memory.accounts[id].status.active(id).unwrap();
         assert_eq!(player.version, books.seq);
         books.amounts.iter().for_each(|(stat, amount)| assert_eq!(player.balance(stat), *amount));
     }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use serde_json::{Value, json};
 use statledger_shared::{
     Actor, Args, Command, EndHold, Op, Outcome, Perform, PlayerId,
-    decide::{Rejection, Request},
+    decide::{CommandError, Request},
 };
 use statledger_wasm::{Client, Effect, Input, Now, Route, Saved, View};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -162,7 +162,7 @@ async fn sync(world: &Arc<World>, player: &PlayerId, body: &str) -> Option<Value
                     json!({ "code": word(&refusal.code), "refusal": refusal, "receipt": receipt });
                 json!({ "status": 409, "body": body })
             }
-            Err(Rejection::IdExpired(_)) => {
+            Err(CommandError::IdExpired(_)) => {
                 json!({ "status": 410, "body": { "code": "id_expired" } })
             }
             Err(_) => json!({ "status": 422, "body": { "code": "id_reused" } }),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
 
 use statledger_shared::{
     Receipt,
-    decide::{ReceiptLookup, Standing},
+    decide::{PlayerStatus, ReceiptLookup},
 };
 
 use super::{
@@ -57,7 +57,7 @@ impl Memory {
     }
 
     fn is_withdrawn(&self, receipt: &Receipt) -> bool {
-        !matches!(self.accounts[&receipt.player].standing, Standing::Active(_))
+        !matches!(self.accounts[&receipt.player].status, PlayerStatus::Active(_))
     }
 
     fn is_pruned(&self, receipt: &Receipt) -> bool {

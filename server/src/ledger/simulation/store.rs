@@ -8,7 +8,10 @@ use std::{
 
 use statledger_shared::{
     PlayerId, Receipt,
-    decide::{Account, Effects, Facts, ReceiptLookup, Standing, Stock, StockHold, Write, expire},
+    decide::{
+        Effects, PlayerRecord, PlayerStatus, ReceiptLookup, Records, Stock, StockHold, Write,
+        expire,
+    },
 };
 use tokio::sync::{Mutex, OwnedMutexGuard, OwnedRwLockWriteGuard, RwLock};
 use uuid::Uuid;
@@ -63,7 +66,7 @@ pub struct Memory {
     pub stepped_ms: i64,
     /// The outline of each version of the economy.
     pub versions: Vec<String>,
-    pub accounts: BTreeMap<PlayerId, Account>,
+    pub accounts: BTreeMap<PlayerId, PlayerRecord>,
     pub seats: i64,
     pub quests: i64,
     /// Every receipt that was ever committed, in order, whether or not it was pruned since.
@@ -95,7 +98,7 @@ impl Memory {
     }
 
     pub fn prune(&mut self, before_ms: i64) {
-        for Account { receipts, horizon_ms, .. } in self.accounts.values_mut() {
+        for PlayerRecord { receipts, horizon_ms, .. } in self.accounts.values_mut() {
             receipts.retain(|id, known| {
                 if !matches!(known, ReceiptLookup::Stored(stored) if stored.receipt.at_ms < before_ms) {
                     return true;
@@ -106,50 +109,50 @@ impl Memory {
         }
     }
 
-    fn facts(&self, keys: &LoadKeys) -> Facts {
+    fn records(&self, keys: &LoadKeys) -> Records {
         let now_ms = self.now().real_ms;
-        let mut facts =
-            Facts { now_ms, atomic: keys.mode != Mode::Independent, ..Facts::default() };
+        let mut records =
+            Records { now_ms, atomic: keys.mode != Mode::Independent, ..Records::default() };
         for player in &keys.players {
-            let mut copy = Account::default();
+            let mut copy = PlayerRecord::default();
             if let Some(account) = self.accounts.get(*player) {
                 let own = |ids: &[(&PlayerId, Uuid)]| -> Vec<Uuid> {
                     ids.iter().filter(|(of, _)| of == player).map(|(_, id)| *id).collect()
                 };
-                (copy.standing, copy.horizon_ms) = (account.standing.clone(), account.horizon_ms);
+                (copy.status, copy.horizon_ms) = (account.status.clone(), account.horizon_ms);
                 let known = |id| Some((id, account.receipts.get(&id)?.clone()));
                 copy.receipts.extend(own(&keys.receipts).into_iter().filter_map(known));
                 copy.reversed.extend(
                     own(&keys.reversals).into_iter().filter(|id| account.reversed.contains(id)),
                 );
             }
-            facts.accounts.insert((*player).clone(), copy);
+            records.players.insert((*player).clone(), copy);
         }
         for pool in &keys.pools {
             let lapsed = self.accounts.iter().filter(|(id, account)| {
-                let holds = account.standing.active(id).map(|player| StockHold::all_of(player));
+                let holds = account.status.active(id).map(|player| StockHold::all_of(player));
                 holds.unwrap_or_default().iter().any(|hold| hold.expires_at_ms <= now_ms)
             });
             let lapsed = lapsed.map(|(id, _)| id.clone()).collect();
-            facts.pools.insert((*pool).into(), Stock { remaining: self.seats, lapsed });
+            records.pools.insert((*pool).into(), Stock { remaining: self.seats, lapsed });
         }
-        facts
+        records
     }
 
     /// The version guard.
     fn wins(&self, write: &Write) -> bool {
         let account = self.accounts.get(&write.player);
-        let version = match account.map(|account| &account.standing) {
-            None | Some(Standing::Absent) => 0,
-            Some(Standing::Active(player)) => player.version,
-            Some(Standing::Erased | Standing::Linked(_)) => return false,
+        let version = match account.map(|account| &account.status) {
+            None | Some(PlayerStatus::Absent) => 0,
+            Some(PlayerStatus::Active(player)) => player.version,
+            Some(PlayerStatus::Erased | PlayerStatus::Linked(_)) => return false,
         };
         version == write.read_version && account.map_or(0, |a| a.horizon_ms) == write.horizon_ms
     }
 
     fn write(&mut self, write: &Write) {
         let account = self.accounts.entry(write.player.clone()).or_default();
-        account.standing = write.standing.clone();
+        account.status = write.status.clone();
         for stored in &write.receipts {
             let (receipt, detail) = (&stored.receipt, &stored.receipt.detail);
             account.receipts.insert(receipt.id, ReceiptLookup::Stored(stored.clone()));
@@ -197,7 +200,7 @@ impl Store for Flaky {
         }
         self.delay_or_fail().await?;
         let memory = world.memory();
-        Ok((Loaded { facts: memory.facts(keys), now: memory.now() }, open))
+        Ok((Loaded { records: memory.records(keys), now: memory.now() }, open))
     }
 
     async fn commit(

@@ -7,15 +7,15 @@ use std::{
 
 use uuid::Uuid;
 
-use super::{Answer, Rejection, fingerprint, made_at_ms};
+use super::{Answer, CommandError, fingerprint, made_at_ms};
 use crate::{Actor, Command, Player, PlayerId, Receipt};
 
 /// One snapshot of the database.
 #[derive(Clone, Debug, Default)]
-pub struct Facts {
+pub struct Records {
     pub now_ms: i64,
     /// Every player who was asked for, also those who do not exist.
-    pub accounts: BTreeMap<PlayerId, Account>,
+    pub players: BTreeMap<PlayerId, PlayerRecord>,
     /// Pools that are locked until the commit.
     pub pools: BTreeMap<String, Stock>,
     /// For the hash of each claim that was asked for, whether it is used.
@@ -25,8 +25,8 @@ pub struct Facts {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Account {
-    pub standing: Standing,
+pub struct PlayerRecord {
+    pub status: PlayerStatus,
     /// Version 7 ids from before this instant were pruned without a trace.
     pub horizon_ms: i64,
     /// Of the ids that the requests name, those that are taken.
@@ -36,7 +36,7 @@ pub struct Account {
 }
 
 #[derive(Clone, Debug, Default)]
-pub enum Standing {
+pub enum PlayerStatus {
     #[default]
     Absent,
     Active(Arc<Player>),
@@ -45,13 +45,13 @@ pub enum Standing {
     Linked(PlayerId),
 }
 
-impl Standing {
-    pub fn active(&self, id: &PlayerId) -> Result<&Arc<Player>, Rejection> {
+impl PlayerStatus {
+    pub fn active(&self, id: &PlayerId) -> Result<&Arc<Player>, CommandError> {
         match self {
-            Self::Absent => Err(Rejection::UnknownPlayer(id.clone())),
+            Self::Absent => Err(CommandError::UnknownPlayer(id.clone())),
             Self::Active(player) => Ok(player),
-            Self::Erased => Err(Rejection::PlayerErased(id.clone())),
-            Self::Linked(guest) => Err(Rejection::StandsFor(guest.clone())),
+            Self::Erased => Err(CommandError::PlayerErased(id.clone())),
+            Self::Linked(guest) => Err(CommandError::StandsFor(guest.clone())),
         }
     }
 }
@@ -59,7 +59,7 @@ impl Standing {
 /// What the database has for an id that is taken.
 #[derive(Clone, Debug)]
 pub enum ReceiptLookup {
-    Stored(Stored),
+    Stored(StoredReceipt),
     Pruned,
 }
 
@@ -69,31 +69,31 @@ impl ReceiptLookup {
         lookup: Option<&Self>,
         id: Uuid,
         horizon_ms: i64,
-    ) -> Result<Option<Stored>, Rejection> {
+    ) -> Result<Option<StoredReceipt>, CommandError> {
         match lookup {
             Some(Self::Stored(stored)) => Ok(Some(stored.clone())),
             None if made_at_ms(id).is_none_or(|at_ms| at_ms >= horizon_ms) => Ok(None),
-            Some(Self::Pruned) | None => Err(Rejection::IdExpired(id)),
+            Some(Self::Pruned) | None => Err(CommandError::IdExpired(id)),
         }
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Stored {
+pub struct StoredReceipt {
     pub receipt: Arc<Receipt>,
     pub fingerprint: i64,
 }
 
-impl Stored {
+impl StoredReceipt {
     /// The answer to a command that bears this receipt's id.
-    pub fn repeat(&self, command: &Command) -> Result<Answer, Rejection> {
+    pub fn repeat(&self, command: &Command) -> Result<Answer, CommandError> {
         // A claim is not hashed, so that a backend may begin to send one while orders are retried.
         let claims = self.receipt.detail.claim.as_ref().zip(command.claim.as_ref());
         let is_same = claims.is_none_or(|(stored, sent)| stored == sent);
         if is_same && fingerprint(&command.op) == self.fingerprint {
             Ok(Answer { receipt: self.receipt.clone(), replayed: true })
         } else {
-            Err(Rejection::IdReused(self.receipt.id))
+            Err(CommandError::IdReused(self.receipt.id))
         }
     }
 }
@@ -107,14 +107,14 @@ pub struct Stock {
 
 /// What a request needs in an atomic snapshot, besides its own player.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Needs {
+pub struct MissingRecords {
     pub pools: BTreeSet<String>,
     pub players: BTreeSet<PlayerId>,
     /// Claims, by their hashes.
     pub claims: BTreeSet<Uuid>,
 }
 
-impl Needs {
+impl MissingRecords {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -145,18 +145,18 @@ pub struct Write {
     pub horizon_ms: i64,
     pub version: i64,
     /// What the name stands for after the write, so never `Absent`.
-    pub standing: Standing,
+    pub status: PlayerStatus,
     pub erased_by: Option<Actor>,
-    pub receipts: Vec<Stored>,
+    pub receipts: Vec<StoredReceipt>,
     /// All the stock that the player now holds, if that has changed.
     pub stock_holds: Option<Vec<StockHold>>,
 }
 
 impl Write {
     pub fn state(&self) -> Option<&Player> {
-        match &self.standing {
-            Standing::Active(player) => Some(player),
-            Standing::Absent | Standing::Erased | Standing::Linked(_) => None,
+        match &self.status {
+            PlayerStatus::Active(player) => Some(player),
+            PlayerStatus::Absent | PlayerStatus::Erased | PlayerStatus::Linked(_) => None,
         }
     }
 }

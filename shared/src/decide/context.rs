@@ -6,12 +6,12 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::{
-    Rejection, Standing,
+    CommandError, PlayerStatus,
     judge::{Heading, Judge},
 };
 use crate::{Command, Detail, Draft, End, Kind, Player, PlayerId, Receipt, World};
 
-pub(crate) struct Scene<'s, 'e> {
+pub(crate) struct Context<'s, 'e> {
     pub command: &'s Command,
     /// The command's own player, whose receipt the judge writes afterwards.
     pub draft: Draft<'e>,
@@ -52,7 +52,7 @@ impl World for Surroundings<'_, '_> {
     }
 }
 
-impl<'s, 'e> Scene<'s, 'e> {
+impl<'s, 'e> Context<'s, 'e> {
     pub(super) fn new(
         judge: &'s mut Judge<'e>,
         id: &'s PlayerId,
@@ -72,9 +72,9 @@ impl<'s, 'e> Scene<'s, 'e> {
     }
 
     /// The receipt that the command's `earlier_receipt` named, and whether it was reversed.
-    pub fn earlier_receipt(&self, id: Uuid) -> Result<(Arc<Receipt>, bool), Rejection> {
+    pub fn earlier_receipt(&self, id: Uuid) -> Result<(Arc<Receipt>, bool), CommandError> {
         let Surroundings { judge, player, .. } = &self.world;
-        let stored = judge.stored(player, id)?.ok_or(Rejection::UnknownReceipt(id))?;
+        let stored = judge.stored(player, id)?.ok_or(CommandError::UnknownReceipt(id))?;
         Ok((stored.receipt, judge.journal.account(player).reversed.contains(&id)))
     }
 
@@ -94,41 +94,43 @@ impl<'s, 'e> Scene<'s, 'e> {
 
     /// The id and a draft of another player, to be passed to [`Self::record_gain`] if the command
     /// passes.
-    pub fn other_player(&mut self, name: &PlayerId) -> Result<(PlayerId, Draft<'e>), Rejection> {
+    pub fn other_player(&mut self, name: &PlayerId) -> Result<(PlayerId, Draft<'e>), CommandError> {
         // Two drafts of one player would create amounts.
         if name == self.world.player {
-            return Err(Rejection::SamePlayer);
+            return Err(CommandError::SamePlayer);
         }
-        if let Standing::Linked(guest) = self.standing_of(name)? {
+        if let PlayerStatus::Linked(guest) = self.status_of(name)? {
             return self.other_player(&guest);
         }
         let Surroundings { judge, player: own, .. } = &mut self.world;
         judge.catch_up(name);
-        let player = judge.journal.account(name).standing.active(name)?;
+        let player = judge.journal.account(name).status.active(name)?;
         let now_ms = judge.rules.present_ms(player, judge.journal.now_ms());
         Ok((name.clone(), judge.draft(player, now_ms, |draft| described(self.command, draft, own))))
     }
 
     /// Makes the name stand for the command's own player. One with a history is never replaced,
     /// since its ids would be forgotten and its orders could run again.
-    pub fn take_name(&mut self, name: &PlayerId) -> Result<(), Rejection> {
-        match self.standing_of(name)? {
-            Standing::Absent => {}
-            Standing::Active(only_created) if only_created.version == 1 => {}
-            Standing::Active(_) | Standing::Linked(_) => return Err(Rejection::AccountInUse),
-            Standing::Erased => return Err(Rejection::PlayerErased(name.clone())),
+    pub fn take_name(&mut self, name: &PlayerId) -> Result<(), CommandError> {
+        match self.status_of(name)? {
+            PlayerStatus::Absent => {}
+            PlayerStatus::Active(only_created) if only_created.version == 1 => {}
+            PlayerStatus::Active(_) | PlayerStatus::Linked(_) => {
+                return Err(CommandError::AccountInUse);
+            }
+            PlayerStatus::Erased => return Err(CommandError::PlayerErased(name.clone())),
         }
         self.world.judge.journal.link(name, self.world.player);
         Ok(())
     }
 
-    fn standing_of(&mut self, name: &PlayerId) -> Result<Standing, Rejection> {
+    fn status_of(&mut self, name: &PlayerId) -> Result<PlayerStatus, CommandError> {
         let journal = &mut self.world.judge.journal;
         if !journal.spans(name) {
             // Nobody hears this: the request is decided again with that player loaded.
-            return Err(Rejection::UnknownPlayer(name.clone()));
+            return Err(CommandError::UnknownPlayer(name.clone()));
         }
-        Ok(journal.account(name).standing.clone())
+        Ok(journal.account(name).status.clone())
     }
 
     /// The receipt of another player, to whom the command has only added amounts.
@@ -142,8 +144,8 @@ impl<'s, 'e> Scene<'s, 'e> {
     pub fn release_holds_of(&mut self, stat: &str) {
         let (id, command) = (self.world.player, self.command);
         self.world.judge.end_due_holds(id, self.draft.player.at_ms);
-        let standing = |scene: &Self| scene.world.judge.journal.account(id).standing.clone();
-        while let Ok(player) = standing(self).active(id) {
+        let status = |context: &Self| context.world.judge.journal.account(id).status.clone();
+        while let Ok(player) = status(self).active(id) {
             let (judge, at_ms) = (&self.world.judge, self.draft.player.at_ms);
             let reason = command.reason.clone();
             let mut draft = judge.draft(player, at_ms, |_| Detail { reason, ..Detail::default() });
