@@ -3,7 +3,8 @@
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::{
-    Client, Now,
+    client::Client,
+    clock::Now,
     json::{from_json, to_json},
 };
 
@@ -49,21 +50,18 @@ impl Machine {
     }
 
     pub fn offers(&self, action: Option<String>) -> String {
-        to_json(&self.client.offers(self.now, action.as_deref()))
+        let offers = self.client.predict(self.now).map(|it| it.offers(action.as_deref()));
+        to_json(&offers.unwrap_or_default())
     }
 
-    /// Nothing for a request that cannot be read.
-    pub fn offer(&self, request: &str) -> Option<String> {
-        Some(to_json(&self.client.offer(self.now, &from_json(request)?)))
-    }
-
-    /// Nothing for a request that cannot be read.
-    pub fn check(&self, request: &str) -> Option<String> {
-        Some(to_json(&self.client.check(self.now, &from_json(request)?)))
-    }
-
-    /// Nothing for a request that cannot be read.
-    pub fn price(&self, request: &str) -> Option<String> {
-        Some(to_json(&self.client.price(self.now, &from_json(request)?)))
+    /// The `offer`, `check` or `price` of a request. Nothing for one that cannot be read.
+    pub fn ask(&self, question: &str, request: &str) -> Option<String> {
+        let request = from_json(request)?;
+        Some(match (self.client.predict(self.now), question) {
+            (None, _) => "null".into(),
+            (Some(prediction), "offer") => to_json(&prediction.offer(&request)),
+            (Some(prediction), "check") => to_json(&prediction.check(&request)),
+            (Some(prediction), _) => to_json(&prediction.price(&request)),
+        })
     }
 }

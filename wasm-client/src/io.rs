@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use statledger_shared::{Args, End, Perform};
 use uuid::Uuid;
 
-use crate::View;
+use crate::view::View;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -9,16 +9,19 @@
 mod binding;
 mod client;
 mod clock;
-mod countdowns;
+mod economy;
 mod io;
 mod json;
-mod line;
 mod offer;
 mod outbox;
-mod predict;
+mod prediction;
 mod random;
-mod rulebook;
+mod replica;
+mod replies;
+mod requests;
+mod screen;
 mod state;
+mod tabs;
 // Also in tests, so that clippy sees it without a second build of the dependencies.
 #[cfg(any(feature = "testing", test))]
 mod testing;
@@ -30,9 +33,10 @@ mod view;
 pub use client::Client;
 pub use clock::Now;
 pub use io::{Answer, Effect, Input, Route, Saved};
-pub use offer::{Chance, Offer};
+pub use offer::{Chance, Check, Offer};
+pub use prediction::Prediction;
 pub use random::Random;
-pub use view::{Check, HoldView, StatView, Status, TimerView, View, WindowView};
+pub use view::{HoldView, StatView, Status, TimerView, View, WindowView};
 
 /// Smaller and faster than the standard library's allocator for wasm.
 #[cfg(target_family = "wasm")]

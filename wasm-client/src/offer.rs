@@ -1,9 +1,7 @@
 //! An offer as the shell gets it. The shell adds `meta`, which the wasm never reads.
 
 use serde::Serialize;
-use statledger_shared::{self as rules, Amounts, Args, Perform};
-
-use crate::Check;
+use statledger_shared::{self as rules, Amounts, Args, Perform, Refusal, RefusalCode};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -47,5 +45,43 @@ impl Offer {
             odds.push(Chance { entry, name, members, chance, reward });
         }
         Self { action, args, cost, reward, odds, uses_left, check, max_quantity: None }
+    }
+}
+
+/// Why an action would be refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Check {
+    pub code: RefusalCode,
+    /// Until the action would pass, or null if it is not certain that waiting is enough.
+    pub ready_in_ms: Option<i64>,
+    /// The stat that stands in the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub stat: Option<String>,
+    /// How much is missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub short: Option<i64>,
+    /// The name in `when` of the condition that is not met.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub condition: Option<String>,
+    /// The argument that is missing, unknown or out of range.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub argument: Option<String>,
+    /// The formula that has no value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub formula: Option<String>,
+}
+
+impl Check {
+    pub(crate) fn new(refusal: Refusal, now_ms: i64) -> Self {
+        let ready_in_ms = refusal.ready_at_ms.map(|at_ms| at_ms - now_ms);
+        let Refusal { code, stat, short, condition, argument, formula, .. } = refusal;
+        Self { code, ready_in_ms, stat, short, condition, argument, formula }
     }
 }

@@ -3,15 +3,21 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::{Amounts, Args, End, Perform};
+use serde_json::Value;
+use statledger_shared::{
+    Amounts, Args, Caller, Draft, End, Perform, Player, Refusal, Rules, Unseen,
+};
 use uuid::Uuid;
 
-use crate::json::{from_value, parse, to_json};
+use crate::{
+    json::{from_value, parse, to_json},
+    replies::{CommandResult, is_transient},
+};
 
 pub(crate) const MAX_PENDING: usize = 1_000;
 /// The most that `sync` takes.
-pub(crate) const MAX_BATCH: usize = 100;
-const REMEMBERED_VERDICTS: usize = 256;
+const MAX_BATCH: usize = 100;
+const REMEMBERED_RESULTS: usize = 256;
 
 /// A command as `sync` takes it. Storage keeps this same text, so it is as stable as the API.
 #[derive(Default, Serialize, Deserialize)]
@@ -42,7 +48,28 @@ pub(crate) enum Op {
     Unknown,
 }
 
-pub(crate) struct Entry {
+impl Op {
+    /// Whether it is judged on arrival, whenever it was made.
+    pub fn needs_network(&self, rules: Rules, player: &Player) -> bool {
+        match self {
+            Self::Perform(perform) => rules.current().needs_network(&perform.action),
+            Self::EndHold(hold, ..) => player.hold_needs_network(*hold),
+            Self::Unknown => false,
+        }
+    }
+
+    pub fn apply(&self, id: Uuid, draft: &mut Draft) -> Result<(), Refusal> {
+        match self {
+            Self::Perform(perform) => draft.perform(id, perform, Caller::Player, &mut Unseen),
+            Self::EndHold(hold, end, args) => {
+                draft.end_hold(*hold, *end, args, Caller::Player, &mut Unseen)
+            }
+            Self::Unknown => Ok(()),
+        }
+    }
+}
+
+pub(crate) struct Command {
     pub id: Uuid,
     pub op: Op,
     /// Without one, it is judged when it arrives.
@@ -59,7 +86,7 @@ pub(crate) enum Stage {
     InDoubt,
 }
 
-impl Entry {
+impl Command {
     pub fn new(id: Uuid, op: Op, made_at_ms: Option<i64>) -> Self {
         let mut body = Body { id, made_at_ms, ..Body::default() };
         match &op {
@@ -78,7 +105,7 @@ impl Entry {
         Self { id, op, made_at_ms, text: to_json(&body), stage: Stage::Storing }
     }
 
-    pub fn parse(text: String, stage: Stage) -> Option<Self> {
+    fn parse(text: String, stage: Stage) -> Option<Self> {
         let json = parse(&text);
         let op = match from_value(&json) {
             Some(Body { action: Some(action), quantity, max_cost, min_reward, args, .. }) => {
@@ -95,50 +122,131 @@ impl Entry {
     }
 }
 
-/// The server's last word on a command: a status, and a receipt or a problem.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Verdict {
-    pub id: Uuid,
-    pub status: u16,
-    pub body: String,
+/// The player at `now_ms` if the commands arrived then, each judged as the server would.
+pub(crate) fn replay<'e>(
+    rules: Rules<'e>,
+    from: &Player,
+    all: &[Command],
+    now_ms: i64,
+) -> Draft<'e> {
+    let mut player = from.clone();
+    for Command { id, op, made_at_ms, .. } in all {
+        let made_at_ms = made_at_ms.filter(|_| !op.needs_network(rules, &player));
+        let at_ms = rules.judged_at_ms(&player, made_at_ms, now_ms);
+        let mut draft = rules.draft(player, at_ms);
+        // One that would now be refused changes nothing, and the server still gets the last word.
+        drop(match op {
+            Op::Perform(perform) => draft.attempt(*id, perform, Caller::Player, &mut Unseen),
+            _ => op.apply(*id, &mut draft),
+        });
+        player = draft.into_player();
+    }
+    rules.draft(player, now_ms)
 }
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    pub entries: Vec<Entry>,
+    pub commands: Vec<Command>,
+    /// The commands of the latest `sync`.
+    batch: Vec<Uuid>,
+    /// How often the batch was halved because the server or a proxy rejected it whole.
+    halvings: u32,
     /// Storage and other tabs may name a command again after it has been answered.
-    recent: VecDeque<Verdict>,
+    recent: VecDeque<CommandResult>,
 }
 
 impl Outbox {
-    pub fn find(&mut self, id: Uuid) -> Option<&mut Entry> {
-        self.entries.iter_mut().find(|entry| entry.id == id)
+    pub fn find(&mut self, id: Uuid) -> Option<&mut Command> {
+        self.commands.iter_mut().find(|command| command.id == id)
     }
 
-    pub fn verdict(&self, id: Uuid) -> Option<&Verdict> {
-        self.recent.iter().find(|verdict| verdict.id == id)
+    fn result(&self, id: Uuid) -> Option<&CommandResult> {
+        self.recent.iter().find(|result| result.id == id)
     }
 
     pub fn in_doubt(&self) -> bool {
-        self.entries.iter().any(|entry| entry.stage == Stage::InDoubt)
+        self.commands.iter().any(|command| command.stage == Stage::InDoubt)
     }
 
-    pub fn stored(&mut self) -> impl Iterator<Item = &mut Entry> {
-        self.entries.iter_mut().filter(|entry| entry.stage != Stage::Storing)
+    pub fn stored(&mut self) -> impl Iterator<Item = &mut Command> {
+        self.commands.iter_mut().filter(|command| command.stage != Stage::Storing)
     }
 
-    /// The commands that may go out. None overtakes one that is still being stored.
-    pub fn sendable(&mut self) -> impl Iterator<Item = &mut Entry> {
-        self.entries.iter_mut().take_while(|entry| entry.stage != Stage::Storing)
+    /// Adds new commands from storage or another tab, and gives the results of answered ones.
+    pub fn take_on(&mut self, texts: Vec<String>, stage: Stage) -> Vec<CommandResult> {
+        let mut answered = Vec::new();
+        for command in texts.into_iter().filter_map(|text| Command::parse(text, stage)) {
+            if let Some(result) = self.result(command.id) {
+                answered.push(result.clone());
+            } else if self.find(command.id).is_none() {
+                self.commands.push(command);
+            }
+        }
+        answered
+    }
+
+    pub fn can_send(&self) -> bool {
+        self.commands.first().is_some_and(|command| command.stage != Stage::Storing)
+    }
+
+    /// The body of the next `sync`. No command overtakes one that is still being stored.
+    pub fn next_batch(&mut self) -> String {
+        self.batch.clear();
+        let mut body = String::from(r#"{"commands":["#);
+        let ready = self.commands.iter_mut().take_while(|command| command.stage != Stage::Storing);
+        for command in ready.take(MAX_BATCH >> self.halvings) {
+            body += if self.batch.is_empty() { "" } else { "," };
+            body += &command.text;
+            command.stage = Stage::InDoubt;
+            self.batch.push(command.id);
+        }
+        body + "]}"
+    }
+
+    /// A reply counts whole or not at all. Sending again what already has a receipt is harmless,
+    /// and it means that results always come with the state that includes them.
+    pub fn batch_results(&self, listed: &Value, has_state: bool) -> Option<Vec<CommandResult>> {
+        let mut results = Vec::new();
+        for (position, &id) in self.batch.iter().enumerate() {
+            let result = listed.as_array()?.get(position)?;
+            let status = from_value(result.get("status")?)?;
+            if is_transient(status) || (status == 200 && !has_state) {
+                return None;
+            }
+            results.push(CommandResult { id, status, body: to_json(result.get("body")?) });
+        }
+        Some(results)
+    }
+
+    /// Narrows a rejected batch down to the command at fault, so that it cannot block the rest.
+    /// False if that is the only one left.
+    pub fn halve_batch(&mut self) -> bool {
+        while self.batch.len() > 1 && MAX_BATCH >> self.halvings >= self.batch.len() {
+            self.halvings += 1;
+        }
+        self.batch.len() > 1
+    }
+
+    /// The same result for each command of the batch.
+    pub fn reject_batch(&mut self, status: u16, body: &str) -> Vec<CommandResult> {
+        self.halvings = 0;
+        let mut results = Vec::new();
+        for &id in &self.batch {
+            results.push(CommandResult { id, status, body: body.into() });
+        }
+        results
     }
 
     /// Gives the command if it was still pending.
-    pub fn settle(&mut self, verdict: &Verdict) -> Option<Entry> {
-        if self.verdict(verdict.id).is_none() {
-            self.recent.truncate(REMEMBERED_VERDICTS - 1);
-            self.recent.push_front(verdict.clone());
+    pub fn settle(&mut self, result: &CommandResult) -> Option<Command> {
+        if self.result(result.id).is_none() {
+            self.recent.truncate(REMEMBERED_RESULTS - 1);
+            self.recent.push_front(result.clone());
         }
-        let position = self.entries.iter().position(|entry| entry.id == verdict.id);
-        position.map(|position| self.entries.remove(position))
+        let position = self.commands.iter().position(|command| command.id == result.id)?;
+        if self.commands.len() == 1 {
+            self.halvings = 0;
+        }
+        Some(self.commands.remove(position))
     }
 }

@@ -2,18 +2,22 @@
 
 use serde_json::Value;
 
-use crate::{HoldView, StatView, TimerView, View, json::from_value, state::State, view::Link};
+use crate::{
+    json::from_value,
+    state::State,
+    view::{Connection, HoldView, StatView, TimerView, View},
+};
 
 /// Rules of a higher level may let time change things that no countdown announces.
 const LONGEST_UNREAD_MS: i64 = 15_000;
 
-pub(crate) fn view(state: &State, now_ms: i64, link: Link) -> View {
+pub(crate) fn view(state: &State, now_ms: i64, connection: Connection) -> View {
     let now_ms = now_ms.max(state.now_ms);
     let left = |at_ms: &Value| Some((at_ms.as_i64()? - now_ms).max(0));
     // Online, a countdown rests at 0 until the next read. Otherwise what follows it is not known.
-    let running = |at_ms: &Value| left(at_ms).filter(|ms| *ms > 0 || link.is_online());
+    let running = |at_ms: &Value| left(at_ms).filter(|ms| *ms > 0 || connection.is_online());
     let frozen = state.view["frozen"].as_bool().unwrap_or(false);
-    let mut view = View::empty(state.version, state.economy, frozen, link);
+    let mut view = View::empty(state.version, state.economy, frozen, connection);
     view.members_tag = state.members_tag.unwrap_or(0);
     for (name, stat) in entries(state, "stats") {
         let stat = StatView {

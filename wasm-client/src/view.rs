@@ -1,9 +1,13 @@
-//! What the player is shown.
+//! What the player is shown, and when its countdowns next change a page.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
-use statledger_shared::{Draft, Economy, Formula, Hold, MAX_AMOUNT, Refusal, RefusalCode};
+use statledger_shared::{Draft, Economy, Formula, Hold, MAX_AMOUNT};
 use uuid::Uuid;
+
+const SECOND_MS: i64 = 1_000;
+/// Rates wake listeners at most ten times a second, however fast stats grow.
+const FASTEST_RATE_MS: i64 = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -103,61 +107,31 @@ pub enum Status {
     Unauthenticated,
 }
 
-/// Why an action would be refused.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Check {
-    pub code: RefusalCode,
-    /// Until the action would pass, or null if it is not certain that waiting is enough.
-    pub ready_in_ms: Option<i64>,
-    /// The stat that stands in the way.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub stat: Option<String>,
-    /// How much is missing.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub short: Option<i64>,
-    /// The name in `when` of the condition that is not met.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub condition: Option<String>,
-    /// The argument that is missing, unknown or out of range.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub argument: Option<String>,
-    /// The formula that has no value.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub formula: Option<String>,
-}
-
-impl Check {
-    pub(crate) fn new(refusal: Refusal, now_ms: i64) -> Self {
-        let ready_in_ms = refusal.ready_at_ms.map(|at_ms| at_ms - now_ms);
-        let Refusal { code, stat, short, condition, argument, formula, .. } = refusal;
-        Self { code, ready_in_ms, stat, short, condition, argument, formula }
-    }
-}
-
 /// The part of a view that describes the client and not the player.
 #[derive(Clone, Copy)]
-pub(crate) struct Link {
+pub(crate) struct Connection {
     pub pending: usize,
     pub status: Status,
     pub durable: bool,
+    /// Pending commands are not getting through.
+    pub is_held_up: bool,
 }
 
-impl Link {
+impl Connection {
     pub fn is_online(self) -> bool {
         self.status == Status::Online
     }
 }
 
+struct Countdown<'v> {
+    /// The field, and the name or id of what has it.
+    key: (&'static str, &'v [u8]),
+    ms: &'v mut Option<i64>,
+}
+
 impl View {
     /// A view with nothing in its lists yet.
-    pub(crate) fn empty(version: i64, economy: i64, frozen: bool, link: Link) -> Self {
+    pub(crate) fn empty(version: i64, economy: i64, frozen: bool, connection: Connection) -> Self {
         Self {
             stats: Vec::new(),
             members_tag: 0,
@@ -166,20 +140,20 @@ impl View {
             windows: Vec::new(),
             holds: Vec::new(),
             cooldowns: Vec::new(),
-            pending: link.pending,
+            pending: connection.pending,
             version,
             economy,
             predicted: false,
             frozen,
-            status: link.status,
-            durable: link.durable,
+            status: connection.status,
+            durable: connection.durable,
         }
     }
 
-    pub(crate) fn new(draft: &Draft, economy: &Economy, link: Link) -> Self {
+    pub(crate) fn new(draft: &Draft, economy: &Economy, connection: Connection) -> Self {
         let player = draft.player();
         let until = |at_ms: i64| at_ms - player.at_ms;
-        let mut view = Self::empty(player.version, economy.version, player.frozen, link);
+        let mut view = Self::empty(player.version, economy.version, player.frozen, connection);
         (view.predicted, view.members_tag) = (true, player.members.tag(economy));
         for ((name, stat), rules) in draft.stat_views().zip(economy.stats.values()) {
             let stat = StatView {
@@ -219,4 +193,69 @@ impl View {
         }
         view
     }
+
+    /// The view as a page shows it, with countdowns rounded up to seconds, and the time until that
+    /// next changes.
+    pub(crate) fn in_seconds(mut self) -> (Self, i64) {
+        let mut turn_ms = SECOND_MS;
+        for (_, stat) in &mut self.stats {
+            if let Some(rate) = stat.rate_per_s {
+                let unit_ms = round_up(&mut stat.next_in_ms).min(round_up(&mut stat.full_in_ms));
+                // No countdown announces a loss, so look again as often as a unit is lost.
+                let drains = rate < 0.0 && stat.amount > 0;
+                let loss_ms = if drains { (-1_000.0 / rate) as i64 } else { SECOND_MS };
+                turn_ms = turn_ms.min(unit_ms.min(loss_ms).max(FASTEST_RATE_MS));
+            }
+        }
+        for countdown in self.countdowns() {
+            turn_ms = turn_ms.min(round_up(countdown.ms));
+        }
+        (self, turn_ms)
+    }
+
+    /// Blanks each countdown that is just as long in the view of another instant.
+    pub(crate) fn blank_stalled(&mut self, mut other: Self) {
+        let others = other.countdowns();
+        for Countdown { key, ms } in self.countdowns() {
+            ms.take_if(|ms| others.iter().any(|other| *other.ms == Some(*ms) && other.key == key));
+        }
+    }
+
+    /// Those that have time left.
+    fn countdowns<'v>(&'v mut self) -> Vec<Countdown<'v>> {
+        let mut all = Vec::new();
+        let mut add = |field, owner: &'v [u8], ms: &'v mut Option<i64>| {
+            if *ms > Some(0) {
+                all.push(Countdown { key: (field, owner), ms });
+            }
+        };
+        for (name, StatView { next_in_ms, full_in_ms, free_for_ms, .. }) in &mut self.stats {
+            add("next", name.as_bytes(), next_in_ms);
+            add("full", name.as_bytes(), full_in_ms);
+            add("free", name.as_bytes(), free_for_ms);
+        }
+        for (name, timer) in &mut self.timers {
+            add("ends", name.as_bytes(), &mut timer.ends_in_ms);
+        }
+        for (name, window) in &mut self.windows {
+            add("opens", name.as_bytes(), &mut window.opens_in_ms);
+            add("closes", name.as_bytes(), &mut window.closes_in_ms);
+        }
+        for HoldView { id, expires_in_ms, ready_in_ms, .. } in &mut self.holds {
+            add("expires", (*id).as_bytes(), expires_in_ms);
+            add("ready", (*id).as_bytes(), ready_in_ms);
+        }
+        for (name, ms) in &mut self.cooldowns {
+            add("cooldown", name.as_bytes(), ms);
+        }
+        all
+    }
+}
+
+/// Rounds a countdown up to whole seconds, and gives the time until it turns over.
+fn round_up(countdown: &mut Option<i64>) -> i64 {
+    let Some(ms) = countdown else { return SECOND_MS };
+    let turn_ms = (*ms - 1).rem_euclid(SECOND_MS) + 1;
+    *ms += SECOND_MS - turn_ms;
+    turn_ms
 }

@@ -88,15 +88,15 @@ export class Machine {
   }
 
   check(request: Rust.Perform): Rust.Check | null {
-    return answer(request, (json) => this.#now().check(json));
+    return answer(request, (json) => this.#now().ask("check", json));
   }
 
   price(request: Rust.Perform): Record<string, number> | null {
-    return answer(request, (json) => this.#now().price(json));
+    return answer(request, (json) => this.#now().ask("price", json));
   }
 
   offer(request: Rust.Perform): Offer | null {
-    const offer = answer<Rust.Offer | null>(request, (json) => this.#now().offer(json));
+    const offer = answer<Rust.Offer | null>(request, (json) => this.#now().ask("offer", json));
     return offer && this.#catalog.describe(offer);
   }
 

@@ -19,9 +19,7 @@ declare module "wasm-binding" {
     families(): string | undefined;
     known_members(): number;
     offers(action: string | undefined): string;
-    offer(request: string): string | undefined;
-    check(request: string): string | undefined;
-    price(request: string): string | undefined;
+    ask(question: "offer" | "check" | "price", request: string): string | undefined;
   }
 }
 

@@ -30,8 +30,8 @@ test("the wasm does exactly what the native client did in simulated runs of rand
         JSON.parse(machine.handle(JSON.stringify(input))).map(own),
         effects.map(own),
       );
-      assert.deepEqual(JSON.parse(machine.check(JSON.stringify(request))), check);
-      assert.deepEqual(JSON.parse(machine.price(JSON.stringify(request))), price);
+      assert.deepEqual(JSON.parse(machine.ask("check", JSON.stringify(request))), check);
+      assert.deepEqual(JSON.parse(machine.ask("price", JSON.stringify(request))), price);
       for (const [, value] of effects.flatMap((effect) => effect.view?.values ?? []))
         numbers.add(value);
       compared++;

@@ -46,15 +46,15 @@ fn a_check_names_the_argument_or_the_condition() {
     let (_, mut tab) = connected_with_formulas();
     let extra = Perform { args: args("tip", 1), ..Perform::new("dig", 1) };
     for (request, name) in [(Perform::new("bet", 1), "stake"), (bet(11), "stake"), (extra, "tip")] {
-        let check = tab.client.check(tab.now, &request).unwrap();
+        let check = tab.predicted().check(&request).unwrap();
         assert_eq!((check.code, check.argument), (RefusalCode::BadArgument, Some(name.into())));
-        assert_eq!(tab.client.price(tab.now, &request), None);
+        assert_eq!(tab.predicted().price(&request), None);
         tab.submit(Input::Perform(request));
     }
     assert_eq!((tab.outcomes(), tab.view().pending), (vec!["bad_argument".into(); 3], 0));
-    let check = tab.client.check(tab.now, &bet(0)).unwrap();
+    let check = tab.predicted().check(&bet(0)).unwrap();
     assert_eq!((check.condition, check.ready_in_ms), (Some("real_stake".into()), None));
-    assert_eq!(tab.client.price(tab.now, &bet(7)), Some([("energy".into(), 7)].into()));
+    assert_eq!(tab.predicted().price(&bet(7)), Some([("energy".into(), 7)].into()));
 }
 
 #[test]

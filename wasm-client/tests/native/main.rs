@@ -12,7 +12,7 @@ mod tab;
 mod view;
 
 use statledger_shared::Perform;
-use statledger_wasm::{Answer, Check, Input, Route};
+use statledger_wasm::{Answer, Check, Input, Prediction, Route};
 use uuid::Uuid;
 
 use crate::{
@@ -65,8 +65,12 @@ impl Tab {
         id
     }
 
+    fn predicted(&self) -> Prediction<'_> {
+        self.client.predict(self.now).unwrap()
+    }
+
     fn check(&self, action: &str) -> Option<Check> {
-        self.client.check(self.now, &Perform::new(action, 1))
+        self.client.predict(self.now)?.check(&Perform::new(action, 1))
     }
 
     /// Another page load on the same device.

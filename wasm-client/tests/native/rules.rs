@@ -15,7 +15,7 @@ fn quest_at(energy: i64) -> String {
 }
 
 fn quest_price(tab: &Tab) -> i64 {
-    tab.client.price(tab.now, &Perform::new("quest", 1)).unwrap()["energy"]
+    tab.predicted().price(&Perform::new("quest", 1)).unwrap()["energy"]
 }
 
 /// Answers requests as a later release would, whose rules and state have another form.

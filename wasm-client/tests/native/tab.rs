@@ -59,8 +59,8 @@ impl Tab {
         let effects = self.client.handle(self.now, input.clone());
         if let Some(transcript) = &mut self.transcript {
             let request = any_request(&mut Random(transcript.len() as u64));
-            let check = self.client.check(self.now, &request);
-            let price = self.client.price(self.now, &request);
+            let check = self.client.predict(self.now).and_then(|it| it.check(&request));
+            let price = self.client.predict(self.now).and_then(|it| it.price(&request));
             let at = [self.now.steady_ms, self.now.wall_ms];
             transcript.push(json!({
                 "at": at, "input": input, "effects": effects,

@@ -109,7 +109,7 @@ fn a_price_that_rose_after_it_was_shown_is_refused() {
     tab.exchange(&mut server);
     assert_eq!(tab.outcomes(), ["price_changed"]);
     assert_eq!(
-        tab.client.price(tab.now, &Perform::new("quest", 2)),
+        tab.predicted().price(&Perform::new("quest", 2)),
         Some([("energy".into(), 60)].into())
     );
 }

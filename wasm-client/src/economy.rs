@@ -13,7 +13,7 @@ use crate::{
 /// form that means something else now.
 const STORED_START: &str = concat!(r#"{"stored_by":""#, env!("CARGO_PKG_VERSION"), r#"","#);
 
-pub(crate) struct Rulebook {
+pub(crate) struct KnownEconomy {
     /// `None` if the rules have a higher level than this release knows.
     economy: Option<Arc<Economy>>,
     version: Option<i64>,
@@ -23,7 +23,7 @@ pub(crate) struct Rulebook {
     pub offline_ms: i64,
 }
 
-impl Rulebook {
+impl KnownEconomy {
     /// The level comes first: rules of a higher one may well parse, and then mean something else.
     pub fn parse(text: &str) -> Option<Self> {
         let json = parse(text);
