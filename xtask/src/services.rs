@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -31,20 +32,20 @@ impl Services {
     /// Starts each server, unless its variable already names one.
     pub fn start() -> Result<Self> {
         // This data never has to outlive the machine, and a test makes a database of its own.
-        Self::start_with(&["--max_connections=500", "--fsync=off"])
+        Self::start_with(&quick_folder(), &["--max_connections=500", "--fsync=off"])
     }
 
-    /// The same, with PostgreSQL's default settings.
+    /// The same, on the disk and with PostgreSQL's default settings.
     pub fn start_durable() -> Result<Self> {
-        Self::start_with(&[])
+        Self::start_with(&env::temp_dir(), &[])
     }
 
-    fn start_with(postgres_settings: &[&str]) -> Result<Self> {
+    fn start_with(parent: &Path, postgres_settings: &[&str]) -> Result<Self> {
         let (postgres_bin, redis_server) = (tools::postgres_bin()?, tools::redis_server()?);
         let folder = tempfile::Builder::new()
             .prefix("statledger-")
             .permissions(Permissions::from_mode(0o755))
-            .tempdir()?;
+            .tempdir_in(parent)?;
         // With the tests' temporary files in here too, even a killed test leaves none behind.
         let mut variables = vec![
             ("TMPDIR", folder.path().into()),
@@ -70,4 +71,12 @@ impl Services {
     pub fn expose_to<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.envs(self.variables.iter().cloned())
     }
+}
+
+/// A folder in memory if one has room, so that no test waits for the disk. `TMPDIR` overrides it.
+fn quick_folder() -> PathBuf {
+    const MEMORY: &str = "/dev/shm";
+    const ROOM: u64 = 4 << 30;
+    let has_room = rustix::fs::statvfs(MEMORY).is_ok_and(|it| it.f_bavail * it.f_frsize >= ROOM);
+    if has_room && env::var_os("TMPDIR").is_none() { MEMORY.into() } else { env::temp_dir() }
 }

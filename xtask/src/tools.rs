@@ -34,15 +34,18 @@ const REDIS: Tool = Tool {
     brew: "redis",
 };
 
+/// The headless shell comes first. The whole browser also draws its own toolbars for each test, which
+/// takes more than the test does.
 const CHROMIUM: Tool = Tool {
     programs: &[
+        "chromium-headless-shell",
         "chromium",
         "chromium-browser",
         "google-chrome",
         "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     ],
     variable: "CHROMIUM",
-    debian: Some("chromium"),
+    debian: Some("chromium-headless-shell"),
     conda: None,
     brew: "--cask google-chrome",
 };
