@@ -195,7 +195,7 @@ fn regeneration_kept_its_pace(history: &[Value]) {
 fn mills_kept_their_rules(history: &[Value]) {
     let (mut mills, mut wind_ms, mut earned, mut recorded) = (0, 0, 0, 0);
     for pair in history.windows(2) {
-        let (from_ms, to_ms) = (number(&pair[0]["at_ms"]), number(&pair[1]["at_ms"]));
+        let (from_ms, to_ms) = (accrued_until_ms(&pair[0]), accrued_until_ms(&pair[1]));
         earned += (1 + mills) * (to_ms - from_ms + (wind_ms.min(to_ms) - from_ms).max(0));
         recorded += deltas(&pair[1], |cause| cause == "rate").values().sum::<i64>();
         assert_eq!(recorded, earned / SECOND, "a wrong rate in {}", pair[1]);
@@ -204,6 +204,11 @@ fn mills_kept_their_rules(history: &[Value]) {
             (mills, wind_ms) = (mills + 1, to_ms + SECOND);
         }
     }
+}
+
+/// A grant may leave the player's time before its own.
+fn accrued_until_ms(receipt: &Value) -> i64 {
+    number(receipt.get("accrued_until_ms").unwrap_or(&receipt["at_ms"]))
 }
 
 fn the_bag_never_overflowed(history: &[Value]) {

@@ -44,10 +44,14 @@ async fn a_demoted_redis_is_left_for_the_new_primary() {
     assert!(alone.servers[0].log().contains("this Redis is a replica"));
     alone.player("alice").await.act("spend").await.applied();
     let alice = game.player("alice").await;
-    eventually("the new primary is written to and listened to", async || {
+    // Notices reach a replica too, so the server stays with the old primary until it hears none.
+    eventually("the new primary is listened to", async || {
+        !second.query::<Vec<String>>(&["PUBSUB", "CHANNELS"]).await.is_empty()
+    })
+    .await;
+    eventually("the new primary is written to", async || {
         alice.add("points", 1).await.applied();
-        let channels: Vec<String> = second.query(&["PUBSUB", "CHANNELS"]).await;
-        second.query::<i64>(&["DBSIZE"]).await > 0 && !channels.is_empty()
+        second.query::<i64>(&["DBSIZE"]).await > 0
     })
     .await;
 }
