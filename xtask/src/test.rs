@@ -59,8 +59,8 @@ fn rust_tests(filters: &[String]) -> Result<Command> {
     command.env("STATLEDGER_TEST_PGBOUNCER", tools::PGBOUNCER.find_or_install()?);
     command.env("STATLEDGER_TEST_LIBFAKETIME", tools::libfaketime()?);
     if env::var_os("RUST_TEST_THREADS").is_none() {
-        // Black-box tests mostly wait. The ceiling keeps them within PostgreSQL's connections.
-        let threads = (2 * thread::available_parallelism()?.get()).min(8);
+        // Many black-box tests wait. The ceiling keeps them within PostgreSQL's connections.
+        let threads = (3 * thread::available_parallelism()?.get()).min(8);
         command.env("RUST_TEST_THREADS", threads.to_string());
     }
     command.args(filters);
