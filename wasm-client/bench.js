@@ -1,5 +1,5 @@
 // Times `check` and `perform` with 100 commands pending, and a shop of 1,000 members. It fails if a
-// median is over its limit in docs/client.md. `cargo xtask bench -- package` runs it.
+// median is over its limit in docs/client.md. `cargo xtask bench -- browser` runs it.
 
 import assert from "node:assert/strict";
 import { connect } from "statledger";

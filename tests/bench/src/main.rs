@@ -107,7 +107,7 @@ async fn main() -> Result<()> {
     streams::run(&setup, &mut report).await?;
     size::run(&setup, &mut report).await?;
     report.write(&setup.out.join("report.md"))?;
-    if setup.wants("package") {
+    if setup.wants("browser package") {
         let mut node = Command::new("node");
         let status = node.arg("wasm-client/bench.js").env("TEST_SERVER", &setup.server).status()?;
         ensure!(status.success(), "the browser package has not met its time limits");
