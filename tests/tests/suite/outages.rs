@@ -1,6 +1,9 @@
 //! Servers that stop, and a database that goes away.
 
+use std::time::Duration;
+
 use sqlx::{Connection, PgConnection, SqliteConnection};
+use tokio::time::sleep;
 
 use crate::prelude::*;
 
@@ -58,6 +61,8 @@ async fn every_answer_given_before_a_kill_stands(setup: Setup) {
         arrived >= flights.len()
     })
     .await;
+    // Time for such a server to answer.
+    sleep(Duration::from_secs(1)).await;
     for server in &mut game.servers {
         server.kill().await;
     }
