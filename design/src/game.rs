@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
-use statledger_shared::{
-    Action, Amounts, Economy, Inherited, Loot, Player, Rules, World, split_member,
-};
+pub use statledger_shared::group_of;
+use statledger_shared::{Action, Amounts, Economy, Inherited, Loot, Player, Rules, World};
 
 /// Monday 5 January 2026, at noon in UTC. Whatever needs some present instant takes this one, so that
 /// an answer does not depend on the day on which it is asked for.
@@ -48,7 +47,7 @@ impl Game {
         };
         let prizes = action.loot.iter().map(entry).fold(0, u64::saturating_add);
         let rolls = if action.rolls.is_some() { 10 } else { 1 };
-        let keys = action.cost.len() + action.requires.len() + action.payout_stats().len();
+        let keys = action.cost.len() + action.requires.len() + action.payout_stats().count();
         prizes.saturating_mul(rolls).saturating_add(1 + (action.steps as u64 + keys as u64) / 16)
     }
 
@@ -59,21 +58,16 @@ impl Game {
     }
 }
 
-/// A member's family, and any other stat itself.
-pub fn group_of(stat: &str) -> &str {
-    split_member(stat).map_or(stat, |(family, _)| family)
-}
-
 /// Seeded dice, and the stock of the pools.
 #[derive(Clone)]
-pub struct Luck {
+pub struct SeededWorld {
     // A named generator, since the crate's default one may change from release to release.
     dice: Xoshiro256PlusPlus,
     /// A pool that is not listed never runs out.
     pub stock: Amounts,
 }
 
-impl Luck {
+impl SeededWorld {
     /// Each `stream` of a seed has dice of its own.
     pub fn new(seed: u64, stream: u64) -> Self {
         let mixed = Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ stream;
@@ -95,7 +89,7 @@ impl Luck {
     }
 }
 
-impl World for Luck {
+impl World for SeededWorld {
     fn remaining(&self, pool: &str) -> Option<i64> {
         self.stock.get(pool).copied()
     }

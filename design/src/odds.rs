@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, fmt};
 use serde::Serialize;
 use statledger_shared::{
     Action, Amounts, Args, Argument, Caller, Cause, Chance, Economy, Formula, MAX_AMOUNT,
-    Parameter, Perform, file::closest,
+    Parameter, Perform,
+    file::closest,
+    rules::{self, probe},
 };
 use uuid::Uuid;
 
 use crate::{
-    game::{Game, Luck, SOME_MONDAY_MS, group_of},
+    game::{Game, SOME_MONDAY_MS, SeededWorld, group_of},
     words::{Table, list, number},
 };
 
@@ -71,7 +73,7 @@ pub fn odds(
     // The first roll sees the player after paying, so that one keeps its price.
     economy.actions.insert(name.into(), Action { cost: action.cost.clone(), ..free.clone() });
     let game = Game::new(economy.clone());
-    let first = game.rules().create(SOME_MONDAY_MS).offer(&request);
+    let first = rules::offer(&game.rules().create(SOME_MONDAY_MS), &request);
 
     let mut prizes = Prizes::default();
     for Chance { entry, name, chance, reward, .. } in first.map_or(Vec::new(), |offer| offer.odds) {
@@ -81,7 +83,7 @@ pub fn odds(
         return Err(format!("a new player can win nothing from `{name}`: no weight is above 0"));
     }
     let weights = action.loot.iter().map(|entry| &entry.weight);
-    let can_change = economy.reads(weights).the_moment;
+    let can_change = probe::reads(&economy, weights).the_moment;
     economy.actions.insert(name.into(), free);
     let rolls =
         if can_change { long_run(&Game::new(economy), &request, seed, &mut prizes) } else { 0 };
@@ -163,12 +165,12 @@ fn long_run(game: &Game, request: &Perform, seed: u64, prizes: &mut Prizes) -> u
     let action = &game.economy().actions[&request.action];
     let sets = action.loot.iter().flat_map(|entry| entry.set.keys()).chain(action.set.keys());
     let counters: Vec<_> = sets.map(|stat| group_of(stat)).collect();
-    let (mut player, mut luck) = (game.new_player(SOME_MONDAY_MS), Luck::new(seed, 0));
+    let (mut player, mut world) = (game.new_player(SOME_MONDAY_MS), SeededWorld::new(seed, 0));
     let (effort, mut rolls) = (game.effort(action), 0);
     for _ in 0..MAX_USES {
         let mut draft = game.rules().draft(player, SOME_MONDAY_MS);
-        let chances = draft.offer(request).map_or(Vec::new(), |offer| offer.odds);
-        if draft.attempt(Uuid::nil(), request, Caller::Player, &mut luck).is_err() {
+        let chances = rules::offer(&draft, request).map_or(Vec::new(), |offer| offer.odds);
+        if rules::attempt(&mut draft, Uuid::nil(), request, Caller::Player, &mut world).is_err() {
             break;
         }
         let (changes, detail);

@@ -14,7 +14,7 @@ pub struct Succession<'a> {
 impl<'a> Succession<'a> {
     /// `old` must be the published version, since only that knows the renames before it.
     pub fn new(old: &'a Economy, new: &Economy) -> Self {
-        Self { old, new: new.clone().published(old.since_ms, Some(old)) }
+        Self { old, new: statledger_shared::publish(new.clone(), old.since_ms, Some(old)) }
     }
 
     pub fn unpublished(&self) -> &Economy {

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
-use statledger_shared::{Caller, MAX_AMOUNT, Perform, Rules, Unseen};
+use statledger_shared::{
+    Caller, MAX_AMOUNT, Perform, Rules, Unseen,
+    rules::{perform, show},
+};
 use uuid::Uuid;
 
 use crate::{
@@ -78,8 +81,8 @@ fn a_mangled_economy_is_refused_or_can_be_played() {
         for (name, action) in &versions[0].actions {
             let request = Perform::new(name, action.max_quantity);
             let mut draft = rules.draft(player.clone(), player.at_ms + 3_600_000);
-            draft.perform(Uuid::nil(), &request, Caller::Server, &mut Unseen).ok();
-            assert!(draft.stat_views().all(|(_, stat)| stat.amount + stat.held <= MAX_AMOUNT));
+            perform(&mut draft, Uuid::nil(), &request, Caller::Server, &mut Unseen).ok();
+            assert!(show::stats(&draft).all(|(_, stat)| stat.amount + stat.held <= MAX_AMOUNT));
             player = draft.into_player();
         }
         true

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use statledger_shared::{
-    Amounts, Args, Caller, Draft, End, Perform, Player, Refusal, Rules, Unseen,
+    Amounts, Args, Caller, Draft, End, Perform, Player, Refusal, Rules, Unseen, rules,
 };
 use uuid::Uuid;
 
@@ -60,9 +60,11 @@ impl Op {
 
     pub fn apply(&self, id: Uuid, draft: &mut Draft) -> Result<(), Refusal> {
         match self {
-            Self::Perform(perform) => draft.perform(id, perform, Caller::Player, &mut Unseen),
+            Self::Perform(perform) => {
+                rules::perform(draft, id, perform, Caller::Player, &mut Unseen)
+            }
             Self::EndHold(hold, end, args) => {
-                draft.end_hold(*hold, *end, args, Caller::Player, &mut Unseen)
+                rules::end_hold(draft, *hold, *end, args, Caller::Player, &mut Unseen)
             }
             Self::Unknown => Ok(()),
         }
@@ -136,7 +138,9 @@ pub(crate) fn replay<'e>(
         let mut draft = rules.draft(player, at_ms);
         // One that would now be refused changes nothing, and the server still gets the last word.
         drop(match op {
-            Op::Perform(perform) => draft.attempt(*id, perform, Caller::Player, &mut Unseen),
+            Op::Perform(perform) => {
+                rules::attempt(&mut draft, *id, perform, Caller::Player, &mut Unseen)
+            }
             _ => op.apply(*id, &mut draft),
         });
         player = draft.into_player();

@@ -1,7 +1,7 @@
 //! The predicted player at one instant, and what the game may ask about an action there.
 
 use statledger_shared::{
-    Amounts, Argument, Caller, Draft, Perform, Player, Refusal, Rules, Unseen,
+    Amounts, Argument, Caller, Draft, Perform, Player, Refusal, Rules, Unseen, rules,
 };
 
 use crate::{
@@ -42,20 +42,21 @@ impl<'c> Prediction<'c> {
 
     /// Why the action would be refused.
     pub fn check(&self, request: &Perform) -> Option<Check> {
-        let judge = |()| self.draft.check(request, Caller::Player, &Unseen);
+        let judge = |()| rules::check(&self.draft, request, Caller::Player, &Unseen);
         let refusal = self.check_network(request).and_then(judge).err()?;
         Some(self.shown_check(request, refusal, &mut None))
     }
 
     /// What the action would cost, whether or not the player can pay.
     pub fn price(&self, request: &Perform) -> Option<Amounts> {
-        self.draft.price(request)
+        rules::price(&self.draft, request)
     }
 
     /// `None` where there is no price.
     pub fn offer(&self, request: &Perform) -> Option<Offer> {
         let (offer, _) = self.shown_offer(request.clone(), &mut None)?;
-        let most = self.check_network(request).map_or(0, |()| self.draft.max_quantity(request));
+        let most =
+            self.check_network(request).map_or(0, |()| rules::max_quantity(&self.draft, request));
         Some(Offer { max_quantity: Some(most), ..offer })
     }
 
@@ -92,7 +93,7 @@ impl<'c> Prediction<'c> {
 
     /// The offer, and whether it has a value.
     fn shown_offer(&self, request: Perform, other: &mut Comparison<'c>) -> Option<(Offer, bool)> {
-        let mut offer = self.draft.offer(&request)?;
+        let mut offer = rules::offer(&self.draft, &request)?;
         let refusal = self.check_network(&request).err().or(offer.refusal.take());
         let check = refusal.map(|why| self.shown_check(&request, why, other));
         let has_value = offer.has_value;
@@ -105,7 +106,7 @@ impl<'c> Prediction<'c> {
         check.ready_in_ms.take_if(|ms| {
             let predict = || self.held_up_lately().or_else(|| self.held_up_after());
             let wait = |other: &Draft| {
-                let refusal = other.check(request, Caller::Player, &Unseen).err()?;
+                let refusal = rules::check(other, request, Caller::Player, &Unseen).err()?;
                 Some(refusal.ready_at_ms? - other.player().at_ms)
             };
             other.get_or_insert_with(predict).as_ref().and_then(wait) == Some(*ms)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use statledger_shared::{Draft, Perform, Player, Refusal, RefusalCode, Rules};
+use statledger_shared::{Draft, Perform, Player, Refusal, RefusalCode, Rules, rules::shown_terms};
 use uuid::Uuid;
 
 use crate::{
@@ -175,7 +175,7 @@ impl Replica {
         if let Some((mut draft, rules)) = self.predict(now_ms).zip(self.rules()) {
             if let Op::Perform(perform) = &mut op {
                 self.check_network(perform, is_online)?;
-                if let Some((price, reward)) = draft.shown_terms(perform) {
+                if let Some((price, reward)) = shown_terms(&draft, perform) {
                     perform.max_cost.get_or_insert(price);
                     perform.min_reward = perform.min_reward.take().or(reward);
                 }

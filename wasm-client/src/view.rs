@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
-use statledger_shared::{Draft, Economy, Formula, Hold, MAX_AMOUNT};
+use statledger_shared::{
+    Draft, Economy, Formula, Hold, MAX_AMOUNT,
+    rules::{rested_at_ms, show},
+};
 use uuid::Uuid;
 
 const SECOND_MS: i64 = 1_000;
@@ -154,8 +157,8 @@ impl View {
         let player = draft.player();
         let until = |at_ms: i64| at_ms - player.at_ms;
         let mut view = Self::empty(player.version, economy.version, player.frozen, connection);
-        (view.predicted, view.members_tag) = (true, player.members.tag(economy));
-        for ((name, stat), rules) in draft.stat_views().zip(economy.stats.values()) {
+        (view.predicted, view.members_tag) = (true, player.inventory.tag(economy));
+        for ((name, stat), rules) in show::stats(draft).zip(economy.stats.values()) {
             let stat = StatView {
                 amount: stat.amount,
                 held: stat.held,
@@ -171,13 +174,13 @@ impl View {
             };
             view.stats.push((name, stat));
         }
-        for (name, value) in draft.value_views() {
+        for (name, value) in show::values(draft) {
             view.values.push((name, value.as_ref().and_then(Number::as_f64)));
         }
-        for (name, timer) in draft.timer_views() {
+        for (name, timer) in show::timers(draft) {
             view.timers.push((name, TimerView { ends_in_ms: Some(until(timer.until_ms)) }));
         }
-        for (name, window) in draft.window_views() {
+        for (name, window) in show::windows(draft) {
             let opens_in_ms = window.from_ms.filter(|_| !window.open).map(until);
             let closes_in_ms = window.until_ms.map(until);
             view.windows.push((name, WindowView { open: window.open, opens_in_ms, closes_in_ms }));
@@ -187,7 +190,7 @@ impl View {
             view.holds.push(HoldView::new(*id, action, *ready_at_ms, *expires_at_ms, player.at_ms));
         }
         for action in player.uses.keys() {
-            if let Some(rested_at_ms) = draft.rested_at_ms(action) {
+            if let Some(rested_at_ms) = rested_at_ms(draft, action) {
                 view.cooldowns.push((action.clone(), Some(until(rested_at_ms))));
             }
         }

@@ -146,6 +146,10 @@ impl Report {
 }
 
 impl Comparison {
+    pub fn to_html(&self) -> String {
+        page::html(self)
+    }
+
     fn old_report(&self) -> Option<&Report> {
         self.old.as_ref().map(|old| &old.report)
     }

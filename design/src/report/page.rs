@@ -7,22 +7,22 @@ const STYLE: &str = include_str!("../../assets/page.css");
 /// How many sources, and how many sinks, a stat's card lists. The rest are summed up.
 const MAX_FLOWS: usize = 4;
 
-impl Comparison {
-    pub fn to_html(&self) -> String {
-        let (file, setting) = (escape(&self.file), escape(&self.setting()));
-        let cards: String = self.report.stats.iter().map(|series| self.card(series)).collect();
-        let old_key =
-            if self.old.is_some() { r#"<span class="key old">Before</span>"# } else { "" };
-        let waiting = |report: &Report| -> Vec<_> {
-            report.waiting.iter().map(|share| Band::of(vec![share * 100.0])).collect()
-        };
-        let old_waiting = self.old_report().map(waiting).unwrap_or_default();
-        let title = "Time with nothing to do, by day";
-        let waiting_chart = chart(title, &waiting(&self.report), &old_waiting, "%");
-        let (actions, kinds) = (table(&tables::actions(self)), table(&tables::kinds(self)));
-        let (waiting, days) = (self.waiting(), self.report.days);
-        format!(
-            r#"<!doctype html>
+pub fn html(comparison: &Comparison) -> String {
+    let (file, setting) = (escape(&comparison.file), escape(&comparison.setting()));
+    let cards: String =
+        comparison.report.stats.iter().map(|series| card(comparison, series)).collect();
+    let old_key =
+        if comparison.old.is_some() { r#"<span class="key old">Before</span>"# } else { "" };
+    let waiting = |report: &Report| -> Vec<_> {
+        report.waiting.iter().map(|share| Band::of(vec![share * 100.0])).collect()
+    };
+    let old_waiting = comparison.old_report().map(waiting).unwrap_or_default();
+    let title = "Time with nothing to do, by day";
+    let waiting_chart = chart(title, &waiting(&comparison.report), &old_waiting, "%");
+    let (actions, kinds) = (table(&tables::actions(comparison)), table(&tables::kinds(comparison)));
+    let (waiting, days) = (comparison.waiting(), comparison.report.days);
+    format!(
+        r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -48,36 +48,34 @@ action that they could not perform on any of their last three days of play.</p>
 </main>
 </html>
 "#
-        )
-    }
+    )
+}
 
-    fn card(&self, series: &Series) -> String {
-        let (name, old) = (escape(&series.name), self.old_series(series));
-        let kind = match series.kind {
-            SeriesKind::Stat => "",
-            SeriesKind::Family => " <small>all members</small>",
-            SeriesKind::Value => " <small>value</small>",
-        };
-        let before = old.map(|old| format!("<small>before {}</small> ", number(old.last().median)));
-        let (before, last) = (before.unwrap_or_default(), number(series.last().median));
-        let title = format!("{name} by day. At the end 8 in 10 have {}", tables::band(series));
-        let chart = chart(&title, &series.days, old.map_or(&[], |old| &old.days), "");
-        let (sources, sinks) = (listed(&series.sources), listed(&series.sinks));
-        let most = sources.iter().chain(&sinks).map(|(_, amount)| *amount).fold(0.0, f64::max);
-        let mut bars = String::new();
-        for (class, sign, flows) in [("source", '+', sources), ("sink", '−', sinks)] {
-            for (label, amount) in flows {
-                let (label, width, amount) =
-                    (escape(&label), amount / most * 100.0, number(amount));
-                bars += &format!(
-                    r#"<li class="{class}"><span>{label}</span><span><i style="width:{width:.1}%"></i></span><span>{sign}{amount}</span></li>"#
-                );
-            }
+fn card(comparison: &Comparison, series: &Series) -> String {
+    let (name, old) = (escape(&series.name), comparison.old_series(series));
+    let kind = match series.kind {
+        SeriesKind::Stat => "",
+        SeriesKind::Family => " <small>all members</small>",
+        SeriesKind::Value => " <small>value</small>",
+    };
+    let before = old.map(|old| format!("<small>before {}</small> ", number(old.last().median)));
+    let (before, last) = (before.unwrap_or_default(), number(series.last().median));
+    let title = format!("{name} by day. At the end 8 in 10 have {}", tables::band(series));
+    let chart = chart(&title, &series.days, old.map_or(&[], |old| &old.days), "");
+    let (sources, sinks) = (listed(&series.sources), listed(&series.sinks));
+    let most = sources.iter().chain(&sinks).map(|(_, amount)| *amount).fold(0.0, f64::max);
+    let mut bars = String::new();
+    for (class, sign, flows) in [("source", '+', sources), ("sink", '−', sinks)] {
+        for (label, amount) in flows {
+            let (label, width, amount) = (escape(&label), amount / most * 100.0, number(amount));
+            bars += &format!(
+                r#"<li class="{class}"><span>{label}</span><span><i style="width:{width:.1}%"></i></span><span>{sign}{amount}</span></li>"#
+            );
         }
-        format!(
-            "<section><header><h3>{name}{kind}</h3><b>{before}{last}</b></header>{chart}<ul>{bars}</ul></section>\n"
-        )
     }
+    format!(
+        "<section><header><h3>{name}{kind}</h3><b>{before}{last}</b></header>{chart}<ul>{bars}</ul></section>\n"
+    )
 }
 
 fn listed(flows: &[Flow]) -> Vec<(String, f64)> {

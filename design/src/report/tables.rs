@@ -8,17 +8,15 @@ use crate::words::{Table, duration, number, percent};
 /// What a stat or an action that the old file lacks has under "before".
 const ABSENT: &str = "-";
 
-impl Table {
-    /// Without an old file there is nothing to put under "before".
-    fn for_comparison(mut self, comparison: &Comparison) -> Self {
-        while let Some(column) = self.headings.iter().position(|heading| heading == ">before")
-            && comparison.old.is_none()
-        {
-            self.headings.remove(column);
-            self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
-        }
-        self
+/// Without an old file there is nothing to put under "before".
+fn for_comparison(mut table: Table, comparison: &Comparison) -> Table {
+    while let Some(column) = table.headings.iter().position(|heading| heading == ">before")
+        && comparison.old.is_none()
+    {
+        table.headings.remove(column);
+        table.rows.iter_mut().for_each(|row| drop(row.remove(column)));
     }
+    table
 }
 
 pub fn stats(comparison: &Comparison) -> Table {
@@ -36,7 +34,7 @@ pub fn stats(comparison: &Comparison) -> Table {
         row.extend([before.unwrap_or(ABSENT.into()), band(series), main(sources), main(sinks)]);
         table.rows.push(row);
     }
-    table.for_comparison(comparison)
+    for_comparison(table, comparison)
 }
 
 pub fn band(series: &Series) -> String {
@@ -90,7 +88,7 @@ pub fn actions(comparison: &Comparison) -> Table {
             action.stuck.first().map(obstacle).unwrap_or_default(),
         ]);
     }
-    table.for_comparison(comparison)
+    for_comparison(table, comparison)
 }
 
 fn obstacle(Obstacle { code, subject, .. }: &Obstacle) -> String {

@@ -4,28 +4,28 @@ use std::collections::BTreeMap;
 
 use statledger_shared::{Cause, Draft, Player};
 
-use super::stage::Stage;
+use super::catalog::Catalog;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
-    /// By its number on the stage.
+    /// By its number in the catalog.
     Action(usize),
     /// Time, or the player's creation.
     Other(Cause),
 }
 
-/// What was added and what was taken, for each stat or family on the stage and each origin. The sums
+/// What was added and what was taken, for each stat or family in the catalog and each origin. The sums
 /// are whole numbers, so the order in which threads add to them makes no difference.
 #[derive(Default)]
 pub struct Flows(pub BTreeMap<(usize, Origin), [i128; 2]>);
 
 impl Flows {
     /// Ends a draft, and books its changes. What time did not change goes to `action`.
-    pub fn book(&mut self, stage: &Stage, draft: Draft, action: Option<usize>) -> Player {
+    pub fn book(&mut self, catalog: &Catalog, draft: Draft, action: Option<usize>) -> Player {
         let (player, changes, detail) = draft.finish();
-        let action = action.or_else(|| stage.action_number(detail.action.as_ref()?));
+        let action = action.or_else(|| catalog.action_number(detail.action.as_ref()?));
         let mut add = |stat: &str, origin, delta: i64| {
-            if let Some(group) = stage.group_number(stat) {
+            if let Some(group) = catalog.group_number(stat) {
                 let sums = self.0.entry((group, origin)).or_default();
                 sums[usize::from(delta < 0)] += i128::from(delta.abs());
             }

@@ -1,11 +1,11 @@
 //! Many players over weeks of game time, on the real rules.
 
+mod arguments;
 mod bot;
+mod catalog;
 mod flows;
 mod population;
-mod stage;
 mod summary;
-mod whims;
 
 use std::{panic, sync::Mutex, thread};
 
@@ -16,10 +16,10 @@ use jiff::{
 use statledger_shared::{Amounts, Caller, Economy, Player};
 
 pub use self::population::{DEFAULT_PLAYERS, Population};
-use self::{bot::Bot, flows::Flows, population::Kind, stage::Stage, summary::Summary};
+use self::{bot::Bot, catalog::Catalog, flows::Flows, population::Kind, summary::Summary};
 use crate::{
-    Report,
-    game::{DAY_MS, Game, Luck},
+    game::{DAY_MS, Game, SeededWorld},
+    report::Report,
 };
 
 /// A Monday. It is fixed, so that a seed gives the same result on any day.
@@ -59,12 +59,12 @@ pub fn simulate(
         return Err("a simulation has at least one day, and lies in the years 1971 to 2199".into());
     }
     let game = Game::new(economy.clone());
-    let stage = Stage::new(&game);
+    let catalog = Catalog::new(&game);
     let kinds = plan.population.roster().into_iter().map(|place| &plan.population.kinds[place]);
     let mut bots: Vec<_> =
-        kinds.zip(0..).map(|(of, n)| Bot::new(&stage, of, plan.seed, n)).collect();
-    let (mut stock, mut queue) = (initial_stock(economy), Luck::new(plan.seed, u64::MAX));
-    let (mut flows, mut summary) = (Flows::default(), Summary::new(&stage));
+        kinds.zip(0..).map(|(of, n)| Bot::new(&catalog, of, plan.seed, n)).collect();
+    let (mut stock, mut queue) = (initial_stock(economy), SeededWorld::new(plan.seed, u64::MAX));
+    let (mut flows, mut summary) = (Flows::default(), Summary::new(&catalog));
     let is_shared = economy.actions.values().any(|action| !action.take.is_empty());
     for date in plan.start.series(1.day()).take(plan.days) {
         if is_shared {
@@ -115,10 +115,10 @@ fn play_side_by_side(
 
 /// A few players after a few days, each with the number of days, and the work that it took. Every
 /// other one gets what the backend can give, once a day.
-pub(crate) fn scout(game: &Game, most_work: u64) -> (Vec<(usize, Player)>, u64) {
+pub(crate) fn sample_players(game: &Game, most_work: u64) -> (Vec<(usize, Player)>, u64) {
     const PLAYERS: u64 = 4;
     const SNAPSHOT_DAYS: [usize; 3] = [1, 3, 7];
-    let stage = Stage::new(game);
+    let catalog = Catalog::new(game);
     let sessions = vec![Time::constant(9, 0, 0, 0), Time::constant(20, 0, 0, 0)];
     let plain = Kind { sessions, length_ms: 300_000, ..Kind::default() };
     let from_backend = game.actions().filter(|(_, action)| action.caller == Caller::Server);
@@ -126,7 +126,7 @@ pub(crate) fn scout(game: &Game, most_work: u64) -> (Vec<(usize, Player)>, u64) 
     let payer = Kind { buys, ..plain.clone() };
     let (mut snapshots, mut work) = (Vec::new(), 0);
     for number in 0..PLAYERS {
-        let mut bot = Bot::new(&stage, if number % 2 == 0 { &plain } else { &payer }, 0, number);
+        let mut bot = Bot::new(&catalog, if number % 2 == 0 { &plain } else { &payer }, 0, number);
         bot.most_work = most_work / PLAYERS;
         let mut stock = initial_stock(game.economy());
         for (date, day) in DEFAULT_START.series(1.day()).zip(1..=SNAPSHOT_DAYS[2]) {

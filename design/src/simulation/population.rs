@@ -116,7 +116,7 @@ fn kinds(all: Node, economies: &[&Economy]) -> Result<Vec<Kind>, Mistake> {
     }
     let read = |node: Node| {
         node.check_name(node.key)?;
-        Ok((node.offset(), node.table(|table| kind(table, economies))?))
+        Ok((node.offset(), Table::read(node, |table| kind(table, economies))?))
     };
     let mut kinds: Vec<(String, (usize, Kind))> = all.map(read)?;
     kinds.sort_by_key(|(_, (offset, _))| *offset);

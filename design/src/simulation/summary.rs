@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{Caller, Cause, Refusal, RefusalCode as Code};
+use statledger_shared::{Caller, Cause, Refusal, RefusalCode as Code, rules::show};
 
 use super::{
     Plan,
     bot::{Bot, Record},
+    catalog::Catalog,
     flows::{Flows, Origin},
-    stage::Stage,
 };
 use crate::{
     game::group_of,
@@ -19,8 +19,8 @@ use crate::{
 const STUCK_DAYS: usize = 3;
 
 pub struct Summary<'a> {
-    stage: &'a Stage<'a>,
-    /// One for each group on the stage, and then one for each value.
+    catalog: &'a Catalog<'a>,
+    /// One for each group in the catalog, and then one for each value.
     series: Vec<Series>,
     waiting: Vec<f64>,
     /// Each kind's time in sessions, and the part of it with nothing to do.
@@ -28,15 +28,15 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(stage: &'a Stage<'a>) -> Self {
-        let economy = stage.game.economy();
-        let groups = stage.groups.iter().map(|&name| match economy.stats.get(name) {
+    pub fn new(catalog: &'a Catalog<'a>) -> Self {
+        let economy = catalog.game.economy();
+        let groups = catalog.groups.iter().map(|&name| match economy.stats.get(name) {
             Some(stat) => Series::new(name, SeriesKind::Stat, stat.was.clone()),
             None => Series::new(name, SeriesKind::Family, None),
         });
         let values = economy.values.keys().map(|name| Series::new(name, SeriesKind::Value, None));
         let series = groups.chain(values).collect();
-        Self { stage, series, waiting: Vec::new(), times: BTreeMap::new() }
+        Self { catalog, series, waiting: Vec::new(), times: BTreeMap::new() }
     }
 
     pub fn close_day(&mut self, bots: &[Bot]) {
@@ -55,16 +55,16 @@ impl<'a> Summary<'a> {
 
     /// What the player has of each series, with what is held. A value that has none counts as 0.
     fn amounts(&self, Bot { player, .. }: &Bot) -> Vec<f64> {
-        let mut amounts = vec![0.0; self.stage.groups.len()];
+        let mut amounts = vec![0.0; self.catalog.groups.len()];
         let stats = player.stats.iter().map(|(stat, balance)| (stat.as_str(), balance.amount));
         let held = player.holds.iter().flat_map(|hold| &hold.held);
         let held = held.map(|(stat, amount)| (stat.as_str(), *amount));
-        for (stat, amount) in stats.chain(player.members.iter()).chain(held) {
-            self.stage.group_number(stat).into_iter().for_each(|at| amounts[at] += amount as f64);
+        for (stat, amount) in stats.chain(player.inventory.members()).chain(held) {
+            self.catalog.group_number(stat).into_iter().for_each(|at| amounts[at] += amount as f64);
         }
         if amounts.len() < self.series.len() {
-            let draft = self.stage.game.rules().draft(player.clone(), player.at_ms);
-            let values = draft.value_views().map(|(_, value)| value.and_then(|n| n.as_f64()));
+            let draft = self.catalog.game.rules().draft(player.clone(), player.at_ms);
+            let values = show::values(&draft).map(|(_, value)| value.and_then(|n| n.as_f64()));
             amounts.extend(values.map(|value| value.unwrap_or(0.0)));
         }
         amounts
@@ -73,7 +73,9 @@ impl<'a> Summary<'a> {
     pub fn report(mut self, plan: &Plan, bots: &[Bot], flows: &Flows) -> Report {
         for (&(group, origin), sums) in &flows.0 {
             let (action, cause) = match origin {
-                Origin::Action(number) => (Some(self.stage.actions[number].name.to_owned()), None),
+                Origin::Action(number) => {
+                    (Some(self.catalog.actions[number].name.to_owned()), None)
+                }
                 Origin::Other(cause) => (None, Some::<Cause>(cause)),
             };
             let Series { sources, sinks, .. } = &mut self.series[group];
@@ -92,7 +94,7 @@ impl<'a> Summary<'a> {
             days: plan.days,
             seed: plan.seed,
             kinds: kinds.filter(|kind| kind.players > 0).collect(),
-            actions: (0..self.stage.actions.len()).map(|n| self.action(n, bots)).collect(),
+            actions: (0..self.catalog.actions.len()).map(|n| self.action(n, bots)).collect(),
             stats: self.series,
             waiting: self.waiting,
         }
@@ -113,7 +115,7 @@ impl<'a> Summary<'a> {
     }
 
     fn action(&self, number: usize, bots: &[Bot]) -> ActionReport {
-        let (entry, players) = (&self.stage.actions[number], bots.len() as f64);
+        let (entry, players) = (&self.catalog.actions[number], bots.len() as f64);
         let records = bots.iter().map(|bot| &bot.records[number]);
         let mut firsts: Vec<_> = records.clone().filter_map(|of| of.first_open_ms).collect();
         firsts.sort();

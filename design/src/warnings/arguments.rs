@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use statledger_shared::{Action, Caller, Economy, Formula, Parameter};
+use statledger_shared::{Action, Caller, Economy, Formula, Parameter, rules::probe};
 
 use super::SAMPLES;
 use crate::game::{Game, group_of};
@@ -75,21 +75,20 @@ impl<'a> Uses<'a> {
         let rewards = action.reward.values().chain(action.free_ms.values()).chain(loot);
         let rewards = rewards.chain(&action.rolls).chain(money.map(|(_, total)| total));
         let conditions = action.when.iter().map(|condition| &condition.formula);
-        let checks = conditions.clone().filter(|check| economy.reads([*check]).the_moment);
+        let checks = conditions.clone().filter(|check| probe::reads(economy, [*check]).the_moment);
         Self {
             economy,
             action,
-            cost: economy.reads(action.cost.values()).arguments,
-            held_against_the_player: economy
-                .reads(checks.chain(action.requires.values()))
+            cost: probe::reads(economy, action.cost.values()).arguments,
+            held_against_the_player: probe::reads(economy, checks.chain(action.requires.values()))
                 .arguments,
-            conditions: economy.reads(conditions).arguments,
-            waits: economy.reads(action.cooldown_ms.iter().chain(&action.ready_after_ms)).arguments,
-            reward: economy.reads(rewards).arguments,
+            conditions: probe::reads(economy, conditions).arguments,
+            waits: probe::reads(economy, action.waits()).arguments,
+            reward: probe::reads(economy, rewards).arguments,
             effects: [
-                ("`set`", economy.reads(sets.map(|(_, total)| total)).arguments),
-                ("`start`", economy.reads(action.start_ms.values()).arguments),
-                ("`count`", economy.reads(action.count.values()).arguments),
+                ("`set`", probe::reads(economy, sets.map(|(_, total)| total)).arguments),
+                ("`start`", probe::reads(economy, action.start_ms.values()).arguments),
+                ("`count`", probe::reads(economy, action.count.values()).arguments),
             ],
         }
     }
@@ -119,7 +118,7 @@ impl<'a> Uses<'a> {
             Trend { rises: true, falls: false } => {
                 let gives =
                     !(payout.is_empty() && action.refill.is_empty() && action.stop.is_empty());
-                gives && !self.economy.reads(payout).arguments.contains(&name)
+                gives && !probe::reads(self.economy, payout).arguments.contains(&name)
             }
             Trend { rises: false, falls: true } => !self.trend(payout, name, range).falls,
             // Less of one stat for more of another is a trade.
@@ -135,8 +134,9 @@ impl<'a> Uses<'a> {
     ) -> Trend {
         let (mut trend, name) = (Trend::default(), format!("${name}"));
         for (formula, rest) in formulas.into_iter().flat_map(|it| SAMPLES.map(|rest| (it, rest))) {
-            let at =
-                |end: i64| Some(self.economy.suppose(formula, &name, end as f64, rest)?.max(0.0));
+            let at = |end: i64| {
+                Some(probe::suppose(self.economy, formula, &name, end as f64, rest)?.max(0.0))
+            };
             if let Some((low, high)) = at(range.min).or(at(range.min + 1)).zip(at(range.max)) {
                 trend.rises |= high > low;
                 trend.falls |= high < low;

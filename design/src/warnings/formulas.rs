@@ -1,13 +1,13 @@
 //! Formulas that cannot do what they seem to.
 
-use statledger_shared::{Economy, Formula};
+use statledger_shared::{Economy, Formula, rules::probe};
 
 use super::SAMPLES;
 use crate::game::Game;
 
 /// A `set` reads the player as they were before the action, and is written after its cost.
 pub fn undone_costs(game: &Game) -> impl Iterator<Item = String> {
-    let paying = game.actions().filter(|(_, action)| !action.hold.is_some_and(|hold| hold.refund));
+    let paying = game.actions().filter(|(_, action)| !action.is_refunded());
     paying.filter_map(|(name, action)| {
         let is_undone = |(stat, total): &(&String, &Formula)| {
             action.cost.get(*stat).is_some_and(|cost| undoes(game.economy(), stat, cost, total))
@@ -23,11 +23,11 @@ pub fn undone_costs(game: &Game) -> impl Iterator<Item = String> {
 
 /// Whether a player who has only just enough always ends with more than paying would leave.
 fn undoes(economy: &Economy, stat: &str, cost: &Formula, total: &Formula) -> bool {
-    let reads_itself = economy.reads([total]).stats.contains(&stat);
+    let reads_itself = probe::reads(economy, [total]).stats.contains(&stat);
     let verdict = |rest: f64| {
-        let had = economy.suppose(cost, stat, rest, rest)?.ceil();
-        let paid = economy.suppose(cost, stat, had, rest)?.ceil();
-        let after = economy.suppose(total, stat, had, rest)?;
+        let had = probe::suppose(economy, cost, stat, rest, rest)?.ceil();
+        let paid = probe::suppose(economy, cost, stat, had, rest)?.ceil();
+        let after = probe::suppose(economy, total, stat, had, rest)?;
         // A new start at less than the cost, as in a prestige, takes more than the cost would.
         let kept = if reads_itself { after >= had - paid + 1.0 } else { after >= had };
         (0.0 < paid && paid <= had).then_some(kept)
@@ -38,7 +38,8 @@ fn undoes(economy: &Economy, stat: &str, cost: &Formula, total: &Formula) -> boo
 pub fn empty_ranges(game: &Game) -> impl Iterator<Item = String> {
     game.actions().filter_map(|(name, action)| {
         let mut formulas = action.payout_formulas().into_iter();
-        let (low, high) = formulas.find_map(|formula| game.economy().empty_range(formula))?;
+        let (low, high) =
+            formulas.find_map(|formula| probe::empty_range(game.economy(), formula))?;
         let advice = match low > high {
             true => "write the lower end first",
             false => "draw a whole number and divide it, as in `random(10, 90) / 100`",

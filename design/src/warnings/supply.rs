@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use statledger_shared::{Action, Argument, Draft, Formula, MAX_AMOUNT, Perform, Stat};
+use statledger_shared::{
+    Action, Argument, Draft, Formula, MAX_AMOUNT, Perform, Stat,
+    rules::{price, probe},
+};
 
 use crate::game::{Game, SOME_MONDAY_MS, group_of};
 
@@ -117,10 +120,10 @@ impl<'a> Supply<'a> {
                 None => {}
             }
         }
-        let is_fixed = !self.game.economy().reads(rules.cost.values()).the_moment;
-        let is_plain = is_fixed && rules.cooldown_ms.is_none() && rules.ready_after_ms.is_none();
-        let is_named = self.new_player.price(&request).is_some();
-        !(is_plain && is_named) || self.new_player.instant_price(&request).is_some()
+        let is_fixed = !probe::reads(self.game.economy(), rules.cost.values()).the_moment;
+        let is_plain = is_fixed && rules.waits().next().is_none();
+        let is_named = price(&self.new_player, &request).is_some();
+        !(is_plain && is_named) || probe::instant_price(&self.new_player, &request).is_some()
     }
 
     fn lack(&self, (name, action): (&'a str, &'a Action)) -> Option<Lack<'a>> {

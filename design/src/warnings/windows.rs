@@ -8,7 +8,7 @@ pub fn warnings(game: &Game) -> impl Iterator<Item = String> {
         let (from_ms, repeat) = (window.from_ms?, window.repeat.as_ref()?);
         let is_daily = repeat.starts.is_none() && repeat.days.iter().all(|opens| *opens);
         // Two dates with `for` are a way to write a daily event, unless `from` has a time of day.
-        let is_meant = window.until_ms.is_some() && economy.starts_a_day(from_ms);
+        let is_meant = window.until_ms.is_some() && economy.calendar.starts_a_day(from_ms);
         let length = duration(repeat.for_ms.filter(|_| is_daily && !is_meant)?);
         let end = if window.until_ms.is_some() { "" } else { " for ever" };
         Some(format!(

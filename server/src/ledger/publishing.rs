@@ -132,7 +132,8 @@ impl Publisher {
         };
         let (previous, in_force) = (outline_of(current).await?, outline_of(in_force).await?);
         let mut outline = Outline::published(parse(current, &source)?, now_ms, previous);
-        outline.economy.overtake(in_force.as_ref().map(|outline| &outline.economy));
+        let in_force = in_force.as_ref().map(|outline| &outline.economy);
+        statledger_shared::overtake(&mut outline.economy, in_force);
         tx.add_version(Version { version, since_ms: now_ms, source }, actor).await?;
         tx.add_outline(version, to_json(&outline)).await?;
         let note = Some(format!("version {current} was published in the future"));

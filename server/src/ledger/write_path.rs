@@ -76,7 +76,7 @@ impl WritePath {
                 Box::pin(cache.receipt(&self.names.known(&name), command.id)).await
         {
             self.metrics.repeats.inc();
-            return Ok(stored.repeat(&command));
+            return Ok(command.answer_from(&stored));
         }
         let request = Request { credential, refusals, ..Request::new(name, vec![command]) };
         let mut committed = self.submit(request).await?;

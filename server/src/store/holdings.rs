@@ -1,4 +1,4 @@
-//! A player's holdings: their members and resting stats, which lie beside their state in a column
+//! A player's holdings: their inventory, which lies beside their state in a column
 //! that few commands touch.
 //!
 //! Each write of that column gets a new random stamp. A read says which stamp this server has in
@@ -8,7 +8,7 @@
 use std::time::Duration;
 
 use moka::sync::Cache;
-use statledger_shared::{Members, Player, PlayerId, Resting};
+use statledger_shared::{Inventory, Player, PlayerId};
 use uuid::Uuid;
 
 use super::{Error, Result, from_json, to_json};
@@ -19,27 +19,25 @@ const MAX_BYTES: u64 = 256 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Default)]
-pub(super) struct Holdings(Members, Resting);
+pub(super) struct Holdings(Inventory);
 
 impl Holdings {
     pub fn parse(json: Option<&str>, player: &str) -> Result<Self> {
-        let (members, resting) = json.map_or(Ok(Default::default()), |it| from_json(it, player))?;
-        Ok(Self(members, resting))
+        json.map_or(Ok(Inventory::default()), |it| from_json(it, player)).map(Self)
     }
 
     /// The whole player, from these and the rest of their state.
     pub fn join(self, state: &str, player: &str) -> Result<Player> {
-        Ok(Player { members: self.0, resting: self.1, ..from_json(state, player)? })
+        Ok(Player { inventory: self.0, ..from_json(state, player)? })
     }
 
-    /// `None` once either part has changed.
+    /// `None` once an amount has changed.
     pub fn stamp(&self) -> Option<Uuid> {
-        self.0.stamp().filter(|stamp| self.1.stamp == Some(*stamp))
+        self.0.stamp()
     }
 
-    fn stamped(mut self, stamp: Uuid) -> Self {
-        (self.0, self.1.stamp) = (self.0.stamped(stamp), Some(stamp));
-        self
+    fn stamped(self, stamp: Uuid) -> Self {
+        Self(self.0.stamped(stamp))
     }
 }
 
@@ -59,9 +57,7 @@ pub(super) struct Encoded {
 impl Default for RecentHoldings {
     fn default() -> Self {
         // The constant stands for the key and the cache's own records.
-        let weigh = |_: &PlayerId, Holdings(members, resting): &Holdings| {
-            (400 + members.size_bytes() + resting.size_bytes()) as u32
-        };
+        let weigh = |_: &PlayerId, holdings: &Holdings| (400 + holdings.0.size_bytes()) as u32;
         Self(Cache::builder().max_capacity(MAX_BYTES).weigher(weigh).time_to_idle(KEPT_FOR).build())
     }
 }
@@ -94,19 +90,18 @@ impl RecentHoldings {
             self.0.invalidate(player);
             return Encoded::default();
         };
-        if state.members.is_empty() && state.resting.is_empty() {
+        if state.inventory.is_empty() {
             return Encoded { state: Some(to_json(state)), ..Encoded::default() };
         }
         let mut rest = state.clone();
-        let holdings =
-            Holdings(std::mem::take(&mut rest.members), std::mem::take(&mut rest.resting));
+        let holdings = Holdings(std::mem::take(&mut rest.inventory));
         let state = Some(to_json(&rest));
         if let stamp @ Some(_) = holdings.stamp() {
             return Encoded { state, stamp, holdings: None };
         }
         let holdings = holdings.stamped(Uuid::new_v4());
         self.0.insert(player.clone(), holdings.clone());
-        let json = to_json(&(&holdings.0, &holdings.1));
+        let json = to_json(&holdings.0.as_column());
         Encoded { state, stamp: holdings.stamp(), holdings: Some(json) }
     }
 }

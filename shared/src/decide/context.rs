@@ -1,4 +1,4 @@
-//! What one command may see and do while it runs.
+//! What a kind of command tells the judge, and what it may see and do while it runs.
 
 use std::sync::Arc;
 
@@ -6,21 +6,84 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::{
-    CommandError, PlayerStatus,
-    judge::{Heading, Judge},
+    recorder::{Heading, Recorder},
+    records::{CommandError, PlayerStatus},
 };
-use crate::{Command, Detail, Draft, End, Kind, Player, PlayerId, Receipt, World};
+use crate::{
+    base::PlayerId,
+    economy::Economy,
+    player::{Detail, End, Hold, Kind, Player, Receipt, Refusal},
+    rules::{Draft, World},
+};
 
-pub(crate) struct Context<'s, 'e> {
-    pub command: &'s Command,
+/// The defaults suit a command that is always valid, is judged on arrival and draws no dice.
+pub(super) trait Operation {
+    fn kind(&self) -> Kind;
+
+    /// Changes the context's draft, but only after every check has passed.
+    fn run(&self, context: &mut Context) -> Result<(), Denial>;
+
+    /// Says what is wrong with the content under every economy, and puts it in the one form that is
+    /// hashed.
+    fn check(&mut self, _: &PlayerId) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// The earlier receipt that `run` reads. Pools and other players are loaded when it asks the
+    /// [`Context`] for them.
+    fn earlier_receipt(&self) -> Option<Uuid> {
+        None
+    }
+
+    /// Fills in what the receipt says of the command whether or not it is applied.
+    fn describe(&self, _: &Economy, _: &PlayerId, _: &mut Detail) {}
+
+    fn draws_dice(&self, _: &Draft) -> bool {
+        false
+    }
+
+    /// The earliest instant that its sender may claim for it. `None` if it is judged on arrival.
+    fn earliest_ms(&self, _: &Economy, _: &Player) -> Option<i64> {
+        None
+    }
+
+    /// Whether all that it does to its player is to add amounts that read nothing of them.
+    fn only_adds(&self, _: &Economy) -> bool {
+        false
+    }
+}
+
+/// Why a command was not applied.
+pub(super) enum Denial {
+    /// Stored in a receipt, so the id is used up.
+    Refused(Refusal),
+    /// Not stored.
+    Failed(CommandError),
+}
+
+impl<T: Into<Refusal>> From<T> for Denial {
+    fn from(refusal: T) -> Self {
+        Self::Refused(refusal.into())
+    }
+}
+
+impl From<CommandError> for Denial {
+    fn from(error: CommandError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub(super) struct Context<'s, 'e> {
+    /// Of the command's own receipt.
+    pub heading: Heading<'s>,
     /// The command's own player, whose receipt the judge writes afterwards.
     pub draft: Draft<'e>,
     pub world: Surroundings<'s, 'e>,
 }
 
 /// Everything but the command's own player.
-pub(crate) struct Surroundings<'s, 'e> {
-    judge: &'s mut Judge<'e>,
+pub(super) struct Surroundings<'s, 'e> {
+    recorder: &'s mut Recorder<'e>,
     player: &'s PlayerId,
     command: Uuid,
     has_claim: bool,
@@ -29,7 +92,7 @@ pub(crate) struct Surroundings<'s, 'e> {
 
 impl World for Surroundings<'_, '_> {
     fn remaining(&self, pool: &str) -> Option<i64> {
-        Some(self.judge.journal.stock(pool)?.remaining)
+        Some(self.recorder.journal.stock(pool)?.remaining)
     }
 
     fn has_claim(&self) -> bool {
@@ -41,7 +104,7 @@ impl World for Surroundings<'_, '_> {
     fn roll(&mut self, below: i64) -> Option<i64> {
         self.rolls += 1;
         let hash = Sha256::new()
-            .chain_update(self.judge.secrets.dice)
+            .chain_update(self.recorder.secrets.dice)
             .chain_update(self.command)
             .chain_update(self.rolls.to_be_bytes())
             .chain_update(self.player.as_str())
@@ -53,41 +116,40 @@ impl World for Surroundings<'_, '_> {
 }
 
 impl<'s, 'e> Context<'s, 'e> {
-    pub(super) fn new(
-        judge: &'s mut Judge<'e>,
-        id: &'s PlayerId,
-        player: &Player,
-        command: &'s Command,
-        at_ms: i64,
+    /// The draft's receipt describes the command already.
+    pub fn new(
+        recorder: &'s mut Recorder<'e>,
+        player: &'s PlayerId,
+        heading: Heading<'s>,
+        draft: Draft<'e>,
     ) -> Self {
-        let draft = judge.draft(player, at_ms, |draft| described(command, draft, id));
-        let has_claim = command.claim.is_some();
-        let world = Surroundings { judge, player: id, command: command.id, has_claim, rolls: 0 };
-        Self { command, draft, world }
+        let has_claim = draft.detail.claim.is_some();
+        let world = Surroundings { recorder, player, command: heading.id, has_claim, rolls: 0 };
+        Self { heading, draft, world }
     }
 
     /// The clock's time, which the player's may be ahead of.
     pub fn now_ms(&self) -> i64 {
-        self.world.judge.journal.now_ms()
+        self.world.recorder.journal.now_ms()
     }
 
     /// The receipt that the command's `earlier_receipt` named, and whether it was reversed.
     pub fn earlier_receipt(&self, id: Uuid) -> Result<(Arc<Receipt>, bool), CommandError> {
-        let Surroundings { judge, player, .. } = &self.world;
-        let stored = judge.stored(player, id)?.ok_or(CommandError::UnknownReceipt(id))?;
-        Ok((stored.receipt, judge.journal.account(player).reversed.contains(&id)))
+        let Surroundings { recorder, player, .. } = &self.world;
+        let stored = recorder.stored(player, id)?.ok_or(CommandError::UnknownReceipt(id))?;
+        Ok((stored.receipt, recorder.journal.player(player).reversed.contains(&id)))
     }
 
     /// Locks a pool, and ends other players' due holds on it until it has enough or none are left.
     pub fn want_stock(&mut self, pool: &str, wanted: i64) {
-        let judge = &mut *self.world.judge;
-        judge.journal.locks(pool);
-        for holder in
-            judge.journal.stock(pool).map(|stock| stock.lapsed.clone()).unwrap_or_default()
-        {
-            let is_short = judge.journal.stock(pool).is_some_and(|stock| stock.remaining < wanted);
-            if is_short && judge.journal.spans(&holder) {
-                judge.catch_up(&holder);
+        let recorder = &mut *self.world.recorder;
+        recorder.journal.locks(pool);
+        let lapsed = recorder.journal.stock(pool).map(|stock| stock.lapsed.clone());
+        for holder in lapsed.unwrap_or_default() {
+            let is_short =
+                recorder.journal.stock(pool).is_some_and(|stock| stock.remaining < wanted);
+            if is_short && recorder.journal.spans(&holder) {
+                recorder.catch_up(&holder);
             }
         }
     }
@@ -102,11 +164,12 @@ impl<'s, 'e> Context<'s, 'e> {
         if let PlayerStatus::Linked(guest) = self.status_of(name)? {
             return self.other_player(&guest);
         }
-        let Surroundings { judge, player: own, .. } = &mut self.world;
-        judge.catch_up(name);
-        let player = judge.journal.account(name).status.active(name)?;
-        let now_ms = judge.rules.present_ms(player, judge.journal.now_ms());
-        Ok((name.clone(), judge.draft(player, now_ms, |draft| described(self.command, draft, own))))
+        let recorder = &mut *self.world.recorder;
+        recorder.catch_up(name);
+        let player = recorder.journal.player(name).status.active(name)?;
+        let now_ms = recorder.rules.present_ms(player, recorder.journal.now_ms());
+        let draft = recorder.draft(player, now_ms);
+        Ok((name.clone(), self.described(draft)))
     }
 
     /// Makes the name stand for the command's own player. One with a history is never replaced,
@@ -120,54 +183,51 @@ impl<'s, 'e> Context<'s, 'e> {
             }
             PlayerStatus::Erased => return Err(CommandError::PlayerErased(name.clone())),
         }
-        self.world.judge.journal.link(name, self.world.player);
+        self.world.recorder.journal.link(name, self.world.player);
         Ok(())
     }
 
     fn status_of(&mut self, name: &PlayerId) -> Result<PlayerStatus, CommandError> {
-        let journal = &mut self.world.judge.journal;
+        let journal = &mut self.world.recorder.journal;
         if !journal.spans(name) {
             // Nobody hears this: the request is decided again with that player loaded.
             return Err(CommandError::UnknownPlayer(name.clone()));
         }
-        Ok(journal.account(name).status.clone())
+        Ok(journal.player(name).status.clone())
     }
 
     /// The receipt of another player, to whom the command has only added amounts.
     pub fn record_gain(&mut self, id: &PlayerId, draft: Draft) {
-        let name = format!("{}\n{}", self.world.player, self.command.id);
-        let heading = self.heading(self.command.op.kind(), &name);
-        self.world.judge.conclude(id, heading, draft, true);
+        let name = format!("{}\n{}", self.world.player, self.heading.id);
+        self.world.recorder.conclude(id, self.derived(self.heading.kind, &name), draft, true);
     }
 
     /// Releases each open hold that contains the stat, with a receipt before the command's own.
     pub fn release_holds_of(&mut self, stat: &str) {
-        let (id, command) = (self.world.player, self.command);
-        self.world.judge.end_due_holds(id, self.draft.player.at_ms);
-        let status = |context: &Self| context.world.judge.journal.account(id).status.clone();
-        while let Ok(player) = status(self).active(id) {
-            let (judge, at_ms) = (&self.world.judge, self.draft.player.at_ms);
-            let reason = command.reason.clone();
-            let mut draft = judge.draft(player, at_ms, |_| Detail { reason, ..Detail::default() });
-            let contains = |hold: &Arc<crate::Hold>| hold.held.contains_key(stat);
+        let (id, at_ms) = (self.world.player, self.draft.player.at_ms);
+        self.world.recorder.end_due_holds(id, at_ms);
+        while let PlayerStatus::Active(player) = &self.world.recorder.journal.player(id).status {
+            let mut draft = self.world.recorder.draft(player, at_ms);
+            let contains = |hold: &Arc<Hold>| hold.held.contains_key(stat);
             let Some(position) = draft.player.holds.iter().position(contains) else {
-                self.draft = judge.draft(player, at_ms, |draft| described(command, draft, id));
+                self.draft = self.described(draft);
                 return;
             };
-            draft.close(position, End::Release);
-            let heading = self.heading(Kind::Release, &format!("{id}\n{}", player.version));
-            self.world.judge.record(id, heading, draft);
+            draft.detail.reason.clone_from(&self.draft.detail.reason);
+            draft.close_hold(position, End::Release);
+            let heading = self.derived(Kind::Release, &format!("{id}\n{}", player.version));
+            self.world.recorder.record(id, heading, draft);
         }
     }
 
-    /// For a further receipt in the name of the command's actor.
-    fn heading(&self, kind: Kind, name: &str) -> Heading<'s> {
-        Heading { actor: &self.command.actor, ..self.world.judge.derived(kind, name) }
+    /// Has another draft's receipt describe the command too, before that has changed anything.
+    fn described(&self, mut draft: Draft<'e>) -> Draft<'e> {
+        draft.detail = Detail { accrued: draft.detail.accrued, ..self.draft.detail.clone() };
+        draft
     }
-}
 
-fn described(command: &Command, draft: &Draft, sender: &PlayerId) -> Detail {
-    let Command { op, reason, meta, claim, .. } = command;
-    let (reason, meta, claim) = (reason.clone(), meta.clone(), claim.clone());
-    Detail { reason, meta, claim, ..op.operation().describe(draft, sender) }
+    /// For a further receipt in the name of the command's actor.
+    fn derived(&self, kind: Kind, name: &str) -> Heading<'s> {
+        Heading { actor: self.heading.actor, ..self.world.recorder.derived(kind, name) }
+    }
 }

@@ -1,21 +1,24 @@
-//! The facts as one command after another changes them, with a record that can be taken back.
+//! The records as one command after another changes them, in steps that can be taken back.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use uuid::Uuid;
 
-use super::{
+use super::records::{
     Effects, MissingRecords, PlayerRecord, PlayerStatus, PoolChange, ReceiptLookup, Records, Stock,
     StockHold, StoredReceipt, Write,
 };
-use crate::{Actor, Player, PlayerId};
+use crate::{
+    base::{Actor, PlayerId},
+    player::Player,
+};
 
-/// Whatever is asked of it and was not loaded is noted in `lacking`. The judge then takes the
-/// request back, and it is decided again on facts that have those too.
+/// Whatever is asked of it and was not loaded is noted in `missing`. The judge then takes the
+/// request back, and it is decided again on records that have those too.
 pub(super) struct Journal {
     records: Records,
     entries: Vec<Entry>,
-    pub lacking: MissingRecords,
+    pub missing: MissingRecords,
 }
 
 enum Entry {
@@ -28,7 +31,7 @@ enum Entry {
 
 impl Journal {
     pub fn new(records: Records) -> Self {
-        Self { records, entries: Vec::new(), lacking: MissingRecords::default() }
+        Self { records, entries: Vec::new(), missing: MissingRecords::default() }
     }
 
     pub fn now_ms(&self) -> i64 {
@@ -36,7 +39,7 @@ impl Journal {
     }
 
     /// A request's own player, who is always loaded, or one for whom `spans` was true.
-    pub fn account(&self, player: &PlayerId) -> &PlayerRecord {
+    pub fn player(&self, player: &PlayerId) -> &PlayerRecord {
         &self.records.players[player]
     }
 
@@ -44,7 +47,7 @@ impl Journal {
     pub fn spans(&mut self, player: &PlayerId) -> bool {
         let loaded = self.records.atomic && self.records.players.contains_key(player);
         if !loaded {
-            self.lacking.players.insert(player.clone());
+            self.missing.players.insert(player.clone());
         }
         loaded
     }
@@ -57,7 +60,7 @@ impl Journal {
     pub fn locks(&mut self, pool: &str) -> bool {
         let locked = self.records.pools.contains_key(pool);
         if !locked {
-            self.lacking.pools.insert(pool.into());
+            self.missing.pools.insert(pool.into());
         }
         locked
     }
@@ -65,7 +68,7 @@ impl Journal {
     pub fn is_claimed(&mut self, claim: Uuid) -> bool {
         let claimed = self.records.claims.get(&claim).copied();
         if claimed.is_none() {
-            self.lacking.claims.insert(claim);
+            self.missing.claims.insert(claim);
         }
         claimed.unwrap_or(false)
     }
@@ -87,20 +90,22 @@ impl Journal {
     /// Adds a receipt, and the state that it leaves.
     pub fn add(&mut self, stored: StoredReceipt, state: Player) {
         let receipt = &stored.receipt;
-        let account = self.account_mut(&receipt.player);
-        account.receipts.insert(receipt.id, ReceiptLookup::Stored(stored.clone()));
-        account.reversed.extend(receipt.reversed());
-        let before = std::mem::replace(&mut account.status, PlayerStatus::Active(Arc::new(state)));
+        let record = self.player_mut(&receipt.player);
+        record.receipts.insert(receipt.id, ReceiptLookup::Stored(stored.clone()));
+        record.reversed.extend(receipt.reversed());
+        let before = std::mem::replace(&mut record.status, PlayerStatus::Active(Arc::new(state)));
+        let version = before.active(&receipt.player).map_or(0, |before| before.version);
+        assert_eq!(receipt.seq, version + 1, "a receipt did not raise its player's version by one");
         self.entries.push(Entry::Receipt { before, stored });
     }
 
     pub fn erase(&mut self, player: &PlayerId, actor: &Actor) {
-        let before = std::mem::replace(&mut self.account_mut(player).status, PlayerStatus::Erased);
+        let before = std::mem::replace(&mut self.player_mut(player).status, PlayerStatus::Erased);
         self.entries.push(Entry::Erasure { player: player.clone(), before, actor: actor.clone() });
     }
 
     pub fn link(&mut self, account: &PlayerId, guest: &PlayerId) {
-        let status = &mut self.account_mut(account).status;
+        let status = &mut self.player_mut(account).status;
         let before = std::mem::replace(status, PlayerStatus::Linked(guest.clone()));
         self.entries.push(Entry::Link { account: account.clone(), before });
     }
@@ -114,13 +119,13 @@ impl Journal {
         for entry in self.entries.split_off(mark).into_iter().rev() {
             match entry {
                 Entry::Receipt { before, stored: StoredReceipt { receipt, .. } } => {
-                    let account = self.account_mut(&receipt.player);
-                    account.receipts.remove(&receipt.id);
-                    account.reversed.retain(|id| Some(*id) != receipt.reversed());
-                    account.status = before;
+                    let record = self.player_mut(&receipt.player);
+                    record.receipts.remove(&receipt.id);
+                    record.reversed.retain(|id| Some(*id) != receipt.reversed());
+                    record.status = before;
                 }
                 Entry::Erasure { player, before, .. } | Entry::Link { account: player, before } => {
-                    self.account_mut(&player).status = before
+                    self.player_mut(&player).status = before
                 }
                 Entry::Stock { pool, change } => self.add_stock(&pool, -change.remaining),
                 Entry::Claim(claim) => drop(self.records.claims.insert(claim, false)),
@@ -156,10 +161,12 @@ impl Journal {
     }
 
     fn add_stock(&mut self, pool: &str, more: i64) {
-        self.records.pools.get_mut(pool).expect("the pool is locked").remaining += more;
+        let stock = self.records.pools.get_mut(pool).expect("the pool is locked");
+        stock.remaining += more;
+        assert!(more >= 0 || stock.remaining >= 0, "more was taken from a pool than it had");
     }
 
-    fn account_mut(&mut self, player: &PlayerId) -> &mut PlayerRecord {
+    fn player_mut(&mut self, player: &PlayerId) -> &mut PlayerRecord {
         self.records.players.get_mut(player).expect("the player was read before being changed")
     }
 }
@@ -172,8 +179,8 @@ fn next_write<'w>(
     before: &PlayerStatus,
 ) -> &'w mut Write {
     let write = writes.entry(player.clone()).or_insert_with(|| {
-        let account = &records.players[player];
-        let (read, state) = (before.active(player).ok(), account.status.active(player).ok());
+        let record = &records.players[player];
+        let (read, state) = (before.active(player).ok(), record.status.active(player).ok());
         let stock_of = |state: Option<&Arc<Player>>| {
             state.map(|state| StockHold::all_of(state)).unwrap_or_default()
         };
@@ -181,9 +188,9 @@ fn next_write<'w>(
         Write {
             player: player.clone(),
             read_version,
-            horizon_ms: account.horizon_ms,
+            horizon_ms: record.horizon_ms,
             version: read_version,
-            status: account.status.clone(),
+            status: record.status.clone(),
             erased_by: None,
             receipts: Vec::new(),
             stock_holds: Some(stock_of(state)).filter(|stock| *stock != stock_of(read)),

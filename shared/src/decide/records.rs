@@ -7,8 +7,10 @@ use std::{
 
 use uuid::Uuid;
 
-use super::{Answer, CommandError, fingerprint, made_at_ms};
-use crate::{Actor, Command, Player, PlayerId, Receipt};
+use crate::{
+    base::{Actor, PlayerId},
+    player::{Player, Receipt},
+};
 
 /// One snapshot of the database.
 #[derive(Clone, Debug, Default)]
@@ -84,20 +86,6 @@ pub struct StoredReceipt {
     pub fingerprint: i64,
 }
 
-impl StoredReceipt {
-    /// The answer to a command that bears this receipt's id.
-    pub fn repeat(&self, command: &Command) -> Result<Answer, CommandError> {
-        // A claim is not hashed, so that a backend may begin to send one while orders are retried.
-        let claims = self.receipt.detail.claim.as_ref().zip(command.claim.as_ref());
-        let is_same = claims.is_none_or(|(stored, sent)| stored == sent);
-        if is_same && fingerprint(&command.op) == self.fingerprint {
-            Ok(Answer { receipt: self.receipt.clone(), replayed: true })
-        } else {
-            Err(CommandError::IdReused(self.receipt.id))
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Stock {
     pub remaining: i64,
@@ -130,9 +118,9 @@ impl MissingRecords {
 pub struct Effects {
     /// Sorted by player, which is the order in which their rows are locked.
     pub writes: Vec<Write>,
-    /// Empty unless the facts were atomic.
+    /// Empty unless the records were atomic.
     pub pools: BTreeMap<String, PoolChange>,
-    /// The hashes of the claims that are now used. Empty unless the facts were atomic.
+    /// The hashes of the claims that are now used. Empty unless the records were atomic.
     pub claims: BTreeSet<Uuid>,
 }
 
@@ -188,4 +176,63 @@ pub struct PoolChange {
     pub remaining: i64,
     /// Stock kept by players who were erased, which an audit can no longer find with them.
     pub erased: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Secrets {
+    /// The ledger's own. It keeps derived ids unpredictable, so that no caller can occupy one
+    /// first, and it keys the hashes of claims.
+    pub ids: Uuid,
+    /// Random, and the same for every attempt at one group of requests. Each roll derives from it.
+    pub dice: [u8; 32],
+}
+
+impl Secrets {
+    pub(super) fn claim(&self, text: &str) -> Uuid {
+        Uuid::new_v5(&self.ids, format!("Claim\n{text}").as_bytes())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub receipt: Arc<Receipt>,
+    pub replayed: bool,
+}
+
+/// Why a command got no receipt. Unlike a refusal, this is not stored.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommandError {
+    UnknownPlayer(PlayerId),
+    PlayerErased(PlayerId),
+    IdExpired(Uuid),
+    IdReused(Uuid),
+    VersionMismatch {
+        version: i64,
+    },
+    UnknownReceipt(Uuid),
+    /// The request may store no more refusals.
+    TooManyRefusals,
+    /// The name is a linked account's. The server then tries again with this guest.
+    StandsFor(PlayerId),
+    /// The token is a guest's, who has been linked since.
+    TokenRevoked,
+    /// For what gets no receipt. Any other command of a frozen player is refused.
+    Frozen,
+    /// A transfer names one player by both of their names.
+    SamePlayer,
+    AccountInUse,
+    AlreadyLinked,
+}
+
+/// Moves a player's horizon past an id that is pruned, if the id says that it is from before
+/// `before_ms`. For any other this gives false, and the bare id must be kept.
+pub fn expire(id: Uuid, before_ms: i64, horizon_ms: &mut i64) -> bool {
+    let Some(made_ms) = made_at_ms(id).filter(|made_ms| *made_ms < before_ms) else { return false };
+    *horizon_ms = (made_ms + 1).max(*horizon_ms);
+    true
+}
+
+/// The instant in a version 7 id.
+pub fn made_at_ms(id: Uuid) -> Option<i64> {
+    (id.get_version_num() == 7).then(|| (id.as_u128() >> 80) as i64)
 }

@@ -3,12 +3,19 @@
 //! The server parses and checks a formula's text. A client gets the result, so it needs only to
 //! evaluate it.
 
-pub(crate) mod evaluate;
 pub(crate) mod number;
+mod term;
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
 
-use crate::collections::BTreeMap;
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, IgnoredAny, MapAccess, Unexpected, Visitor},
+};
+
+use self::term::Evaluation;
+pub(crate) use self::term::{Dice, Exact, Operator, Source, Term};
+use crate::base::{BTreeMap, signed};
 
 /// The most steps that one command may take in the worst case. A step is one number, name,
 /// operator or function of a formula.
@@ -36,96 +43,27 @@ pub enum Formula {
     },
 }
 
-/// One part of a formula. Each comes after its operands, so the last is the whole.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Term {
-    Number(Exact),
-    /// The name is empty where the source takes none.
-    Read(Source, String),
-    /// With the positions of the operands.
-    Apply(Operator, Vec<usize>),
-}
-
-/// What a formula can read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    Stat,
-    /// One of a member's numbers, named as in `item.$it.price`.
-    Number,
-    Total,
-    Kinds,
-    Value,
-    Argument,
-    Uses,
-    During,
-    Left,
-    Elapsed,
-    Day,
-    Week,
-    Month,
-    Age,
-}
-
-impl Source {
-    /// False for what the rules and the command's arguments fix for good.
-    pub(crate) fn reads_the_moment(self) -> bool {
-        !matches!(self, Self::Number | Self::Argument)
-    }
-}
-
-/// An operator or a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Operator {
-    Power,
-    Negate,
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    Below,
-    AtMost,
-    Above,
-    AtLeast,
-    Equal,
-    Unequal,
-    Not,
-    And,
-    Or,
-    Min,
-    Max,
-    Floor,
-    Ceil,
-    Round,
-    Abs,
-    Sqrt,
-    Log,
-    If,
-    Pick,
-    Random,
-}
-
-/// A double as the two halves of its bits. JSON's decimals are not read alike everywhere, and
-/// server and browser must agree to the bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Exact(u32, u32);
-
-impl From<f64> for Exact {
-    fn from(number: f64) -> Self {
-        Self((number.to_bits() >> 32) as u32, number.to_bits() as u32)
-    }
-}
-
-impl From<Exact> for f64 {
-    fn from(Exact(high, low): Exact) -> Self {
-        Self::from_bits(u64::from(high) << 32 | u64::from(low))
-    }
-}
-
 impl Formula {
+    /// `None` if it has no value, as after a division by zero. A number too large for a double is
+    /// infinite and has a value, since every amount is cut far below that anyway.
+    pub(crate) fn evaluate(
+        &self,
+        read: &dyn Fn(Source, &str) -> Option<f64>,
+        dice: Dice,
+    ) -> Option<f64> {
+        match self {
+            Self::Fixed(amount) => Some(*amount as f64),
+            Self::Steps { by, steps } => {
+                let total = read(Source::Stat, by)?;
+                let reached = steps.iter().rfind(|(threshold, _)| *threshold as f64 <= total);
+                Some(reached.or(steps.first())?.1 as f64)
+            }
+            Self::Written { terms, .. } => {
+                Evaluation { terms, read, dice }.term(terms.len().checked_sub(1)?)
+            }
+        }
+    }
+
     /// Empty unless it is written.
     pub(crate) fn terms(&self) -> &[Term] {
         match self {
@@ -178,6 +116,49 @@ impl Formula {
                 Some(value) => value.trace(values, visit),
                 None => visit(source, name),
             }
+        }
+    }
+}
+
+/// By hand, for the same reasons as an `Argument`.
+impl<'de> Deserialize<'de> for Formula {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(FormulaVisitor)
+    }
+}
+
+struct FormulaVisitor;
+
+impl<'de> Visitor<'de> for FormulaVisitor {
+    type Value = Formula;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a whole number, steps or a written formula")
+    }
+
+    fn visit_i64<E: Error>(self, amount: i64) -> Result<Formula, E> {
+        Ok(Formula::Fixed(amount))
+    }
+
+    fn visit_u64<E: Error>(self, amount: u64) -> Result<Formula, E> {
+        signed(amount).map(Formula::Fixed)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Formula, A::Error> {
+        let (mut by, mut steps, mut text, mut terms) = (None, None, None, None);
+        while let Some(field) = fields.next_key::<String>()? {
+            match field.as_str() {
+                "by" => by = Some(fields.next_value()?),
+                "steps" => steps = Some(fields.next_value()?),
+                "text" => text = Some(fields.next_value()?),
+                "terms" => terms = Some(fields.next_value()?),
+                _ => drop(fields.next_value::<IgnoredAny>()?),
+            }
+        }
+        match (by, steps, text, terms) {
+            (Some(by), Some(steps), ..) => Ok(Formula::Steps { by, steps }),
+            (.., Some(text), Some(terms)) => Ok(Formula::Written { text, terms }),
+            _ => Err(Error::invalid_value(Unexpected::Map, &self)),
         }
     }
 }

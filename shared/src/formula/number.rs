@@ -3,7 +3,7 @@
 //! IEEE addition, multiplication and division give the same bits everywhere. Every other function
 //! comes from `libm`, since a platform's own may differ in the last bit.
 
-use crate::{MAX_AMOUNT, values::MAX_DURATION_MS};
+use crate::base::{MAX_AMOUNT, MAX_DURATION_MS};
 
 /// Numbers this near are equal however small they are, so that `0.3 - 0.1 - 0.2` is 0.
 const NEARLY: f64 = 1e-11;

@@ -4,7 +4,12 @@
 //! own, and between two edges of those it moves under terms that are constant.
 
 use super::scope::Scope;
-use crate::{Balance, Cause, MAX_AMOUNT, Stat, formula::number::decimal, values::NEVER};
+use crate::{
+    base::{MAX_AMOUNT, NEVER},
+    economy::Stat,
+    formula::number::decimal,
+    player::{Balance, Cause},
+};
 
 /// A rate is counted in these parts of a unit, so that the fraction is carried as an integer.
 const PARTS: i128 = 1_000_000_000_000;
@@ -162,8 +167,9 @@ impl<'a> Growth<'a> {
         }
         // A stat that is full and cannot fall skips its refills, however many there are.
         let refill = self.stat.refill.filter(|_| self.gap() > 0 || self.rate_runs());
-        let refill_ms =
-            refill.and_then(|period| self.scope.economy.next_start_ms(period, self.scope.at_ms));
+        let refill_ms = refill.and_then(|period| {
+            self.scope.economy.periods().next_start_ms(period, self.scope.at_ms)
+        });
         end_ms.min(refill_ms.unwrap_or(NEVER))
     }
 
@@ -200,7 +206,8 @@ impl<'a> Growth<'a> {
             self.held = self.held.min(self.total);
             (self.tick_ms, self.fraction, self.reset_ms) = (None, 0, self.reset_after(at_ms));
         }
-        let starts = |period| self.scope.economy.next_start_ms(period, at_ms - 1) == Some(at_ms);
+        let starts =
+            |period| self.scope.economy.periods().next_start_ms(period, at_ms - 1) == Some(at_ms);
         if self.stat.refill.is_some_and(starts) {
             self.add(Cause::Refill, self.gap());
         }
@@ -245,7 +252,10 @@ impl<'a> Growth<'a> {
     }
 
     fn reset_after(&self, at_ms: i64) -> i64 {
-        self.stat.reset.as_ref().map_or(NEVER, |per| self.scope.economy.next_reset_ms(per, at_ms))
+        self.stat
+            .reset
+            .as_ref()
+            .map_or(NEVER, |per| self.scope.economy.periods().next_reset_ms(per, at_ms))
     }
 
     fn gap(&self) -> i64 {
@@ -260,6 +270,12 @@ impl<'a> Growth<'a> {
     fn unit(&self) -> i128 {
         PARTS * self.per_ms()
     }
+}
+
+/// As [`Growth::gained_at_ms`], for any stat. Time does not change a member.
+pub(crate) fn gained_at_ms(scope: Scope, name: &str, more: i64) -> Option<i64> {
+    let Some(stat) = scope.economy.stats.get(name) else { return Some(NEVER) };
+    Growth::new(scope, name, stat).gained_at_ms(more)
 }
 
 /// A fraction is rounded up, past the error of its 15 digits. Otherwise a rate of `1 / 3` would

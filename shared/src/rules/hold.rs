@@ -1,155 +1,248 @@
-//! How a hold ends.
+//! How a hold starts and ends. It keeps enough of its action to pay on the terms of its start.
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Draft, Rules, World};
+use super::{
+    call::{ActionCall, Prepaid, World, check_args, check_sets},
+    draft::Draft,
+    payout::UnitPayout,
+    quote::no_value,
+    scope::{AmountList, Inputs},
+};
 use crate::{
-    Args, Caller, Cause, Economy, Hold, Kind, OnTimeout, Player, Refusal, RefusalCode as Code,
-    values::NEVER,
+    base::{Amounts, Args, Caller, MAX_AMOUNT, add_to, fill, product, split_member},
+    economy::{Action, Economy, Formulas, HoldTerms, Loot, OnTimeout},
+    formula::Formula,
+    player::{Cause, Deferred, End, Hold, Payout, Reading, Refusal, RefusalCode as Code},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
-pub enum End {
-    Commit,
-    Release,
-    Forfeit,
+pub(super) fn open(
+    draft: &mut Draft,
+    id: Uuid,
+    call: &ActionCall,
+    terms: HoldTerms,
+    held: Amounts,
+) {
+    let (action, at_ms) = (call.action, draft.player.at_ms);
+    let ready_after_ms =
+        action.ready_after_ms.as_ref().and_then(|time| call.scope(draft).time_ms(time));
+    let each = UnitPayout::without_dice(draft, *call);
+    let (payout, deferred) = match has_plain_payout(action) {
+        true => (plain_payout(draft, &each), None),
+        false => {
+            (Payout { quantity: call.quantity, ..Payout::default() }, Some(defer(draft, call)))
+        }
+    };
+    let promised = promised(draft.economy, &each, call.is_bought(&held));
+    call.count_uses(draft);
+    for (stat, amount) in &held {
+        draft.change(stat, Cause::Hold, -amount);
+    }
+    let hold = Hold {
+        id,
+        action: call.name.into(),
+        expires_at_ms: at_ms + terms.timeout_ms,
+        grace_ms: if action.on_arrival { 0 } else { draft.economy.offline_ms },
+        ready_at_ms: ready_after_ms.map(|ms| at_ms + ms),
+        terms,
+        held,
+        take: call.stock(),
+        payout,
+        deferred,
+        promised,
+        broken: None,
+    };
+    (draft.detail.hold, draft.detail.expires_at_ms) = (Some(id), Some(hold.expires_at_ms));
+    draft.player.holds.push(Arc::new(hold));
 }
 
-impl End {
-    pub(crate) fn kind(self) -> Kind {
-        match self {
-            Self::Commit => Kind::Commit,
-            Self::Release => Kind::Release,
-            Self::Forfeit => Kind::Forfeit,
+/// The fixed rewards that must fit whole, or that pass `max`.
+fn promised(economy: &Economy, payout: &UnitPayout, is_bought: bool) -> Amounts {
+    let is_whole = |stat: &str| {
+        payout.passes_max(economy, stat)
+            || payout.is_fixed(stat) && payout.must_fit(economy, stat, is_bought)
+    };
+    let whole = payout.reward.iter().filter(|(stat, each)| *each > 0 && is_whole(stat));
+    whole.map(|(stat, each)| (stat.to_string(), product(*each, payout.call.quantity))).collect()
+}
+
+/// Whether the payout is a few numbers that the hold can carry. Rules of level 1 have no other.
+fn has_plain_payout(action: &Action) -> bool {
+    let Action { reward, refill, free_ms, count, loot, .. } = action;
+    let is_plain =
+        |entry: &Loot| entry.name.is_none() && entry.each.is_empty() && entry.set.is_empty();
+    action.effect_count() == reward.len() + refill.len() + free_ms.len() + count.len()
+        && (action.commit_args.is_empty() && action.rolls.is_none() && loot.iter().all(is_plain))
+        && !action.payout_formulas().into_iter().any(Formula::is_written)
+}
+
+fn plain_payout(draft: &Draft, payout: &UnitPayout) -> Payout {
+    let call = &payout.call;
+    let all = |read: &AmountList, most: i64| -> Amounts {
+        let all = |each| product(each, call.quantity).min(most);
+        read.iter().map(|(name, each)| (name.to_string(), all(*each))).collect()
+    };
+    let fixed = |formula: &Formula| draft.scope().setting(formula);
+    let entry = |entry: &Loot| {
+        let mut reward = Amounts::new();
+        for (stat, prize) in &entry.reward {
+            add_to(&mut reward, &call.inputs.stat(draft.economy, stat), fixed(prize));
         }
+        (fixed(&entry.weight), reward)
+    };
+    Payout {
+        quantity: call.quantity,
+        reward: all(&payout.reward, i64::MAX),
+        loot: payout.loot.entries.iter().map(entry).collect(),
+        refill: call.action.refill.clone(),
+        free_ms: all(&payout.free_ms, MAX_AMOUNT),
+        count: all(&payout.count, MAX_AMOUNT),
     }
 }
 
-impl Economy {
-    /// When a reset will next take from what the player's holds contain.
-    pub(super) fn next_break_ms(&self, player: &Player) -> i64 {
-        let reset_ms = |name: &str| {
-            let stat = self.stats.get(name)?;
-            let per = stat.reset.as_ref().filter(|_| player.held(name) > stat.initial)?;
-            Some(self.next_reset_ms(per, player.at_ms))
-        };
-        player.held_stats().filter_map(reset_ms).min().unwrap_or(NEVER)
+/// An action of which one unit gives this payout.
+fn as_action(payout: &Payout) -> Action {
+    let fixed = |amounts: &Amounts| -> Formulas {
+        amounts.iter().map(|(name, amount)| (name.clone(), Formula::Fixed(*amount))).collect()
+    };
+    let entry = |(weight, reward): &(i64, Amounts)| Loot {
+        name: None,
+        each: Default::default(),
+        meta: None,
+        weight: Formula::Fixed(*weight),
+        set: Formulas::new(),
+        reward: fixed(reward),
+    };
+    Action {
+        reward: fixed(&payout.reward),
+        loot: payout.loot.iter().map(entry).collect(),
+        rolls: Some(Formula::Fixed(payout.quantity)),
+        refill: payout.refill.clone(),
+        free_ms: fixed(&payout.free_ms),
+        count: fixed(&payout.count),
+        ..Action::default()
     }
 }
 
-impl<'e> Rules<'e> {
-    /// The first hold that ends by itself up to `until_ms`, as a draft at that instant and the kind
-    /// of its receipt.
-    pub fn next_hold_end(self, player: &Player, until_ms: i64) -> Option<(Draft<'e>, Kind)> {
-        let economy = self.current();
-        let is_due = player.due_ms()?.min(economy.next_break_ms(player)) <= until_ms;
-        // Under an earlier version a reset may come at another time.
-        if !is_due && player.economy == economy.version {
-            return None;
-        }
-        let mut draft = self.advance(player.clone(), until_ms);
-        draft.end_due_hold().map(|kind| (draft, kind))
-    }
+/// Without arguments to wait for, all that the payout reads is read now. Only dice are left.
+fn defer(draft: &Draft, call: &ActionCall) -> Deferred {
+    let readings = call.action.commit_args.is_empty().then(|| readings(draft, call));
+    let (economy, action) = (draft.economy.version, call.name.into());
+    Deferred { economy, action, args: call.inputs.args.clone(), readings }
 }
 
-impl Draft<'_> {
-    pub(super) fn has_broken_hold(&self) -> bool {
-        self.player.holds.iter().any(|hold| hold.broken.is_some())
-    }
-
-    /// Ends one hold that is broken or has reached its deadline, if there is any.
-    pub(super) fn end_due_hold(&mut self) -> Option<Kind> {
-        let (holds, at_ms) = (&self.player.holds, self.player.at_ms);
-        let is_due = |hold: &Arc<Hold>| hold.broken.is_some() || hold.expires_at_ms <= at_ms;
-        let position = holds.iter().position(is_due)?;
-        let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
-            (Some(end), _) => (end, end.kind()),
-            (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
-            (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
+fn readings(draft: &Draft, call: &ActionCall) -> Vec<Reading> {
+    let mut readings: Vec<Reading> = Vec::new();
+    let reads = call.action.payout_formulas().into_iter().flat_map(Formula::reads);
+    for (source, name) in reads.filter(|(source, _)| source.reads_the_moment()) {
+        let name = fill(name, call.inputs.args);
+        // What is still open is the member of an `each`, which may be any that the player owns.
+        let family = split_member(&name).filter(|(_, member)| member.contains('$'));
+        let owned = |(family, _)| {
+            draft.player.stat_names().filter(|stat| draft.economy.is_of(family, stat)).collect()
         };
-        self.close(position, end);
-        Some(kind)
-    }
-
-    pub fn end_hold(
-        &mut self,
-        hold: Uuid,
-        end: End,
-        args: &Args,
-        caller: Caller,
-        world: &mut dyn World,
-    ) -> Result<(), Refusal> {
-        self.hear_from(caller);
-        if self.player.frozen && caller == Caller::Player {
-            return Err(Code::Frozen.into());
-        }
-        let position = self.player.holds.iter().position(|open| open.id == hold);
-        let position = position.ok_or(Code::UnknownHold)?;
-        let terms = self.player.holds[position].terms;
-        let allowed = match end {
-            // Otherwise a player who is about to lose would release instead.
-            End::Release if terms.on_timeout == OnTimeout::Forfeit => caller == Caller::Server,
-            End::Commit | End::Release => terms.settled_by.admits(caller),
-            End::Forfeit => true,
-        };
-        if !allowed {
-            return Err(Code::NotAllowed.into());
-        }
-        if end != End::Commit {
-            self.economy.check_args(&Default::default(), args)?;
-            self.close(position, end);
-            return Ok(());
-        }
-        self.check_commit(position, args)?;
-        let hold = self.close(position, end);
-        self.pay_hold(&hold, args, Some(world))
-    }
-
-    fn check_commit(&self, position: usize, args: &Args) -> Result<(), Refusal> {
-        let hold = &self.player.holds[position];
-        self.check_commit_args(hold, args)?;
-        if let Some(ready_ms) = hold.ready_at_ms.filter(|ready_ms| *ready_ms > self.player.at_ms) {
-            let ready_at_ms = (ready_ms < hold.expires_at_ms).then_some(ready_ms);
-            return Err(Refusal { ready_at_ms, ..Code::NotReady.into() });
-        }
-        // Any other payout was judged at the start.
-        if hold.deferred.as_ref().is_some_and(|deferred| deferred.readings.is_none()) {
-            let mut copy = self.copy();
-            copy.close(position, End::Commit);
-            copy.pay_hold(hold, args, None)?;
-        }
-        Ok(())
-    }
-
-    /// Settles the cost and the stock. The payout of a commit is the caller's to give.
-    pub(crate) fn close(&mut self, position: usize, end: End) -> Arc<Hold> {
-        let hold = self.player.holds.remove(position);
-        self.detail.hold = Some(hold.id);
-        self.detail.action = Some(hold.action.clone());
-        self.detail.quantity = Some(hold.payout.quantity);
-
-        let (returns_cost, returns_stock) = match end {
-            End::Commit => (hold.terms.refund, hold.terms.refund),
-            End::Release => (true, true),
-            End::Forfeit => (false, true),
-        };
-        if returns_cost {
-            // What was held counted toward `max` all along, so it fits.
-            for (stat, amount) in &hold.held {
-                self.change(stat, Cause::Release, *amount);
+        for name in family.map_or(vec![&*name], owned) {
+            if let Err(position) =
+                readings.binary_search_by(|read| (read.0, &*read.1).cmp(&(source, name)))
+                && let Some(number) = call.scope(draft).read(source, name)
+            {
+                readings.insert(position, Reading(source, name.into(), number.into()));
             }
-        } else {
-            self.detail.spent.clone_from(&hold.held);
         }
-        if returns_stock {
-            self.move_stock(&hold.take, -1);
-        }
-        hold
     }
+    readings
+}
+
+/// The action that a hold still has to read, and its version. A client has only the latest version
+/// of the rules, so it cannot predict the commit of a hold from an earlier one.
+pub(crate) fn deferred_action<'e>(
+    draft: &Draft<'e>,
+    hold: &Hold,
+) -> Option<(&'e Action, &'e Economy)> {
+    let deferred = hold.deferred.as_ref()?;
+    let written = draft.version(deferred.economy)?;
+    Some((written.actions.get(&deferred.action)?, written))
+}
+
+pub fn end_hold(
+    draft: &mut Draft,
+    hold: Uuid,
+    end: End,
+    args: &Args,
+    caller: Caller,
+    world: &mut dyn World,
+) -> Result<(), Refusal> {
+    draft.hear_from(caller);
+    if draft.player.frozen && caller == Caller::Player {
+        return Err(Code::Frozen.into());
+    }
+    let position = draft.player.holds.iter().position(|open| open.id == hold);
+    let position = position.ok_or(Code::UnknownHold)?;
+    let terms = draft.player.holds[position].terms;
+    let allowed = match end {
+        // Otherwise a player who is about to lose would release instead.
+        End::Release if terms.on_timeout == OnTimeout::Forfeit => caller == Caller::Server,
+        End::Commit | End::Release => terms.settled_by.admits(caller),
+        End::Forfeit => true,
+    };
+    if !allowed {
+        return Err(Code::NotAllowed.into());
+    }
+    if end == End::Commit {
+        return commit(draft, position, args, world);
+    }
+    check_args(draft.economy, &Default::default(), args)?;
+    draft.close_hold(position, end);
+    Ok(())
+}
+
+fn commit(
+    draft: &mut Draft,
+    position: usize,
+    sent: &Args,
+    world: &mut dyn World,
+) -> Result<(), Refusal> {
+    let hold = draft.player.holds[position].clone();
+    let (plain, mut args) = (as_action(&hold.payout), sent.clone());
+    let (action, inputs, quantity) = match (&hold.deferred, deferred_action(draft, &hold)) {
+        (Some(deferred), Some((action, written))) => {
+            check_args(written, &action.commit_args, sent)?;
+            args.extend(deferred.args.clone());
+            check_sets(action, &args)?;
+            let readings = deferred.readings.as_deref();
+            (action, Inputs { written, args: &args, readings }, hold.payout.quantity)
+        }
+        // A client that lacks the action takes any arguments, and predicts no payout.
+        (deferred, _) => {
+            if deferred.is_none() {
+                check_args(draft.economy, &plain.commit_args, sent)?;
+            }
+            (&plain, Inputs::new(draft.economy, sent), 1)
+        }
+    };
+    if let Some(ready_ms) = hold.ready_at_ms.filter(|ready_ms| *ready_ms > draft.player.at_ms) {
+        let ready_at_ms = (ready_ms < hold.expires_at_ms).then_some(ready_ms);
+        return Err(Refusal { ready_at_ms, ..Code::NotReady.into() });
+    }
+    let (rounds, quantity) = action.rounds(quantity);
+    let round = ActionCall::new(&hold.action, action, inputs, quantity);
+    let round = ActionCall { prepaid: Prepaid::ByHold(&hold.promised), ..round };
+    // A payout that is read only now may have no value. Any other was judged at the start.
+    if !action.commit_args.is_empty() {
+        let copy = &mut draft.copy();
+        copy.close_hold(position, End::Commit);
+        for _ in 0..rounds {
+            let payout = UnitPayout::without_dice(copy, round);
+            payout.give_before_loot(copy);
+            payout.checked_prizes(copy).map_err(no_value)?;
+            payout.give_after_loot(copy);
+        }
+    }
+    draft.close_hold(position, End::Commit);
+    for _ in 0..rounds {
+        UnitPayout::read(draft, round, &mut |below| world.roll(below)).give(draft, world);
+    }
+    Ok(())
 }

@@ -1,8 +1,17 @@
 //! All that a shop shows of an action, worked out by the code that would run it.
 
-use super::{Draft, Perform, Unseen, action::Order, payout::product};
+use super::{
+    call::{ActionCall, Perform, Unseen, World},
+    checks,
+    draft::Draft,
+    loot::Chance,
+    payout::{next_odds, sure_reward},
+    perform::obstacle,
+    wait,
+};
 use crate::{
-    Amounts, Args, Caller, Cause, MAX_AMOUNT, Refusal, formula::evaluate::Dice, values::add_to,
+    base::{Amounts, Caller},
+    player::Refusal,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,103 +29,71 @@ pub struct Offer {
     pub has_value: bool,
 }
 
-/// One thing that a roll can win.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Chance {
-    /// The position of its entry in the table.
-    pub entry: usize,
-    /// As a receipt's `won` has it.
-    pub name: Option<String>,
-    /// The members that the entry's `each` stands for.
-    pub members: Args,
-    /// From 0 to 1.
-    pub chance: f64,
-    pub reward: Amounts,
+/// As a player would meet it now. `None` where [`price`] is.
+pub fn offer(draft: &Draft, request: &Perform) -> Option<Offer> {
+    let request = request.with_present_names(draft.economy);
+    let call = ActionCall::priced(draft.economy, &request)?;
+    let quote = checks::assess(draft, &call, &Unseen);
+    let refusal = ActionCall::admit(draft, &request, Caller::Player, &Unseen).err().or_else(|| {
+        let mut refusal = quote.obstacle?;
+        refusal.ready_at_ms = wait::ready_at_ms(draft, &call, &Unseen, &refusal);
+        Some(refusal)
+    });
+
+    let args = call.args_before_commit();
+    let call = call.with_args(&args);
+    Some(Offer {
+        cost: quote.price,
+        reward: sure_reward(draft, &call),
+        odds: next_odds(draft, &call, &mut |_| Some(0)),
+        uses_left: call.uses_left(draft),
+        refusal,
+        has_value: !quote.lacks_value,
+    })
 }
 
-impl Draft<'_> {
-    /// As a player would meet it now. `None` where [`Draft::price`] is.
-    pub fn offer(&self, request: &Perform) -> Option<Offer> {
-        let request = &*self.economy.present(request);
-        let order = self.priced_order(request)?;
-        let quote = self.assess(&order, request, &Unseen);
-        let obstacle = || Some(self.with_wait(&order, request, &Unseen, quote.obstacle?));
-        let refusal = self.admit(request, Caller::Player).err().or_else(obstacle);
-        let args = self.args_before_commit(&order);
-        let order = order.with_args(&args);
-        let scope = self.scope_with(order.inputs);
-        Some(Offer {
-            cost: quote.price,
-            reward: self.sure_reward(&order),
-            odds: self.next_odds(&order, &mut |_| Some(0)),
-            uses_left: scope.uses_left(&order),
-            refusal,
-            has_value: !quote.lacks_value,
-        })
-    }
+/// Why the action would be refused, and until when.
+pub fn check(
+    draft: &Draft,
+    request: &Perform,
+    caller: Caller,
+    world: &dyn World,
+) -> Result<(), Refusal> {
+    let Some(mut refusal) = obstacle(draft, request, caller, world) else { return Ok(()) };
+    wait::add_end(draft, request, caller, world, &mut refusal);
+    Err(refusal)
+}
 
-    /// The largest quantity that a player could perform now, which may be 0.
-    pub fn max_quantity(&self, request: &Perform) -> i64 {
-        // A least reward is for one quantity, and would refuse the smaller ones.
-        let mut request =
-            Perform { min_reward: None, ..self.economy.present(request).into_owned() };
-        let most = self.economy.action(&request.action).map_or(0, |action| action.max_quantity);
-        // Whatever refuses a quantity refuses every larger one, so halving finds the edge.
-        let (mut passes, mut fails) = (0, most + 1);
-        while fails - passes > 1 {
-            request.quantity = passes + (fails - passes) / 2;
-            let order = self.admit(&request, Caller::Player);
-            match order.and_then(|order| self.afford(&order, &request, &Unseen)) {
-                Ok(_) => passes = request.quantity,
-                Err(_) => fails = request.quantity,
-            }
-        }
-        passes
-    }
+/// What the player would pay now, whether or not they can. `None` for a request that names no
+/// action, or whose arguments or quantity the action does not take.
+pub fn price(draft: &Draft, request: &Perform) -> Option<Amounts> {
+    let request = request.with_present_names(draft.economy);
+    Some(checks::quote(draft, &ActionCall::priced(draft.economy, &request)?).price)
+}
 
-    /// The reward without dice, before `max` cuts any.
-    pub(super) fn sure_reward(&self, order: &Order) -> Amounts {
-        let args = self.args_before_commit(order);
-        let order = &order.with_args(&args);
-        let (rounds, quantity) = order.action.rounds(order.quantity);
-        let (round, mut reward) = (Order { quantity, ..*order }, Amounts::new());
-        let mut later: Option<Draft> = None;
-        for ran in 1..=rounds {
-            let gains = later.as_ref().unwrap_or(self).gains(&round, &mut |_| Some(0));
-            for (stat, each) in gains.reward.iter().filter(|(_, each)| *each > 0) {
-                let room = MAX_AMOUNT - reward.get(&**stat).unwrap_or(&0);
-                add_to(&mut reward, stat, product(*each, quantity).min(room));
-            }
-            if ran < rounds {
-                let copy = later.get_or_insert_with(|| self.copy());
-                copy.pay_what_there_is(&round);
-                copy.give_amounts(&round, &gains);
-                copy.give_after_loot(&round, &gains);
-            }
-        }
-        reward
-    }
+/// The `max_cost` and the `min_reward` that hold a command to what a player is shown now. Only a
+/// reward that is bought has a least.
+pub fn shown_terms(draft: &Draft, request: &Perform) -> Option<(Amounts, Option<Amounts>)> {
+    let request = request.with_present_names(draft.economy);
+    let call = ActionCall::priced(draft.economy, &request)?;
+    let price = checks::quote(draft, &call).price;
+    let reward = call.is_bought(&price).then(|| sure_reward(draft, &call));
+    Some((price, reward.filter(|reward| !reward.is_empty())))
+}
 
-    /// A roll sees the player after the unit's price and its plain rewards.
-    pub(super) fn next_odds(&self, order: &Order, dice: Dice) -> Vec<Chance> {
-        if order.action.loot.is_empty() {
-            return Vec::new();
-        }
-        let (unit, mut copy) = (Order { quantity: 1, ..*order }, self.copy());
-        let gains = self.gains(&unit, &mut |_| Some(0));
-        copy.pay_what_there_is(&unit);
-        copy.give_amounts(&unit, &gains);
-        copy.odds(&unit, &gains.loot, dice)
-    }
-
-    fn pay_what_there_is(&mut self, unit: &Order) {
-        let price = self.unit_price(unit).unwrap_or_default();
-        self.count_uses(unit);
-        for (stat, amount) in &price {
-            // A hold with `refund` gives its price back before it pays out.
-            if !unit.action.hold.is_some_and(|hold| hold.refund) {
-                self.change(stat, Cause::Cost, -self.player.amount(stat).min(*amount));
-            }
+/// The largest quantity that a player could perform now, which may be 0.
+pub fn max_quantity(draft: &Draft, request: &Perform) -> i64 {
+    // A least reward is for one quantity, and would refuse the smaller ones.
+    let mut request = Perform { min_reward: None, ..request.clone() };
+    let most = draft.economy.action(&request.action).map_or(0, |action| action.max_quantity);
+    // Whatever refuses a quantity refuses every larger one, so halving finds the edge.
+    let (mut passes, mut fails) = (0, most + 1);
+    while fails - passes > 1 {
+        request.quantity = passes + (fails - passes) / 2;
+        match obstacle(draft, &request, Caller::Player, &Unseen) {
+            None => passes = request.quantity,
+            Some(_) => fails = request.quantity,
         }
     }
+    passes
 }

@@ -1,55 +1,55 @@
 //! What an action gives. It is read first, from the player as they are before the action, and then
 //! applied in the order `set`, reward, loot, refill and running times.
 
-use std::borrow::Cow;
-
 use super::{
-    Draft, World,
-    action::{Order, Paid},
-    loot::LootTable,
-    quote::Valued,
+    call::{ActionCall, Prepaid, World},
+    draft::Draft,
+    loot::{Chance, LootTable},
+    scope::{AmountList, Valued},
 };
 use crate::{
-    Cause, Formula, MAX_AMOUNT,
-    action::{Formulas, MAX_ROLLS},
-    family::split_member,
-    formula::evaluate::Dice,
-    values::add_to,
+    base::{Amounts, MAX_AMOUNT, add_to, product, split_member},
+    economy::{Action, Economy, Formulas, MAX_ROLLS, Overflow, TimerKind},
+    formula::{Dice, Formula},
+    player::Cause,
 };
 
-/// Amounts that were read, under the present names.
-pub(super) type Read<'a> = Vec<(Cow<'a, str>, i64)>;
-
-/// The payout of one unit.
-pub(super) struct Gains<'a> {
-    pub set: Read<'a>,
-    pub reward: Read<'a>,
+/// What each unit of a call gives.
+pub(super) struct UnitPayout<'a> {
+    pub call: ActionCall<'a>,
+    pub set: AmountList<'a>,
+    pub reward: AmountList<'a>,
     /// The stats of `reward` whose amount the dice or a hold's commit decide.
     pub unfixed: Vec<String>,
     pub rolls: i64,
     pub loot: LootTable<'a>,
-    pub free_ms: Read<'a>,
-    pub start_ms: Read<'a>,
-    pub count: Read<'a>,
+    pub free_ms: AmountList<'a>,
+    start_ms: AmountList<'a>,
+    pub count: AmountList<'a>,
     /// Names a formula that had no value and is left out. With dice that cannot refuse the action.
     pub complete: Valued<()>,
 }
 
-impl Gains<'_> {
-    pub fn is_fixed(&self, stat: &str) -> bool {
-        !self.unfixed.iter().any(|unfixed| unfixed == stat)
-    }
-}
-
-impl Draft<'_> {
-    pub(super) fn gains<'a>(&self, order: &Order<'a>, dice: Dice) -> Gains<'a> {
-        let (action, scope) = (order.action, self.scope_with(order.inputs));
-        let rolls = |rolls: &Formula| scope.amount(rolls).ok_or_else(|| rolls.named("rolls", ""));
-        let rolls = action.rolls.as_ref().map_or(Ok(1), rolls);
+impl<'a> UnitPayout<'a> {
+    /// Every field of the action is named, so that the compiler asks what a new one gives.
+    pub fn read(draft: &Draft, call: ActionCall<'a>, dice: Dice) -> Self {
+        #[rustfmt::skip]
+        let action @ Action {
+            set, reward, rolls, free_ms, start_ms, count,
+            // These need no reading here, and are given below.
+            loot: _, refill: _, stop: _,
+            caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
+            cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, was: _,
+            meta: _, unit_by_unit: _, one_hold: _, steps: _, farmable: _,
+        } = call.action;
+        let scope = call.scope(draft);
+        let how_many =
+            |rolls: &Formula| scope.amount(rolls).ok_or_else(|| rolls.named("rolls", ""));
+        let rolls = rolls.as_ref().map_or(Ok(1), how_many);
         let mut complete = rolls.clone().map(drop);
         let mut read =
             |key, formulas: &'a Formulas, value: &mut dyn FnMut(&Formula) -> Option<i64>| {
-                let mut read = Read::new();
+                let mut read = AmountList::new();
                 for (name, formula) in formulas {
                     match value(formula) {
                         Some(amount) => read.push((name.into(), amount)),
@@ -58,111 +58,155 @@ impl Draft<'_> {
                 }
                 read
             };
-        let of_stats = |read| self.by_stat(order, read);
-        let unfixed = action.reward.iter().filter(|(key, it)| !action.is_fixed_reward(key, it));
-        Gains {
-            set: of_stats(read("set", &action.set, &mut |it| scope.draw(it, dice))),
-            reward: of_stats(read("reward", &action.reward, &mut |it| scope.draw(it, dice))),
+        let of_stats = |read| by_stat(draft.economy, &call, read);
+        let unfixed = reward.iter().filter(|(key, it)| !action.is_fixed_reward(key, it));
+        Self {
+            call,
+            set: of_stats(read("set", set, &mut |it| scope.draw(it, dice))),
+            reward: of_stats(read("reward", reward, &mut |it| scope.draw(it, dice))),
             unfixed: unfixed
-                .map(|(key, _)| order.inputs.stat(self.economy, key).into_owned())
+                .map(|(key, _)| call.inputs.stat(draft.economy, key).into_owned())
                 .collect(),
             rolls: rolls.unwrap_or(0).min(MAX_ROLLS),
-            loot: self.loot_table(order),
-            free_ms: of_stats(read("free", &action.free_ms, &mut |it| scope.time_ms(it))),
-            start_ms: read("start", &action.start_ms, &mut |it| scope.time_ms(it)),
-            count: read("count", &action.count, &mut |it| scope.amount(it)),
+            loot: LootTable::read(draft, &call),
+            free_ms: of_stats(read("free", free_ms, &mut |it| scope.time_ms(it))),
+            start_ms: read("start", start_ms, &mut |it| scope.time_ms(it)),
+            count: read("count", count, &mut |it| scope.amount(it)),
             complete,
         }
     }
 
-    /// Puts the amounts under the stats that their names stand for. Two names may stand for one
-    /// member, and their amounts then add up.
-    fn by_stat<'a>(&self, order: &Order, read: Read<'a>) -> Read<'a> {
-        if order.inputs.args.is_empty() && order.inputs.written.version == self.economy.version {
-            return read;
-        }
-        let mut stats = Read::with_capacity(read.len());
-        for (name, amount) in read {
-            let stat = Some(order.inputs.stat(self.economy, &name)).filter(|stat| *stat != name);
-            let stat = stat.map(|stat| stat.into_owned().into()).unwrap_or(name);
-            let is_member = split_member(&stat).is_some();
-            match stats.iter_mut().take_while(|_| is_member).find(|(known, _)| *known == stat) {
-                Some((_, sum)) => *sum = product(*sum + amount, 1),
-                None => stats.push((stat, amount)),
-            }
-        }
-        stats
+    /// With `random` at its low end, as every check sees it.
+    pub fn without_dice(draft: &Draft, call: ActionCall<'a>) -> Self {
+        Self::read(draft, call, &mut |_| Some(0))
     }
 
-    /// Gives the gains once for each unit of the order.
-    pub(super) fn give(&mut self, order: &Order, gains: &Gains, world: &mut dyn World) {
-        self.give_amounts(order, gains);
-        self.roll(order, gains, world);
-        self.give_after_loot(order, gains);
+    pub fn is_fixed(&self, stat: &str) -> bool {
+        !self.unfixed.iter().any(|unfixed| unfixed == stat)
     }
 
-    pub(super) fn give_amounts(&mut self, order: &Order, gains: &Gains) {
-        self.set_totals(&gains.set);
-        for (stat, each) in self.in_giving_order(&gains.reward) {
-            let ceiling = self.reward_ceiling(order, gains, stat);
-            self.credit_up_to(ceiling, stat, Cause::Reward, product(*each, order.quantity));
+    /// Whether the action is refused unless all of its reward in this stat fits.
+    pub fn must_fit(&self, economy: &Economy, stat: &str, is_bought: bool) -> bool {
+        match economy.overflow(stat) {
+            Some(overflow) => overflow == Overflow::Refuse,
+            None => is_bought && self.is_fixed(stat) && matches!(self.call.prepaid, Prepaid::No),
         }
     }
 
-    pub(super) fn set_totals(&mut self, set: &Read) {
-        for (stat, total) in self.in_giving_order(set) {
-            let fitting = (self.max(stat) - self.player.owed(stat)).clamp(0, *total);
-            self.fix_total(stat, Cause::Set, fitting, total - fitting);
+    /// Whether the reward in this stat was paid for earlier.
+    pub fn passes_max(&self, economy: &Economy, stat: &str) -> bool {
+        match self.call.prepaid {
+            Prepaid::No => false,
+            Prepaid::ByClaim => economy.overflow(stat).is_none() && self.is_fixed(stat),
+            Prepaid::ByHold(promised) => promised.contains_key(stat),
         }
     }
 
-    /// The stat's `max`, unless its reward was paid for earlier.
-    pub(super) fn reward_ceiling(&self, order: &Order, gains: &Gains, stat: &str) -> i64 {
-        let passes_max = match order.paid {
-            Paid::Now => false,
-            Paid::Elsewhere => self.overflow(stat).is_none() && gains.is_fixed(stat),
-            Paid::ByHold(promised) => promised.contains_key(stat),
-        };
-        if passes_max { MAX_AMOUNT } else { self.max(stat) }
+    /// The total up to which the reward in this stat is given.
+    pub fn ceiling(&self, draft: &Draft, stat: &str) -> i64 {
+        if self.passes_max(draft.economy, stat) { MAX_AMOUNT } else { draft.max(stat) }
     }
 
-    /// A stat comes after those that its `max` reads, so that a silo makes room for its grain.
-    pub(super) fn in_giving_order<'r, 'a>(
-        &self,
-        read: &'r Read<'a>,
-    ) -> Vec<&'r (Cow<'a, str>, i64)> {
-        let place = |(stat, _): &(Cow<str>, i64)| self.economy.giving_order(stat);
-        let mut ordered: Vec<&(Cow<str>, i64)> = Vec::with_capacity(read.len());
-        // An insertion, since the standard sort would add kilobytes to what players download.
-        for amount in read {
-            let position = ordered.partition_point(|earlier| place(earlier) <= place(amount));
-            ordered.insert(position, amount);
+    /// As [`LootTable::winnable`], but without a value also if any other formula has none.
+    pub fn checked_prizes<'s>(&'s self, draft: &Draft<'s>) -> Valued<AmountList<'s>> {
+        self.complete.clone().and_then(|()| self.loot.winnable(draft, self.rolls))
+    }
+
+    /// Gives it once for each unit of the call.
+    pub fn give(&self, draft: &mut Draft, world: &mut dyn World) {
+        let ActionCall { action, quantity, .. } = self.call;
+        self.give_before_loot(draft);
+        self.loot.roll(draft, self.rolls.saturating_mul(quantity), action.unit_by_unit, world);
+        self.give_after_loot(draft);
+    }
+
+    pub fn give_before_loot(&self, draft: &mut Draft) {
+        draft.set_totals(&self.set);
+        for (stat, each) in draft.in_giving_order(&self.reward) {
+            let amount = product(*each, self.call.quantity);
+            draft.credit_up_to(self.ceiling(draft, stat), stat, Cause::Reward, amount);
         }
-        ordered
     }
 
     /// Refills come after rewards, so that a level-up refills to the new cap.
-    pub(super) fn give_after_loot(&mut self, order: &Order, gains: &Gains) {
-        for stat in &order.action.refill {
-            let stat = &order.inputs.stat(self.economy, stat);
-            self.change(stat, Cause::Refill, self.gap(stat));
+    pub fn give_after_loot(&self, draft: &mut Draft) {
+        let ActionCall { action, inputs, quantity, .. } = self.call;
+        for stat in &action.refill {
+            let stat = &inputs.stat(draft.economy, stat);
+            draft.change(stat, Cause::Refill, draft.gap(stat));
         }
-        for (stat, each_ms) in &gains.free_ms {
-            self.extend_free_time(stat, product(*each_ms, order.quantity));
+        action.stop.iter().for_each(|timer| draft.stop_timer(timer));
+        for (kind, timers) in [(TimerKind::Free, &self.free_ms), (TimerKind::Named, &self.start_ms)]
+        {
+            for (name, each_ms) in timers {
+                draft.extend_timer(kind, name, product(*each_ms, quantity));
+            }
         }
-        order.action.stop.iter().for_each(|timer| self.stop_timer(timer));
-        for (timer, each_ms) in &gains.start_ms {
-            self.extend_timer(timer, product(*each_ms, order.quantity));
-        }
-        for (counter, each) in gains.count.iter().filter(|(_, each)| *each > 0) {
-            let room = MAX_AMOUNT - self.detail.counts.get(&**counter).unwrap_or(&0);
-            add_to(&mut self.detail.counts, counter, product(*each, order.quantity).min(room));
-        }
+        add_up(&mut draft.detail.counts, &self.count, quantity);
     }
 }
 
-/// Stops at twice the largest amount: nobody can pay that, and no more of it could be received or
-/// recorded as lost.
-pub(super) fn product(each: i64, units: i64) -> i64 {
-    each.saturating_mul(units).min(2 * MAX_AMOUNT)
+/// Adds each amount times the quantity to its sum, as far as that stays in range.
+fn add_up(sums: &mut Amounts, amounts: &AmountList, quantity: i64) {
+    for (name, each) in amounts.iter().filter(|(_, each)| *each > 0) {
+        let room = MAX_AMOUNT - sums.get(&**name).unwrap_or(&0);
+        add_to(sums, name, product(*each, quantity).min(room));
+    }
+}
+
+/// Puts the amounts under the stats that their names stand for. Two names may stand for one
+/// member, and their amounts then add up.
+fn by_stat<'a>(economy: &Economy, call: &ActionCall, read: AmountList<'a>) -> AmountList<'a> {
+    if call.inputs.args.is_empty() && call.inputs.written.version == economy.version {
+        return read;
+    }
+    let mut stats = AmountList::with_capacity(read.len());
+    for (name, amount) in read {
+        let stat = Some(call.inputs.stat(economy, &name)).filter(|stat| *stat != name);
+        let stat = stat.map(|stat| stat.into_owned().into()).unwrap_or(name);
+        let is_member = split_member(&stat).is_some();
+        match stats.iter_mut().take_while(|_| is_member).find(|(known, _)| *known == stat) {
+            Some((_, sum)) => *sum = product(*sum + amount, 1),
+            None => stats.push((stat, amount)),
+        }
+    }
+    stats
+}
+
+/// The reward of all units without dice, before `max` cuts any.
+pub(super) fn sure_reward(draft: &Draft, call: &ActionCall) -> Amounts {
+    let (args, (rounds, quantity)) = (call.args_before_commit(), call.action.rounds(call.quantity));
+    let (round, mut reward) = (call.with_args(&args).with_quantity(quantity), Amounts::new());
+    let mut later: Option<Draft> = None;
+    for ran in 1..=rounds {
+        let payout = UnitPayout::without_dice(later.as_ref().unwrap_or(draft), round);
+        add_up(&mut reward, &payout.reward, quantity);
+        if ran < rounds {
+            let copy = later.get_or_insert_with(|| draft.copy());
+            pay_what_there_is(copy, &round);
+            payout.give_before_loot(copy);
+            payout.give_after_loot(copy);
+        }
+    }
+    reward
+}
+
+/// A roll sees the player after the unit's price and its plain rewards.
+pub(super) fn next_odds(draft: &Draft, call: &ActionCall, dice: Dice) -> Vec<Chance> {
+    if call.action.loot.is_empty() {
+        return Vec::new();
+    }
+    let (payout, mut copy) = (UnitPayout::without_dice(draft, call.with_quantity(1)), draft.copy());
+    pay_what_there_is(&mut copy, &payout.call);
+    payout.give_before_loot(&mut copy);
+    payout.loot.odds(&copy, dice)
+}
+
+fn pay_what_there_is(draft: &mut Draft, unit: &ActionCall) {
+    let price = unit.unit_price(draft).unwrap_or_default();
+    unit.count_uses(draft);
+    // A hold with `refund` gives its price back before it pays out.
+    for (stat, amount) in price.iter().filter(|_| !unit.action.is_refunded()) {
+        draft.change(stat, Cause::Cost, -draft.player.amount(stat).min(*amount));
+    }
 }

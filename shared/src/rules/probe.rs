@@ -1,9 +1,14 @@
 //! What the designers' tools ask of the rules. They try millions of commands, and want averages.
 
-use super::{Draft, Perform, World};
+use super::{
+    call::{ActionCall, Perform},
+    draft::Draft,
+    payout::{UnitPayout, next_odds},
+};
 use crate::{
-    Args, Caller, Economy, Formula, Refusal,
-    formula::{Operator, Source, Term},
+    base::{Amounts, Args},
+    economy::Economy,
+    formula::{Formula, Operator, Source, Term},
 };
 
 /// What some formulas depend on, directly or through values.
@@ -26,71 +31,67 @@ pub struct PrizeSet<'a> {
     pub rolls: i64,
 }
 
-impl Economy {
-    pub fn reads<'a>(&'a self, formulas: impl IntoIterator<Item = &'a Formula>) -> Reads<'a> {
-        let mut reads = Reads::default();
-        for formula in formulas {
-            formula.trace(&self.values, &mut |source, name| {
-                reads.the_moment |= source.reads_the_moment();
-                reads.stats.extend((source == Source::Stat).then_some(name));
-                reads.arguments.extend((source == Source::Argument).then_some(name));
-            });
+pub fn reads<'a>(
+    economy: &'a Economy,
+    formulas: impl IntoIterator<Item = &'a Formula>,
+) -> Reads<'a> {
+    let mut reads = Reads::default();
+    for formula in formulas {
+        formula.trace(&economy.values, &mut |source, name| {
+            reads.the_moment |= source.reads_the_moment();
+            reads.stats.extend((source == Source::Stat).then_some(name));
+            reads.arguments.extend((source == Source::Argument).then_some(name));
+        });
+    }
+    reads
+}
+
+/// The formula's number if one stat or `$argument` is `number`, and all else that it reads is
+/// `rest`. `random` gives its low end.
+pub fn suppose(
+    economy: &Economy,
+    formula: &Formula,
+    name: &str,
+    number: f64,
+    rest: f64,
+) -> Option<f64> {
+    work_out(economy, formula, &|source, read| {
+        let is_it = match name.strip_prefix('$') {
+            Some(argument) => source == Source::Argument && read == argument,
+            None => source == Source::Stat && read == name,
+        };
+        Some(if is_it { number } else { rest })
+    })
+}
+
+/// The ends of the formula's first `random` that has constant ends and nothing to draw.
+pub fn empty_range(economy: &Economy, formula: &Formula) -> Option<(f64, f64)> {
+    let terms = formula.terms();
+    let constant = |position: usize| {
+        let part = Formula::Written { text: String::new(), terms: terms[..=position].to_vec() };
+        work_out(economy, &part, &|_, _| None)
+    };
+    terms.iter().enumerate().find_map(|(position, term)| {
+        let Term::Apply(Operator::Random, ends) = term else { return None };
+        // An end that is drawn itself is no constant.
+        let is_drawn = |term: &Term| matches!(term, Term::Apply(Operator::Random, _));
+        if terms[first_of(terms, position)..position].iter().any(is_drawn) {
+            return None;
         }
-        reads
-    }
+        constant(ends[0]).zip(constant(ends[1])).filter(|_| constant(position).is_none())
+    })
+}
 
-    /// The formula's number if one stat or `$argument` is `number`, and all else that it reads is
-    /// `rest`. `random` gives its low end.
-    pub fn suppose(&self, formula: &Formula, name: &str, number: f64, rest: f64) -> Option<f64> {
-        self.work_out(formula, &|source, read| {
-            let is_it = match name.strip_prefix('$') {
-                Some(argument) => source == Source::Argument && read == argument,
-                None => source == Source::Stat && read == name,
-            };
-            Some(if is_it { number } else { rest })
-        })
-    }
-
-    /// The ends of the formula's first `random` that has constant ends and nothing to draw.
-    pub fn empty_range(&self, formula: &Formula) -> Option<(f64, f64)> {
-        let terms = formula.terms();
-        let constant = |position: usize| {
-            let part = Formula::Written { text: String::new(), terms: terms[..=position].to_vec() };
-            self.work_out(&part, &|_, _| None)
-        };
-        terms.iter().enumerate().find_map(|(position, term)| {
-            let Term::Apply(Operator::Random, ends) = term else { return None };
-            // An end that is drawn itself is no constant.
-            let is_drawn = |term: &Term| matches!(term, Term::Apply(Operator::Random, _));
-            if terms[first_of(terms, position)..position].iter().any(is_drawn) {
-                return None;
-            }
-            constant(ends[0]).zip(constant(ends[1])).filter(|_| constant(position).is_none())
-        })
-    }
-
-    fn work_out(
-        &self,
-        formula: &Formula,
-        read: &dyn Fn(Source, &str) -> Option<f64>,
-    ) -> Option<f64> {
-        let through_values = |source: Source, name: &str| match source {
-            Source::Value => self.work_out(self.values.get(name)?, read),
-            _ => read(source, name),
-        };
-        formula.evaluate(&through_values, &mut |_| Some(0))
-    }
-
-    pub fn starts_a_day(&self, at_ms: i64) -> bool {
-        self.calendar.start_ms(self.calendar.date_at(at_ms)) == at_ms
-    }
-
-    /// The `max` of a stat or a family, unless it has none.
-    pub fn own_max(&self, name: &str) -> Option<&Formula> {
-        let of_stat = self.stats.get(name).map(|stat| &stat.max);
-        let max = of_stat.or_else(|| Some(&self.families.get(name)?.max));
-        max.filter(|max| **max != Formula::Fixed(crate::MAX_AMOUNT))
-    }
+fn work_out(
+    economy: &Economy,
+    formula: &Formula,
+    read: &dyn Fn(Source, &str) -> Option<f64>,
+) -> Option<f64> {
+    let through_values = |source: Source, name: &str| match source {
+        Source::Value => work_out(economy, economy.values.get(name)?, read),
+        _ => read(source, name),
+    };
+    formula.evaluate(&through_values, &mut |_| Some(0))
 }
 
 /// Where the terms begin that make up the one at `position`.
@@ -101,65 +102,55 @@ fn first_of(terms: &[Term], position: usize) -> usize {
     }
 }
 
-impl Draft<'_> {
-    /// As [`Draft::check`], without the slow search for the end of the wait.
-    pub fn obstacle(&self, request: &Perform, world: &dyn World) -> Option<Refusal> {
-        self.admit(request, Caller::Player)
-            .and_then(|order| self.afford(&order, request, world))
-            .err()
-    }
+/// What one unit costs, whether or not it could run. `None` if that has no value, or if time must
+/// pass before the unit is complete and can run again.
+pub fn instant_price(draft: &Draft, request: &Perform) -> Option<Amounts> {
+    let call = ActionCall::priced(draft.economy, request)?;
+    let is_instant = call.action.waits().all(|wait| call.scope(draft).time_ms(wait) == Some(0));
+    call.unit_price(draft).ok().filter(|_| is_instant)
+}
 
-    /// What one unit costs, whether or not it could run. `None` if that has no value, or if time must
-    /// pass before the unit is complete and can run again.
-    pub fn instant_price(&self, request: &Perform) -> Option<crate::Amounts> {
-        let order = self.priced_order(request)?;
-        let mut waits = order.action.cooldown_ms.iter().chain(&order.action.ready_after_ms);
-        let is_instant = waits.all(|wait| self.scope_with(order.inputs).time_ms(wait) == Some(0));
-        self.unit_price(&order).ok().filter(|_| is_instant)
-    }
-
-    /// What one unit would add to each stat, if the player had first spent what is in the way. Each
-    /// prize counts by its chance, `worth` says what its `set` adds, and `dice` answers `random`. A
-    /// stat may come more than once. `None` if a formula has no value.
-    pub fn expected_payout(
-        &self,
-        request: &Perform,
-        commit_args: &Args,
-        worth: &dyn Fn(PrizeSet) -> f64,
-        dice: &mut dyn FnMut(i64) -> Option<i64>,
-    ) -> Option<Vec<(String, f64)>> {
-        let order = self.priced_order(request)?;
-        let both: Args;
-        let order = match commit_args.is_empty() {
-            true => order,
-            false => {
-                both = request.args.clone().into_iter().chain(commit_args.clone()).collect();
-                order.with_args(&both)
-            }
-        };
-        let gains = Some(self.gains(&order, dice)).filter(|gains| gains.complete.is_ok())?;
-        let fitting = |stat: &str, amount: i64| amount.min(self.max(stat)) as f64;
-        let mut payout = Vec::new();
-        for (stat, total) in &gains.set {
-            payout.push((stat.to_string(), fitting(stat, *total) - self.player.total(stat) as f64));
+/// What one unit would add to each stat, if the player had first spent what is in the way. Each
+/// prize counts by its chance, `worth` says what its `set` adds, and `dice` answers `random`. A
+/// stat may come more than once. `None` if a formula has no value.
+pub fn expected_payout(
+    draft: &Draft,
+    request: &Perform,
+    commit_args: &Args,
+    worth: &dyn Fn(PrizeSet) -> f64,
+    dice: &mut dyn FnMut(i64) -> Option<i64>,
+) -> Option<Vec<(String, f64)>> {
+    let call = ActionCall::priced(draft.economy, request)?;
+    let both: Args;
+    let call = match commit_args.is_empty() {
+        true => call,
+        false => {
+            both = request.args.clone().into_iter().chain(commit_args.clone()).collect();
+            call.with_args(&both)
         }
-        payout.extend(gains.reward.iter().map(|(stat, n)| (stat.to_string(), fitting(stat, *n))));
-        for prize in self.next_odds(&order, dice) {
-            let wins = prize.chance * gains.rolls as f64;
-            let won = prize.reward.iter();
-            payout.extend(won.map(|(stat, n)| (stat.clone(), wins * fitting(stat, *n))));
-            for (key, total) in &order.action.loot[prize.entry].set {
-                let args = order.inputs.args.clone().into_iter().chain(prize.members.clone());
-                let args: Args = args.collect();
-                let inputs = order.with_args(&args).inputs;
-                let stat = inputs.stat(self.economy, key);
-                let after = self.scope_with(inputs).draw(total, dice)?.min(self.max(&stat));
-                let (before, chance, rolls) = (self.player.total(&stat), prize.chance, gains.rolls);
-                payout.push((stat.into(), worth(PrizeSet { key, before, after, chance, rolls })));
-            }
-        }
-        let refills = order.action.refill.iter();
-        payout.extend(refills.map(|stat| (stat.clone(), self.cap(stat).unwrap_or(0) as f64)));
-        Some(payout)
+    };
+    let each = Some(UnitPayout::read(draft, call, dice)).filter(|each| each.complete.is_ok())?;
+    let fitting = |stat: &str, amount: i64| amount.min(draft.max(stat)) as f64;
+    let mut payout = Vec::new();
+    for (stat, total) in &each.set {
+        payout.push((stat.to_string(), fitting(stat, *total) - draft.player.total(stat) as f64));
     }
+    payout.extend(each.reward.iter().map(|(stat, n)| (stat.to_string(), fitting(stat, *n))));
+    for prize in next_odds(draft, &call, dice) {
+        let wins = prize.chance * each.rolls as f64;
+        let won = prize.reward.iter();
+        payout.extend(won.map(|(stat, n)| (stat.clone(), wins * fitting(stat, *n))));
+        for (key, total) in &call.action.loot[prize.entry].set {
+            let args = call.inputs.args.clone().into_iter().chain(prize.members.clone());
+            let args: Args = args.collect();
+            let inputs = call.with_args(&args).inputs;
+            let stat = inputs.stat(draft.economy, key);
+            let after = draft.scope_with(inputs).draw(total, dice)?.min(draft.max(&stat));
+            let (before, chance, rolls) = (draft.player.total(&stat), prize.chance, each.rolls);
+            payout.push((stat.into(), worth(PrizeSet { key, before, after, chance, rolls })));
+        }
+    }
+    let refills = call.action.refill.iter();
+    payout.extend(refills.map(|stat| (stat.clone(), draft.cap(stat).unwrap_or(0) as f64)));
+    Some(payout)
 }

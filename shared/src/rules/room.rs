@@ -1,14 +1,10 @@
 //! Nobody pays for nothing: whether the player has room for what an action gives.
 
-use super::{
-    Draft,
-    action::{Order, Paid},
-    payout::{Gains, Read},
-    quote::{Quote, Valued},
-};
+use super::{call::ActionCall, draft::Draft, payout::UnitPayout, quote::Quote, scope::AmountList};
 use crate::{
-    Action, Amounts, Cause, Formula, Overflow, Refusal, RefusalCode as Code,
-    formula::{Source, number},
+    economy::Action,
+    formula::{Formula, Source, number},
+    player::{Cause, Change, Refusal, RefusalCode as Code},
 };
 
 /// As many units as anyone may ask for.
@@ -23,128 +19,99 @@ struct Adding<'a> {
     is_something: bool,
 }
 
-impl<'e> Draft<'e> {
-    /// For an action that multiplies. None of its formulas reads what it changes, so the answer
-    /// follows from the player as they are. The quote has the price of one unit.
-    pub(super) fn check_room(&self, order: &Order, quote: &mut Quote) {
-        let gains = self.gains(order, &mut |_| Some(0));
-        let prizes = self.prizes(order, &gains);
-        let prizes = note_values(order.action, &gains, prizes, quote);
+/// For an action that multiplies. None of its formulas reads what it changes, so the answer
+/// follows from the player as they are. The quote has the price of one unit.
+pub(super) fn check(draft: &Draft, call: &ActionCall, quote: &mut Quote) {
+    let payout = UnitPayout::without_dice(draft, *call);
+    let prizes = note_values(draft, &payout, quote);
 
-        let paid = |stat: &str| quote.price.get(stat).copied().unwrap_or(0);
-        let is_refunded = order.action.hold.is_some_and(|hold| hold.refund);
-        let is_bought = self.is_bought(order.action, &quote.price);
-        let whole = gains.reward.iter().filter(|it| self.must_fit(order, &gains, &it.0, is_bought));
-        let whole = whole.map(|(stat, each)| {
-            let units = self.units_that_fit(stat, *each, if is_refunded { 0 } else { paid(stat) });
-            Adding { stat, units, is_something: true }
-        });
-        // Where the price is in the same stat, each unit makes room for itself.
-        let adding = |stat, room: i64, each: i64| {
-            let units = match room + paid(stat) {
-                room if room <= 0 || each == 0 => 0,
-                _ if paid(stat) > 0 => ALL,
-                room => (room - 1) / each + 1,
-            };
-            Adding { stat, units, is_something: each > 0 }
+    let paid = |stat: &str| quote.price.get(stat).copied().unwrap_or(0);
+    let is_refunded = call.action.is_refunded();
+    let is_bought = call.is_bought(&quote.price);
+    let whole = payout.reward.iter().filter(|it| payout.must_fit(draft.economy, &it.0, is_bought));
+    let whole = whole.map(|(stat, each)| {
+        let units = units_that_fit(draft, stat, *each, if is_refunded { 0 } else { paid(stat) });
+        Adding { stat, units, is_something: true }
+    });
+    // Where the price is in the same stat, each unit makes room for itself.
+    let adding = |stat, room: i64, each: i64| {
+        let units = match room + paid(stat) {
+            room if room <= 0 || each == 0 => 0,
+            _ if paid(stat) > 0 => ALL,
+            room => (room - 1) / each + 1,
         };
-        let mut all = Vec::new();
-        for (stat, each) in &gains.reward {
-            let ceiling = self.reward_ceiling(order, &gains, stat);
-            all.push(adding(stat, self.room_under(ceiling, stat), *each));
-        }
-        // Loot is judged once for all units, since a refusal must not depend on the dice.
-        for (stat, each) in &prizes {
-            let once = adding(stat, self.room_under(self.max(stat), stat), *each);
-            all.push(Adding { units: once.units.saturating_mul(ALL), ..once });
-        }
-        for stat in &order.action.refill {
-            let gap = self.cap_after_paying(stat, &paid) - self.player.total(stat);
-            all.push(adding(stat, gap.min(self.room_under(self.max(stat), stat)), ALL));
-        }
-        let least = whole.chain(most_adding(order.action, all)).min_by_key(|least| least.units);
-        if let Some(least) = least.filter(|least| least.units < order.quantity) {
-            quote.note(Err(least.refusal()));
+        Adding { stat, units, is_something: each > 0 }
+    };
+    let mut all = Vec::new();
+    for (stat, each) in &payout.reward {
+        all.push(adding(stat, draft.room_under(payout.ceiling(draft, stat), stat), *each));
+    }
+    // Loot is judged once for all units, since a refusal must not depend on the dice.
+    for (stat, each) in &prizes {
+        let once = adding(stat, draft.room_under(draft.max(stat), stat), *each);
+        all.push(Adding { units: once.units.saturating_mul(ALL), ..once });
+    }
+    for stat in &call.action.refill {
+        let gap = cap_after_paying(draft, stat, &paid) - draft.player.total(stat);
+        all.push(adding(stat, gap.min(draft.room_under(draft.max(stat), stat)), ALL));
+    }
+    let least = whole.chain(most_adding(call.action, all)).min_by_key(|least| least.units);
+    if let Some(least) = least.filter(|least| least.units < call.quantity) {
+        quote.note(Err(least.refusal()));
+    }
+}
+
+/// For an action that runs unit by unit: gives one unit, without dice, to a copy of the player
+/// that has paid for it, and looks at what arrived. The quote has the price so far.
+pub(super) fn try_unit(draft: &mut Draft, payout: &UnitPayout, ran: i64, quote: &mut Quote) {
+    draft.forget_changes();
+    payout.give_before_loot(draft);
+    let (unit, prizes) = (&payout.call, note_values(draft, payout, quote));
+    let by_dice = |stat, is_something| Adding {
+        stat,
+        units: i64::from(is_something && draft.room(stat) > 0),
+        is_something,
+    };
+    let mut all: Vec<_> = prizes.iter().map(|(stat, each)| by_dice(stat, *each > 0)).collect();
+    // The low end may be 0 where a roll would add something.
+    all.extend(payout.unfixed.iter().map(|stat| by_dice(stat, true)));
+    payout.give_after_loot(draft);
+
+    let is_bought = unit.is_bought(&quote.price);
+    let given = |change: &&Change| matches!(change.cause, Cause::Reward | Cause::Refill);
+    for change in draft.changes.iter().filter(given) {
+        let stat = &change.stat;
+        all.push(Adding { stat, units: change.delta.min(1), is_something: true });
+        if change.lost > 0 && payout.must_fit(draft.economy, stat, is_bought) {
+            quote.note(Err(Adding { stat, units: ran, is_something: true }.refusal()));
         }
     }
-
-    /// For an action that runs unit by unit: gives one unit, without dice, to a copy of the player
-    /// that has paid for it, and looks at what arrived. The quote has the price so far.
-    pub(super) fn try_unit(&mut self, unit: &Order, gains: &Gains, ran: i64, quote: &mut Quote) {
-        self.forget_changes();
-        self.give_amounts(unit, gains);
-        let prizes = self.prizes(unit, gains);
-        let prizes = note_values(unit.action, gains, prizes, quote);
-        let by_dice = |stat, is_something| Adding {
-            stat,
-            units: i64::from(is_something && self.room(stat) > 0),
-            is_something,
-        };
-        let mut all: Vec<_> = prizes.iter().map(|(stat, each)| by_dice(stat, *each > 0)).collect();
-        // The low end may be 0 where a roll would add something.
-        all.extend(gains.unfixed.iter().map(|stat| by_dice(stat, true)));
-        self.give_after_loot(unit, gains);
-
-        let is_bought = self.is_bought(unit.action, &quote.price);
-        let given = |change: &&crate::Change| matches!(change.cause, Cause::Reward | Cause::Refill);
-        for change in self.changes.iter().filter(given) {
-            let stat = &change.stat;
-            all.push(Adding { stat, units: change.delta.min(1), is_something: true });
-            if change.lost > 0 && self.must_fit(unit, gains, stat, is_bought) {
-                quote.note(Err(Adding { stat, units: ran, is_something: true }.refusal()));
-            }
-        }
-        let nothing = |stat, is_something| Adding { stat, units: 0, is_something };
-        all.extend(gains.reward.iter().map(|(stat, each)| nothing(stat, *each > 0)));
-        all.extend(unit.action.refill.iter().map(|stat| nothing(stat, true)));
-        if let Some(most) = most_adding(unit.action, all).filter(|most| most.units == 0) {
-            quote.note(Err(Adding { units: ran, ..most }.refusal()));
-        }
+    let nothing = |stat, is_something| Adding { stat, units: 0, is_something };
+    all.extend(payout.reward.iter().map(|(stat, each)| nothing(stat, *each > 0)));
+    all.extend(unit.action.refill.iter().map(|stat| nothing(stat, true)));
+    if let Some(most) = most_adding(unit.action, all).filter(|most| most.units == 0) {
+        quote.note(Err(Adding { units: ran, ..most }.refusal()));
     }
+}
 
-    /// Whether the player gives up something for the reward that time does not give back.
-    pub(super) fn is_bought(&self, action: &Action, price: &Amounts) -> bool {
-        !action.take.is_empty() || price.keys().any(|stat| self.economy.is_currency(stat))
+fn units_that_fit(draft: &Draft, stat: &str, reward: i64, paid: i64) -> i64 {
+    let (room, gain) = (draft.room_under(draft.max(stat), stat), reward - paid);
+    match gain {
+        _ if reward == 0 => ALL,
+        _ if gain > room => 0,
+        ..=0 => ALL,
+        _ => room / gain,
     }
+}
 
-    /// Whether the action is refused unless all of its reward in this stat fits.
-    pub(super) fn must_fit(
-        &self,
-        order: &Order,
-        gains: &Gains,
-        stat: &str,
-        is_bought: bool,
-    ) -> bool {
-        match self.overflow(stat) {
-            Some(overflow) => overflow == Overflow::Refuse,
-            None => is_bought && gains.is_fixed(stat) && matches!(order.paid, Paid::Now),
+/// A cap in `steps` may go by a stat that the action pays in.
+fn cap_after_paying(draft: &Draft, stat: &str, paid: &dyn Fn(&str) -> i64) -> i64 {
+    match draft.economy.stats.get(stat).and_then(|stat| stat.cap.as_ref()) {
+        Some(steps @ Formula::Steps { .. }) => {
+            let left = |_: Source, by: &str| Some((draft.player.total(by) - paid(by)) as f64);
+            steps.evaluate(&left, &mut |_| None).map_or(0, number::to_amount)
         }
-    }
-
-    /// `None` unless the file has it.
-    pub(crate) fn overflow(&self, stat: &str) -> Option<Overflow> {
-        self.economy.bound(stat)?.1
-    }
-
-    fn units_that_fit(&self, stat: &str, reward: i64, paid: i64) -> i64 {
-        let (room, gain) = (self.room_under(self.max(stat), stat), reward - paid);
-        match gain {
-            _ if reward == 0 => ALL,
-            _ if gain > room => 0,
-            ..=0 => ALL,
-            _ => room / gain,
-        }
-    }
-
-    /// A cap in `steps` may go by a stat that the action pays in.
-    fn cap_after_paying(&self, stat: &str, paid: &dyn Fn(&str) -> i64) -> i64 {
-        match self.economy.stats.get(stat).and_then(|stat| stat.cap.as_ref()) {
-            Some(steps @ Formula::Steps { .. }) => {
-                let left = |_: Source, by: &str| Some((self.player.total(by) - paid(by)) as f64);
-                steps.evaluate(&left, &mut |_| None).map_or(0, number::to_amount)
-            }
-            _ => self.cap(stat).unwrap_or(0),
-        }
+        _ => draft.cap(stat).unwrap_or(0),
     }
 }
 
@@ -157,16 +124,11 @@ impl Adding<'_> {
 
 /// Notes a payout without a value, and gives the prizes. Where the commit's arguments are still to
 /// come, that is for the commit to judge.
-fn note_values<'a>(
-    action: &Action,
-    gains: &Gains,
-    prizes: Valued<Read<'a>>,
-    quote: &mut Quote,
-) -> Read<'a> {
-    if action.commit_args.is_empty() {
-        return quote.value(gains.complete.clone().and(prizes));
+fn note_values<'a>(draft: &Draft<'a>, payout: &'a UnitPayout, quote: &mut Quote) -> AmountList<'a> {
+    match payout.call.action.commit_args.is_empty() {
+        true => quote.value(payout.checked_prizes(draft)),
+        false => payout.loot.winnable(draft, payout.rolls).unwrap_or_default(),
     }
-    prizes.unwrap_or_default()
 }
 
 /// What the most units add to, unless the action may be used without adding anything.
@@ -175,9 +137,8 @@ fn most_adding<'a>(action: &Action, all: Vec<Adding<'a>>) -> Option<Adding<'a>> 
         || !action.take.is_empty()
         || action.cooldown_ms.is_some()
         || action.limit.is_some();
-    let has_other_effect = action.hold.is_some()
-        || !(action.free_ms.is_empty() && action.count.is_empty())
-        || action.has_effect_beyond_payout();
+    let has_other_effect =
+        action.hold.is_some() || action.effect_count() > action.reward.len() + action.refill.len();
     let most = all.into_iter().min_by_key(|adding| (-adding.units, !adding.is_something));
     most.filter(|_| uses_up && !has_other_effect)
 }

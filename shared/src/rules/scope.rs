@@ -2,14 +2,18 @@
 
 use std::borrow::Cow;
 
-use super::Draft;
 use crate::{
-    Args, Argument, Economy, Formula, Period, Player, Reading,
-    family::fill,
-    formula::{Source, evaluate::Dice, number},
-    values::NEVER,
-    window::Stretch,
+    base::{Args, Argument, NEVER, fill, split_member},
+    economy::{Economy, Limit, Per, Period, Stretch},
+    formula::{Dice, Formula, Source, number},
+    player::{Player, Reading, Use},
 };
+
+/// What formulas gave, or the name of one that has no value.
+pub(super) type Valued<T> = Result<T, String>;
+
+/// Amounts that were read, under the present names.
+pub(super) type AmountList<'a> = Vec<(Cow<'a, str>, i64)>;
 
 /// What a formula reads besides the player.
 #[derive(Clone, Copy)]
@@ -22,33 +26,18 @@ pub(super) struct Inputs<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     pub economy: &'a Economy,
     pub player: &'a Player,
     pub at_ms: i64,
-    pub inputs: Inputs<'a>,
+    pub(super) inputs: Inputs<'a>,
 }
 
-static NO_ARGS: Args = Args::new();
-
-impl<'e> Draft<'e> {
-    pub(super) fn scope(&self) -> Scope<'_> {
-        self.scope_with(self.inputs(&NO_ARGS))
+impl<'a> Inputs<'a> {
+    pub fn new(written: &'a Economy, args: &'a Args) -> Self {
+        Self { written, args, readings: None }
     }
 
-    pub(super) fn scope_with<'a>(&'a self, inputs: Inputs<'a>) -> Scope<'a> {
-        Scope { economy: self.economy, player: &self.player, at_ms: self.player.at_ms, inputs }
-    }
-
-    pub(super) fn inputs<'a>(&self, args: &'a Args) -> Inputs<'a>
-    where
-        'e: 'a,
-    {
-        Inputs { written: self.economy, args, readings: None }
-    }
-}
-
-impl Inputs<'_> {
     /// The stat of `economy` that a name in the formula's version stands for.
     pub fn stat<'n>(&self, economy: &'n Economy, name: &'n str) -> Cow<'n, str> {
         let renames = &economy.inherited.stats;
@@ -104,7 +93,7 @@ impl Scope<'_> {
             return found.ok().map(|position| readings[position].2.into()).or(unlisted);
         }
         let seconds = |ms: i64| ms as f64 / 1000.0;
-        let period = |period| Some(self.economy.period_number(period, self.at_ms)? as f64);
+        let period = |period| Some(self.economy.periods().number(period, self.at_ms)? as f64);
         let is_open = || self.stretch(name).is_open;
         Some(match source {
             Source::Stat => self.player.total(&self.inputs.stat(self.economy, name)) as f64,
@@ -141,7 +130,55 @@ impl Scope<'_> {
         if let Some(window) = self.inputs.written.window(name) {
             return window.stretch(self.at_ms);
         }
-        let until_ms = self.player.timers.get(name).filter(|until_ms| **until_ms > self.at_ms);
-        Stretch { is_open: until_ms.is_some(), until_ms: *until_ms.unwrap_or(&NEVER) }
+        let until_ms =
+            self.player.timers.get(name).copied().filter(|until_ms| *until_ms > self.at_ms);
+        Stretch { is_open: until_ms.is_some(), until_ms: until_ms.unwrap_or(NEVER) }
     }
+
+    /// Uses of the action in the present period of its limit. Where that counts for each member,
+    /// they are those of the member in the arguments, or without one those of all.
+    pub fn uses(&self, action: &str) -> i64 {
+        let limit = self.economy.actions.get(action).and_then(|action| action.limit.as_ref());
+        let Some(limit) = limit else { return 0 };
+        let unnamed = self.counted_under(action, limit);
+        match member_key(action, limit, self.inputs.args) {
+            Some(key) => unnamed + self.counted_under(&key, limit),
+            None => {
+                let uses = self.player.uses.iter().filter(|(key, _)| is_for_member(key, action));
+                uses.map(|(_, last)| self.counted(limit, last)).fold(unnamed, i64::saturating_add)
+            }
+        }
+    }
+
+    pub fn counted_under(&self, key: &str, limit: &Limit) -> i64 {
+        self.player.uses.get(key).map_or(0, |last| self.counted(limit, last))
+    }
+
+    /// Every instant is inside some period, but not inside a window.
+    pub fn is_inside(&self, per: &Per, at_ms: i64) -> bool {
+        match per {
+            Per::Period(_) => true,
+            Per::Window(name) => Self { at_ms, ..*self }.stretch(name).is_open,
+        }
+    }
+
+    pub fn counted(&self, limit: &Limit, last: &Use) -> i64 {
+        let is_same_period =
+            self.economy.periods().next_end_ms(&limit.per, last.last_ms) > self.at_ms;
+        // A use from before an opening belongs to one that a new version has moved or removed.
+        if is_same_period && self.is_inside(&limit.per, last.last_ms) { last.times } else { 0 }
+    }
+}
+
+/// A limit with `each` counts under the action's name, a dot and the member's, as in `buy.potion`.
+/// Uses from before a version added or dropped `each` stay under their keys, and still count.
+pub(super) fn member_key(action: &str, limit: &Limit, args: &Args) -> Option<String> {
+    match args.get(limit.each.as_ref()?)? {
+        Argument::Text(member) => Some(format!("{action}.{member}")),
+        Argument::Number(_) => None,
+    }
+}
+
+pub(super) fn is_for_member(key: &str, action: &str) -> bool {
+    split_member(key).is_some_and(|(of, _)| of == action)
 }

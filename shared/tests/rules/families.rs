@@ -32,7 +32,7 @@ fn a_member_is_bought_and_sold_by_its_numbers_and_shown_without_zeros() {
         table.refuses(with("buy", 1, &[("it", wrong)]), Code::BadArgument);
     }
     table.send(Op::Reverse(Reverse { receipt: bought.id, ..Reverse::default() }));
-    assert!(table.state(0).members.is_empty());
+    assert!(table.state(0).inventory.is_empty());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What formulas evaluate to, and that no text makes the reader or the evaluator panic.
 
 use proptest::{collection::vec, prelude::*, sample::select};
-use statledger_shared::{MAX_AMOUNT, Perform, RefusalCode, file};
+use statledger_shared::{MAX_AMOUNT, Perform, RefusalCode, file, rules};
 
 use crate::{
     properties::config,
@@ -179,7 +179,8 @@ proptest! {
             Ok(_) => {
                 let mut table = Table::new(&source);
                 table.now_ms += 3000 * DAY;
-                let price = table.rules().draft(table.state(0), 0).price(&Perform::new("go", 1));
+                let draft = table.rules().draft(table.state(0), 0);
+let price = rules::price(&draft, &Perform::new("go", 1));
                 prop_assert!(price.unwrap().values().all(|amount| *amount > 0));
                 table.play(perform("go", 1));
                 prop_assert!(table.view().stats.values().all(|stat| (0..=10).contains(&stat.amount)));

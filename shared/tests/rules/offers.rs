@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{Amounts, Argument, Cause, Offer, Op, Perform, RefusalCode as Code};
+use statledger_shared::{Amounts, Argument, Cause, Offer, Op, Perform, RefusalCode as Code, rules};
 
 use crate::table::{Table, perform};
 
 fn offer(table: &Table, request: &Perform) -> (Offer, i64) {
     let draft = table.rules().draft(table.state(0), table.now_ms);
-    (draft.offer(request).unwrap(), draft.max_quantity(request))
+    (rules::offer(&draft, request).unwrap(), rules::max_quantity(&draft, request))
 }
 
 const SUMMON: &str = r#"stats.pity = {}

@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 use statledger_shared::{
     Actor, Adjust, Amounts, Balance, Caller, Cause, Command, Formula, Kind, MAX_AMOUNT, Op,
-    Outcome, Overflow, Player, Receipt, Reverse, Transfer, Unseen,
+    Outcome, Overflow, Player, Receipt, Reverse, Transfer, Unseen, rules,
 };
 
 use crate::{
@@ -106,14 +106,15 @@ proptest! {
             }
             often.send(perform("nothing", 1));
         }
-        // Which stats rest depends on when commands came, and changes no amount.
+        // Which stats are packed depends on when commands came, and changes no amount.
         let timeless = |mut state: Player| {
             let idle = (0..40).map(|number| format!("idle{number}"));
             for stat in idle.chain(STATS[..3].iter().map(|stat| stat.to_string())) {
                 let amount = state.amount(&stat);
                 state.stats.entry(stat).or_insert(Balance { amount, ..Balance::default() });
             }
-            Player { version: 0, resting: Default::default(), ..state }
+let members = STATS.map(|stat| state.amount(stat));
+(members, Player { version: 0, inventory: Default::default(), ..state })
         };
         prop_assert_eq!(timeless(at_once.state(0)), timeless(often.state(0)));
     }
@@ -128,7 +129,7 @@ proptest! {
             let request = table.request(action, 1, 5);
             let check = |at_ms| {
                 let draft = table.rules().draft(table.stored(0).clone(), at_ms);
-                draft.check(&request, Caller::Server, &Unseen)
+                rules::check(&draft, &request, Caller::Server, &Unseen)
             };
             match check(table.now_ms).map_err(|refusal| refusal.ready_at_ms) {
                 Ok(()) => {}

@@ -165,7 +165,11 @@ impl Table {
         for (name, pool) in &economy.pools {
             self.pools.entry(name.clone()).or_insert(pool.initial);
         }
-        let economy = economy.published(self.now_ms, self.economies.last().map(Arc::as_ref));
+        let economy = statledger_shared::publish(
+            economy,
+            self.now_ms,
+            self.economies.last().map(Arc::as_ref),
+        );
         self.economies.push(Arc::new(economy));
     }
 

@@ -20,7 +20,7 @@ const YEAR_MS: i64 = 365 * 86_400_000;
 
 pub fn run(report: &mut Report) -> Result<()> {
     let economy = file::parse(ECONOMY).map_err(|mistakes| anyhow!("{mistakes:?}"))?;
-    let versions = [Arc::new(economy.published(START_MS, None))];
+    let versions = [Arc::new(statledger_shared::publish(economy, START_MS, None))];
     let rules = Rules::new(&versions);
     let player = rules.create(START_MS).into_player();
     let catch_up = || rules.draft(black_box(player.clone()), START_MS + YEAR_MS).into_player();

@@ -25,6 +25,7 @@ mod hosting;
 mod http;
 mod input;
 mod late_writes;
+mod layers;
 mod limits;
 mod links;
 mod loot;

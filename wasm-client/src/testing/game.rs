@@ -57,7 +57,11 @@ impl Game {
         if self.source.as_deref() != Some(source) {
             let economy =
                 file::parse(source).map_err(|mistakes| Problem::bad_economy(source, &mistakes))?;
-            let economy = economy.published(self.now_ms, self.versions.last().map(Arc::as_ref));
+            let economy = statledger_shared::publish(
+                economy,
+                self.now_ms,
+                self.versions.last().map(Arc::as_ref),
+            );
             self.store.totals.add_pools(&economy);
             self.versions.push(Arc::new(economy));
             self.source = Some(source.into());

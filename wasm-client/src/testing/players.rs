@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use statledger_shared::{
-    Actor, Command, Content, CounterCaller, Link, PlayerId, Receipt,
+    Actor, Command, Content, CounterCaller, LinkAccount, PlayerId, Receipt,
     decide::{CommandError, Credential, Request},
 };
 use uuid::Uuid;
@@ -102,7 +102,7 @@ fn history(game: &mut Game, request: Request, mut fields: Fields) -> Answer {
 fn link(game: &mut Game, account: PlayerId, guest: PlayerId) -> Answer {
     // The id follows from the account's name, so that a second link is a repeat.
     let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("statledger:link:{account}").as_bytes());
-    let op = Link { account }.validate(&guest).map_err(Problem::bad_request)?;
+    let op = LinkAccount { account }.validate(&guest).map_err(Problem::bad_request)?;
     let request = Request { credential: Credential::Account, ..Request::new(guest, Vec::new()) };
     Ok(json!(shown(&*game.command(request, Command::new(id, op, Actor::Player))?)))
 }

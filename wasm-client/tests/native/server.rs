@@ -46,7 +46,8 @@ impl Server {
 
     pub fn publish(&mut self, source: &str) {
         let previous = self.economies.last().map(Arc::as_ref);
-        let economy = file::parse(source).expect(source).published(self.now_ms, previous);
+        let economy = file::parse(source).expect(source);
+        let economy = statledger_shared::publish(economy, self.now_ms, previous);
         self.economies.push(Arc::new(economy));
     }
 

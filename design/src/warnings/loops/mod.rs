@@ -7,12 +7,14 @@
 
 mod budget;
 mod cycle;
-mod hand;
+mod listing;
 mod moves;
 mod presolve;
+mod prize_sets;
 mod programme;
 mod replay;
 mod situations;
+mod tester;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +24,7 @@ use self::{
     budget::Budget,
     cycle::Cycle,
     moves::{Changes, Moves},
-    replay::{Failure, Referee},
+    replay::{Failure, Replayer},
     situations::Situation,
 };
 use super::MAX_WARNINGS;
@@ -39,7 +41,7 @@ pub fn find(game: &Game) -> (Vec<String>, bool) {
         return (Vec::new(), budget.fell_short());
     }
     let mut search = Search {
-        referee: Referee::new(game, &budget),
+        replayer: Replayer::new(game, &budget),
         budget: &budget,
         moves,
         reported: BTreeSet::new(),
@@ -58,7 +60,7 @@ pub fn find(game: &Game) -> (Vec<String>, bool) {
 }
 
 struct Search<'a> {
-    referee: Referee<'a>,
+    replayer: Replayer<'a>,
     budget: &'a Budget,
     moves: Moves<'a>,
     /// One action of each loop so far. It is left out from then on, or every way to spend the gain
@@ -118,7 +120,7 @@ impl Search<'_> {
     }
 
     fn confirm(&mut self, cycle: &Cycle, player: &Player, when: &str) -> Result<(), Failure> {
-        let played = self.referee.confirm(&self.moves, cycle, player)?;
+        let played = self.replayer.confirm(&self.moves, cycle, player)?;
         self.reported.insert(self.moves.all[cycle.earner()].name);
         self.warnings.push(format!(
             "a loop{when}: {played}, and can be repeated with no time passing: change a price, add \

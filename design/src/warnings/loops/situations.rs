@@ -7,14 +7,14 @@ use statledger_shared::{Economy, Player};
 use super::budget::Budget;
 use crate::{
     game::{DAY_MS, Game, SOME_MONDAY_MS},
-    simulation::scout,
+    simulation::sample_players,
     words::{counted, list},
 };
 
 /// How many openings and closings are followed from each window's start, to find those that overlap.
 const MAX_EDGES: usize = 64;
 /// The part of the budget that the simulated players may take.
-const SCOUT_WORK: u64 = 100_000;
+const SAMPLE_WORK: u64 = 100_000;
 
 pub struct Situation {
     pub player: Player,
@@ -68,7 +68,7 @@ fn instants(economy: &Economy, budget: &Budget) -> Vec<i64> {
         front.retain(|at_ms| visited.insert(*at_ms));
         for at_ms in &front {
             work += each;
-            if work > SCOUT_WORK || budget.spend(each).is_none() {
+            if work > SAMPLE_WORK || budget.spend(each).is_none() {
                 budget.leave_out();
                 return instants;
             }
@@ -103,7 +103,7 @@ fn veterans<'a>(
     instants: Vec<i64>,
     budget: &Budget,
 ) -> impl Iterator<Item = Situation> + use<'a> {
-    let (players, work) = scout(game, SCOUT_WORK);
+    let (players, work) = sample_players(game, SAMPLE_WORK);
     budget.spend(work);
     let last = players.last().cloned();
     let in_windows = instants.into_iter().filter_map(move |at_ms| {

@@ -2,7 +2,7 @@
 
 use actix_web::{HttpRequest, web::Data};
 use serde::Deserialize;
-use statledger_shared::{Actor, Command, Link, Op, PlayerId, Receipt};
+use statledger_shared::{Actor, Command, LinkAccount, Op, PlayerId, Receipt};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -50,7 +50,7 @@ pub async fn link_own_guest(
     let guest = guest.map_err(|why| Problem::unauthenticated(&format!("`guest`: {why}")))?;
     // The body has no id, so the pair of names is what makes a second request a repeat.
     let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("statledger:link:{account}").as_bytes());
-    let command = Command::new(id, Op::Link(Link { account }), Actor::Player);
+    let command = Command::new(id, Op::Link(LinkAccount { account }), Actor::Player);
     answer(&request, &identity, guest, command).await
 }
 
@@ -63,8 +63,8 @@ pub async fn link_own_guest(
     request_body(content = LinkBody,
         description = "The path needs the id of a guest who has played.",
         example = json!({"id": example_id(15), "reason": "Signed up", "account": "carol"})))]
-pub async fn link_guest(sender: Sender<Link>, body: Json<LinkBody>) -> Response {
+pub async fn link_guest(sender: Sender<LinkAccount>, body: Json<LinkBody>) -> Response {
     let LinkBody { id, reason, account, meta } = body.read().await?;
     let envelope = Envelope { id, reason: Some(reason), meta, ..Envelope::default() };
-    sender.send(envelope, Link { account }).await
+    sender.send(envelope, LinkAccount { account }).await
 }

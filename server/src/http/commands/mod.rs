@@ -1,5 +1,5 @@
 //! The routes that send commands, in a file for each command. Who may send one, when it is valid
-//! and what it does are in `shared/src/commands`.
+//! and what it does are in `shared/src/decide/commands`.
 
 pub mod adjust;
 pub mod end_hold;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use statledger_shared::{
-    Actor, Adjust, Amounts, Command, End, EndHold, Link, Op, Perform, PlayerId, Reverse, Transfer,
+    Actor, Adjust, Amounts, Command, End, EndHold, LinkAccount, Op, Perform, PlayerId, Reverse,
+    Transfer,
     decide::{Credential, Request},
 };
 use uuid::Uuid;
@@ -74,7 +75,7 @@ pub async fn sign_up(world: Arc<World>) {
             let (guest, account) = (world.choose(&guests).clone(), world.choose(&accounts).clone());
             let (credential, player, commands) = match world.pick(0..8) {
                 0..4 => {
-                    let link = Op::Link(Link { account });
+                    let link = Op::Link(LinkAccount { account });
                     let link = Command::new(Uuid::from_u128(number), link, Actor::Player);
                     (Credential::Account, guest, vec![link])
                 }

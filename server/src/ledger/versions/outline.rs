@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::{Economy, FileOrder, file};
+use statledger_shared::{Economy, FileOrder, file, publish};
 
 use crate::store::{Error, Result};
 
@@ -21,7 +21,7 @@ impl Outline {
     /// The outline of `economy`, published at `since_ms` as the version after `previous`.
     pub fn published(mut economy: Economy, since_ms: i64, previous: Option<Self>) -> Self {
         // The actions are dropped afterwards, since their renames are inherited.
-        economy = economy.published(since_ms, previous.as_ref().map(|outline| &outline.economy));
+        economy = publish(economy, since_ms, previous.as_ref().map(|outline| &outline.economy));
         economy.actions.clear();
         economy.order = FileOrder::default();
         let mut flush_every_ms = previous.map(|outline| outline.flush_every_ms).unwrap_or_default();

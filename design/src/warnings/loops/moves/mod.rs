@@ -1,37 +1,23 @@
-//! Moves, which are repeatable actions with their arguments, and what each changes.
+//! What each move changes.
 
-mod listing;
 mod payout;
-mod prize_sets;
 
 use std::{
-    cell::OnceCell,
     collections::{BTreeSet, HashMap},
     hash::{DefaultHasher, Hash, Hasher},
-    rc::Rc,
 };
 
-use statledger_shared::{Action, Args, Draft, Perform, Player};
+use statledger_shared::{Draft, Player, rules::probe};
 
-use self::prize_sets::PrizeSets;
-use super::{budget::Budget, hand::Hand};
+use super::{
+    budget::Budget,
+    listing::{self, Move},
+    tester::Tester,
+};
 use crate::game::Game;
 
 /// What one unit adds to each stat on average. Stats go by number, in order, and none is 0.
 pub type Changes = Vec<(usize, f64)>;
-
-pub struct Move<'a> {
-    pub name: &'a str,
-    pub action: &'a Action,
-    pub request: Perform,
-    pub commit_args: Args,
-    pub effort: u64,
-    pub prize_sets: Rc<PrizeSets<'a>>,
-    /// Whether what it changes depends on the player or the time.
-    can_change: bool,
-    /// What it pays with pity. That takes long to measure, so the search does it once.
-    long_run: OnceCell<Option<Vec<(String, f64)>>>,
-}
 
 pub struct Moves<'a> {
     pub game: &'a Game,
@@ -75,14 +61,14 @@ impl<'a> Moves<'a> {
 
     /// False if an earlier situation had the very same changes.
     pub fn measure_all(&mut self, player: &Player) -> bool {
-        let hand = Hand::new(self.game, self.budget, player);
-        let (draft, mut hasher) = (hand.draft(), DefaultHasher::new());
+        let tester = Tester::new(self.game, self.budget, player);
+        let (draft, mut hasher) = (tester.draft(), DefaultHasher::new());
         self.budget.spend((player.stats.len() + self.all.len() / 16) as u64);
         for place in 0..self.all.len() {
             let chosen = &self.all[place];
             if self.seen.is_empty() || chosen.can_change {
                 let payout = || match payout::has_pity(chosen) {
-                    true => chosen.long_run.get_or_init(|| self.payout(chosen, &hand)).clone(),
+                    true => chosen.long_run.get_or_init(|| self.payout(chosen, &tester)).clone(),
                     false => payout::expected(chosen, &draft, self.budget),
                 };
                 let named = self.less_price(chosen, &draft, payout).unwrap_or_default();
@@ -97,14 +83,14 @@ impl<'a> Moves<'a> {
     }
 
     /// What a move changes on average for this very player.
-    pub fn measure(&self, chosen: &Move, hand: &Hand) -> Option<Vec<(String, f64)>> {
-        self.less_price(chosen, &hand.draft(), || self.payout(chosen, hand))
+    pub fn measure(&self, chosen: &Move, tester: &Tester) -> Option<Vec<(String, f64)>> {
+        self.less_price(chosen, &tester.draft(), || self.payout(chosen, tester))
     }
 
-    fn payout(&self, chosen: &Move, hand: &Hand) -> Option<Vec<(String, f64)>> {
+    fn payout(&self, chosen: &Move, tester: &Tester) -> Option<Vec<(String, f64)>> {
         match payout::has_pity(chosen) {
-            true => payout::with_pity(chosen, hand.clone(), self.budget),
-            false => payout::expected(chosen, &hand.draft(), self.budget),
+            true => payout::with_pity(chosen, tester.clone(), self.budget),
+            false => payout::expected(chosen, &tester.draft(), self.budget),
         }
     }
 
@@ -115,9 +101,9 @@ impl<'a> Moves<'a> {
         payout: impl FnOnce() -> Option<Vec<(String, f64)>>,
     ) -> Option<Vec<(String, f64)>> {
         self.budget.spend(1)?;
-        let price = draft.instant_price(&chosen.request)?;
+        let price = probe::instant_price(draft, &chosen.request)?;
         let mut changes = payout()?;
-        if !chosen.action.hold.is_some_and(|hold| hold.refund) {
+        if !chosen.action.is_refunded() {
             changes.extend(price.into_iter().map(|(stat, amount)| (stat, -amount as f64)));
         }
         Some(changes)

@@ -1,8 +1,8 @@
 //! What a move pays on average, over its loot, its `random` amounts and its pity.
 
-use statledger_shared::Draft;
+use statledger_shared::{Draft, rules::probe};
 
-use super::{Budget, Hand, Move, added_up};
+use super::{Budget, Move, Tester, added_up};
 
 type Payout = Vec<(String, f64)>;
 
@@ -19,7 +19,7 @@ pub fn has_pity(chosen: &Move) -> bool {
 fn with_dice(chosen: &Move, draft: &Draft, dice: &mut dyn FnMut(i64) -> i64) -> Option<Payout> {
     let Move { request, commit_args, prize_sets, .. } = chosen;
     let dice = &mut |sides| Some(dice(sides));
-    draft.expected_payout(request, commit_args, &|set| prize_sets.worth(set), dice)
+    probe::expected_payout(draft, request, commit_args, &|set| prize_sets.worth(set), dice)
 }
 
 pub fn expected(chosen: &Move, draft: &Draft, budget: &Budget) -> Option<Payout> {
@@ -51,16 +51,16 @@ pub fn expected(chosen: &Move, draft: &Draft, budget: &Budget) -> Option<Payout>
 }
 
 /// The mean over many uses in a row, for which the player is lent the price.
-pub fn with_pity(chosen: &Move, mut hand: Hand, budget: &Budget) -> Option<Payout> {
-    let first = expected(chosen, &hand.draft(), budget);
+pub fn with_pity(chosen: &Move, mut tester: Tester, budget: &Budget) -> Option<Payout> {
+    let first = expected(chosen, &tester.draft(), budget);
     let mut all = Payout::new();
     for used in 0..USES_FOR_PITY {
         budget.spend(chosen.effort)?;
         // Two mirrored dice in turn are enough here, since there are so many uses.
         let dice = &mut |sides: i64| (sides - 1 + used as i64 % 2) / 2;
-        all.extend(with_dice(chosen, &hand.draft(), dice)?);
-        while let Err(refusal) = hand.play(chosen, 1) {
-            if !hand.lend(&refusal?) {
+        all.extend(with_dice(chosen, &tester.draft(), dice)?);
+        while let Err(refusal) = tester.play(chosen, 1) {
+            if !tester.lend(&refusal?) {
                 return first;
             }
         }

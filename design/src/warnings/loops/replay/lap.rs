@@ -2,7 +2,7 @@
 
 use statledger_shared::{Refusal, RefusalCode as Code};
 
-use super::{Cycle, Failure, Hand, Move, Moves, Played, Supply};
+use super::{Cycle, Failure, Move, Moves, Played, Supply, Tester};
 use crate::warnings::loops::moves::added_up;
 
 /// How many moves are tried as the key to a step that a condition blocks.
@@ -45,21 +45,21 @@ impl<'a, 'm> Lap<'a, 'm> {
         }
     }
 
-    pub fn play(mut self, hand: &mut Hand, rounds: usize) -> Result<Played<'m>, Failure> {
+    pub fn play(mut self, tester: &mut Tester, rounds: usize) -> Result<Played<'m>, Failure> {
         for _ in 0..rounds {
             self.steps.iter_mut().for_each(|step| step.due += step.times);
-            self.play_round(hand)?;
+            self.play_round(tester)?;
         }
-        self.sum_up(hand, rounds as f64)
+        self.sum_up(tester, rounds as f64)
     }
 
     /// Makes whichever steps can be made, and helps only when none can.
-    fn play_round(&mut self, hand: &mut Hand) -> Result<(), Failure> {
+    fn play_round(&mut self, tester: &mut Tester) -> Result<(), Failure> {
         loop {
             let (mut blocked, mut has_moved) = (Vec::new(), false);
             for step in self.steps.iter_mut().filter(|step| step.due >= 1.0) {
                 let made = step.made;
-                match step.make_all(&self.moves.all[step.place], hand) {
+                match step.make_all(&self.moves.all[step.place], tester) {
                     Ok(()) => {}
                     Err(Some(refusal)) => blocked.push((step.place, refusal)),
                     Err(None) => return Err(Failure { culprit: step.place, has_run: false }),
@@ -67,14 +67,14 @@ impl<'a, 'm> Lap<'a, 'm> {
                 has_moved |= step.made > made;
             }
             let Some((culprit, _)) = blocked.first() else { return Ok(()) };
-            if !has_moved && !self.lend(hand, &blocked) && !self.unlock(hand, &blocked) {
+            if !has_moved && !self.lend(tester, &blocked) && !self.unlock(tester, &blocked) {
                 return Err(Failure { culprit: *culprit, has_run: false });
             }
         }
     }
 
     /// What is lent is no part of any step's changes, so it cannot pass for a gain.
-    fn lend(&self, hand: &mut Hand, blocked: &[(usize, Refusal)]) -> bool {
+    fn lend(&self, tester: &mut Tester, blocked: &[(usize, Refusal)]) -> bool {
         // A requirement that nothing supplies is a switch for the game's backend.
         let is_in_reach = |refusal: &&Refusal| {
             let most = refusal.stat.as_ref().map(|stat| self.supply.most(stat));
@@ -83,13 +83,13 @@ impl<'a, 'm> Lap<'a, 'm> {
         let mut refusals = blocked.iter().map(|(_, refusal)| refusal).filter(is_in_reach);
         // Many wait only where a crate has many prizes, and lending one at a time would be slow.
         match blocked.len() > MAX_KEYS {
-            true => refusals.filter(|refusal| hand.lend(refusal)).count() > 0,
-            false => refusals.any(|refusal| hand.lend(refusal)),
+            true => refusals.filter(|refusal| tester.lend(refusal)).count() > 0,
+            false => refusals.any(|refusal| tester.lend(refusal)),
         }
     }
 
     /// Stopping a timer or resetting a flag gains nothing, so the programme never asks for it.
-    fn unlock(&mut self, hand: &mut Hand, blocked: &[(usize, Refusal)]) -> bool {
+    fn unlock(&mut self, tester: &mut Tester, blocked: &[(usize, Refusal)]) -> bool {
         let locked = blocked.iter().find(|(_, refusal)| refusal.code == Code::ConditionNotMet);
         let Some((locked, _)) = locked else { return false };
         let is_key = |(_, key): &(usize, &Move)| {
@@ -97,11 +97,11 @@ impl<'a, 'm> Lap<'a, 'm> {
                 && !(key.action.stop.is_empty() && key.action.set.is_empty())
         };
         for (place, key) in self.moves.all.iter().enumerate().filter(is_key).take(MAX_KEYS) {
-            let mut tried = hand.clone();
+            let mut tried = tester.clone();
             if let Ok(changes) = tried.play(key, 1)
                 && tried.clone().play(&self.moves.all[*locked], 1).is_ok()
             {
-                *hand = tried;
+                *tester = tried;
                 self.keys.push(place);
                 self.key_changes.extend(changes);
                 return true;
@@ -110,7 +110,7 @@ impl<'a, 'm> Lap<'a, 'm> {
         false
     }
 
-    fn sum_up(mut self, hand: &Hand, rounds: f64) -> Result<Played<'m>, Failure> {
+    fn sum_up(mut self, tester: &Tester, rounds: f64) -> Result<Played<'m>, Failure> {
         let (mut steps, mut terms) = (Vec::new(), Vec::new());
         for Step { place, times, made, changes, .. } in self.steps {
             let chosen = &self.moves.all[place];
@@ -118,7 +118,7 @@ impl<'a, 'm> Lap<'a, 'm> {
             // Luck must neither make a loop nor hide one, so dice count by their average. A refill
             // counts as a player would time it, which is when the bar is as low as it gets.
             if chosen.action.draws_dice() || !chosen.action.refill.is_empty() {
-                let mean = self.moves.measure(chosen, hand);
+                let mean = self.moves.measure(chosen, tester);
                 let mean = mean.ok_or(Failure { culprit: place, has_run: true })?;
                 terms.extend(mean.into_iter().map(|(stat, by)| (stat, by * times)));
             } else {
@@ -141,12 +141,12 @@ impl<'a, 'm> Lap<'a, 'm> {
 }
 
 impl Step {
-    fn make_all(&mut self, chosen: &Move, hand: &mut Hand) -> Result<(), Option<Refusal>> {
+    fn make_all(&mut self, chosen: &Move, tester: &mut Tester) -> Result<(), Option<Refusal>> {
         let is_plain = !chosen.action.unit_by_unit && !chosen.action.draws_dice();
         let mut most = if is_plain { chosen.action.max_quantity } else { 1 };
         while self.due >= 1.0 {
             let quantity = most.min(self.due as i64);
-            match hand.play(chosen, quantity) {
+            match tester.play(chosen, quantity) {
                 Ok(changes) => {
                     self.changes.extend(changes);
                     self.made += quantity;
@@ -156,7 +156,9 @@ impl Step {
                     most = quantity / 2;
                 }
                 // Lending for a whole batch may pass a `max` that single units stay under.
-                Err(Some(refusal)) if quantity > 1 && !fits(&refusal, hand) => most = quantity / 2,
+                Err(Some(refusal)) if quantity > 1 && !fits(&refusal, tester) => {
+                    most = quantity / 2
+                }
                 Err(refusal) => return Err(refusal),
             }
         }
@@ -164,6 +166,6 @@ impl Step {
     }
 }
 
-fn fits(refusal: &Refusal, hand: &mut Hand) -> bool {
-    refusal.stat.as_ref().is_some_and(|stat| Some(hand.room(stat)) >= refusal.short)
+fn fits(refusal: &Refusal, tester: &mut Tester) -> bool {
+    refusal.stat.as_ref().is_some_and(|stat| Some(tester.room(stat)) >= refusal.short)
 }

@@ -11,12 +11,7 @@ use std::{collections::BTreeSet, fmt};
 use statledger_shared::{Argument, Player};
 
 use self::lap::Lap;
-use super::{
-    budget::Budget,
-    cycle::Cycle,
-    hand::Hand,
-    moves::{Move, Moves},
-};
+use super::{budget::Budget, cycle::Cycle, listing::Move, moves::Moves, tester::Tester};
 use crate::{
     game::{Game, group_of},
     warnings::supply::Supply,
@@ -37,7 +32,7 @@ pub struct Failure {
     pub has_run: bool,
 }
 
-pub struct Referee<'a> {
+pub struct Replayer<'a> {
     game: &'a Game,
     budget: &'a Budget,
     supply: Supply<'a>,
@@ -52,7 +47,7 @@ pub struct Played<'a> {
     gains: Vec<(String, f64)>,
 }
 
-impl<'a> Referee<'a> {
+impl<'a> Replayer<'a> {
     pub fn new(game: &'a Game, budget: &'a Budget) -> Self {
         let buys = game.actions().filter(|(_, action)| !action.payout_formulas().is_empty());
         let spendable = buys.flat_map(|(_, action)| action.cost.keys()).map(|stat| group_of(stat));
@@ -66,11 +61,11 @@ impl<'a> Referee<'a> {
         player: &Player,
     ) -> Result<Played<'m>, Failure> {
         let faded = Failure { culprit: cycle.earner(), has_run: true };
-        let mut start = Hand::new(self.game, self.budget, player);
+        let mut start = Tester::new(self.game, self.budget, player);
         // The first round may start from an odd state, such as a full bar, so it is not measured.
         Lap::new(moves, cycle, &self.supply).play(&mut start, 1)?;
-        let lap = |hand: &mut Hand, rounds| {
-            let lap = Lap::new(moves, cycle, &self.supply).play(hand, rounds);
+        let lap = |tester: &mut Tester, rounds| {
+            let lap = Lap::new(moves, cycle, &self.supply).play(tester, rounds);
             lap.map_err(|failure| Failure { has_run: true, ..failure })
         };
         let played = lap(&mut start.clone(), 1)?;
@@ -83,11 +78,11 @@ impl<'a> Referee<'a> {
                 continue;
             }
             let lasts = |skipped: f64| {
-                let mut hand = start.clone();
+                let mut tester = start.clone();
                 for (stat, gain) in &played.gains {
-                    hand.raise(stat, (gain * skipped.floor()) as i64);
+                    tester.raise(stat, (gain * skipped.floor()) as i64);
                 }
-                let later = lap(&mut hand, (rounds / 4.0).clamp(1.0, 20.0) as usize);
+                let later = lap(&mut tester, (rounds / 4.0).clamp(1.0, 20.0) as usize);
                 let still_gains = |later: &Played| later.gains.iter().any(|(of, _)| of == stat);
                 later.is_ok_and(|later| !later.has_a_loss() && still_gains(&later))
             };

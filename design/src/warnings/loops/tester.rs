@@ -1,0 +1,84 @@
+//! One player who makes moves on the real rules while time stands still.
+
+use std::mem;
+
+use statledger_shared::{
+    Caller, Cause, Draft, End, Perform, Player, Refusal, RefusalCode as Code, rules,
+};
+use uuid::Uuid;
+
+use super::{budget::Budget, listing::Move};
+use crate::game::{Game, SeededWorld};
+
+#[derive(Clone)]
+pub struct Tester<'a> {
+    game: &'a Game,
+    budget: &'a Budget,
+    pub player: Player,
+    world: SeededWorld,
+}
+
+impl<'a> Tester<'a> {
+    pub fn new(game: &'a Game, budget: &'a Budget, player: &Player) -> Self {
+        Self { game, budget, player: player.clone(), world: SeededWorld::new(0, 0) }
+    }
+
+    /// A draft of a copy, to ask questions of.
+    pub fn draft(&self) -> Draft<'a> {
+        self.game.rules().draft(self.player.clone(), self.player.at_ms)
+    }
+
+    /// Makes the move, and commits its hold. Gives what it changed, or else the refusal, which is
+    /// `None` when the budget is spent.
+    pub fn play(
+        &mut self,
+        chosen: &Move,
+        quantity: i64,
+    ) -> Result<Vec<(String, i64)>, Option<Refusal>> {
+        // Each command visits every stat.
+        self.budget.spend(chosen.effort + 1 + self.player.stats.len() as u64 / 16).ok_or(None)?;
+        let (at_ms, id) = (self.player.at_ms, Uuid::max());
+        let before = chosen.action.hold.map(|_| self.player.clone());
+        let mut draft = self.game.rules().draft(mem::take(&mut self.player), at_ms);
+        let request = Perform { quantity, ..chosen.request.clone() };
+        let mut outcome = rules::attempt(&mut draft, id, &request, Caller::Player, &mut self.world);
+        if outcome.is_ok() && before.is_some() {
+            let args = &chosen.commit_args;
+            outcome =
+                rules::end_hold(&mut draft, id, End::Commit, args, Caller::Player, &mut self.world);
+        }
+        let (player, changes, detail) = draft.finish();
+        self.player = before.filter(|_| outcome.is_err()).unwrap_or(player);
+        outcome?;
+        let moved =
+            changes.into_iter().filter(|c| !matches!(c.cause, Cause::Hold | Cause::Release));
+        let spent = detail.spent.into_iter().map(|(stat, amount)| (stat, -amount));
+        Ok(moved.map(|change| (change.stat, change.delta)).chain(spent).collect())
+    }
+
+    /// Gives the player what a refusal says they are short of, if that fits under `max`. A loop may
+    /// need more to start than a player has yet.
+    pub fn lend(&mut self, refusal: &Refusal) -> bool {
+        let is_short = matches!(refusal.code, Code::Insufficient | Code::RequirementNotMet);
+        let Some((stat, short)) = refusal.stat.as_ref().zip(refusal.short).filter(|_| is_short)
+        else {
+            return false;
+        };
+        self.raise(stat, short) == short
+    }
+
+    /// Adds what fits under `max`, and gives that.
+    pub fn raise(&mut self, stat: &str, by: i64) -> i64 {
+        let fitting = by.min(self.room(stat));
+        self.player.set_amount(stat, self.player.amount(stat) + fitting);
+        fitting
+    }
+
+    pub fn room(&mut self, stat: &str) -> i64 {
+        let at_ms = self.player.at_ms;
+        let draft = self.game.rules().draft(mem::take(&mut self.player), at_ms);
+        let max = draft.max(stat);
+        self.player = draft.into_player();
+        (max - self.player.total(stat)).max(0)
+    }
+}

@@ -1,0 +1,85 @@
+//! An adjustment: a key changes amounts or timers by hand, or makes the ledger forget uses.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{
+    amounts,
+    validation::{check_amounts, check_name},
+};
+use crate::{
+    base::{Amounts, MAX_AMOUNT, PlayerId, add_to},
+    decide::context::{Context, Denial, Operation},
+    economy::{Economy, TimerKind},
+    player::{Cause, Kind, RefusalCode},
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Adjust {
+    pub add: Amounts,
+    /// New spendable amounts.
+    pub set: Amounts,
+    /// Actions whose cooldowns and uses are forgotten.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub clear: BTreeSet<String>,
+    /// Timers that end now.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub stop: BTreeSet<String>,
+    /// Time to add to timers, after `stop`.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    pub start_ms: Amounts,
+}
+
+impl Operation for Adjust {
+    fn kind(&self) -> Kind {
+        Kind::Adjustment
+    }
+
+    fn check(&mut self, _: &PlayerId) -> Result<(), String> {
+        check_amounts("add", &self.add, -MAX_AMOUNT)?;
+        check_amounts("set", &self.set, 0)?;
+        self.clear.iter().try_for_each(|action| check_name("clear", action))?;
+        self.stop.iter().try_for_each(|timer| check_name("stop", timer))?;
+        check_amounts("start", &self.start_ms, 1)?;
+        if *self == Self::default() {
+            return Err(
+                "an adjustment names a stat in `add` or `set`, an action in `clear`, or a timer in `start` or `stop`".into()
+            );
+        }
+        if let Some(stat) = self.add.keys().find(|stat| self.set.contains_key(*stat)) {
+            return Err(format!("{stat} is in both `add` and `set`"));
+        }
+        Ok(())
+    }
+
+    fn only_adds(&self, _: &Economy) -> bool {
+        let Self { add, set, clear, stop, start_ms } = self;
+        add.values().all(|amount| *amount >= 0)
+            && (set.is_empty() && clear.is_empty() && stop.is_empty() && start_ms.is_empty())
+    }
+
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let draft = &mut context.draft;
+        let economy = draft.economy;
+        if self.clear.iter().any(|action| economy.action(action).is_none()) {
+            return Err(RefusalCode::UnknownAction.into());
+        }
+        let mut timers = self.stop.iter().chain(self.start_ms.keys());
+        if timers.any(|timer| !economy.timers.contains_key(timer)) {
+            return Err(RefusalCode::UnknownTimer.into());
+        }
+        let mut deltas = amounts::known(economy, &self.add)?;
+        for (stat, amount) in amounts::known(economy, &self.set)? {
+            add_to(&mut deltas, &stat, amount - draft.player.amount(&stat));
+        }
+        amounts::check_fit(draft, &deltas, draft.detail.claim.is_some() && self.set.is_empty())?;
+        amounts::apply(draft, &deltas, Cause::Adjustment);
+        self.clear.iter().for_each(|action| draft.clear_uses(economy.action_name(action)));
+        self.stop.iter().for_each(|timer| draft.stop_timer(timer));
+        for (timer, ms) in &self.start_ms {
+            draft.extend_timer(TimerKind::Named, timer, *ms);
+        }
+        Ok(())
+    }
+}

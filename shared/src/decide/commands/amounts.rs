@@ -1,0 +1,58 @@
+//! Amounts that a key names itself. They apply whole or not at all, and are never cut.
+
+use crate::{
+    base::{Amounts, MAX_AMOUNT, NEVER},
+    economy::Economy,
+    player::{Cause, Refusal, RefusalCode as Code},
+    rules::{Draft, gained_at_ms},
+};
+
+/// The amounts under the present names of their stats.
+pub(super) fn known(economy: &Economy, amounts: &Amounts) -> Result<Amounts, Refusal> {
+    let amounts = economy.by_present_name(amounts);
+    match amounts.keys().find(|stat| !economy.has_stat(stat)) {
+        Some(stat) => Err(Refusal { stat: Some(stat.clone()), ..Code::UnknownStat.into() }),
+        None => Ok(amounts),
+    }
+}
+
+/// Gains that were paid for elsewhere pass `max`, unless the stat's `overflow` is written.
+pub(super) fn check_fit(draft: &Draft, deltas: &Amounts, has_claim: bool) -> Result<(), Refusal> {
+    for (stat, delta) in deltas {
+        draft.has(stat, delta.saturating_neg(), Code::Insufficient).map_err(|refusal| {
+            let gained_ms = gained_at_ms(draft.scope(), stat, refusal.short.unwrap_or(0));
+            Refusal { ready_at_ms: gained_ms.filter(|at_ms| *at_ms != NEVER), ..refusal }
+        })?;
+    }
+    let mut copy = draft.copy();
+    for (stat, delta) in in_order(draft.economy, deltas) {
+        let passes_max = has_claim && draft.economy.overflow(stat).is_none();
+        let ceiling = if passes_max { MAX_AMOUNT } else { copy.max(stat) };
+        let room = copy.room_under(ceiling, stat).max(0);
+        if delta > room {
+            return Err(Code::OverMax.short_of(stat, delta, room));
+        }
+        copy.change(stat, Cause::Adjustment, delta);
+    }
+    Ok(())
+}
+
+pub(super) fn apply(draft: &mut Draft, deltas: &Amounts, cause: Cause) {
+    for (stat, delta) in in_order(draft.economy, deltas) {
+        draft.change(stat, cause, delta);
+    }
+}
+
+/// A stat comes after those that its `max` reads, and in a family the losses make room first.
+pub(super) fn in_order<'a>(economy: &Economy, deltas: &'a Amounts) -> Vec<(&'a str, i64)> {
+    let mut ordered: Vec<_> = deltas.iter().map(|(stat, delta)| (&**stat, *delta)).collect();
+    ordered.sort_by_key(|(stat, delta)| {
+        let (place, member) = economy.giving_order(stat);
+        (place, place > 0 && *delta > 0, member)
+    });
+    ordered
+}
+
+pub(super) fn negated(amounts: &Amounts) -> Amounts {
+    amounts.iter().map(|(stat, amount)| (stat.clone(), amount.saturating_neg())).collect()
+}

@@ -1,0 +1,216 @@
+//! Undoes, once and at the amounts recorded, what an action or an adjustment itself did, and on
+//! request what the commit of a hold did.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::amounts::{check_fit, in_order, negated};
+use crate::{
+    base::{Amounts, PlayerId, add_to, is_default},
+    decide::context::{Context, Denial, Operation},
+    economy::{Economy, TimerKind},
+    formula::Formula,
+    player::{Cause, Detail, Irreversible, Kind, Receipt, Refusal, RefusalCode},
+    rules::Draft,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Reverse {
+    pub receipt: Uuid,
+    /// Take what is left of a gain that was spent, return as large a share of the cost, and cut that
+    /// at `max`.
+    pub partial: bool,
+    /// Return no cost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep_cost: bool,
+    /// Forget the action's cooldown and uses too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clear: bool,
+    /// The receipt may be a commit. Its payout is taken back, and what it spent counts as its cost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: bool,
+}
+
+/// What undoing a receipt takes, under the present names.
+struct Undoing {
+    /// What the command added to each stat, net, so negative for a cost.
+    added: Amounts,
+    /// Gains that a reset has taken since. What the player has now is not theirs.
+    reset: Amounts,
+    /// The time that it gave to each timer.
+    timers: Vec<(TimerKind, String, i64)>,
+    action: Option<String>,
+}
+
+impl Operation for Reverse {
+    fn kind(&self) -> Kind {
+        Kind::Reversal
+    }
+
+    fn earlier_receipt(&self) -> Option<Uuid> {
+        Some(self.receipt)
+    }
+
+    fn describe(&self, _: &Economy, _: &PlayerId, detail: &mut Detail) {
+        detail.reverses = Some(self.receipt);
+    }
+
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let (original, is_reversed) = context.earlier_receipt(self.receipt)?;
+        let refused = |why| Refusal { why: Some(why), ..RefusalCode::NotReversible.into() };
+        let undoing = self.undoing(&original, &context.draft).map_err(refused)?;
+        if is_reversed {
+            return Err(RefusalCode::AlreadyReversed.into());
+        }
+        if self.partial {
+            // Otherwise a player could park the gain in a hold and get it back afterwards.
+            for (stat, added) in &undoing.added {
+                if context.draft.player.amount(stat) < *added {
+                    context.release_holds_of(stat);
+                }
+            }
+        } else if let Some((stat, gain)) = undoing.reset.iter().next() {
+            return Err(RefusalCode::Insufficient.short_of(stat, *gain, 0).into());
+        } else {
+            check_fit(&context.draft, &negated(&undoing.added), false)?;
+        }
+        self.undo(undoing, &mut context.draft);
+        Ok(())
+    }
+}
+
+impl Reverse {
+    /// Why the receipt cannot be undone on these terms, whatever its player has now.
+    pub fn obstacle(&self, original: &Receipt) -> Option<Irreversible> {
+        let starts = match original.kind {
+            Kind::Action | Kind::Adjustment => true,
+            Kind::Commit if self.commit => false,
+            _ => return Some(Irreversible::Kind),
+        };
+        let Detail { refusal, hold, pools, stopped, action, .. } = &original.detail;
+        if refusal.is_some() {
+            Some(Irreversible::Refused)
+        } else if starts && hold.is_some() {
+            Some(Irreversible::Hold)
+        } else if starts && !pools.is_empty() {
+            // A commit takes no stock, and at most returns what its hold took.
+            Some(Irreversible::Stock)
+        } else if !stopped.is_empty() && action.is_some() && !self.keep_cost {
+            // The player would keep the speed-up and get its price back.
+            Some(Irreversible::Stop)
+        } else {
+            None
+        }
+    }
+
+    /// Every field is listed, so that a new one must say how it is undone.
+    fn undoing(&self, original: &Receipt, draft: &Draft) -> Result<Undoing, Irreversible> {
+        if let Some(why) = self.obstacle(original) {
+            return Err(why);
+        }
+        #[rustfmt::skip]
+        let Detail {
+            // These cannot be undone, and `obstacle` has looked at them.
+            refusal: _, hold: _, pools: _, stopped: _,
+            // These say what to undo.
+            action, accrued, free_until_ms, free_ms, timer_ms, quantity, spent,
+            // These stay: a total is shared, forgotten uses are gone, and a claim is for good.
+            counts: _, cleared: _, claim: _,
+            // These only describe, or belong to other kinds.
+            arrived_at_ms: _, accrued_until_ms: _, args: _, loot: _, won: _, timer_until_ms: _,
+            reason: _, meta: _, expires_at_ms: _, reverses: _, shortfall: _, from: _, to: _,
+            account: _,
+        } = &original.detail;
+
+        let (renames, version) = (&draft.economy.inherited, original.economy);
+        let action = action.as_deref();
+        let mut undoing = Undoing {
+            added: Amounts::new(),
+            reset: Amounts::new(),
+            timers: timer_ms
+                .iter()
+                .map(|(name, ms)| (TimerKind::Named, name.clone(), *ms))
+                .collect(),
+            action: action.map(|action| renames.actions.follow(action, version).into()),
+        };
+        let mut net = negated(spent);
+        // The other two causes only move an amount between what is held and what can be spent.
+        let changes = original.changes.iter().skip(*accrued);
+        for change in changes.filter(|it| !matches!(it.cause, Cause::Hold | Cause::Release)) {
+            add_to(&mut net, &change.stat, change.delta);
+        }
+        for (stat, added) in net {
+            let present = renames.stats.follow(&stat, version);
+            match (added > 0, was_reset(draft, &stat, original)) {
+                (true, true) => add_to(&mut undoing.reset, present, added),
+                // The reset would have taken the cost too.
+                (false, true) => {}
+                (false, false) if self.keep_cost => {}
+                (_, false) => add_to(&mut undoing.added, present, added),
+            }
+        }
+        for (stat, until_ms) in free_until_ms {
+            // A receipt of format 1 has only the end, so the time comes from the rules of its day.
+            let ruled_ms = || {
+                let action = draft.version(version)?.actions.get(action?)?;
+                let Formula::Fixed(each_ms) = action.free_ms.get(stat)? else { return None };
+                Some(each_ms.saturating_mul((*quantity)?))
+            };
+            let given_ms = free_ms.get(stat).copied().or_else(ruled_ms);
+            let stat = renames.stats.follow(stat, version);
+            undoing.timers.push((
+                TimerKind::Free,
+                stat.into(),
+                given_ms.unwrap_or(until_ms - original.at_ms),
+            ));
+        }
+        Ok(undoing)
+    }
+
+    fn undo(&self, undoing: Undoing, draft: &mut Draft) {
+        let Undoing { added, reset, timers, action } = undoing;
+        let taken = |stat: &str, gain: i64| draft.player.amount(stat).min(gain);
+        // A cost comes back in the least share in which any gain is taken.
+        let returned = |cost: i64| {
+            let share = |(stat, gain): (&String, &i64)| {
+                (i128::from(cost) * i128::from(taken(stat, *gain)) / i128::from(*gain)) as i64
+            };
+            let most = if reset.is_empty() { cost } else { 0 };
+            added.iter().filter(|(_, added)| **added > 0).map(share).fold(most, i64::min)
+        };
+        let (mut deltas, mut shortfall) = (Amounts::new(), reset.clone());
+        for (stat, &added) in &added {
+            let delta = if added > 0 { -taken(stat, added) } else { returned(-added) };
+            deltas.insert(stat.clone(), delta);
+            if added > -delta && added > 0 {
+                add_to(&mut shortfall, stat, added + delta);
+            }
+        }
+        draft.detail.shortfall = shortfall;
+        for (stat, delta) in in_order(draft.economy, &deltas) {
+            draft.credit(stat, Cause::Reversal, delta);
+        }
+        for (kind, name, given_ms) in timers {
+            if draft.player.timer_end_ms(kind, &name).is_some() {
+                draft.extend_timer(kind, &name, -given_ms);
+            }
+        }
+        if let Some(action) = action.filter(|_| self.clear) {
+            draft.clear_uses(&action);
+        }
+    }
+}
+
+/// Whether the stat, as the receipt names it, has been reset since.
+fn was_reset(draft: &Draft, stat: &str, receipt: &Receipt) -> bool {
+    let (version, to_ms) = (receipt.economy, draft.player.at_ms);
+    let versions = &draft.versions[draft.versions.partition_point(|it| it.version < version)..];
+    versions.iter().enumerate().any(|(position, economy)| {
+        let keys = economy.stats.get(economy.stat_since(stat, version));
+        let Some(per) = keys.and_then(|stat| stat.reset.as_ref()) else { return false };
+        let until_ms = versions.get(position + 1).map_or(to_ms, |next| next.since_ms.min(to_ms));
+        let periods = economy.periods();
+        position > 0 && periods.resets_at_publication(per, &versions[position - 1].periods())
+            || periods.next_reset_ms(per, receipt.at_ms.max(economy.since_ms)) <= until_ms
+    })
+}

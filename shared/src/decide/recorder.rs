@@ -1,0 +1,181 @@
+//! Turns drafts into receipts, and writes those that are due without a command.
+
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use super::{
+    gains::leave_time,
+    journal::Journal,
+    records::{CommandError, PlayerStatus, PoolChange, ReceiptLookup, Secrets, StoredReceipt},
+};
+use crate::{
+    base::{Actor, MAX_AMOUNT, PlayerId},
+    player::{Cause, Detail, Kind, Outcome, Player, Receipt},
+    rules::{Draft, Rules},
+};
+
+pub(super) struct Recorder<'e> {
+    pub journal: Journal,
+    pub rules: Rules<'e>,
+    pub secrets: Secrets,
+}
+
+/// What a receipt says apart from its draft.
+#[derive(Clone, Copy)]
+pub(super) struct Heading<'a> {
+    pub id: Uuid,
+    pub kind: Kind,
+    pub actor: &'a Actor,
+    pub fingerprint: i64,
+}
+
+impl<'e> Recorder<'e> {
+    pub fn stored(
+        &self,
+        player: &PlayerId,
+        id: Uuid,
+    ) -> Result<Option<StoredReceipt>, CommandError> {
+        let record = self.journal.player(player);
+        ReceiptLookup::find(record.receipts.get(&id), id, record.horizon_ms)
+    }
+
+    pub fn create(&mut self, id: &PlayerId) {
+        if matches!(self.journal.player(id).status, PlayerStatus::Absent) {
+            let draft = self.rules.create(self.journal.now_ms());
+            self.record(id, self.derived(Kind::Create, id.as_str()), draft);
+        }
+    }
+
+    /// Writes the ends of holds that no command from the past can still get ahead of.
+    pub fn catch_up(&mut self, id: &PlayerId) {
+        if let PlayerStatus::Active(player) = &self.journal.player(id).status {
+            self.end_due_holds(id, self.rules.earliest_ms(player, self.journal.now_ms()));
+        }
+    }
+
+    /// Gives each hold that ends by itself up to `until_ms` its receipt.
+    pub fn end_due_holds(&mut self, id: &PlayerId, until_ms: i64) {
+        while let PlayerStatus::Active(player) = &self.journal.player(id).status
+            && let Some((mut draft, kind)) = self.rules.next_hold_end(player, until_ms)
+        {
+            let heading = self.derived(kind, &format!("{id}\n{}", player.version));
+            let ended = player.holds.iter().find(|hold| Some(hold.id) == draft.detail.hold);
+            let has_waited = ended.is_some_and(|hold| hold.grace_ms > 0);
+            draft.detail.arrived_at_ms = has_waited.then(|| self.journal.now_ms());
+            self.record(id, heading, draft);
+        }
+    }
+
+    /// Writes the receipt of a command that ran on this draft, between those of the holds that
+    /// ended on the way to it and those of the holds that it broke.
+    pub fn conclude(
+        &mut self,
+        id: &PlayerId,
+        heading: Heading,
+        draft: Draft,
+        may_leave_time: bool,
+    ) -> Arc<Receipt> {
+        let (at_ms, version) = (draft.player.at_ms, draft.economy.version);
+        if may_leave_time
+            && let PlayerStatus::Active(before) = &self.journal.player(id).status
+            && let Some(left) = leave_time(self.rules, before, &draft)
+        {
+            return self.record_at(id, heading, left, (at_ms, version));
+        }
+        self.end_due_holds(id, draft.began_ms);
+        let receipt = self.record(id, heading, draft);
+        self.end_due_holds(id, at_ms);
+        receipt
+    }
+
+    pub fn erase(&mut self, id: &PlayerId, player: &Player, actor: &Actor) {
+        // An erasure writes to several tables, so it needs a transaction.
+        self.journal.spans(id);
+        for (pool, taken) in &player.taken {
+            let held: i64 = player.holds.iter().filter_map(|hold| hold.take.get(pool)).sum();
+            self.journal.restock(pool, PoolChange { remaining: held, erased: taken - held });
+        }
+        self.journal.erase(id, actor);
+    }
+
+    /// The heading of a receipt that no caller named.
+    pub fn derived(&self, kind: Kind, name: &str) -> Heading<'static> {
+        let id = Uuid::new_v5(&self.secrets.ids, format!("{kind:?}\n{name}").as_bytes());
+        Heading { id, kind, actor: &Actor::System, fingerprint: 0 }
+    }
+
+    /// The player at an instant at which a command of theirs is judged, under the rules of that time.
+    pub fn draft(&self, player: &Player, at_ms: i64) -> Draft<'e> {
+        self.rules.as_of(player, at_ms).draft(player.clone(), at_ms)
+    }
+
+    pub fn record(&mut self, id: &PlayerId, heading: Heading, draft: Draft) -> Arc<Receipt> {
+        let judged = (draft.player.at_ms, draft.economy.version);
+        self.record_at(id, heading, draft, judged)
+    }
+
+    /// The one place where a receipt is made, and where a player's state moves on with it.
+    fn record_at(
+        &mut self,
+        id: &PlayerId,
+        heading: Heading,
+        draft: Draft,
+        (at_ms, economy): (i64, i64),
+    ) -> Arc<Receipt> {
+        let own_economy = draft.economy;
+        let (mut player, changes, mut detail) = draft.finish();
+        player.pack_stats(own_economy);
+        // The draft was made before the holds that ended on the way to it had their receipts.
+        let before = self.journal.player(id).status.active(id).ok();
+        player.version = before.map_or(0, |before| before.version) + 1;
+        let arrived_ms = player.latest_ms().max(at_ms).max(detail.arrived_at_ms.unwrap_or(0));
+        detail.arrived_at_ms = (arrived_ms > at_ms).then_some(arrived_ms);
+        player.arrived_ms = (arrived_ms > player.at_ms).then_some(arrived_ms);
+        let receipt = Arc::new(Receipt {
+            id: heading.id,
+            player: id.clone(),
+            seq: player.version,
+            at_ms,
+            economy,
+            kind: heading.kind,
+            actor: heading.actor.label(),
+            outcome: if detail.refusal.is_none() { Outcome::Applied } else { Outcome::Refused },
+            changes,
+            detail,
+        });
+        assert_sound(before.map(|before| &**before), &receipt, &player);
+        for (pool, delta) in &receipt.detail.pools {
+            self.journal.restock(pool, PoolChange { remaining: *delta, erased: 0 });
+        }
+        let stored = StoredReceipt { receipt: receipt.clone(), fingerprint: heading.fingerprint };
+        self.journal.add(stored, player);
+        receipt
+    }
+}
+
+/// What the audit, the next command and every reader of receipts rely on. A rule that breaks any of
+/// it fails its one request, and nothing is stored.
+fn assert_sound(before: Option<&Player>, receipt: &Receipt, after: &Player) {
+    let Receipt { changes, detail, .. } = receipt;
+    if receipt.outcome == Outcome::Refused {
+        let Detail { spent, pools, counts, timer_ms, free_ms, .. } = detail;
+        let is_idle =
+            [spent, pools, counts, timer_ms, free_ms].iter().all(|moved| moved.is_empty());
+        assert!(is_idle && changes.len() == detail.accrued, "a refusal changed something");
+    }
+    let mut raised = changes.iter().filter(|change| change.delta > 0);
+    assert!(raised.all(|it| after.total(&it.stat) <= MAX_AMOUNT), "a total left its range");
+    let Some(before) = before else { return };
+
+    let is_later = after.at_ms >= before.at_ms && receipt.arrival_ms() >= before.latest_ms();
+    assert!(is_later || receipt.kind == Kind::TimeRepair, "a player's time moved back");
+
+    // One sum over all stats, which costs a player with many holds far less than one for each.
+    let held = |player: &Player| -> i128 {
+        player.holds.iter().flat_map(|hold| hold.held.values()).map(|held| i128::from(*held)).sum()
+    };
+    let moved = changes.iter().filter(|it| matches!(it.cause, Cause::Hold | Cause::Release));
+    let let_go = moved.map(|it| it.delta).chain(detail.spent.values().copied()).map(i128::from);
+    assert_eq!(held(before) - held(after), let_go.sum(), "holds and their receipts disagree");
+}

@@ -1,0 +1,93 @@
+//! The commands for one player that arrive together, and the reply to them.
+
+use std::sync::Arc;
+
+use super::{
+    commands::Command,
+    records::{Answer, CommandError, PlayerStatus},
+};
+use crate::{
+    base::{Actor, PlayerId},
+    player::Player,
+};
+
+/// Work on one player. With no commands it still ends the holds that are due.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub player: PlayerId,
+    pub credential: Credential,
+    /// Create the player if need be. Their own token always does.
+    pub create: bool,
+    /// Run in order.
+    pub commands: Vec<Command>,
+    pub batch: Batch,
+    /// Erase the player, in this actor's name.
+    pub erased_by: Option<Actor>,
+    pub refusals: Refusals,
+}
+
+impl Request {
+    pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
+        let (batch, refusals) = (Batch::Separate, Refusals::Stored);
+        let (credential, create) = (Credential::Key, false);
+        Self { player, credential, create, commands, batch, erased_by: None, refusals }
+    }
+}
+
+/// The kind of credential that a request or a read comes with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Credential {
+    /// Also stands for the server's own work.
+    Key,
+    /// A player's token that is not a guest's.
+    Account,
+    Guest,
+}
+
+impl Credential {
+    pub fn is_player(self) -> bool {
+        self != Self::Key
+    }
+
+    /// A link ends the guest's tokens, since each was a password that could not be changed.
+    pub fn check(self, status: &PlayerStatus) -> Result<(), CommandError> {
+        match status {
+            PlayerStatus::Active(player) if self == Self::Guest && player.account.is_some() => {
+                Err(CommandError::TokenRevoked)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether a request may store refusals. Where it may not, it stops at the first one: that command
+/// and all after it are rejected as [`CommandError::TooManyRefusals`].
+///
+/// The commands before it stand. Otherwise a player could undo a bad roll by making the next
+/// command fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusals {
+    Stored,
+    StoredUnlessFrozen,
+    NotStored,
+}
+
+/// How the commands of one request depend on each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Batch {
+    /// Each is judged on its own.
+    Separate,
+    /// All are applied, or none.
+    Atomic,
+    /// An atomic batch of which a command was malformed, so none is applied.
+    Spoiled,
+}
+
+/// What to tell the caller, once the effects are committed.
+#[derive(Clone, Debug)]
+pub struct Reply {
+    /// One for each command.
+    pub answers: Vec<Result<Answer, CommandError>>,
+    /// The player after the last command. For an erasure, the player before it.
+    pub player: Result<Arc<Player>, CommandError>,
+}

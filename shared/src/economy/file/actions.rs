@@ -1,0 +1,355 @@
+//! `[actions.NAME]`.
+
+use std::collections::BTreeMap;
+
+use super::{
+    definitions::Definitions,
+    findings::Mistake,
+    formula::{Names, Place, Vocabulary, fraction},
+    meta,
+    node::Node,
+    steps::{range, scaled},
+    table::Table,
+    units::Planner,
+    windows::{PERIODS, per},
+};
+use crate::{
+    base::{Caller, MAX_AMOUNT, group_of, split_member},
+    economy::{
+        Action, Condition, CounterMode, Economy, Formulas, HoldTerms, Limit, Loot, MAX_ARGS,
+        MAX_ROLLS, OnTimeout, Parameter,
+    },
+    formula::{Formula, Source},
+};
+
+/// Low enough that the whole weights of any file add up exactly.
+const MAX_WEIGHT: i64 = 1_000_000_000_000;
+
+const CALLERS: [(&str, Caller); 2] = [("player", Caller::Player), ("server", Caller::Server)];
+
+/// What the keys of one action are read against.
+pub(super) struct ActionReader<'a> {
+    pub table: &'a Table<'a>,
+    pub defined: Definitions<'a>,
+    pub vocabulary: &'a Vocabulary<'a>,
+    /// All but the actions.
+    pub economy: &'a Economy,
+}
+
+impl ActionReader<'_> {
+    pub fn read(&self) -> Action {
+        let Self { table, defined, vocabulary, economy } = *self;
+        let (entry, payout) = (self.place(false, false), self.place(true, false));
+        let mut action = Action {
+            caller: table.optional("caller", |node| node.choice(&CALLERS)).unwrap_or_default(),
+            args: table.optional("args", |node| parameters(node, defined)).unwrap_or_default(),
+            max_quantity: table.optional("max_quantity", Node::positive).unwrap_or(1),
+            requires: self.by_stat(table, "requires", entry, |stat, node| {
+                self.reachable(stat, node, self.whole(node, entry, 0, MAX_AMOUNT)?)
+            }),
+            when: table.optional("when", |node| self.conditions(node)).unwrap_or_default(),
+            limit: table.nested("limit", |table| self.limit(table)),
+            cooldown_ms: table.optional("cooldown", |node| vocabulary.time(node, entry)),
+            cost: self.by_stat(table, "cost", entry, |stat, node| {
+                self.reachable(stat, node, self.amount(node, entry)?)
+            }),
+            take: self.by_name(table, "take", "pool", |node| node.positive()),
+            set: self.set(table, self.place(true, true)),
+            reward: self.reward(table, self.place(true, true)),
+            loot: table
+                .optional("loot", |node| node.list(|item| Table::read(item, |it| self.loot(it))))
+                .unwrap_or_default(),
+            rolls: table.optional("rolls", |node| self.whole(node, payout, 1, MAX_ROLLS)),
+            refill: table.optional("refill", |node| refill(node, defined)).unwrap_or_default(),
+            free_ms: self.by_stat(table, "free", payout, |_, node| vocabulary.time(node, payout)),
+            stop: table.optional("stop", |node| stop(node, defined)).unwrap_or_default(),
+            start_ms: self.by_name(table, "start", "timer", |node| vocabulary.time(node, payout)),
+            count: self.by_name(table, "count", "counter", |node| self.count(node)),
+            meta: meta::read(table),
+            was: defined.former_name(table, "action"),
+            farmable: table.optional("farmable", Node::boolean).unwrap_or(false),
+            // The rest follow below. Each is named, so that the compiler asks for a new key here.
+            hold: None,
+            ready_after_ms: None,
+            commit_args: BTreeMap::new(),
+            on_arrival: false,
+            unit_by_unit: false,
+            one_hold: false,
+            steps: 0,
+        };
+        table.optional("hold", |node| Table::read(node, |table| self.hold(table, &mut action)));
+        let offline = table.optional("offline", |node| offline(node, &action, defined));
+        let is_implied = economy.offline_ms > 0 && involves_others(&action);
+        action.on_arrival = offline.map_or(is_implied, |offline| !offline);
+        table.check(|| check(&action, table));
+        table.check(|| Planner { table, vocabulary, economy }.plan(&mut action));
+        action
+    }
+
+    fn place(&self, at_commit: bool, dice: bool) -> Place<'_> {
+        Place::Action { table: self.table.node, each: None, at_commit, dice }
+    }
+
+    /// A whole number, `steps` or a formula.
+    fn amount(&self, node: Node, place: Place) -> Result<Formula, Mistake> {
+        self.vocabulary.formula_or(node, place, |node| scaled(node, self.defined))
+    }
+
+    /// A whole number or a formula.
+    fn whole(&self, node: Node, place: Place, min: i64, max: i64) -> Result<Formula, Mistake> {
+        self.vocabulary.formula_or(node, place, |node| node.number(min, max).map(Formula::Fixed))
+    }
+
+    /// A table whose keys name timers, pools or counters.
+    fn by_name<T>(
+        &self,
+        table: &Table,
+        key: &'static str,
+        kind: &str,
+        read: impl Fn(Node) -> Result<T, Mistake>,
+    ) -> BTreeMap<String, T> {
+        let entry =
+            |node: Node| self.defined.require(kind, node.key, node).and_then(|_| read(node));
+        table.optional(key, |node| node.map(entry)).unwrap_or_default()
+    }
+
+    /// A table whose keys name stats or members.
+    fn by_stat(
+        &self,
+        table: &Table,
+        key: &'static str,
+        place: Place,
+        read: impl Fn(&str, Node) -> Result<Formula, Mistake>,
+    ) -> Formulas {
+        let entry = |(name, node): (String, Node)| {
+            let formula = self.check_stat(&name, node, place).and_then(|()| read(&name, node));
+            Some((name, node.findings.keep(formula)?))
+        };
+        let entries = table.optional(key, Node::entries).unwrap_or_default();
+        entries
+            .into_iter()
+            .flat_map(|node| self.flatten(node.key.into(), node))
+            .filter_map(entry)
+            .collect()
+    }
+
+    /// Without quotes around it, TOML reads the key `item.potion` as a table in a table.
+    fn flatten<'n>(&self, name: String, node: Node<'n>) -> Vec<(String, Node<'n>)> {
+        let family = self.defined.get("family", group_of(&name));
+        let is_path = family.is_some() && node.child("by").is_none();
+        match node.entries().ok().filter(|_| is_path) {
+            Some(parts) => parts
+                .into_iter()
+                .flat_map(|part| self.flatten(format!("{name}.{}", part.key), part))
+                .collect(),
+            None => vec![(name, node)],
+        }
+    }
+
+    fn check_stat(&self, name: &str, node: Node, place: Place) -> Result<(), Mistake> {
+        if split_member(name).is_none() {
+            return self.defined.require("stat", name, node).map(drop);
+        }
+        match (Names { defined: self.defined, place }).check_member(name) {
+            Ok(Source::Stat) => Ok(()),
+            Ok(_) => Err(node.key_mistake(format!("`{name}` is a member's number, not a stat"))),
+            Err(mistake) => {
+                Err(Mistake { help: mistake.help, ..node.key_mistake(mistake.message) })
+            }
+        }
+    }
+
+    fn reward(&self, table: &Table, place: Place) -> Formulas {
+        self.by_stat(table, "reward", place, |_, node| self.amount(node, place))
+    }
+
+    fn set(&self, table: &Table, place: Place) -> Formulas {
+        self.by_stat(table, "set", place, |_, node| self.whole(node, place, 0, MAX_AMOUNT))
+    }
+
+    fn reachable(&self, stat: &str, node: Node, amount: Formula) -> Result<Formula, Mistake> {
+        let max = self.economy.bound(stat).and_then(|(max, _)| range(max));
+        match range(&amount).zip(max) {
+            Some(((least, _), (_, max))) if least > max => {
+                let message = format!("nobody can have {least} `{stat}`: its `max` is {max}");
+                Err(node.mistake(message).help("lower this amount or raise `max`"))
+            }
+            _ => Ok(amount),
+        }
+    }
+
+    fn conditions(&self, when: Node) -> Result<Vec<Condition>, Mistake> {
+        let condition = |node: Node, name: Option<&str>| {
+            name.map(|name| node.check_name(name)).transpose()?;
+            let not_text = |node: Node| Err(node.mistake("a condition is a formula in quotes"));
+            let formula = self.vocabulary.formula_or(node, self.place(false, false), not_text)?;
+            Ok(Condition { name: name.map(Into::into), formula })
+        };
+        if !when.is_table() {
+            return Ok(vec![condition(when, None)?]);
+        }
+        Ok(when
+            .entries_in_order()?
+            .into_iter()
+            .filter_map(|node| when.findings.keep(condition(node, Some(node.key))))
+            .collect())
+    }
+
+    fn limit(&self, table: &Table) -> Option<Limit> {
+        let times = table
+            .required("times", |node| self.whole(node, self.place(false, false), 1, MAX_AMOUNT));
+        let per = table.required("per", |node| per(node, &PERIODS, self.defined));
+        let each = table.optional("each", |node| {
+            let name = node.text()?;
+            let declared = self.table.node.child("args").and_then(|args| args.child(name));
+            if declared.is_none_or(|declared| declared.text().is_err()) {
+                let mistake =
+                    node.mistake(format!("`{name}` is not an argument that names a member"));
+                return Err(mistake.help(format!("declare it with args = {{ {name} = \"item\" }}")));
+            }
+            Ok(name.into())
+        });
+        Some(Limit { times: times?, per: per?, each })
+    }
+
+    fn loot(&self, table: &Table) -> Loot {
+        let each = table.node.child("each");
+        let place = |dice| Place::Action { table: self.table.node, each, at_commit: true, dice };
+        let weight = |node: Node| match node.is_float() {
+            true if node.float()? >= 0.0 => fraction(node),
+            _ => self.whole(node, place(false), 0, MAX_WEIGHT),
+        };
+        let name = |node: Node| match node.text()? {
+            name if (1..=64).contains(&name.chars().count())
+                && !name.contains(char::is_control) =>
+            {
+                Ok(name.into())
+            }
+            _ => Err(node.mistake("a `name` has 1 to 64 characters, on one line")),
+        };
+        Loot {
+            name: table.optional("name", name),
+            weight: table.required("weight", weight).unwrap_or(Formula::Fixed(1)),
+            each: table.optional("each", |node| self.each(node)).unwrap_or_default(),
+            meta: meta::read(table),
+            set: self.set(table, place(true)),
+            reward: self.reward(table, place(true)),
+        }
+    }
+
+    fn each(&self, each: Node) -> Result<BTreeMap<String, String>, Mistake> {
+        let args =
+            [Some(self.table.node), self.table.node.child("hold")].map(|of| of?.child("args"));
+        each.map(|node| {
+            node.check_name(node.key)?;
+            if args.iter().flatten().any(|args| args.child(node.key).is_some()) {
+                return Err(node.key_mistake(format!("`{}` is an argument already", node.key)));
+            }
+            Ok(self.defined.require("family", node.text()?, node)?.key.into())
+        })
+    }
+
+    fn hold(&self, table: &Table, action: &mut Action) {
+        let ends = [("release", OnTimeout::Release), ("forfeit", OnTimeout::Forfeit)];
+        action.hold = Some(HoldTerms {
+            timeout_ms: table.required("timeout", Node::duration_ms).unwrap_or_default(),
+            on_timeout: table
+                .optional("on_timeout", |node| node.choice(&ends))
+                .unwrap_or(OnTimeout::Release),
+            settled_by: table
+                .optional("settled_by", |node| node.choice(&CALLERS))
+                .unwrap_or_default(),
+            refund: table.optional("refund", Node::boolean).unwrap_or(false),
+        });
+        let ready_after = |node: Node| self.vocabulary.time(node, self.place(false, false));
+        action.ready_after_ms = table.optional("ready_after", ready_after);
+        action.commit_args =
+            table.optional("args", |node| parameters(node, self.defined)).unwrap_or_default();
+    }
+
+    fn count(&self, node: Node) -> Result<Formula, Mistake> {
+        let counter = self.economy.counters.get(node.key);
+        if counter.is_some_and(|counter| counter.mode == CounterMode::Buffered) {
+            let message = format!("`{}` is buffered, so it cannot commit with an action", node.key);
+            return Err(node.key_mistake(message).help("count in a counter with mode = \"exact\""));
+        }
+        self.whole(node, self.place(true, false), 1, MAX_AMOUNT)
+    }
+}
+
+fn check(action: &Action, table: &Table) -> Result<(), Mistake> {
+    let is_blank = |entry: &Loot| entry.weight == Formula::Fixed(0);
+    if table.node.child("loot").is_some() && action.loot.iter().all(is_blank) {
+        let mistake = table.at("loot").mistake("this loot has no entry that can be rolled");
+        return Err(mistake.help("add one such as { weight = 1, reward = { … } }"));
+    }
+    if action.rolls.is_some() && action.loot.is_empty() {
+        return Err(table.at("rolls").key_mistake("there is no `loot` to roll"));
+    }
+    if let Some(name) = action.commit_args.keys().find(|name| action.args.contains_key(*name)) {
+        return Err(table.at("args").mistake(format!("`{name}` is an argument of the commit too")));
+    }
+    if let (Some(hold), Some(Formula::Fixed(ready_ms))) = (action.hold, &action.ready_after_ms)
+        && *ready_ms >= hold.timeout_ms
+    {
+        let mistake = table.at("hold").mistake("this hold times out before it can be committed");
+        return Err(mistake.help("make `timeout` longer than `ready_after`"));
+    }
+    Ok(())
+}
+
+/// Other players and the game's server act in the present, so what they share has no past.
+fn involves_others(action: &Action) -> bool {
+    !action.take.is_empty() || action.hold.is_some_and(|hold| hold.settled_by == Caller::Server)
+}
+
+fn offline(node: Node, action: &Action, defined: Definitions) -> Result<bool, Mistake> {
+    let offline = node.boolean()?;
+    if offline && involves_others(action) {
+        let message = "an action with `take` or `settled_by = \"server\"` needs the network";
+        return Err(node.mistake(message).help("remove `offline`"));
+    }
+    if offline && defined.root.child("offline").is_none() {
+        let mistake = node.mistake("this economy has no offline play");
+        return Err(mistake.help("add offline = \"8h\" at the top of the file"));
+    }
+    Ok(offline)
+}
+
+fn parameters(args: Node, defined: Definitions) -> Result<BTreeMap<String, Parameter>, Mistake> {
+    if args.entries()?.len() > MAX_ARGS {
+        return Err(args.mistake(format!("a command has at most {MAX_ARGS} arguments")));
+    }
+    let whole = |node: Node| node.number(-MAX_AMOUNT, MAX_AMOUNT);
+    args.map(|node| {
+        node.check_name(node.key)?;
+        if let Ok(family) = node.text() {
+            let family = Some(defined.require("family", family, node)?.key.into());
+            return Ok(Parameter { family, min: 0, max: 0 });
+        }
+        Table::read(node, |table| {
+            let min = table.optional("min", whole).unwrap_or(0);
+            let max = table.required("max", whole).unwrap_or(min);
+            table.check(|| match max < min {
+                true => Err(table.at("max").mistake("`max` is below `min`")),
+                false => Ok(()),
+            });
+            Parameter { family: None, min, max }
+        })
+    })
+}
+
+fn refill(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
+    node.list(|item| {
+        let name = item.text()?;
+        if defined.require("stat", name, item)?.child("cap").is_none() {
+            let mistake = item.mistake(format!("`{name}` has no `cap` to be refilled to"));
+            return Err(mistake.help(format!("add cap = … to [stats.{name}]")));
+        }
+        Ok(name.into())
+    })
+}
+
+fn stop(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
+    node.list(|item| defined.require("timer", item.text()?, item).map(|timer| timer.key.into()))
+}

@@ -1,0 +1,87 @@
+//! `timezone`, `day_starts` and `week_starts`, and the [`Calendar`] that follows from them.
+
+use jiff::{
+    SignedDuration, Timestamp,
+    civil::{Date, Time},
+    tz::{TimeZone, TimeZoneDatabase},
+};
+
+use super::{
+    findings::Mistake,
+    node::{Node, closest},
+    table::Table,
+};
+use crate::economy::{Calendar, DAY_MS, WEEKDAYS};
+
+/// The start of the year 2200, up to which clock changes are listed.
+pub const CALENDAR_END_MS: i64 = 84_006 * DAY_MS;
+
+pub(super) struct Days {
+    pub zone: TimeZone,
+    pub day_starts: Time,
+    pub week_starts: &'static str,
+}
+
+pub(super) fn read(root: &Table) -> Days {
+    let weekday = |node: Node| node.choice(&WEEKDAYS.map(|name| (name, name)));
+    Days {
+        zone: root.optional("timezone", zone).unwrap_or(TimeZone::UTC),
+        day_starts: root.optional("day_starts", time).unwrap_or(Time::midnight()),
+        week_starts: root.optional("week_starts", weekday).unwrap_or(WEEKDAYS[0]),
+    }
+}
+
+impl Days {
+    pub fn calendar(&self) -> Calendar {
+        calendar(&self.zone, self.day_starts)
+    }
+
+    /// When each game day reaches this time, which may be on the next date.
+    pub fn starts_at(&self, time: Time) -> Calendar {
+        let mut starts = calendar(&self.zone, time);
+        starts.0.iter_mut().for_each(|(date, _)| *date -= i64::from(time < self.day_starts));
+        starts
+    }
+}
+
+/// The zones built into the binary, so that servers agree whatever their machines have installed.
+fn zone(node: Node) -> Result<TimeZone, Mistake> {
+    let name = node.text()?;
+    let zones = TimeZoneDatabase::bundled();
+    zones.get(name).map_err(|_| {
+        let names: Vec<_> = zones.available().map(|name| name.to_string()).collect();
+        let help = match closest(name, names.iter().map(String::as_str)) {
+            Some(close) => format!("did you mean `{close}`?"),
+            None => "use an IANA name, such as \"Europe/Berlin\"".into(),
+        };
+        node.mistake(format!("there is no time zone {name:?}")).help(help)
+    })
+}
+
+pub fn time(node: Node) -> Result<Time, Mistake> {
+    let help = "write hours and minutes on a 24-hour clock, in quotes: \"04:00\"";
+    let text = node.text().map_err(|mistake| mistake.help(help))?;
+    Time::strptime("%H:%M", text)
+        .map_err(|_| node.mistake(format!("{text:?} is not a time of day")).help(help))
+}
+
+fn calendar(zone: &TimeZone, time: Time) -> Calendar {
+    // jiff takes the first of a time that occurs twice, and moves a skipped one by the gap.
+    let start_ms = |date: i64| {
+        let date = Date::constant(1970, 1, 1) + SignedDuration::from_hours(24 * date);
+        let start = zone.to_timestamp(date.to_datetime(time));
+        start.expect("the date is far inside jiff's range").as_millisecond()
+    };
+    let mut calendar = Calendar(vec![(0, start_ms(0))]);
+    let changes = zone.following(Timestamp::UNIX_EPOCH);
+    let changes = changes.map(|change| change.timestamp().as_millisecond() / DAY_MS);
+    for change in changes.take_while(|date| date * DAY_MS < CALENDAR_END_MS) {
+        let listed = calendar.0.last().map_or(0, |(date, _)| *date);
+        for date in (change - 2).max(listed + 1)..=change + 2 {
+            if calendar.start_ms(date) != start_ms(date) {
+                calendar.0.push((date, start_ms(date)));
+            }
+        }
+    }
+    calendar
+}

@@ -1,0 +1,155 @@
+//! What a file defines, and what to tell a designer who has used a name that it does not.
+//!
+//! This goes by the text, so that one mistake in a definition does not make each use another.
+
+use super::{
+    findings::Mistake,
+    node::{Node, closest},
+    table::Table,
+};
+use crate::base::{is_name, split_member};
+
+/// The kinds of thing that a file defines, each with its heading.
+const KINDS: [(&str, &str); 8] = [
+    ("stat", "stats"),
+    ("value", "values"),
+    ("family", "families"),
+    ("timer", "timers"),
+    ("window", "windows"),
+    ("pool", "pools"),
+    ("counter", "counters"),
+    ("action", "actions"),
+];
+
+fn heading(kind: &str) -> &'static str {
+    KINDS.iter().find(|(known, _)| *known == kind).expect("a kind of thing").1
+}
+
+/// The key by which time changes a stat.
+pub(super) fn growth(stat: Node) -> Option<Node> {
+    ["regen", "rate", "refill", "reset"].into_iter().find_map(|key| stat.child(key))
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Definitions<'a> {
+    pub root: Node<'a>,
+}
+
+impl<'a> Definitions<'a> {
+    pub fn get(self, kind: &str, name: &str) -> Option<Node<'a>> {
+        self.root.child(heading(kind))?.child(name)
+    }
+
+    /// Those of a kind, to choose a suggestion from. Looking through them takes long in a large file,
+    /// so there are none once no more mistakes are shown.
+    pub fn to_suggest(self, kind: &str) -> Vec<Node<'a>> {
+        let section = self.root.child(heading(kind)).filter(|_| !self.root.findings.is_full());
+        section.and_then(|section| section.entries().ok()).unwrap_or_default()
+    }
+
+    /// The definition of a stat, family, timer, pool or counter that `at` refers to.
+    pub fn require(self, kind: &str, name: &str, at: Node) -> Result<Node<'a>, Mistake> {
+        if let Some(definition) = self.get(kind, name) {
+            return Ok(definition);
+        }
+        // One misspelt heading, such as [stat.gold], must not make each use of `gold` a mistake.
+        let sections = self.root.entries()?.into_iter();
+        let mut misspelt =
+            sections.filter(|s| closest(s.key, [heading(kind)].into_iter()).is_some());
+        misspelt.find_map(|section| section.child(name)).ok_or_else(|| {
+            let mistake = at.mistake_in(name, format!("there is no {kind} `{name}`"));
+            let way = |found: &str| match found {
+                "family" if kind == "stat" => Some(format!("name a member, as in {name}.potion")),
+                "value" if kind == "stat" => Some("only a formula can read it".into()),
+                "timer" if kind == "stat" => Some("`start` and `stop` change it".into()),
+                "pool" if kind != "family" => Some("an action draws on it with `take`".into()),
+                "counter" if kind != "family" => Some("an action adds to it with `count`".into()),
+                "window" if kind == "timer" => Some("it opens and closes by itself".into()),
+                _ => None,
+            };
+            mistake.help(self.advice(name, &[kind], way))
+        })
+    }
+
+    /// For a name that is none of the `wanted` kinds. `way` says how another kind is used in that place.
+    pub fn advice(
+        self,
+        name: &str,
+        wanted: &[&str],
+        way: impl Fn(&str) -> Option<String>,
+    ) -> String {
+        let is = |kind: &str, name| self.get(kind, name).is_some();
+        let close = closest(
+            name,
+            wanted.iter().flat_map(|kind| self.to_suggest(kind)).map(|node| node.key),
+        );
+        let close = close.map(|close| format!("did you mean `{close}`?"));
+
+        if let Some((kind, _)) = KINDS.iter().find(|(kind, _)| is(kind, name)) {
+            let article = |kind: &str| if kind == "action" { "an" } else { "a" };
+            let fact = format!(
+                "`{name}` is {} {kind}, not {} {}",
+                article(kind),
+                article(wanted[0]),
+                wanted.join(" or ")
+            );
+            return way(kind).or(close).map_or(fact.clone(), |way| format!("{fact}: {way}"));
+        }
+        if split_member(name).is_some_and(|(family, _)| is("family", family)) {
+            return format!("`{name}` is a member of a family, which cannot stand here");
+        }
+        let has_it =
+            |family: &Node| family.child("members").and_then(|all| all.child(name)).is_some();
+        if let Some(Node { key: family, .. }) = self.to_suggest("family").into_iter().find(has_it) {
+            let way =
+                if wanted[0] == "stat" { format!(": write {family}.{name}") } else { "".into() };
+            return format!("`{name}` is a member of `{family}`{way}");
+        }
+        if name.starts_with('$') && wanted[0] == "stat" {
+            return format!("a member is written with its family, as in \"item.{name}\"");
+        }
+        let place = |kind: &&str| match *kind {
+            "value" => "a formula under [values]".into(),
+            kind => format!("[{}.{name}]", heading(kind)),
+        };
+        let places: Vec<String> = wanted.iter().map(place).collect();
+        close.unwrap_or_else(|| match is_name(name) {
+            true => format!("define it with {}", places.join(" or ")),
+            false => format!("name one of the file's [{}]", heading(wanted[0])),
+        })
+    }
+
+    /// The key `was` of a table that defines a stat or an action.
+    pub fn former_name(self, table: &Table, kind: &str) -> Option<String> {
+        table.optional("was", |node| {
+            let (name, heading) = (node.text()?, heading(kind));
+            node.check_name(name)?;
+            if self.get(kind, name).is_some() {
+                let mistake =
+                    node.mistake(format!("`{name}` is still defined, so it was not renamed"));
+                return Err(mistake.help(format!("remove [{heading}.{name}], or remove `was`")));
+            }
+            if let Some(first) = node.findings.take_former_name(heading, name, table.node.key) {
+                let mistake = node.mistake(format!("`{name}` is already renamed to `{first}`"));
+                return Err(mistake.help("keep one of the two `was`"));
+            }
+            Ok(name.into())
+        })
+    }
+
+    pub fn family_size(self, family: &str) -> i64 {
+        let size = |part| self.listed(part).map_or(0, Node::size) as i64;
+        self.parts(family).into_iter().map(size).fold(1, i64::saturating_mul)
+    }
+
+    /// The families in `of`, or else the family itself.
+    pub fn parts(self, family: &'a str) -> Vec<&'a str> {
+        let of = self.get("family", family).and_then(|family| family.child("of")?.items().ok());
+        of.map_or(vec![family], |of| of.into_iter().filter_map(|part| part.text().ok()).collect())
+    }
+
+    /// The table of the family's members.
+    pub fn listed(self, family: &str) -> Option<Node<'a>> {
+        self.get("family", family)?.child("members")
+    }
+}

@@ -1,0 +1,218 @@
+//! How an action's units depend on each other, and what the worst of its commands takes.
+
+use super::{
+    findings::Mistake,
+    formula::Vocabulary,
+    table::Table,
+    variables::{Variable, Variables},
+};
+use crate::{
+    economy::{Action, Economy, Effect, Loot, MAX_ROLLS},
+    formula::{Formula, MAX_COMMAND_STEPS, Operator, Source, Term, number::to_amount},
+};
+
+/// Every unit or roll is made one by one, and every roll is listed on the receipt.
+const MAX_UNITS: i64 = 1000;
+/// More loot entries than fit in a file of release 0.1.0, which had 256 KiB.
+const MAX_PLAIN_ENTRIES: i64 = 25_000;
+/// What a roll takes apart from its formulas: the dice, and its place on the receipt.
+const ROLL_STEPS: i64 = 10;
+
+/// For the action that was read from this table.
+pub(super) struct Planner<'a> {
+    pub table: &'a Table<'a>,
+    pub vocabulary: &'a Vocabulary<'a>,
+    pub economy: &'a Economy,
+}
+
+impl Planner<'_> {
+    /// Fills in `unit_by_unit`, `one_hold` and `steps`, and lowers `max_quantity` where it must.
+    pub fn plan(&self, action: &mut Action) -> Result<(), Mistake> {
+        let table = self.table;
+        self.check_steps_are_steady(action)?;
+        let (fixed, added) = changes(action);
+        let changed: Variables = fixed.iter().chain(added.iter()).collect();
+
+        let payout = self.reads(action.payout_formulas());
+        let (is_hold, waits_for_args) = (action.hold.is_some(), !action.commit_args.is_empty());
+        if let Some(name) = payout.shared(&changed).map(Variable::name)
+            && is_hold
+            && !waits_for_args
+        {
+            let message = format!(
+                "this hold's payout is read at its start, so it cannot read `{name}`, which it changes"
+            );
+            let help = "with `args` in the hold, the payout is read at the commit";
+            return Err(table.at("hold").key_mistake(message).help(help));
+        }
+
+        let mut entry = self.reads(action.entry_formulas());
+        // A constant `requires` is checked once, and a reward cannot make it false. A `set` can.
+        for (stat, least) in &action.requires {
+            if least.reads().next().is_some() || is_hold && fixed.meets(Variable::stat(stat)) {
+                entry.extend([Variable::stat(stat)]);
+            }
+        }
+        let one_hold = is_hold && entry.shared(&changed).is_some();
+
+        let ceilings = self.reads(self.ceilings(action));
+        let is_read =
+            |variable| [&entry, &payout, &ceilings].iter().any(|read| read.meets(variable));
+        let unit_by_unit = changed.iter().chain([Variable::Uses(table.node.key)]).any(is_read)
+            || fixed.shared(&added).is_some()
+            || action.payout_formulas().into_iter().any(Formula::is_random);
+
+        if (unit_by_unit || !action.loot.is_empty()) && action.max_quantity > MAX_UNITS {
+            let what =
+                if unit_by_unit { "that is random or reads what it changes" } else { "with loot" };
+            let message = format!("an action {what} has a `max_quantity` of at most {MAX_UNITS}");
+            return Err(table.at("max_quantity").mistake(message));
+        }
+        // A hold is priced at its start, so later units would not pay for what the earlier ones win.
+        let mut unforeseen = unforeseen(action);
+        if [&payout, &ceilings].iter().any(|read| read.shared(&unforeseen).is_some()) {
+            unforeseen.extend(changed.iter());
+        }
+        let is_single = is_hold && entry.shared(&unforeseen).is_some();
+
+        (action.unit_by_unit, action.one_hold) = (unit_by_unit, one_hold);
+        action.steps = self.steps(action)?;
+        if is_single {
+            action.max_quantity = 1;
+        }
+        Ok(())
+    }
+
+    /// What the written ones among these formulas read.
+    fn reads<'a>(&'a self, formulas: impl IntoIterator<Item = &'a Formula>) -> Variables<'a> {
+        let mut variables = Variables::default();
+        for formula in formulas.into_iter().filter(|formula| formula.is_written()) {
+            formula.trace(&self.vocabulary.values, &mut |source, name| {
+                variables.extend(match source {
+                    Source::Stat => Some(Variable::stat(name)),
+                    Source::Total | Source::Kinds => Some(Variable::AnyMember(name)),
+                    Source::During | Source::Left => Some(Variable::Timer(name)),
+                    Source::Uses => Some(Variable::Uses(name)),
+                    Source::Value | Source::Argument | Source::Number | Source::Elapsed => None,
+                    Source::Day | Source::Week | Source::Month | Source::Age => None,
+                });
+            });
+        }
+        variables
+    }
+
+    /// The `max` of each stat that the payout reaches, and the `cap` of each that it refills.
+    fn ceilings<'a>(&'a self, action: &'a Action) -> Vec<&'a Formula> {
+        let stat = |name: &String| self.economy.stats.get(name);
+        let caps = action.refill.iter().filter_map(|name| stat(name)?.cap.as_ref());
+        let maxima = action.payout_stats().filter_map(|name| Some(self.economy.bound(name)?.0));
+        maxima.chain(caps).collect()
+    }
+
+    /// `steps` are read once, so several uses at once would skip the higher ones.
+    fn check_steps_are_steady(&self, action: &Action) -> Result<(), Mistake> {
+        let table = self.table;
+        let several = table.node.child("max_quantity").filter(|_| action.max_quantity > 1);
+        let Some(node) = table.node.child("hold").or(several) else { return Ok(()) };
+        let (fixed, added) = changes(action);
+        for formula in action.cost.values().chain(action.payout_formulas()) {
+            if let Formula::Steps { by, .. } = formula
+                && [&fixed, &added].iter().any(|changed| changed.meets(Variable::Stat(by)))
+            {
+                let message = format!("this action changes `{by}`, which scales its own amounts");
+                let help = format!("remove `{}`, or write a formula in place of `steps`", node.key);
+                return Err(node.key_mistake(message).help(help));
+            }
+        }
+        Ok(())
+    }
+
+    /// The steps of one unit, after a check of the largest quantity against the budget. An action of
+    /// level 1 counts as 0: a file that was once accepted stays so.
+    fn steps(&self, action: &Action) -> Result<i64, Mistake> {
+        let all = [action.formulas(), self.ceilings(action)].concat();
+        // An entry with `each` stands for this many.
+        let size = |entry: &Loot| {
+            let sizes =
+                entry.each.values().map(|family| self.vocabulary.defined.family_size(family));
+            sizes.fold(1, i64::saturating_mul).min(MAX_COMMAND_STEPS + 1)
+        };
+        let entries: i64 = action.loot.iter().map(size).sum();
+        if !action.unit_by_unit
+            && entries <= MAX_PLAIN_ENTRIES
+            && action.rolls.is_none()
+            && !all.iter().any(|formula| formula.is_written())
+        {
+            return Ok(0);
+        }
+        let steps = |formula: &Formula| self.vocabulary.steps(formula);
+        let prize = |(stat, formula): (&String, &Formula)| {
+            steps(formula) + self.economy.bound(stat).map_or(0, |(max, _)| steps(max))
+        };
+        let prizes =
+            action.loot.iter().map(|entry| entry.set.iter().chain(&entry.reward).map(prize).sum());
+        // Weights that cannot change are read once, and a roll only walks along them.
+        let weights = match action.unit_by_unit {
+            true => action.loot.iter().map(|entry| size(entry) * steps(&entry.weight)).sum(),
+            false => entries / 10,
+        };
+        let roll = prizes.max().map_or(0, |prize: i64| ROLL_STEPS + weights + prize);
+        let rolling = roll.saturating_mul(action.rolls.as_ref().map_or(1, most_rolls));
+        let further = |entry: &Loot| {
+            let formulas = entry.set.values().chain(entry.reward.values()).chain([&entry.weight]);
+            (size(entry) - 1).max(0) * formulas.map(steps).sum::<i64>()
+        };
+        let unit = all
+            .into_iter()
+            .map(steps)
+            .chain(action.loot.iter().map(further))
+            .fold(0, i64::saturating_add);
+        let worst = unit
+            .saturating_mul(action.rounds(action.max_quantity).0)
+            .saturating_add(rolling.saturating_mul(action.max_quantity));
+        if worst > MAX_COMMAND_STEPS {
+            let message = format!(
+                "at worst this action takes {worst} steps, and the budget is {MAX_COMMAND_STEPS}"
+            );
+            let help = "lower `max_quantity` or `rolls`. A formula in `rolls` counts as 1000 unless it is written min(10, …)";
+            return Err(self.table.node.key_mistake(message).help(help));
+        }
+        Ok(unit)
+    }
+}
+
+/// What the dice, or the arguments of a hold's commit, can change.
+fn unforeseen(action: &Action) -> Variables<'_> {
+    let open = action.effects().into_iter().filter(|(_, name, amount)| {
+        let amount = amount.unwrap_or(&Formula::Fixed(0));
+        amount.is_random() || action.waits_for_commit(name, amount)
+    });
+    let open = open.filter_map(|(effect, name, _)| Variable::changed_by(effect, name));
+    let prizes = action.loot.iter().flat_map(|entry| entry.set.keys().chain(entry.reward.keys()));
+    open.chain(prizes.map(|stat| Variable::stat(stat))).collect()
+}
+
+/// What the action fixes whatever it was before, and what it adds to or takes from.
+fn changes(action: &Action) -> (Variables<'_>, Variables<'_>) {
+    let mut fixed = Variables::default();
+    let mut moved: Variables = action.cost.keys().map(|stat| Variable::stat(stat)).collect();
+    for (effect, name, _) in action.effects() {
+        let is_fixed = matches!(effect, Effect::Replace | Effect::Stop);
+        if is_fixed { &mut fixed } else { &mut moved }.extend(Variable::changed_by(effect, name));
+    }
+    (fixed, moved)
+}
+
+fn most_rolls(rolls: &Formula) -> i64 {
+    let number = |position: &usize| match rolls.terms()[*position] {
+        Term::Number(number) => Some(to_amount(number.into())),
+        _ => None,
+    };
+    match (rolls, rolls.terms().last()) {
+        (Formula::Fixed(rolls), _) => *rolls,
+        (_, Some(Term::Apply(Operator::Min, operands))) => {
+            operands.iter().filter_map(number).fold(MAX_ROLLS, i64::min)
+        }
+        _ => MAX_ROLLS,
+    }
+}

@@ -1,0 +1,283 @@
+//! One published version of the rules, with every default filled in.
+
+mod action;
+mod calendar;
+#[cfg(feature = "file")]
+mod difference;
+#[cfg(feature = "file")]
+pub mod file;
+mod inherited;
+#[cfg(feature = "file")]
+mod level;
+mod period;
+#[cfg(feature = "file")]
+mod publish;
+mod stat;
+mod totals;
+mod window;
+
+use serde::{Deserialize, Serialize};
+
+#[cfg(feature = "file")]
+pub use self::publish::{overtake, publish};
+pub use self::{action::*, calendar::*, inherited::*, period::*, stat::*, totals::*, window::*};
+use crate::{
+    base::{Amounts, BTreeMap, MAX_AMOUNT, add_to, is_default, split_member},
+    formula::Formula,
+};
+
+/// The highest level of rules that this build can predict. A release that adds a key to the
+/// economy file raises it, and a file has the level of the newest key that it uses.
+pub const RULES_LEVEL: i64 = 2;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Economy {
+    pub version: i64,
+    /// When this version was published. Earlier time accrues under earlier versions.
+    pub since_ms: i64,
+    /// The lowest level of client that can predict these rules.
+    #[serde(default = "first_level")]
+    pub level: i64,
+    pub timezone: String,
+    pub day_starts: String,
+    #[serde(default = "first_weekday")]
+    pub week_starts: String,
+    pub calendar: Calendar,
+    /// How far in the past a player may place a command. With 0 each is judged when it arrives.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offline_ms: i64,
+    #[serde(default)]
+    pub values: BTreeMap<String, Formula>,
+    #[serde(default)]
+    pub windows: BTreeMap<String, Window>,
+    #[serde(default)]
+    pub timers: BTreeMap<String, Timer>,
+    pub stats: BTreeMap<String, Stat>,
+    #[serde(default)]
+    pub families: BTreeMap<String, Family>,
+    /// For each stat and family whose `max` is a formula, its place in the order in which amounts
+    /// are given, from 1. One comes after those that its `max` reads.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    pub max_order: Amounts,
+    pub actions: BTreeMap<String, Action>,
+    pub pools: BTreeMap<String, Pool>,
+    pub counters: BTreeMap<String, Counter>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inherited: Inherited,
+    /// The rules ignore it, and the browser package reads it apart from them.
+    #[serde(skip_deserializing)]
+    pub order: FileOrder,
+}
+
+/// Names in the order of the economy file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FileOrder {
+    pub stats: Vec<String>,
+    pub families: Vec<String>,
+    pub actions: Vec<String>,
+}
+
+impl Economy {
+    /// The action that a caller means by this name, which may be a former one.
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.actions.get(self.action_name(name))
+    }
+
+    pub fn window(&self, name: &str) -> Option<Schedule<'_>> {
+        Some(Schedule { window: self.windows.get(name)?, calendar: &self.calendar })
+    }
+
+    pub(crate) fn periods(&self) -> Periods<'_> {
+        let Self { since_ms, calendar, week_starts, windows, .. } = self;
+        let Inherited { moved, left_openings, .. } = &self.inherited;
+        Periods { since_ms: *since_ms, calendar, week_starts, windows, moved, left_openings }
+    }
+
+    /// The keys that say when periods start.
+    #[cfg(feature = "file")]
+    fn starts(&self) -> [&str; 3] {
+        [&self.timezone, &self.day_starts, &self.week_starts]
+    }
+
+    /// The rules with only the part of each calendar that a client needs.
+    pub fn excerpt(&self) -> Self {
+        let mut economy = self.clone();
+        economy.inherited.unchanged = Default::default();
+        // Rules above level 1 look back to the start of a month, or of an opening up to a year long.
+        let from_ms = self.since_ms - if self.level > 1 { 400 * DAY_MS } else { 0 };
+        let repeats = economy.windows.values_mut().filter_map(|window| window.repeat.as_mut());
+        for calendar in
+            repeats.filter_map(|repeat| repeat.starts.as_mut()).chain([&mut economy.calendar])
+        {
+            *calendar = calendar.excerpt(from_ms);
+        }
+        economy
+    }
+
+    /// Whether the economy has this stat, on its own or as a member.
+    pub fn has_stat(&self, stat: &str) -> bool {
+        match split_member(stat) {
+            Some((family, member)) => self.has_member(family, member),
+            None => self.stats.contains_key(stat),
+        }
+    }
+
+    /// Whether the stat is a member of this family, and in the economy.
+    pub(crate) fn is_of(&self, family: &str, stat: &str) -> bool {
+        split_member(stat).is_some_and(|(of, member)| of == family && self.has_member(of, member))
+    }
+
+    /// Every stat, and then every member of every family.
+    pub fn stat_names(&self) -> Vec<String> {
+        let members =
+            |family: &String| combinations(std::slice::from_ref(family), &self.members(family));
+        self.stats.keys().cloned().chain(self.families.keys().flat_map(members)).collect()
+    }
+
+    pub(crate) fn has_member(&self, family: &str, member: &str) -> bool {
+        let Some(Family { members, of, .. }) = self.families.get(family) else { return false };
+        if of.is_empty() {
+            return members.contains_key(member);
+        }
+        let mut parts = member.split('.');
+        of.iter().all(|family| parts.next().is_some_and(|part| self.has_member(family, part)))
+            && parts.next().is_none()
+    }
+
+    /// The members' own names, in the order of the file.
+    pub fn members(&self, family: &str) -> Vec<String> {
+        let Some(Family { members, of, .. }) = self.families.get(family) else { return Vec::new() };
+        let mut names = vec![String::new(); members.len()];
+        for (name, member) in members {
+            if let Some(place) = names.get_mut(member.position) {
+                place.clone_from(name);
+            }
+        }
+        let parts = of.iter().map(|family| self.members(family));
+        parts.reduce(|firsts, seconds| combinations(&firsts, &seconds)).unwrap_or(names)
+    }
+
+    /// A stat's `max`, and its `overflow` if that is written. For a member they are its family's.
+    pub fn bound(&self, stat: &str) -> Option<(&Formula, Option<Overflow>)> {
+        Some(match split_member(stat) {
+            Some((family, _)) => {
+                let family = self.families.get(family)?;
+                (&family.max, family.overflow.if_written(family.overflow_written))
+            }
+            None => {
+                let stat = self.stats.get(stat)?;
+                (&stat.max, stat.overflow.if_written(stat.overflow_written))
+            }
+        })
+    }
+
+    /// `None` unless the file has it.
+    pub(crate) fn overflow(&self, stat: &str) -> Option<Overflow> {
+        self.bound(stat)?.1
+    }
+
+    /// The `max` of a stat or a family, unless it has none.
+    pub fn own_max(&self, name: &str) -> Option<&Formula> {
+        let of_stat = self.stats.get(name).map(|stat| &stat.max);
+        let max = of_stat.or_else(|| Some(&self.families.get(name)?.max));
+        max.filter(|max| **max != Formula::Fixed(MAX_AMOUNT))
+    }
+
+    /// Amounts are given in the order of this key, which never depends on what a stat is called.
+    pub(crate) fn giving_order(&self, stat: &str) -> (i64, usize) {
+        let (group, member) = split_member(stat).unwrap_or((stat, ""));
+        let Some(place) = self.max_order.get(group) else { return (0, 0) };
+        let member = self.families.get(group).and_then(|family| family.members.get(member));
+        (*place, member.map_or(0, |member| member.position))
+    }
+
+    /// Whether a cost in this stat buys something, which one that time gives back does not.
+    pub fn is_currency(&self, stat: &str) -> bool {
+        self.stats.get(stat).is_none_or(|stat| stat.regen.is_none() && stat.refill.is_none())
+    }
+
+    /// The number that a name such as `item.potion.price` stands for.
+    pub(crate) fn number_of(&self, name: &str) -> Option<&Formula> {
+        let (family, rest) = split_member(name)?;
+        let (member, number) = split_member(rest)?;
+        self.families.get(family)?.members.get(member)?.numbers.get(number)
+    }
+
+    /// What a caller means by this name of a stat, which may be a former one.
+    pub fn stat_name<'a>(&'a self, name: &'a str) -> &'a str {
+        if self.has_stat(name) { name } else { self.inherited.stats.meaning(name) }
+    }
+
+    /// What a caller means by this name of an action, which may be a former one.
+    pub fn action_name<'a>(&'a self, name: &'a str) -> &'a str {
+        self.inherited.actions.meaning(name)
+    }
+
+    /// The present name of the action that had this name under an earlier version.
+    pub fn action_since<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        self.inherited.actions.follow(name, version)
+    }
+
+    /// The present name of the stat or member that had this name under an earlier version.
+    pub fn stat_since<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        self.inherited.stats.follow(name, version)
+    }
+
+    /// The name that a stat or a member had under an earlier version.
+    pub fn former_stat_name<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        let renames = self.inherited.stats.after(version).rev();
+        renames.fold(name, |name, step| if step.to == name { &step.from } else { name })
+    }
+
+    /// The same amounts, with each stat under its present name.
+    pub(crate) fn by_present_name(&self, amounts: &Amounts) -> Amounts {
+        let mut renamed = Amounts::new();
+        amounts
+            .iter()
+            .for_each(|(stat, amount)| add_to(&mut renamed, self.stat_name(stat), *amount));
+        renamed
+    }
+
+    /// Whether the action is judged only on arrival.
+    pub fn needs_network(&self, action: &str) -> bool {
+        self.action(action).is_some_and(|action| action.on_arrival)
+    }
+
+    /// No command is judged before this instant.
+    pub(crate) fn judges_from_ms(&self) -> i64 {
+        self.inherited.unchanged.earlier_ms.last().copied().unwrap_or(self.since_ms)
+    }
+
+    /// Nor is one that performs this action judged before this one.
+    pub fn unchanged_since_ms(&self, action: &str) -> i64 {
+        match self.inherited.unchanged.changed_ms.get(action) {
+            Some(changed_ms) => *changed_ms,
+            None if self.actions.contains_key(action) => self.judges_from_ms(),
+            None => self.since_ms,
+        }
+    }
+
+    /// The oldest version that may judge a command which was made at this instant.
+    pub fn version_judging(&self, made_at_ms: i64) -> i64 {
+        let earlier_ms = &self.inherited.unchanged.earlier_ms;
+        let replaced_ms = [&self.since_ms].into_iter().chain(earlier_ms).take(earlier_ms.len());
+        self.version - replaced_ms.take_while(|ms| **ms > made_at_ms).count() as i64
+    }
+}
+
+fn combinations(firsts: &[String], seconds: &[String]) -> Vec<String> {
+    let with = |first| seconds.iter().map(move |second| format!("{first}.{second}"));
+    firsts.iter().flat_map(with).collect()
+}
+
+// A browser may have stored rules that a server of level 1 sent.
+fn first_level() -> i64 {
+    1
+}
+
+fn first_weekday() -> String {
+    WEEKDAYS[0].into()
+}

@@ -1,0 +1,113 @@
+//! The step from one version of the economy to the next: what the new one inherits.
+
+use super::{
+    Economy, Family,
+    difference::Difference,
+    inherited::{Inherited, Rename, Renames, Unchanged},
+};
+use crate::base::{Amounts, BTreeMap, split_member};
+
+/// How many versions before the current one may still judge a command. Each is parsed whole for that.
+const MAX_EARLIER_VERSIONS: usize = 8;
+
+/// The rules, published at `since_ms` as the version after `previous`. If that lacks its actions,
+/// they all count as changed.
+pub fn publish(mut economy: Economy, since_ms: i64, previous: Option<&Economy>) -> Economy {
+    economy.since_ms = since_ms;
+    economy.version = previous.map_or(1, |previous| previous.version + 1);
+    let before = previous.map(|previous| previous.inherited.clone()).unwrap_or_default();
+    let asked =
+        economy.actions.iter().filter_map(|(name, it)| Some((it.was.clone()?, name.clone())));
+    let is_action = |action: &str| economy.actions.contains_key(action);
+    economy.inherited = Inherited {
+        first_ms: previous.map_or(since_ms, |_| before.first_ms),
+        stats: rename_stats(&economy, before.stats),
+        actions: before.actions.continued(economy.version, asked.collect(), &is_action),
+        unchanged: previous.map(|previous| unchanged(previous, &economy)).unwrap_or_default(),
+        ..Inherited::default()
+    };
+    continue_periods(&mut economy, previous);
+    economy
+}
+
+/// For a version that follows some which a jump of the clock dated in the future. Its periods go on
+/// from those of the version that was `in_force` before them.
+pub fn overtake(economy: &mut Economy, in_force: Option<&Economy>) {
+    continue_periods(economy, in_force.filter(|earlier| earlier.since_ms <= economy.since_ms));
+    economy.inherited.unchanged = Unchanged::default();
+    economy.inherited.first_ms = economy.inherited.first_ms.min(economy.since_ms);
+}
+
+fn continue_periods(economy: &mut Economy, previous: Option<&Economy>) {
+    let continued = previous.map(|previous| {
+        let (old, new) = (previous.periods(), economy.periods());
+        let is_moved = economy.starts() != previous.starts();
+        (if is_moved { new.moved_from(&old) } else { old.moved.to_vec() }, new.left_from(&old))
+    });
+    (economy.inherited.moved, economy.inherited.left_openings) = continued.unwrap_or_default();
+}
+
+/// Adds this version's renames of stats and members to the earlier ones.
+fn rename_stats(economy: &Economy, earlier: Renames) -> Renames {
+    let stats = economy.stats.iter();
+    let mut asked: Vec<_> =
+        stats.filter_map(|(name, it)| Some((it.was.clone()?, name.clone()))).collect();
+    for (family, Family { members, .. }) in &economy.families {
+        let full = |member: &String| format!("{family}.{member}");
+        asked.extend(
+            members.iter().filter_map(|(name, it)| Some((full(it.was.as_ref()?), full(name)))),
+        );
+    }
+    let is_listed = |stat: &str| {
+        let family = split_member(stat).and_then(|(family, _)| economy.families.get(family));
+        economy.has_stat(stat) && family.is_none_or(|family| family.of.is_empty())
+    };
+    let mut renames = earlier.continued(economy.version, asked, &is_listed);
+    rename_combinations(economy, &mut renames);
+    renames
+}
+
+/// Renames each combination of which this version renames a part.
+fn rename_combinations(economy: &Economy, renames: &mut Renames) {
+    let new =
+        renames.after(economy.version - 1).map(|rename| (rename.to.clone(), rename.from.clone()));
+    let former: BTreeMap<_, _> = new.filter(|(to, _)| split_member(to).is_some()).collect();
+    let combined = economy.families.iter().filter(|(_, family)| !family.of.is_empty());
+    for (family, Family { of, .. }) in combined.filter(|_| !former.is_empty()) {
+        for member in economy.members(family) {
+            let part = |(part, of): (&str, &String)| {
+                let former =
+                    former.get(&format!("{of}.{part}")).and_then(|name| split_member(name));
+                former.map_or(part, |(_, former)| former).to_owned()
+            };
+            let was = member.split('.').zip(of).map(part).collect::<Vec<_>>().join(".");
+            if was != member {
+                let (from, to) = (format!("{family}.{was}"), format!("{family}.{member}"));
+                renames.0.push(Rename { version: economy.version, from, to });
+            }
+        }
+    }
+}
+
+fn unchanged(old: &Economy, new: &Economy) -> Unchanged {
+    if old.offline_ms == 0 || new.offline_ms == 0 {
+        return Unchanged::default();
+    }
+    let before = &old.inherited.unchanged;
+    let (mut earlier_ms, mut replaced_ms) = (Vec::new(), new.since_ms);
+    for &since_ms in [old.since_ms].iter().chain(&before.earlier_ms).take(MAX_EARLIER_VERSIONS) {
+        if replaced_ms > new.since_ms - new.offline_ms {
+            earlier_ms.push(since_ms);
+        }
+        replaced_ms = since_ms;
+    }
+    let difference = Difference::new(old, new);
+    let mut changed_ms = Amounts::new();
+    for (name, action) in &new.actions {
+        let is_changed = difference.reaches(name, action);
+        let at_ms = if is_changed { Some(&new.since_ms) } else { before.changed_ms.get(name) };
+        changed_ms
+            .extend(at_ms.filter(|_| at_ms > earlier_ms.last()).map(|ms| (name.clone(), *ms)));
+    }
+    Unchanged { earlier_ms, changed_ms }
+}

@@ -1,0 +1,105 @@
+//! An open hold, which is stored as a part of its player.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::receipt::Kind;
+use crate::{
+    base::{Amounts, Args, BTreeMap, add_to, is_default},
+    economy::HoldTerms,
+    formula::{Exact, Source},
+};
+
+/// An open hold, with the terms that it started with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub id: Uuid,
+    pub action: String,
+    pub expires_at_ms: i64,
+    /// For how long after that a command which was made in time may still arrive. With 0 its end is
+    /// judged on arrival.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub grace_ms: i64,
+    /// It cannot be committed before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ready_at_ms: Option<i64>,
+    pub terms: HoldTerms,
+    pub held: Amounts,
+    pub take: Amounts,
+    /// Has only the quantity if the payout is deferred.
+    pub payout: Payout,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deferred: Option<Deferred>,
+    /// The rewards that the commit gives whole. Room is kept for them until then.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub promised: Amounts,
+    /// How it ends, once a `set` or a `reset` has taken some of its cost. That end follows at once,
+    /// so no stored hold has one.
+    #[serde(skip)]
+    pub broken: Option<End>,
+}
+
+impl Hold {
+    pub(crate) fn rename_stat(&mut self, from: &str, to: &str) {
+        let Payout { reward, loot, refill, free_ms, quantity: _, count: _ } = &mut self.payout;
+        let prizes = loot.iter_mut().map(|(_, reward)| reward);
+        for amounts in
+            [&mut self.held, &mut self.promised, reward, free_ms].into_iter().chain(prizes)
+        {
+            if let Some(amount) = amounts.remove(from) {
+                add_to(amounts, to, amount);
+            }
+        }
+        refill.iter_mut().filter(|stat| *stat == from).for_each(|stat| *stat = to.into());
+    }
+}
+
+/// A payout with formulas, which the commit takes from the version that the hold started with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deferred {
+    pub economy: i64,
+    /// The action's name in that version.
+    pub action: String,
+    pub args: Args,
+    /// What the formulas read at the start. Absent where they are read at the commit.
+    pub readings: Option<Vec<Reading>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading(pub(crate) Source, pub(crate) String, pub(crate) Exact);
+
+/// What an action gives, with its amounts read and the quantity multiplied in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Payout {
+    pub quantity: i64,
+    pub reward: Amounts,
+    /// Weights and rewards. It is rolled `quantity` times.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loot: Vec<(i64, Amounts)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refill: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub free_ms: Amounts,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub count: Amounts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub enum End {
+    Commit,
+    Release,
+    Forfeit,
+}
+
+impl End {
+    pub(crate) fn kind(self) -> Kind {
+        match self {
+            Self::Commit => Kind::Commit,
+            Self::Release => Kind::Release,
+            Self::Forfeit => Kind::Forfeit,
+        }
+    }
+}

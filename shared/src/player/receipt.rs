@@ -1,0 +1,247 @@
+//! The stored answer to a command.
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::refusal::Refusal;
+use crate::{
+    base::{Amounts, Args, PlayerId, is_default},
+    economy::TimerKind,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct Receipt {
+    pub id: Uuid,
+    pub player: PlayerId,
+    /// Counts the player's receipts from 1, without gaps.
+    pub seq: i64,
+    pub at_ms: i64,
+    /// The economy version that judged the command.
+    pub economy: i64,
+    pub kind: Kind,
+    /// `player`, `system` or `key:NAME`. A player's token sees a key as `key`.
+    pub actor: String,
+    pub outcome: Outcome,
+    pub changes: Vec<Change>,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+impl Receipt {
+    /// The receipt that this one has undone.
+    pub fn reversed(&self) -> Option<Uuid> {
+        self.detail.reverses.filter(|_| self.outcome == Outcome::Applied)
+    }
+
+    /// When the ledger came to know of it.
+    pub fn arrival_ms(&self) -> i64 {
+        self.detail.arrived_at_ms.unwrap_or(self.at_ms)
+    }
+
+    /// Whether [`Self::for_player`] would leave anything out.
+    pub fn has_secrets(&self) -> bool {
+        let Detail { reason, meta, claim, .. } = &self.detail;
+        self.actor.starts_with("key:") || reason.is_some() || meta.is_some() || claim.is_some()
+    }
+
+    /// The receipt as a player's token may see it.
+    pub fn for_player(mut self) -> Self {
+        self.actor.truncate(self.actor.find(':').unwrap_or(self.actor.len()));
+        self.detail.reason = None;
+        self.detail.meta = None;
+        self.detail.claim = None;
+        self
+    }
+}
+
+/// The fields that only some receipts have.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
+pub struct Detail {
+    /// Only if that was after `at_ms`: for a command that was made offline, and for a timeout that
+    /// waited for such commands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrived_at_ms: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quantity: Option<i64>,
+    /// The command's arguments.
+    #[serde(skip_serializing_if = "Args::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, crate::base::Argument>))]
+    #[cfg_attr(feature = "ts", ts(optional, type = "Record<string, number | string>"))]
+    pub args: Args,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<Refusal>,
+    /// How many of the first `changes` came from the passing of time and not from the command.
+    #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<usize>"))]
+    pub accrued: usize,
+    /// Only for a key's command that left the player's time where it was, so that their offline play
+    /// still counts. Each `balance` then leaves out what time has done since this instant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accrued_until_ms: Option<i64>,
+    /// The hold that the command started or ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at_ms: Option<i64>,
+    /// Held amounts that the end of a hold used up.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub spent: Amounts,
+    /// For each roll, the position of the loot entry that it won.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<usize>>"))]
+    pub loot: Vec<usize>,
+    /// The `name` of each entry that a roll won, for those that have one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub won: Vec<String>,
+    /// The new end of the free time in each stat.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub free_until_ms: Amounts,
+    /// The free time that the command gave in each stat, so negative for a reversal.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub free_ms: Amounts,
+    /// The new end of each timer that was started or shortened.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub timer_until_ms: Amounts,
+    /// The time that the command gave to each timer, so negative for a reversal.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub timer_ms: Amounts,
+    /// The timers that the command stopped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub stopped: Vec<String>,
+    /// The actions whose cooldowns and uses were forgotten.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub cleared: Vec<String>,
+    /// What each pool gained, so negative for stock that was taken.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub pools: Amounts,
+    /// What was added to each counter.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub counts: Amounts,
+    /// The receipt that a reversal names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reverses: Option<Uuid>,
+    /// What a partial reversal could not take back.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub shortfall: Amounts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<PlayerId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<PlayerId>,
+    /// The name that a link gave to the guest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<PlayerId>,
+    /// The text that only one applied command may carry. Shown to keys only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "ts", ts(skip))]
+    pub claim: Option<String>,
+    /// Shown to keys only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "ts", ts(skip))]
+    pub reason: Option<String>,
+    /// Shown to keys only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    #[cfg_attr(feature = "ts", ts(skip))]
+    pub meta: Option<serde_json::Map<String, serde_json::Value>>,
+}
+
+impl Detail {
+    /// The new end of each timer of this kind, and the time that it was given.
+    pub(crate) fn timers_mut(&mut self, kind: TimerKind) -> (&mut Amounts, &mut Amounts) {
+        match kind {
+            TimerKind::Named => (&mut self.timer_until_ms, &mut self.timer_ms),
+            TimerKind::Free => (&mut self.free_until_ms, &mut self.free_ms),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub enum Kind {
+    Create,
+    Action,
+    Commit,
+    Release,
+    Forfeit,
+    Timeout,
+    Adjustment,
+    Reversal,
+    Transfer,
+    Freeze,
+    Unfreeze,
+    Link,
+    TimeRepair,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub enum Outcome {
+    Applied,
+    Refused,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct Change {
+    pub stat: String,
+    pub cause: Cause,
+    pub delta: i64,
+    /// The spendable amount after this change.
+    pub balance: i64,
+    /// What did not fit under the stat's `max`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lost: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub enum Cause {
+    Initial,
+    Regen,
+    Refill,
+    Cost,
+    Reward,
+    Loot,
+    Hold,
+    Release,
+    Adjustment,
+    Reversal,
+    Transfer,
+    Rename,
+    Set,
+    Rate,
+    Reset,
+}

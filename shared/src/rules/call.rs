@@ -1,0 +1,281 @@
+//! A request for an action: who may make it, and what its arguments may be.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    draft::Draft,
+    scope::{Inputs, Scope, Valued},
+};
+use crate::{
+    base::{
+        Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, fill,
+        split_member,
+    },
+    economy::{Action, Economy, Parameter, TimerKind},
+    player::{Refusal, RefusalCode as Code},
+};
+
+/// What only the server can know.
+pub trait World {
+    /// The stock left in a pool.
+    fn remaining(&self, pool: &str) -> Option<i64>;
+    /// A uniformly random number in `0..below`.
+    fn roll(&mut self, below: i64) -> Option<i64>;
+    /// Whether the command has a `claim`, and so was paid for elsewhere.
+    fn has_claim(&self) -> bool {
+        false
+    }
+}
+
+/// The world as a client sees it: pools are taken to have stock, and loot is not predicted.
+pub struct Unseen;
+
+impl World for Unseen {
+    fn remaining(&self, _: &str) -> Option<i64> {
+        None
+    }
+
+    fn roll(&mut self, _: i64) -> Option<i64> {
+        None
+    }
+}
+
+/// A request to perform an action.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct Perform {
+    pub action: String,
+    /// At least 1.
+    pub quantity: i64,
+    /// A stat that is left out counts as 0.
+    pub max_cost: Option<Amounts>,
+    /// The least reward, without dice, that the sender accepts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_reward: Option<Amounts>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "ts", ts(type = "Record<string, number | string>"))]
+    pub args: Args,
+}
+
+impl Perform {
+    pub fn new(action: &str, quantity: i64) -> Self {
+        Self {
+            action: action.into(),
+            quantity,
+            max_cost: None,
+            min_reward: None,
+            args: Args::new(),
+        }
+    }
+
+    /// The request with each member under its present name.
+    pub(super) fn with_present_names(&self, economy: &Economy) -> Cow<'_, Self> {
+        let mut present = Cow::Borrowed(self);
+        if economy.inherited.stats.after(0).next().is_none() {
+            return present;
+        }
+        for (name, argument) in &self.args {
+            let parameter = economy.action(&self.action).and_then(|action| action.args.get(name));
+            if let (Some(Parameter { family: Some(family), .. }), Argument::Text(sent)) =
+                (parameter, argument)
+                && let Some((_, member)) =
+                    split_member(economy.stat_name(&format!("{family}.{sent}")))
+                && member != sent
+            {
+                present.to_mut().args.insert(name.clone(), Argument::Text(member.into()));
+            }
+        }
+        present
+    }
+}
+
+/// Some units of an action, with their arguments and the terms that their sender accepts.
+#[derive(Clone, Copy)]
+pub(super) struct ActionCall<'a> {
+    pub name: &'a str,
+    pub action: &'a Action,
+    pub inputs: Inputs<'a>,
+    pub quantity: i64,
+    /// Whether it starts with the command's first unit. Some checks apply only to that one.
+    pub is_first: bool,
+    pub prepaid: Prepaid<'a>,
+    pub max_cost: Option<&'a Amounts>,
+    pub min_reward: Option<&'a Amounts>,
+}
+
+/// Whether some of a reward was paid for before this command, and so passes `max`.
+#[derive(Clone, Copy)]
+pub(super) enum Prepaid<'a> {
+    No,
+    /// Elsewhere, as the command's `claim` says.
+    ByClaim,
+    /// By the hold that ends, which was promised these.
+    ByHold(&'a Amounts),
+}
+
+impl<'a> ActionCall<'a> {
+    pub fn new(name: &'a str, action: &'a Action, inputs: Inputs<'a>, quantity: i64) -> Self {
+        let (prepaid, max_cost, min_reward) = (Prepaid::No, None, None);
+        Self { name, action, inputs, quantity, is_first: true, prepaid, max_cost, min_reward }
+    }
+
+    fn of(economy: &'a Economy, request: &'a Perform) -> Option<Self> {
+        let (name, inputs) =
+            (economy.action_name(&request.action), Inputs::new(economy, &request.args));
+        let call = Self::new(name, economy.actions.get(name)?, inputs, request.quantity);
+        Some(Self {
+            max_cost: request.max_cost.as_ref(),
+            min_reward: request.min_reward.as_ref(),
+            ..call
+        })
+    }
+
+    /// Makes the checks that no amount of waiting changes.
+    pub fn admit(
+        draft: &Draft<'a>,
+        request: &'a Perform,
+        caller: Caller,
+        world: &dyn World,
+    ) -> Result<Self, Refusal> {
+        let call = Self::of(draft.economy, request);
+        let is_open = call.is_some_and(|call| call.action.caller == Caller::Player);
+        if draft.player.frozen && (is_open || caller == Caller::Player) {
+            return Err(Code::Frozen.into());
+        }
+        let call @ Self { action, .. } = call.ok_or(Code::UnknownAction)?;
+        if !action.caller.admits(caller) {
+            return Err(Code::NotAllowed.into());
+        }
+        check_args(draft.economy, &action.args, &request.args)?;
+        check_sets(action, &request.args)?;
+        if !(1..=action.max_quantity).contains(&request.quantity) {
+            return Err(Code::QuantityTooLarge.short(request.quantity, action.max_quantity));
+        }
+        Ok(Self { prepaid: if world.has_claim() { Prepaid::ByClaim } else { Prepaid::No }, ..call })
+    }
+
+    /// For a request that has a price, whoever sends it. `None` if it names no action, or has
+    /// arguments or a quantity that the action does not take.
+    pub fn priced(economy: &'a Economy, request: &'a Perform) -> Option<Self> {
+        let call @ Self { action, .. } = Self::of(economy, request)?;
+        check_args(economy, &action.args, &request.args).ok()?;
+        (!action.unit_by_unit || call.quantity <= action.max_quantity).then_some(call)
+    }
+
+    pub fn with_args(self, args: &'a Args) -> Self {
+        Self { inputs: Inputs { args, ..self.inputs }, ..self }
+    }
+
+    pub fn with_quantity(self, quantity: i64) -> Self {
+        Self { quantity, ..self }
+    }
+
+    /// The commit's arguments are not known yet, so they count at their low ends as dice do.
+    pub fn args_before_commit(&self) -> Cow<'a, Args> {
+        let mut args = Cow::Borrowed(self.inputs.args);
+        for (name, Parameter { family, min, .. }) in &self.action.commit_args {
+            let first =
+                |family| self.inputs.written.members(family).into_iter().next().unwrap_or_default();
+            let lowest =
+                family.as_deref().map(first).map_or(Argument::Number(*min), Argument::Text);
+            args.to_mut().insert(name.clone(), lowest);
+        }
+        args
+    }
+
+    /// What the action's formulas see.
+    pub fn scope(&self, draft: &'a Draft) -> Scope<'a> {
+        draft.scope_with(self.inputs)
+    }
+
+    pub fn unit_price(&self, draft: &Draft) -> Valued<Amounts> {
+        let mut price = Amounts::new();
+        for (stat, cost) in &self.action.cost {
+            let amount = self.scope(draft).cost(cost).ok_or_else(|| cost.named("cost", stat))?;
+            let stat = self.inputs.stat(draft.economy, stat);
+            if amount > 0 && draft.player.timer_end_ms(TimerKind::Free, &stat).is_none() {
+                // Two arguments may name one member, which is then paid twice.
+                add_to(&mut price, &stat, amount);
+            }
+        }
+        Ok(price)
+    }
+
+    /// Whether the player gives up something for the reward that time does not give back.
+    pub fn is_bought(&self, price: &Amounts) -> bool {
+        !self.action.take.is_empty()
+            || price.keys().any(|stat| self.inputs.written.is_currency(stat))
+    }
+
+    /// When the cooldown ends, as it reads now.
+    pub fn cooled_at_ms(&self, draft: &Draft) -> Valued<i64> {
+        let Some(cooldown) = &self.action.cooldown_ms else { return Ok(0) };
+        let cooldown_ms =
+            self.scope(draft).time_ms(cooldown).ok_or_else(|| cooldown.named("cooldown", ""))?;
+        Ok(draft.player.uses.get(self.name).map_or(0, |last| last.last_ms + cooldown_ms))
+    }
+
+    /// `None` without a limit, or if its number has no value.
+    pub fn uses_left(&self, draft: &Draft) -> Option<i64> {
+        let (limit, scope) = (self.action.limit.as_ref()?, self.scope(draft));
+        let is_open = scope.is_inside(&limit.per, scope.at_ms);
+        let times = if is_open { scope.amount(&limit.times)? } else { 0 };
+        Some((times - scope.uses(self.name)).max(0))
+    }
+
+    pub fn count_uses(&self, draft: &mut Draft) {
+        draft.count_uses(self.name, self.action, self.inputs, self.quantity);
+    }
+
+    /// The stock that all its units take, cut to the largest amount.
+    pub fn stock(&self) -> Amounts {
+        let mut stock = self.action.take.clone();
+        stock
+            .values_mut()
+            .for_each(|each| *each = each.saturating_mul(self.quantity).min(MAX_AMOUNT));
+        stock
+    }
+}
+
+pub(super) fn check_args(
+    economy: &Economy,
+    parameters: &BTreeMap<String, Parameter>,
+    args: &Args,
+) -> Result<(), Refusal> {
+    let fits = |name: &&String| match parameters.get(*name).zip(args.get(*name)) {
+        Some((Parameter { family: None, min, max }, Argument::Number(number))) => {
+            (min..=max).contains(&number)
+        }
+        Some((Parameter { family: Some(family), .. }, Argument::Text(member))) => {
+            economy.has_member(family, member)
+        }
+        _ => false,
+    };
+    let misfit = parameters.keys().chain(args.keys()).find(|name| !fits(name));
+    misfit.map_or(Ok(()), |name| Err(bad_argument(name)))
+}
+
+/// Two keys of one `set` that name the same stat would contradict each other.
+pub(super) fn check_sets(action: &Action, args: &Args) -> Result<(), Refusal> {
+    let sets = [&action.set].into_iter().chain(action.loot.iter().map(|entry| &entry.set));
+    for set in sets.take_while(|_| !args.is_empty()).filter(|set| set.len() > 1) {
+        let mut filled = BTreeMap::new();
+        for key in set.keys() {
+            let Some(argument) = arguments_in(key).filter(|it| args.contains_key(*it)).last()
+            else {
+                continue;
+            };
+            let stat = fill(key, args).into_owned();
+            if set.contains_key(&stat) || filled.insert(stat, 0_i64).is_some() {
+                return Err(bad_argument(argument));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn bad_argument(name: &str) -> Refusal {
+    Refusal { argument: Some(name.into()), ..Code::BadArgument.into() }
+}

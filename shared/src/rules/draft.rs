@@ -1,0 +1,348 @@
+//! The ways in which a player can change, each of which also lists itself on the receipt.
+
+use std::{borrow::Cow, sync::Arc};
+
+use super::scope::{AmountList, Inputs, Scope, is_for_member, member_key};
+use crate::{
+    base::{Amounts, Args, Caller, MAX_AMOUNT, add_to},
+    economy::{Action, Economy, OnTimeout, TimerKind},
+    player::{Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode, Use},
+};
+
+/// A player in the middle of a command, and what its receipt will say.
+pub struct Draft<'e> {
+    /// Oldest first. The last is the current one.
+    pub(crate) versions: &'e [Arc<Economy>],
+    pub(crate) economy: &'e Economy,
+    pub(crate) player: Player,
+    pub(crate) changes: Vec<Change>,
+    /// How many of the changes are final. A later one takes up the next of its stat and cause.
+    sealed: usize,
+    pub(crate) detail: Detail,
+    /// The instant to which time was passed. Only a repair of the player's time leaves it.
+    pub(crate) began_ms: i64,
+    /// Whose command it is. What time does counts as the server's.
+    caller: Caller,
+}
+
+impl<'e> Draft<'e> {
+    pub(super) fn new(versions: &'e [Arc<Economy>], economy: &'e Economy, player: Player) -> Self {
+        let (changes, sealed, detail, began_ms) = Default::default();
+        Self {
+            versions,
+            economy,
+            player,
+            changes,
+            sealed,
+            detail,
+            began_ms,
+            caller: Caller::Server,
+        }
+    }
+
+    pub fn player(&self) -> &Player {
+        &self.player
+    }
+
+    /// An earlier version, if it is at hand.
+    pub(crate) fn version(&self, version: i64) -> Option<&'e Economy> {
+        let found = self.versions.binary_search_by_key(&version, |economy| economy.version);
+        found.ok().map(|position| &*self.versions[position])
+    }
+
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        static NO_ARGS: Args = Args::new();
+        self.scope_with(Inputs::new(self.economy, &NO_ARGS))
+    }
+
+    pub(super) fn scope_with<'a>(&'a self, inputs: Inputs<'a>) -> Scope<'a> {
+        Scope { economy: self.economy, player: &self.player, at_ms: self.player.at_ms, inputs }
+    }
+
+    /// A rate with `away` runs on from the player's own latest command, applied or not.
+    pub(crate) fn hear_from(&mut self, caller: Caller) {
+        self.caller = caller;
+        if caller == Caller::Player {
+            self.player.idle_ms = 0;
+        }
+    }
+
+    /// The new state. Its version is the caller's to raise, along with a receipt.
+    pub fn finish(mut self) -> (Player, Vec<Change>, Detail) {
+        self.start_ticks();
+        self.seal();
+        (self.player, self.changes, self.detail)
+    }
+
+    pub fn into_player(self) -> Player {
+        self.finish().0
+    }
+
+    /// A draft of the same player, on which to try something out.
+    pub(crate) fn copy(&self) -> Self {
+        Self::new(self.versions, self.economy, self.player.clone())
+    }
+
+    pub(super) fn forget_changes(&mut self) {
+        self.changes.clear();
+        self.sealed = 0;
+    }
+
+    /// Ends the adding up of changes, and drops those that came to nothing.
+    pub(super) fn seal(&mut self) {
+        self.changes.retain(|change| change.delta != 0 || change.lost != 0);
+        self.sealed = self.changes.len();
+    }
+
+    /// Never above `max`.
+    pub(super) fn cap(&self, stat: &str) -> Option<i64> {
+        let cap = self.economy.stats.get(stat)?.cap.as_ref()?;
+        Some(self.scope().setting(cap).min(self.max(stat)))
+    }
+
+    /// How much is missing to the cap.
+    pub(super) fn gap(&self, stat: &str) -> i64 {
+        self.cap(stat).map_or(0, |cap| (cap - self.player.total(stat)).clamp(0, self.room(stat)))
+    }
+
+    pub fn max(&self, stat: &str) -> i64 {
+        self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
+    }
+
+    /// How much fits under `max`.
+    pub(crate) fn room(&self, stat: &str) -> i64 {
+        self.room_under(self.max(stat), stat).max(0)
+    }
+
+    /// Negative where the player is past that already, as after a new version has lowered `max`.
+    pub(crate) fn room_under(&self, ceiling: i64, stat: &str) -> i64 {
+        ceiling - self.player.total(stat) - self.player.owed(stat)
+    }
+
+    pub(crate) fn has(&self, stat: &str, need: i64, code: RefusalCode) -> Result<(), Refusal> {
+        let have = self.player.amount(stat);
+        if have < need { Err(code.short_of(stat, need, have)) } else { Ok(()) }
+    }
+
+    /// A stat comes after those that its `max` reads, so that a silo makes room for its grain.
+    pub(super) fn in_giving_order<'r, 'a>(
+        &self,
+        read: &'r AmountList<'a>,
+    ) -> Vec<&'r (Cow<'a, str>, i64)> {
+        let place = |(stat, _): &(Cow<str>, i64)| self.economy.giving_order(stat);
+        let mut ordered: Vec<&(Cow<str>, i64)> = Vec::with_capacity(read.len());
+        // An insertion, since the standard sort would add kilobytes to what players download.
+        for amount in read {
+            let position = ordered.partition_point(|earlier| place(earlier) <= place(amount));
+            ordered.insert(position, amount);
+        }
+        ordered
+    }
+
+    /// Adds what fits under `max` and records the rest as lost.
+    pub(crate) fn credit(&mut self, stat: &str, cause: Cause, amount: i64) {
+        self.credit_up_to(self.max(stat), stat, cause, amount);
+    }
+
+    pub(super) fn credit_up_to(&mut self, ceiling: i64, stat: &str, cause: Cause, amount: i64) {
+        let delta = amount.min(self.room_under(ceiling, stat).max(0));
+        self.write(stat, cause, delta, (amount - delta).min(MAX_AMOUNT));
+    }
+
+    /// The caller has checked that the delta fits.
+    pub(crate) fn change(&mut self, stat: &str, cause: Cause, delta: i64) {
+        self.write(stat, cause, delta, 0);
+    }
+
+    pub(super) fn set_totals(&mut self, set: &AmountList) {
+        for (stat, total) in self.in_giving_order(set) {
+            let fitting = (self.max(stat) - self.player.owed(stat)).clamp(0, *total);
+            self.fix_total(stat, Cause::Set, fitting, total - fitting);
+        }
+    }
+
+    /// Makes this the total with what is held, as `set` and `reset` do.
+    pub(super) fn fix_total(&mut self, stat: &str, cause: Cause, total: i64, lost: i64) {
+        self.move_total(stat, cause, total - self.player.total(stat), lost);
+        if let Some(balance) = self.player.stats.get_mut(stat) {
+            balance.fraction = (0, 0);
+        }
+    }
+
+    /// Where the spendable amount does not cover a loss, open holds lose the rest, latest first.
+    /// Each that loses any is broken, or it would pay in full for a part of its cost.
+    pub(super) fn move_total(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
+        let mut excess = (-delta - self.player.amount(stat)).max(0);
+        // What is held passes through the spendable amount, so that the receipts still add up.
+        self.change(stat, Cause::Release, excess);
+        for hold in self.player.holds.iter_mut().rev() {
+            let taken = hold.held.get(stat).map_or(0, |held| excess.min(*held));
+            if taken > 0 {
+                let hold = Arc::make_mut(hold);
+                add_to(&mut hold.held, stat, -taken);
+                hold.held.retain(|_, amount| *amount > 0);
+                // A release would let a player call off a game that they are losing.
+                let is_own = self.caller == Caller::Player;
+                hold.broken = Some(if is_own { End::Forfeit } else { End::Release });
+                excess -= taken;
+            }
+        }
+        self.write(stat, cause, delta, lost);
+    }
+
+    /// The one place where an amount changes, so the receipt cannot miss a change.
+    pub(super) fn write(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
+        if delta == 0 && lost == 0 {
+            return;
+        }
+        let amount = self.add_unlisted(stat, delta);
+        self.list(stat, cause, delta, lost, amount + self.player.waiting(stat));
+    }
+
+    /// Gives the new amount.
+    fn add_unlisted(&mut self, stat: &str, delta: i64) -> i64 {
+        let amount = self.player.amount(stat) + delta;
+        assert!((0..=MAX_AMOUNT).contains(&amount), "a rule let an amount leave its range");
+        self.player.set_amount(stat, amount);
+        amount
+    }
+
+    pub(crate) fn list(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64, balance: i64) {
+        // A thousand units or rolls would otherwise make a receipt of thousands of changes.
+        match self.changes[self.sealed..].iter_mut().rfind(|change| change.stat == stat) {
+            Some(last) if last.cause == cause => {
+                (last.delta, last.balance) = (last.delta + delta, balance);
+                last.lost = (last.lost + lost).min(MAX_AMOUNT);
+            }
+            _ => self.changes.push(Change { stat: stat.into(), cause, delta, balance, lost }),
+        }
+    }
+
+    /// Their receipts have counted these already, so no change is listed.
+    pub(super) fn join_gains(&mut self, until_ms: i64) {
+        let is_due = |gain: &Gain, economy| gain.at_ms <= until_ms && gain.economy <= economy;
+        while self.player.gains.first().is_some_and(|gain| is_due(gain, self.player.economy)) {
+            let Gain { stat, amount, .. } = self.player.gains.remove(0);
+            self.add_unlisted(&stat, amount);
+            self.start_ticks();
+        }
+    }
+
+    /// A tick runs exactly while its stat is below the cap, and a running one is left alone.
+    pub(super) fn start_ticks(&mut self) {
+        for (name, _) in self.economy.stats.iter().filter(|(_, stat)| stat.regen.is_some()) {
+            let runs = self.gap(name) > 0;
+            if let Some(balance) = self.player.stats.get_mut(name) {
+                balance.tick_ms = runs.then(|| balance.tick_ms.unwrap_or(self.player.at_ms));
+            }
+        }
+    }
+
+    /// Lengthens a timer, or starts it. A negative time shortens it, at most to now.
+    pub(crate) fn extend_timer(&mut self, kind: TimerKind, name: &str, by_ms: i64) {
+        let from_ms = self.player.timer_end_ms(kind, name).unwrap_or(self.player.at_ms);
+        let end_ms = from_ms.saturating_add(by_ms).clamp(self.player.at_ms, MAX_AMOUNT);
+        self.player.set_timer_end(kind, name, end_ms);
+        let (ends_ms, given_ms) = self.detail.timers_mut(kind);
+        ends_ms.insert(name.into(), end_ms);
+        add_to(given_ms, name, end_ms - from_ms);
+    }
+
+    pub(crate) fn stop_timer(&mut self, timer: &str) {
+        self.player.timers.remove(timer);
+        // What an earlier unit of the same command gave is gone too.
+        self.detail.timer_ms.remove(timer);
+        if !self.detail.stopped.iter().any(|stopped| stopped == timer) {
+            self.detail.stopped.push(timer.into());
+        }
+    }
+
+    /// For the action's limit and its cooldown.
+    pub(super) fn count_uses(
+        &mut self,
+        name: &str,
+        action: &Action,
+        inputs: Inputs,
+        quantity: i64,
+    ) {
+        if action.limit.is_none() && action.cooldown_ms.is_none() {
+            return;
+        }
+        let (scope, last_ms) = (self.scope_with(inputs), self.player.at_ms);
+        let mut own = Use { last_ms, times: 0 };
+        if let Some(limit) = &action.limit {
+            own.times = scope.counted_under(name, limit);
+            let key = member_key(name, limit, inputs.args);
+            let of_member = key.map(|key| (scope.counted_under(&key, limit) + quantity, key));
+            // Members from earlier periods would otherwise pile up in the player's state.
+            let is_over = |(key, last): &(&String, &Use)| {
+                is_for_member(key, name) && scope.counted(limit, last) == 0
+            };
+            let over: Vec<_> =
+                self.player.uses.iter().filter(is_over).map(|it| it.0.clone()).collect();
+            for key in over {
+                self.player.uses.remove(&key);
+            }
+            match of_member {
+                Some((times, key)) => drop(self.player.uses.insert(key, Use { last_ms, times })),
+                None => own.times += quantity,
+            }
+        }
+        self.player.uses.insert(name.into(), own);
+    }
+
+    /// Forgets an action's cooldown and the uses of its limit.
+    #[cfg(feature = "decide")]
+    pub(crate) fn clear_uses(&mut self, action: &str) {
+        self.player.uses.retain(|key, _| key != action && !is_for_member(key, action));
+        self.detail.cleared.push(action.into());
+    }
+
+    /// Takes stock from pools if `sign` is 1, and returns it if -1.
+    pub(super) fn move_stock(&mut self, stock: &Amounts, sign: i64) {
+        for (pool, amount) in stock {
+            self.detail.pools.insert(pool.clone(), -sign * amount);
+            add_to(&mut self.player.taken, pool, sign * amount);
+        }
+        self.player.taken.retain(|_, taken| *taken != 0);
+    }
+
+    /// Ends one hold that is broken or has reached its deadline, if there is any.
+    pub(super) fn end_due_hold(&mut self) -> Option<Kind> {
+        let (holds, at_ms) = (&self.player.holds, self.player.at_ms);
+        let is_due = |hold: &Arc<Hold>| hold.broken.is_some() || hold.expires_at_ms <= at_ms;
+        let position = holds.iter().position(is_due)?;
+        let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
+            (Some(end), _) => (end, end.kind()),
+            (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
+            (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
+        };
+        self.close_hold(position, end);
+        Some(kind)
+    }
+
+    /// Settles the cost and the stock. The payout of a commit is the caller's to give.
+    pub(crate) fn close_hold(&mut self, position: usize, end: End) {
+        let hold = self.player.holds.remove(position);
+        self.detail.hold = Some(hold.id);
+        self.detail.action = Some(hold.action.clone());
+        self.detail.quantity = Some(hold.payout.quantity);
+
+        let (returns_cost, returns_stock) = match end {
+            End::Commit => (hold.terms.refund, hold.terms.refund),
+            End::Release => (true, true),
+            End::Forfeit => (false, true),
+        };
+        if returns_cost {
+            // What was held counted toward `max` all along, so it fits.
+            for (stat, amount) in &hold.held {
+                self.change(stat, Cause::Release, *amount);
+            }
+        } else {
+            self.detail.spent.clone_from(&hold.held);
+        }
+        if returns_stock {
+            self.move_stock(&hold.take, -1);
+        }
+    }
+}
