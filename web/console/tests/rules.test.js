@@ -158,10 +158,10 @@ test("the history explains arguments, conditions, prizes, sets, rates and resets
   await signIn(page, server, "players/alice");
   for (const pattern of [
     /score Sent with points = 7. \+7 best set by the action, leaving 7/,
-    /score Refused The argument points was missing, unknown or out of range. Sent with points = 100/,
+    /score Refused The argument points was missing, unknown, out of range or named twice. Sent with points = 100/,
     /boast Refused The condition champion was not met/,
     /crate Won nugget × 2. \+2 gold loot/,
-    /divide Refused A formula had no value/,
+    /divide Refused The formula \w+\.\w+ = ".+" had no value/,
     /Refused Too early to commit. Possible from Jan 5, 2026, 12:01:00 PM/,
     /−7 best reset, leaving 0 \+24 gold over time, leaving 26 \+1 best set/,
   ]) {

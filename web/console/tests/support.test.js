@@ -263,7 +263,7 @@ test("a partial reversal says beforehand how much of the refund fits", async (t)
   const form = await openForm(page, "Reverse #2", { Reason: "Chargeback" });
   await button(form, "Reverse").click();
   await form.getByLabel("Take back what is left").check();
-  await reads(form, /\+5 gold .*25 did not fit.* −4 herbs .* Could not take back 6 herbs/);
+  await reads(form, /\+5 gold .*7 did not fit.* −4 herbs .* Could not take back 6 herbs/);
   await button(form, "Reverse").click();
   await reads(
     page.getByRole("status"),
