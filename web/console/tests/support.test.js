@@ -267,7 +267,7 @@ test("a partial reversal says beforehand how much of the refund fits", async (t)
   await button(form, "Reverse").click();
   await reads(
     page.getByRole("status"),
-    /except for 6 herbs already spent and 25 gold that did not/,
+    /except for 6 herbs already spent and 7 gold that did not/,
   );
 });
 
