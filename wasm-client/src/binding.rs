@@ -49,9 +49,10 @@ impl Machine {
         self.client.known_members().unwrap_or(0) as f64
     }
 
-    pub fn offers(&self, action: Option<String>) -> String {
-        let offers = self.client.predict(self.now).map(|it| it.offers(action.as_deref()));
-        to_json(&offers.unwrap_or_default())
+    /// Takes a request or `null`. Nothing for one that cannot be read.
+    pub fn offers(&self, only: &str) -> Option<String> {
+        let only = from_json(only)?;
+        Some(to_json(&self.client.predict(self.now).map_or(Ok(Vec::new()), |it| it.offers(only))))
     }
 
     /// The `offer`, `check` or `price` of a request. Nothing for one that cannot be read.

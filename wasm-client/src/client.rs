@@ -12,7 +12,7 @@ use crate::{
     prediction::Prediction,
     random::Random,
     replica::Replica,
-    replies::{CommandResult, is_transient, problem},
+    replies::{CommandResult, is_final, is_transient, problem},
     requests::{Kind, Request, Requests},
     screen::Screen,
     state::State,
@@ -35,8 +35,6 @@ pub struct Client {
     tab: Tab,
     screen: Screen,
     status: Status,
-    /// The server's last word on the player was that they are erased.
-    erased: bool,
     durable: bool,
     /// Until `Ready` or `Fail`: when patience with the server ends, on the steady clock.
     connecting_until_ms: Option<i64>,
@@ -55,7 +53,6 @@ impl Client {
             tab: Tab { leads: false, listens: true },
             screen: Screen::default(),
             status: Status::Offline,
-            erased: false,
             durable: true,
             connecting_until_ms: Some(now.steady_ms + PATIENCE_MS),
             sleep_ms: 0,
@@ -163,7 +160,9 @@ impl Client {
     }
 
     fn connection(&self) -> Connection {
-        let (status, pending) = (self.status, self.replica.outbox.commands.len());
+        // An erased player's token can still read the economy, which is no sign that they can play.
+        let status = if self.replica.is_erased() { Status::Unauthenticated } else { self.status };
+        let pending = self.replica.outbox.commands.len();
         let is_held_up = status != Status::Online || self.requests.failures(Kind::Sync) > 0;
         Connection { pending, status, durable: self.durable, is_held_up }
     }
@@ -171,7 +170,10 @@ impl Client {
     fn show(&mut self, now: Now, predicted: Option<Player>) {
         self.sleep_ms = 1_000;
         if let Some((view, compared)) = self.next_view(self.clock.now_ms(), predicted) {
-            self.sleep_ms = self.screen.show(view, compared, &mut self.effects);
+            let turn_ms = self.screen.show(view, compared, &mut self.effects);
+            if !self.clock.is_stopped() {
+                self.sleep_ms = turn_ms;
+            }
             let waited = |until: &mut i64| now.steady_ms >= *until || self.requests.has_tried();
             if self.connecting_until_ms.take_if(waited).is_some() {
                 self.effects.push(Effect::Ready);
@@ -183,13 +185,18 @@ impl Client {
     }
 
     fn start(&mut self, saved: Saved) {
-        if let Some(offset_ms) = self.replica.restore(&saved) {
-            self.clock.inherit(offset_ms);
-        }
+        let offset_ms = self.replica.restore(&saved);
+        offset_ms.into_iter().for_each(|offset_ms| self.clock.inherit(offset_ms));
         self.take_on(saved.commands, Stage::InDoubt);
-        // The device's clock may have been set back while no page was open.
-        if let Some(made_at_ms) = self.replica.outbox.commands.last().and_then(|it| it.made_at_ms) {
-            self.clock.observe(made_at_ms, None);
+        // The device's clock may have been set back while no page was open. Time then goes on from
+        // the latest that is known, and the next page load must not start from there again.
+        let state = self.replica.confirmed.as_ref();
+        let made_at_ms = self.replica.outbox.commands.last().and_then(|last| last.made_at_ms);
+        if let Some(known_ms) = state.map(|state| state.now_ms).max(made_at_ms) {
+            self.clock.observe(known_ms, state.is_some_and(|state| state.dev_clock), None);
+        }
+        if offset_ms < Some(self.clock.offset_ms()) {
+            self.publish(false, &[]);
         }
         self.announce_outbox();
         self.requests.want(Kind::Player, true);
@@ -204,6 +211,9 @@ impl Client {
             Err(refusal) => {
                 let answer = Answer::Refused { refusal: to_json(&refusal), receipt: None };
                 self.effects.push(Effect::Settle { id, answer });
+            }
+            Ok((command, _)) if self.replica.is_erased() => {
+                self.discard(command, "player_erased", "the player is erased");
             }
             Ok((command, _)) if !self.replica.has_view() => {
                 self.discard(command, "unavailable", "the player has not been read yet");
@@ -275,7 +285,7 @@ impl Client {
             // It is not passed on: for a moment two tabs may both lead, and would never stop.
             Some(Message::News { player, view, rewound, results }) => {
                 let Some(state) = State::parse(player, view.as_deref()) else { return };
-                self.clock.observe(state.now_ms, None);
+                self.clock.observe(state.now_ms, state.dev_clock, None);
                 self.replica.confirm(Some(state), rewound, &results, &mut self.effects);
                 self.replica.save(self.clock.offset_ms(), None, &results, &mut self.effects);
             }
@@ -285,8 +295,7 @@ impl Client {
     }
 
     fn set_status(&mut self, status: Status) {
-        // An erased player's token can still read the economy, which is no sign that they can play.
-        self.status = if self.erased { Status::Unauthenticated } else { status };
+        self.status = status;
         if self.tab.leads {
             Message::Status(self.status).send(&mut self.effects);
         }
@@ -332,12 +341,26 @@ impl Client {
 
     fn reply(&mut self, ticket: u32, status: u16, retry_after_ms: i64, body: &str) {
         let Some(request @ Request { kind, .. }) = self.requests.finish(ticket) else { return };
+        if kind == Kind::Sync
+            && matches!(status, 400 | 413 | 422)
+            && self.replica.outbox.halve_batch()
+        {
+            return;
+        }
+        // A proxy may answer with any status, so only statledger's own codes say something.
         let json = parse(if status == 200 { "" } else { body });
-        let problem = problem(&json);
-        self.erased |= status == 410 && matches!(problem, Some(("player_erased", _)));
+        let problem = problem(&json).filter(|_| json["detail"].is_string());
+        let code = problem.map_or("", |(code, _)| code);
+        if code == "player_erased" && !self.replica.is_erased() {
+            self.confirm(self.replica.confirmed.as_ref().map(State::erased), true, &[]);
+        }
         let understood = match (kind, status) {
             (Kind::Sync, 200) => self.synced(request, body),
-            (Kind::Sync, _) => self.batch_rejected(status, problem.map(|_| body)),
+            (Kind::Sync, _) if is_final(status, code) => {
+                let results = self.replica.outbox.reject_batch(status, body);
+                self.confirm(None, false, &results);
+                Some(())
+            }
             (Kind::Economy, 200) => self.economy_read(body),
             (Kind::Player, 200) => self.player_read(request, body),
             _ => None,
@@ -352,9 +375,9 @@ impl Client {
             // all, and keeps the view fresh where streams never get through.
             return self.requests.want(Kind::Player, true);
         }
-        self.set_status(match status {
-            401 | 403 | 410 => Status::Unauthenticated,
-            429 => Status::Online,
+        self.set_status(match code {
+            "unauthenticated" | "forbidden" | "frozen" | "player_erased" => Status::Unauthenticated,
+            "rate_limited" => Status::Online,
             _ => Status::Offline,
         });
         let hopeless = kind != Kind::Sync && (status == 401 || !is_transient(status));
@@ -374,18 +397,20 @@ impl Client {
         // Prices are not in the view, and after a restore even its `economy` may stay the same.
         self.screen.shown = None;
         self.effects.push(Effect::SaveEconomy { economy: KnownEconomy::to_store(body) });
+        if self.replica.newer.is_some() {
+            self.confirm(None, false, &[]);
+        }
         Some(())
     }
 
     fn player_read(&mut self, request: Request, body: &str) -> Option<()> {
         let state = State::from_view(parse(body))?;
-        self.erased = false;
         // `min_version` rules out a stale cache. So a lower version at a later time means that the
         // database was restored or replaced, and the known one may never be reached again.
         let behind = state.version < request.version;
         let later = self.replica.confirmed.as_ref().is_some_and(|old| state.now_ms > old.now_ms);
         if !behind || later || self.connecting_until_ms.is_some() {
-            self.clock.observe(state.now_ms, Some(request.sent_ms));
+            self.clock.observe(state.now_ms, state.dev_clock, Some(request.sent_ms));
             self.propose(state, behind);
         }
         Some(())
@@ -394,24 +419,14 @@ impl Client {
     fn synced(&mut self, request: Request, body: &str) -> Option<()> {
         let mut reply = parse(body);
         let state = reply.get_mut("player").and_then(|view| self.replica.completed(view.take()));
-        self.erased &= state.is_none();
         let results = self.replica.outbox.batch_results(&reply["results"], state.is_some())?;
         match &state {
             Some(state) if state.version >= request.version => {
-                self.clock.observe(state.now_ms, Some(request.sent_ms));
+                self.clock.observe(state.now_ms, state.dev_clock, Some(request.sent_ms));
             }
             _ => self.requests.want(Kind::Player, true),
         }
         self.confirm(state, false, &results);
-        Some(())
-    }
-
-    fn batch_rejected(&mut self, status: u16, problem: Option<&str>) -> Option<()> {
-        if !(matches!(status, 400 | 413 | 422) && self.replica.outbox.halve_batch()) {
-            let body = problem.filter(|_| matches!(status, 400 | 410 | 413 | 422))?;
-            let results = self.replica.outbox.reject_batch(status, body);
-            self.confirm(None, false, &results);
-        }
         Some(())
     }
 
@@ -427,7 +442,7 @@ impl Client {
             let Some(state) = self.replica.completed(parse(data)) else {
                 return self.requests.want(Kind::Player, true);
             };
-            self.clock.observe(state.now_ms, None);
+            self.clock.observe(state.now_ms, state.dev_clock, None);
             self.propose(state, false);
         }
     }

@@ -23,6 +23,8 @@ pub(crate) struct Clock {
     offset_ms: i64,
     /// The server could not be asked, so a wall clock that has jumped ahead is taken for sleep.
     pub follows_wall: bool,
+    /// Where the server's dev clock stands, and since when that is known, on the steady clock.
+    stopped: Option<(i64, i64)>,
 }
 
 impl Clock {
@@ -58,7 +60,14 @@ impl Clock {
         self.offset_ms
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.is_some()
+    }
+
     pub fn server_ms(&self, now: Now) -> i64 {
+        if let Some((server_ms, _)) = self.stopped {
+            return server_ms;
+        }
         let steady_ms = self.ahead_ms.map_or(now.wall_ms, |ahead_ms| now.steady_ms + ahead_ms);
         let wall_ms = now.wall_ms + self.offset_ms;
         if self.follows_wall && wall_ms > steady_ms + JUMP_MS { wall_ms } else { steady_ms }
@@ -77,7 +86,13 @@ impl Clock {
     ///
     /// An estimate that fits is kept, so countdowns do not jitter with latency. Otherwise it takes
     /// the earliest time that fits, because running ahead would offer actions that are refused.
-    pub fn observe(&mut self, server_ms: i64, asked_ms: Option<i64>) {
+    pub fn observe(&mut self, server_ms: i64, is_dev_clock: bool, asked_ms: Option<i64>) {
+        // A new database takes a dev clock back, and a reply that was overtaken must not.
+        let stands = |&(known_ms, since_ms): &(i64, i64)| {
+            server_ms == known_ms || (server_ms < known_ms && asked_ms < Some(since_ms))
+        };
+        let stopped = self.stopped.filter(stands).unwrap_or((server_ms, self.now.steady_ms));
+        self.stopped = is_dev_clock.then_some(stopped);
         let latest_ms = asked_ms.map_or(i64::MAX, |ms| server_ms + (self.now.steady_ms - ms));
         let fits = self.ahead_ms.is_some() && (server_ms..=latest_ms).contains(&self.now_ms());
         self.set(if fits { self.now_ms() } else { server_ms });

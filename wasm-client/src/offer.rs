@@ -15,6 +15,9 @@ pub struct Offer {
     #[cfg_attr(test, ts(type = "Record<string, number>"))]
     pub reward: Amounts,
     pub odds: Vec<Chance>,
+    /// The fields that a pending command's roll may change.
+    #[cfg_attr(test, ts(type = r#"Array<"cost" | "reward" | "odds">"#))]
+    pub may_change: Vec<&'static str>,
     pub uses_left: Option<i64>,
     /// Null if the action would pass.
     pub check: Option<Check>,
@@ -44,7 +47,17 @@ impl Offer {
         for rules::Chance { entry, name, members, chance, reward } in offer.odds {
             odds.push(Chance { entry, name, members, chance, reward });
         }
-        Self { action, args, cost, reward, odds, uses_left, check, max_quantity: None }
+        Self {
+            action,
+            args,
+            cost,
+            reward,
+            odds,
+            may_change: Vec::new(),
+            uses_left,
+            check,
+            max_quantity: None,
+        }
     }
 }
 

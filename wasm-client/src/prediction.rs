@@ -1,20 +1,24 @@
 //! The predicted player at one instant, and what the game may ask about an action there.
 
 use statledger_shared::{
-    Amounts, Argument, Caller, Draft, Perform, Player, Refusal, Rules, Unseen, rules,
+    Amounts, Argument, Caller, Draft, Economy, End, Perform, Player, Refusal, Rules, Unseen,
+    rules::{self, Unrolled},
 };
+use uuid::Uuid;
 
 use crate::{
     offer::{Check, Offer},
-    outbox::Command,
+    outbox::{Command, Op},
     replica::Replica,
-    view::{Connection, View},
+    view::{Connection, HoldView, View},
 };
 
 /// A queued command that raises a rate slows that stat's countdowns, so after one millisecond they
 /// would look stalled at some instants and not at others. This is a prime, so that it is no multiple
 /// of the time that a rate takes for a unit.
 const MOMENT_MS: i64 = 97;
+/// As many as a family may have members.
+const MAX_OFFERS: usize = 100_000;
 
 /// The prediction for another instant, which is made once for a list of offers, and only if needed.
 type Comparison<'c> = Option<Option<Draft<'c>>>;
@@ -37,6 +41,15 @@ impl<'c> Prediction<'c> {
         if let Some(other) = &other {
             shown.blank_stalled(view(other));
         }
+        // With `offline`, the server writes a timeout's receipt only at the player's next command.
+        for hold in self.replica.holds() {
+            let ends = |it: &Command| matches!(it.op, Op::EndHold(id, ..) if id == hold.id);
+            if hold.expires_at_ms <= self.draft.player().at_ms
+                && !self.replica.outbox.commands.iter().any(ends)
+            {
+                shown.timed_out.push(HoldView::of(hold, self.rules.current(), hold.expires_at_ms));
+            }
+        }
         (shown, other.map(Draft::into_player))
     }
 
@@ -54,37 +67,52 @@ impl<'c> Prediction<'c> {
 
     /// `None` where there is no price.
     pub fn offer(&self, request: &Perform) -> Option<Offer> {
-        let (offer, _) = self.shown_offer(request.clone(), &mut None)?;
+        let (offer, _) = self.shown_offer(request.clone(), &self.unrolled(), &mut None)?;
         let most =
             self.check_network(request).map_or(0, |()| rules::max_quantity(&self.draft, request));
         Some(Offer { max_quantity: Some(most), ..offer })
     }
 
-    /// Those of one action, or else of each one that is open to players and takes no arguments. An
-    /// action whose argument is a member has one for each member that has a value.
-    pub fn offers(&self, only: Option<&str>) -> Vec<Offer> {
-        let (economy, mut offers, mut other) = (self.rules.current(), Vec::new(), None);
-        let mut add = |request: Perform| {
-            let is_plain = request.args.is_empty();
-            let found = self.shown_offer(request, &mut other);
-            offers.extend(found.filter(|found| is_plain || found.1).map(|(offer, _)| offer));
-        };
-        for (name, action) in &economy.actions {
-            let is_open = action.caller == Caller::Player && action.args.is_empty();
-            if !only.map_or(is_open, |only| economy.action_name(only) == name) {
-                continue;
-            }
-            let Some((argument, parameter)) = action.args.iter().next() else {
-                add(Perform::new(name, 1));
-                continue;
-            };
-            for member in economy.members(parameter.family.as_deref().unwrap_or_default()) {
-                let mut request = Perform::new(name, 1);
-                request.args.insert(argument.clone(), Argument::Text(member));
-                add(request);
+    /// Those of one request, with each member for the arguments that it leaves out, or else of each
+    /// action that is open to players and takes no arguments. The error is for the game's developer.
+    pub fn offers(&self, only: Option<Perform>) -> Result<Vec<Offer>, String> {
+        let (economy, mut requests) = (self.rules.current(), Vec::new());
+        if let Some(request) = only {
+            requests = with_each_member(economy, request)?;
+        } else {
+            for (name, action) in &economy.actions {
+                if action.caller == Caller::Player && action.args.is_empty() {
+                    requests.push(Perform::new(name, 1));
+                }
             }
         }
-        offers
+        let (unrolled, mut offers, mut other) = (self.unrolled(), Vec::new(), None);
+        for request in requests {
+            let found = self.shown_offer(request, &unrolled, &mut other);
+            let found = found.filter(|(offer, has_value)| *has_value || offer.args.is_empty());
+            offers.extend(found.map(|(offer, _)| offer));
+        }
+        Ok(offers)
+    }
+
+    /// What the rolls of the pending commands may change.
+    fn unrolled(&self) -> Unrolled<'c> {
+        let (commands, mut unrolled) =
+            (&self.replica.outbox.commands, Unrolled::new(self.rules.current()));
+        let started = |hold: Uuid| match commands.iter().find(|command| command.id == hold) {
+            Some(Command { op: Op::Perform(perform), .. }) => Some(&perform.action),
+            _ => self.replica.holds().iter().find(|open| open.id == hold).map(|open| &open.action),
+        };
+        for command in commands {
+            match &command.op {
+                Op::Perform(perform) => unrolled.add(&perform.action, false),
+                Op::EndHold(hold, End::Commit, _) => {
+                    started(*hold).into_iter().for_each(|action| unrolled.add(action, true));
+                }
+                Op::EndHold(..) | Op::Unknown => {}
+            }
+        }
+        unrolled
     }
 
     fn check_network(&self, request: &Perform) -> Result<(), Refusal> {
@@ -92,12 +120,17 @@ impl<'c> Prediction<'c> {
     }
 
     /// The offer, and whether it has a value.
-    fn shown_offer(&self, request: Perform, other: &mut Comparison<'c>) -> Option<(Offer, bool)> {
+    fn shown_offer(
+        &self,
+        request: Perform,
+        unrolled: &Unrolled,
+        other: &mut Comparison<'c>,
+    ) -> Option<(Offer, bool)> {
         let mut offer = rules::offer(&self.draft, &request)?;
         let refusal = self.check_network(&request).err().or(offer.refusal.take());
         let check = refusal.map(|why| self.shown_check(&request, why, other));
-        let has_value = offer.has_value;
-        Some((Offer::new(request, offer, check), has_value))
+        let (has_value, may_change) = (offer.has_value, unrolled.may_change(&request.action));
+        Some((Offer { may_change, ..Offer::new(request, offer, check) }, has_value))
     }
 
     /// A wait that is as long at another instant cannot run yet, and is left out.
@@ -133,4 +166,27 @@ impl<'c> Prediction<'c> {
         let kept = self.kept.filter(|kept| (MOMENT_MS / 4..2_000).contains(&apart_ms(kept)))?;
         Some(self.rules.draft(kept.clone(), kept.at_ms))
     }
+}
+
+/// The request once for each way to fill in its missing arguments.
+fn with_each_member(economy: &Economy, request: Perform) -> Result<Vec<Perform>, String> {
+    let Some(action) = economy.action(&request.action) else { return Ok(Vec::new()) };
+    let mut all =
+        vec![Perform { action: economy.action_name(&request.action).into(), ..request.clone() }];
+    for (name, parameter) in action.args.iter().filter(|it| !request.args.contains_key(it.0)) {
+        let missing = |why| ["offers needs args.", name, " for ", &request.action, why].concat();
+        let family = parameter.family.as_ref().ok_or_else(|| missing(", since it is a number"))?;
+        let members = economy.members(family);
+        if all.len().saturating_mul(members.len()) > MAX_OFFERS {
+            return Err(missing(", since there are more than 100,000 combinations"));
+        }
+        for partial in std::mem::take(&mut all) {
+            for member in &members {
+                let mut request = partial.clone();
+                request.args.insert(name.clone(), Argument::Text(member.clone()));
+                all.push(request);
+            }
+        }
+    }
+    Ok(all)
 }

@@ -1,8 +1,12 @@
 //! The client's copy of the player: the rules, the confirmed state, and the outbox on top of it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use statledger_shared::{Draft, Perform, Player, Refusal, RefusalCode, Rules, rules::shown_terms};
+use statledger_shared::{
+    Draft, Hold, Perform, Player, Refusal, RefusalCode, Rules, rules::shown_terms,
+};
 use uuid::Uuid;
 
 use crate::{
@@ -31,8 +35,8 @@ pub(crate) struct Replica {
     pub doubts_economy: bool,
     /// It includes no command of the outbox.
     pub confirmed: Option<State>,
-    /// A newer state, which waits until no command is in doubt.
-    newer: Option<State>,
+    /// A newer state, which waits for its rules, and until no command is in doubt.
+    pub newer: Option<State>,
     pub outbox: Outbox,
 }
 
@@ -71,6 +75,10 @@ impl Replica {
         self.economy.is_some() && self.confirmed.is_some()
     }
 
+    pub fn is_erased(&self) -> bool {
+        self.confirmed.as_ref().is_some_and(State::is_erased)
+    }
+
     pub fn rules(&self) -> Option<Rules<'_>> {
         self.economy.as_ref()?.rules()
     }
@@ -97,14 +105,16 @@ impl Replica {
 
     /// Takes a state that may or may not include the commands in doubt, and gives it back if it can
     /// be confirmed. Predicting from it could count one twice, and the bar would dip and then rise.
-    /// So it waits for their answers.
+    /// So it waits for their answers. It also waits for its own rules, since under the earlier ones
+    /// a stat that was renamed would show as 0.
     pub fn propose(&mut self, state: State, rewound: bool) -> Option<State> {
         let same = self.confirmed.as_ref().is_none_or(|old| old.version == state.version);
-        if same || rewound || !self.outbox.in_doubt() {
+        let lacks_rules = self.has_view() && self.is_under_other_rules(&state);
+        if rewound || (!lacks_rules && (same || !self.outbox.in_doubt())) {
             return Some(state);
         }
         if state.version >= self.version() {
-            self.compare_economy(&state);
+            self.doubts_economy |= lacks_rules;
             self.newer = Some(state);
         }
         None
@@ -132,20 +142,25 @@ impl Replica {
         let newer = self.newer.take_if(|_| !self.outbox.in_doubt());
         for state in state.into_iter().chain(newer) {
             if self.confirmed.as_ref().is_none_or(|old| state.may_replace(old)) {
-                self.compare_economy(&state);
+                self.doubts_economy |= self.is_under_other_rules(&state);
                 self.confirmed = Some(state);
             }
         }
     }
 
-    fn compare_economy(&mut self, state: &State) {
-        self.doubts_economy |= self.economy.as_ref().is_some_and(|it| it.differs_from(state));
+    fn is_under_other_rules(&self, state: &State) -> bool {
+        self.economy.as_ref().is_some_and(|economy| economy.differs_from(state))
     }
 
     /// `None` unless the client has both the rules and the player, in forms that it can read.
     pub fn predict(&self, now_ms: i64) -> Option<Draft<'_>> {
         let player = self.confirmed.as_ref()?.player.as_ref()?;
         Some(replay(self.rules()?, player, &self.outbox.commands, now_ms))
+    }
+
+    /// The open holds of the confirmed state.
+    pub fn holds(&self) -> &[Arc<Hold>] {
+        self.confirmed.as_ref().and_then(|state| state.player.as_ref()).map_or(&[], |it| &it.holds)
     }
 
     /// The server's latest state, if the client has to show that because it cannot predict.

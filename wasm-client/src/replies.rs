@@ -9,13 +9,24 @@ use crate::{
     json::{parse, to_json},
 };
 
-/// The code and the detail of an error that came from statledger, and not from a proxy.
+/// The code and the detail of an error.
 pub(crate) fn problem(body: &Value) -> Option<(&str, &str)> {
     Some((body["code"].as_str()?, body["detail"].as_str().unwrap_or_default()))
 }
 
 pub(crate) fn is_transient(status: u16) -> bool {
     matches!(status, 0 | 401 | 429 | 500..)
+}
+
+/// Whether statledger has turned a request away for good.
+pub(crate) fn is_final(status: u16, code: &str) -> bool {
+    matches!(
+        (status, code),
+        (400, "bad_request")
+            | (410, "id_expired" | "player_erased")
+            | (413, "too_large")
+            | (422, "id_reused")
+    )
 }
 
 /// The server's last word on a command: a status, and a receipt or a problem.

@@ -1,6 +1,6 @@
 //! A player at one version, as the server told of them.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use statledger_shared::{ClientState, Player};
 
 use crate::json::{from_value, parse, to_json};
@@ -10,6 +10,8 @@ pub(crate) struct State {
     pub now_ms: i64,
     pub economy: i64,
     pub members_tag: Option<i64>,
+    /// The server's time stands still until someone moves it.
+    pub dev_clock: bool,
     /// What predictions start from. A later release's server may send a form that this one cannot
     /// read.
     pub player: Option<Player>,
@@ -43,10 +45,31 @@ impl State {
             now_ms: field("now_ms", |player| player.at_ms)?,
             economy: field("economy", |player| player.economy)?,
             members_tag: json["members_tag"].as_i64(),
+            dev_clock: json["dev_clock"].as_bool() == Some(true),
             player,
             player_text,
             view,
         })
+    }
+
+    /// What is kept of a player whom the server has erased: the names, without any amount.
+    pub fn erased(&self) -> Self {
+        let (player, mut view) = (parse(&self.player_text), parse(r#"{"erased":true}"#));
+        let named = if self.view.is_null() { &player } else { &self.view };
+        for (field, blank) in [("stats", "{}"), ("values", "null"), ("families", "{}")] {
+            view[field] = parse("{}");
+            for name in named[field].as_object().into_iter().flat_map(Map::keys) {
+                view[field][name.as_str()] = parse(blank);
+            }
+        }
+        view["economy_since_ms"] = self.view["economy_since_ms"].clone();
+        (view["version"], view["now_ms"]) = (self.version.into(), self.now_ms.into());
+        view["economy"] = self.economy.into();
+        Self { members_tag: None, player: None, player_text: "null".into(), view, ..*self }
+    }
+
+    pub fn is_erased(&self) -> bool {
+        self.view.get("erased").is_some()
     }
 
     /// Puts this state's members into the API's view of a player who has the same.

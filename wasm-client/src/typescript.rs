@@ -9,8 +9,9 @@ use statledger_shared::{
 use ts_rs::{Config, TS};
 
 use crate::{
-    Answer, Chance, Check, Effect, HoldView, Input, Offer, Route, Saved, StatView, Status,
-    TimerView, View, WindowView,
+    io::{Answer, Effect, Input, Route, Saved},
+    offer::{Chance, Check, Offer},
+    view::{HoldView, StatView, Status, TimerView, View, WindowView},
 };
 
 const UPDATE: &str = "UPDATE_GENERATED=1 cargo test -p statledger-wasm";

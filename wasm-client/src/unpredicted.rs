@@ -18,6 +18,8 @@ pub(crate) fn view(state: &State, now_ms: i64, connection: Connection) -> View {
     let running = |at_ms: &Value| left(at_ms).filter(|ms| *ms > 0 || connection.is_online());
     let frozen = state.view["frozen"].as_bool().unwrap_or(false);
     let mut view = View::empty(state.version, state.economy, frozen, connection);
+    // `predicted` is false only for rules that are too new, which an erased player's are not.
+    (view.erased, view.predicted) = (state.is_erased(), state.is_erased());
     view.members_tag = state.members_tag.unwrap_or(0);
     for (name, stat) in entries(state, "stats") {
         let stat = StatView {
@@ -50,7 +52,8 @@ pub(crate) fn view(state: &State, now_ms: i64, connection: Connection) -> View {
     view.holds.extend(holds_of(state).filter_map(|hold| {
         let (id, action) = (from_value(&hold["id"])?, hold["action"].as_str()?);
         let expires_at_ms = hold["expires_at_ms"].as_i64().filter(|at_ms| *at_ms > now_ms)?;
-        Some(HoldView::new(id, action, hold["ready_at_ms"].as_i64(), expires_at_ms, now_ms))
+        let args = from_value(&hold["args"]).unwrap_or_default();
+        Some(HoldView::new(id, action, args, hold["ready_at_ms"].as_i64(), expires_at_ms, now_ms))
     }));
     view
 }

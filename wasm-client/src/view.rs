@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 use statledger_shared::{
-    Draft, Economy, Formula, Hold, MAX_AMOUNT,
+    Args, Draft, Economy, Formula, Hold, MAX_AMOUNT,
     rules::{rested_at_ms, show},
 };
 use uuid::Uuid;
@@ -22,12 +22,14 @@ pub struct View {
     pub timers: Vec<(String, TimerView)>,
     pub windows: Vec<(String, WindowView)>,
     pub holds: Vec<HoldView>,
+    pub timed_out: Vec<HoldView>,
     pub cooldowns: Vec<(String, Option<i64>)>,
     pub pending: usize,
     pub version: i64,
     pub economy: i64,
     pub predicted: bool,
     pub frozen: bool,
+    pub erased: bool,
     pub status: Status,
     pub durable: bool,
 }
@@ -59,15 +61,31 @@ pub struct StatView {
 pub struct HoldView {
     pub id: Uuid,
     pub action: String,
+    /// Those of the action that started it.
+    #[cfg_attr(test, ts(type = "Record<string, number | string>"))]
+    pub args: Args,
     pub expires_in_ms: Option<i64>,
     /// Until it can be committed, and 0 from then on. Null also if it times out before that.
     pub ready_in_ms: Option<i64>,
 }
 
 impl HoldView {
+    pub(crate) fn of(hold: &Hold, economy: &Economy, now_ms: i64) -> Self {
+        let Hold { id, ready_at_ms, expires_at_ms, .. } = *hold;
+        Self::new(
+            id,
+            &hold.action,
+            show::hold_args(economy, hold),
+            ready_at_ms,
+            expires_at_ms,
+            now_ms,
+        )
+    }
+
     pub(crate) fn new(
         id: Uuid,
         action: &str,
+        args: Args,
         ready_at_ms: Option<i64>,
         expires_at_ms: i64,
         now_ms: i64,
@@ -76,6 +94,7 @@ impl HoldView {
         Self {
             id,
             action: action.into(),
+            args,
             expires_in_ms: Some(expires_at_ms - now_ms),
             ready_in_ms: (ready_at_ms < expires_at_ms).then_some(ready_at_ms - now_ms),
         }
@@ -142,12 +161,14 @@ impl View {
             timers: Vec::new(),
             windows: Vec::new(),
             holds: Vec::new(),
+            timed_out: Vec::new(),
             cooldowns: Vec::new(),
             pending: connection.pending,
             version,
             economy,
             predicted: false,
             frozen,
+            erased: false,
             status: connection.status,
             durable: connection.durable,
         }
@@ -186,8 +207,7 @@ impl View {
             view.windows.push((name, WindowView { open: window.open, opens_in_ms, closes_in_ms }));
         }
         for hold in &player.holds {
-            let Hold { id, action, ready_at_ms, expires_at_ms, .. } = &**hold;
-            view.holds.push(HoldView::new(*id, action, *ready_at_ms, *expires_at_ms, player.at_ms));
+            view.holds.push(HoldView::of(hold, economy, player.at_ms));
         }
         for action in player.uses.keys() {
             if let Some(rested_at_ms) = rested_at_ms(draft, action) {

@@ -1,8 +1,8 @@
 // The names and the `meta` in the rules, which the wasm has no use for.
 
-import { LedgerError } from "./error.js";
+import { FormerNames, type Rename } from "./former-names.js";
 import type * as Rust from "./generated.js";
-import type { Economy, Meta, Named, Offer } from "./types.js";
+import type { Economy, Member, Meta, Named, Offer } from "./types.js";
 
 /** Keyed by names from the economy file, one of which may be `constructor`. */
 type Table<T> = Partial<Record<string, T>> | undefined;
@@ -11,15 +11,22 @@ interface Described {
   meta?: Meta;
 }
 
+interface MemberRules extends Described {
+  position: number;
+  /** A fraction comes as its text. */
+  numbers?: Record<string, number | { text: string }>;
+}
+
 /** The part of `GET /v1/economy` that is read here. Rules of level 1 lack most of it. */
 interface Rules {
   offline_ms?: number;
   version?: number;
+  inherited?: { stats?: Rename[]; actions?: Rename[] };
   order?: Table<string[]>;
   stats?: Table<Described>;
   timers?: Table<Described>;
   windows?: Table<Described>;
-  families?: Table<Described & { members: Table<Described & { position: number }>; of: string[] }>;
+  families?: Table<Described & { members: Table<MemberRules>; of: string[] }>;
   actions?: Table<
     Described & {
       args?: Table<{ family?: string }>;
@@ -33,6 +40,8 @@ type Kind = "stats" | "families" | "actions" | "timers" | "windows";
 const NO_META: Meta = Object.freeze({});
 
 export class Catalog {
+  readonly formerStats: FormerNames;
+  readonly formerActions: FormerNames;
   readonly #rules: Rules;
   #economy: Economy | undefined;
 
@@ -43,6 +52,8 @@ export class Catalog {
       // The state machine cannot read such a copy either, and fetches the rules again.
       this.#rules = {};
     }
+    this.formerStats = new FormerNames(this.#rules.inherited?.stats);
+    this.formerActions = new FormerNames(this.#rules.inherited?.actions);
   }
 
   get playsOffline(): boolean {
@@ -55,12 +66,16 @@ export class Catalog {
       const table: Table<Described> = this.#rules[kind];
       return this.#names(kind).map((name) => ({ name, meta: own(table, name)?.meta ?? NO_META }));
     };
-    const members = (family: string): Named[] => {
+    const members = (family: string): Member[] => {
       const { members: listed, of = [] } = own(families, family) ?? {};
       if (of.length > 0) return of.map(members).reduce(combinations);
       return Object.entries(listed ?? {})
         .sort(([, a], [, b]) => (a?.position ?? 0) - (b?.position ?? 0))
-        .map(([name, member]) => ({ name, meta: member?.meta ?? NO_META }));
+        .map(([name, member]) => ({
+          name,
+          meta: member?.meta ?? NO_META,
+          numbers: numbersOf(member),
+        }));
     };
     // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
     return (this.#economy ??= {
@@ -73,15 +88,6 @@ export class Catalog {
     } as Economy);
   }
 
-  /** Throws for an action whose offers cannot be listed. One that does not exist has none. */
-  checkListable(action: string): void {
-    const args = Object.values(own(this.#rules.actions, action)?.args ?? {});
-    if (args.length > 1 || args.some((parameter) => !parameter?.family)) {
-      const detail = `${action} takes other arguments than one member, so use offer() with args`;
-      throw new LedgerError("bad_request", detail);
-    }
-  }
-
   inFileOrder(offers: Offer[]): Offer[] {
     const positions = new Map(this.#names("actions").map((name, at) => [name, at]));
     return offers.sort((a, b) => (positions.get(a.action) ?? 0) - (positions.get(b.action) ?? 0));
@@ -91,9 +97,12 @@ export class Catalog {
     const action = own(this.#rules.actions, offer.action);
     const odds = offer.odds.map(({ entry, members, ...rest }) => {
       const { meta, each } = action?.loot[entry] ?? {};
+      this.formerStats.addTo(rest.reward);
       return { ...rest, meta: this.#meta(meta, members, (name) => own(each, name)) };
     });
     const meta = this.#meta(action?.meta, offer.args, (name) => own(action?.args, name)?.family);
+    this.formerStats.addTo(offer.cost);
+    this.formerStats.addTo(offer.reward);
     const check = offer.check ? Object.assign(offer.check, { ok: false }) : { ok: true };
     // The offer was just parsed, and copying each of a thousand would take longer than that did.
     return Object.assign(offer as object, { meta, odds, check }) as Offer;
@@ -123,8 +132,15 @@ function own<T>(table: Table<T>, name: string): T | undefined {
   return table && Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
-function combinations(firsts: Named[], seconds: Named[]): Named[] {
+function numbersOf(member: MemberRules | undefined): Member["numbers"] {
+  const numbers = Object.entries(member?.numbers ?? {});
+  return Object.fromEntries(
+    numbers.map(([name, it]) => [name, typeof it === "number" ? it : Number(it.text)]),
+  );
+}
+
+function combinations(firsts: Member[], seconds: Member[]): Member[] {
   return firsts.flatMap((first) =>
-    seconds.map((second) => ({ name: `${first.name}.${second.name}`, meta: NO_META })),
+    seconds.map((second) => ({ name: `${first.name}.${second.name}`, meta: NO_META, numbers: {} })),
   );
 }

@@ -175,7 +175,7 @@ export type View = { stats: Array<[string, StatView]>,
 /**
  * Stands for `families`, which may be long and seldom changes.
  */
-members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, holds: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, status: Status, durable: boolean, };
+members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, holds: Array<HoldView>, timed_out: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, erased: boolean, status: Status, durable: boolean, };
 
 export type StatView = {
 /**
@@ -207,7 +207,11 @@ fullInMs: number | null,
  */
 freeForMs: number | null, };
 
-export type HoldView = { id: string, action: string, expiresInMs: number | null,
+export type HoldView = { id: string, action: string,
+/**
+ * Those of the action that started it.
+ */
+args: Record<string, number | string>, expiresInMs: number | null,
 /**
  * Until it can be committed, and 0 from then on. Null also if it times out before that.
  */
@@ -259,7 +263,11 @@ argument?: string,
  */
 formula?: string, };
 
-export type Offer = { action: string, args: Record<string, number | string>, cost: Record<string, number>, reward: Record<string, number>, odds: Array<Chance>, usesLeft: number | null,
+export type Offer = { action: string, args: Record<string, number | string>, cost: Record<string, number>, reward: Record<string, number>, odds: Array<Chance>,
+/**
+ * The fields that a pending command's roll may change.
+ */
+mayChange: Array<"cost" | "reward" | "odds">, usesLeft: number | null,
 /**
  * Null if the action would pass.
  */

@@ -4,7 +4,7 @@ import { LedgerError } from "./error.js";
 import type { Http } from "./http.js";
 import type { Credentials } from "./session.js";
 import { noteSignIn } from "./sign-ins.js";
-import type { Storage } from "./storage.js";
+import { scopeOf, type Storage } from "./storage.js";
 import { playerOf, subject } from "./token.js";
 
 /** Where the device keeps its guest's token, and that of the guest whom this one replaced. */
@@ -20,6 +20,15 @@ export async function storedGuests(url: string, storage: Storage): Promise<strin
 export async function forgetGuest(url: string, storage: Storage, guest: string): Promise<void> {
   for (const place of PLACES)
     await storage.update(url, place, (token) => (playerOf(token) === guest ? undefined : token));
+}
+
+/** Commands that a guest has left stay, for a game that has kept the guest's token. */
+export async function forgetGuests(url: string, storage: Storage): Promise<void> {
+  for (const guest of await storedGuests(url, storage)) {
+    await forgetGuest(url, storage, guest);
+    const scope = scopeOf(url, guest);
+    if ((await storage.load(scope)).commands.length === 0) await storage.discard(scope);
+  }
 }
 
 export class Guest implements Credentials {
@@ -111,5 +120,5 @@ function unlessDisowned(error: LedgerError): undefined {
 async function request(http: Http, path: string, old?: string): Promise<string> {
   const send = (signal: AbortSignal): Promise<Response> =>
     http.send(path, old, { body: "", signal });
-  return (await http.json<{ token: string }>(send)).token;
+  return (await http.json<{ token: string }>(send, "token")).token;
 }

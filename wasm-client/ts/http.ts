@@ -56,8 +56,11 @@ export class Http {
     });
   }
 
-  /** The JSON of a successful response. Anything else is a `LedgerError`. */
-  async json<T>(send: (signal: AbortSignal) => Promise<Response>): Promise<T> {
+  /**
+   * The JSON of a successful response. Anything else is a `LedgerError`. A proxy may answer with any
+   * status, so a success must have the `field`, and an error must have statledger's form.
+   */
+  async json<T>(send: (signal: AbortSignal) => Promise<Response>, field?: keyof T): Promise<T> {
     let response: Response, text: string;
     try {
       response = await send(AbortSignal.timeout(TIMEOUT_MS));
@@ -71,9 +74,11 @@ export class Http {
     } catch {
       // Reported below.
     }
-    if (response.ok && body) return body;
+    if (response.ok && body && (!field || body[field] !== undefined)) return body;
+    if (!response.ok && typeof body?.code === "string" && typeof body.detail === "string")
+      throw new LedgerError(body.code, body.detail);
     const strange = `${this.url} answered ${response.status}, and not as a statledger server does`;
-    throw new LedgerError(body?.code ?? "unavailable", body?.detail ?? strange);
+    throw new LedgerError("unavailable", strange);
   }
 
   /** Whether the server is within reach. It is the one that turns away a call without a token. */
@@ -86,9 +91,11 @@ export class Http {
   }
 
   unreachable(cause?: unknown): LedgerError {
-    const hint = globalThis.location
-      ? `. Is it running, with --cors-origin ${location.origin}?`
-      : "";
+    // A page cannot tell a missing CORS header from a missing network, unless the browser says so.
+    const origin = globalThis.location?.origin;
+    const mayBeCors =
+      origin && origin !== new URL(this.url).origin && globalThis.navigator?.onLine !== false;
+    const hint = mayBeCors ? `. Is it running, with --cors-origin ${origin}?` : "";
     return new LedgerError("unavailable", `cannot reach ${this.url}${hint}`, { cause });
   }
 }

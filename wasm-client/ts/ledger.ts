@@ -4,6 +4,7 @@ import { argsOf, requestOf, text, type Given } from "./arguments.js";
 import type { DeviceMaker } from "./device.js";
 import { LedgerError } from "./error.js";
 import type { End, Input } from "./generated.js";
+import { forgetGuests, isGuest } from "./guest.js";
 import type { Http } from "./http.js";
 import { Linker } from "./link.js";
 import { Listeners } from "./listeners.js";
@@ -14,7 +15,7 @@ import { Shell } from "./shell.js";
 import { onSignIn } from "./sign-ins.js";
 import { scopeOf, type Storage } from "./storage.js";
 import { namedBy } from "./token.js";
-import type { Check, History, Ledger, Pending, View } from "./types.js";
+import type { History, Ledger, Pending, View } from "./types.js";
 
 export interface OpenLedger {
   /** Its methods need no `this`, so they can be passed around. */
@@ -69,7 +70,9 @@ export async function openLedger(
     // Storage may also hold commands of a tab that closed before it could tell of them.
     const discarding = storage.discard(scope);
     const unlinking = forgetLink(http.url, storage, session);
-    const [stored] = await Promise.all([discarding, session.forget(), unlinking]);
+    // The next person would otherwise become whoever played here as a guest before the sign-in.
+    const guests = isGuest(session.player) ? undefined : forgetGuests(http.url, storage);
+    const [stored] = await Promise.all([discarding, session.forget(), unlinking, guests]);
     return new Set([...pending, ...stored.map(({ id }) => id)]).size;
   };
   const submit = (input: () => Input): Pending =>
@@ -81,6 +84,7 @@ export async function openLedger(
     submit(() => ({ end_hold: { hold: text("hold", hold), end, args: argsOf(options) } }));
   const request = <T>(
     path: string,
+    field: (keyof T & string) | undefined,
     query: Record<string, string | number | null | undefined>,
     body?: string,
   ): Promise<T> => {
@@ -90,7 +94,7 @@ export async function openLedger(
     const target = `${path}?${search.toString()}`.replace(/\?$/, "");
     return closed
       ? Promise.reject(closed)
-      : http.json((signal) => session.send(target, { body, signal }));
+      : http.json<T>((signal) => session.send(target, { body, signal }), field);
   };
   const counterPath = (name: string): string => `/counters/${encodeURIComponent(name)}`;
 
@@ -134,28 +138,28 @@ export async function openLedger(
       listener(shell.machine.view());
       return unsubscribe;
     },
-    check(action: string, options?: Given): Check {
-      const obstacle = shell.machine.check(requestOf(action, options));
-      return obstacle ? { ok: false, ...obstacle } : { ok: true };
-    },
+    check: (action: string, options?: Given) => shell.machine.check(requestOf(action, options)),
     price: (action: string, options?: Given) => shell.machine.price(requestOf(action, options)),
     offer: (action: string, options?: Given) =>
       shell.machine.offer(requestOf(action, options)) as never,
-    offers: (action?: string) =>
-      shell.machine.offers(action === undefined ? action : text("action", action)) as never,
+    offers: (action?: string, options?: Given) =>
+      shell.machine.offers(
+        action === undefined ? null : requestOf(action, { args: options?.args }),
+      ) as never,
     perform: (action: string, options?: Given) =>
       submit(() => ({ perform: requestOf(action, options) })),
     commit: (hold: string, options?: Given) => endHold("commit", hold, options),
     release: (hold) => endHold("release", hold),
     forfeit: (hold) => endHold("forfeit", hold),
     history: ({ before, limit } = {}) =>
-      request<History>(`${session.path}/receipts`, { before, limit }),
+      request<History>(`${session.path}/receipts`, "receipts", { before, limit }),
     count: async (name, key) =>
-      void (await request(counterPath(name), {}, JSON.stringify({ key }))),
+      void (await request(counterPath(name), undefined, {}, JSON.stringify({ key }))),
     counter: async (name, key) =>
-      (await request<{ value: number }>(counterPath(name), { key })).value,
+      (await request<{ value: number }>(counterPath(name), "value", { key })).value,
     pool: async (name) =>
-      (await request<{ remaining: number }>(`/pools/${encodeURIComponent(name)}`, {})).remaining,
+      (await request<{ remaining: number }>(`/pools/${encodeURIComponent(name)}`, "remaining", {}))
+        .remaining,
     onResult: (listener) => results.listen(listener),
     link: (token, options) =>
       closed ? Promise.reject(closed) : linker.link(token, namedBy(options)),

@@ -55,8 +55,9 @@ export class Linker {
     const token = await this.#tokenFrom(source, named);
     const player = subject(token, named);
     const body = JSON.stringify({ guest: this.#guestToken });
-    const receipt = await http.json<Receipt>((signal) =>
-      http.send("/guests/link", token, { body, signal }),
+    const receipt = await http.json<Receipt>(
+      (signal) => http.send("/guests/link", token, { body, signal }),
+      "seq",
     );
     session.become(new Account(http, storage, source, { player, token, named }));
     this.#linked = { player, named };

@@ -8,7 +8,7 @@ import packed from "wasm-packed";
 import { Catalog } from "./catalog.js";
 import { LedgerError } from "./error.js";
 import type * as Rust from "./generated.js";
-import type { Economy, Offer, View } from "./types.js";
+import type { Check, Economy, Offer, Price, View } from "./types.js";
 
 /** An effect of the state machine, with a view in the form that the game gets. */
 export type Effect = Exclude<Rust.Effect, { do: "show" }> | { do: "show"; view: View };
@@ -50,6 +50,7 @@ export class Machine {
   readonly #clocks: Clocks;
   #catalog = new Catalog(null);
   #members = { tag: NaN, families: {} };
+  #erased = false;
 
   /** The wasm must have been loaded. Ids are made from the seed. */
   constructor(clocks: Clocks, seed: bigint) {
@@ -87,12 +88,15 @@ export class Machine {
     return this.#toView(JSON.parse(this.#now().view()) as Rust.View);
   }
 
-  check(request: Rust.Perform): Rust.Check | null {
-    return answer(request, (json) => this.#now().ask("check", json));
+  check(request: Rust.Perform): Check {
+    const obstacle = answer<Rust.Check | null>(request, (json) => this.#now().ask("check", json));
+    if (this.#erased) return { ok: false, code: "player_erased", readyInMs: null };
+    return obstacle ? { ok: false, ...obstacle } : { ok: true };
   }
 
-  price(request: Rust.Perform): Record<string, number> | null {
-    return answer(request, (json) => this.#now().ask("price", json));
+  price(request: Rust.Perform): Price | null {
+    const price = answer<Price | null>(request, (json) => this.#now().ask("price", json));
+    return price && this.#catalog.formerStats.addTo(price);
   }
 
   offer(request: Rust.Perform): Offer | null {
@@ -100,30 +104,35 @@ export class Machine {
     return offer && this.#catalog.describe(offer);
   }
 
-  offers(action?: string): Offer[] {
-    if (action !== undefined) this.#catalog.checkListable(action);
-    const found = JSON.parse(this.#now().offers(action)) as Rust.Offer[];
-    const offers = found.map((offer) => this.#catalog.describe(offer));
-    return action === undefined ? this.#catalog.inFileOrder(offers) : offers;
+  offers(only: Rust.Perform | null): Offer[] {
+    type Listed = { Ok: Rust.Offer[] } | { Err: string };
+    const listed = answer<Listed>(only, (json) => this.#now().offers(json));
+    if ("Err" in listed) throw new LedgerError("bad_request", listed.Err);
+    const offers = listed.Ok.map((offer) => this.#catalog.describe(offer));
+    return only ? offers : this.#catalog.inFileOrder(offers);
   }
 
   /** For the view that the wasm has just made, since the families are asked for as of then. */
-  #toView({ members_tag: tag, ...view }: Rust.View): View {
+  #toView({ members_tag: tag, timed_out: timedOut, ...view }: Rust.View): View {
+    const { formerStats, formerActions } = this.#catalog;
+    this.#erased = view.erased;
     if (tag !== this.#members.tag) {
       const families = JSON.parse(this.#binding.families() ?? "{}") as Record<string, object>;
       // Every view shares them until one changes, so no game may write to them.
-      for (const members of Object.values(families)) Object.freeze(members);
+      for (const [family, members] of Object.entries(families))
+        Object.freeze(formerStats.addTo(members, `${family}.`));
       this.#members = { tag, families: Object.freeze(families) };
     }
     // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
     return {
       ...view,
-      stats: Object.fromEntries(view.stats),
+      stats: formerStats.addTo(Object.fromEntries(view.stats)),
       families: this.#members.families,
       values: Object.fromEntries(view.values),
       timers: Object.fromEntries(view.timers),
       windows: Object.fromEntries(view.windows),
-      cooldowns: Object.fromEntries(view.cooldowns),
+      timedOut,
+      cooldowns: formerActions.addTo(Object.fromEntries(view.cooldowns)),
     } as View;
   }
 

@@ -19,7 +19,9 @@ export async function findQueue(url: string, storage: Storage, session: Session)
     if ((await storage.load(scopeOf(url, guest))).commands.length === 0) continue;
     const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
     const read = await session.send(`/players/${guest}`, { signal }).catch(() => undefined);
-    if (read?.ok) {
+    // A proxy's own page may come with a 200 as well.
+    const body = (await read?.json().catch(() => undefined)) as { player?: string } | undefined;
+    if (read?.ok && body?.player === guest) {
       session.queueOwner = guest;
       return noteLink(url, storage, session);
     }

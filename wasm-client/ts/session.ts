@@ -70,7 +70,7 @@ export class Session {
     return `/players/${encodeURIComponent(this.player)}`;
   }
 
-  /** After a 401, tries once more with a new token if there is one to be had. */
+  /** After a 401, which a gateway that checks tokens may also send, tries once with a new token. */
   async send(path: string, call: Call): Promise<Response> {
     const token = this.token;
     const response = await this.#send(path, call);

@@ -45,11 +45,16 @@ export interface Named<Name = string> {
   meta: Meta;
 }
 
+export interface Member extends Named {
+  /** Its keys in the economy file, such as `price`. One that it lacks is left out. */
+  numbers: Readonly<Partial<Record<string, number>>>;
+}
+
 /** Stats, families, members and actions are in the order of the economy file. */
 export interface Economy {
   version: number;
   stats: Named<StatName>[];
-  families: (Named<FamilyName> & { members: Named[] })[];
+  families: (Named<FamilyName> & { members: Member[] })[];
   actions: Named<ActionName>[];
   timers: Named<TimerName>[];
   windows: Named<WindowName>[];
@@ -66,6 +71,8 @@ export interface Offer<Action = ActionName, Given = Args> {
   reward: Price;
   /** Of the next roll. What cannot be won is left out. */
   odds: Chance[];
+  /** The fields that may differ once the server has rolled the dice of the pending commands. */
+  mayChange: Rust.Offer["mayChange"];
   /** Null for an action without a limit. */
   usesLeft: number | null;
   check: Check;
@@ -122,8 +129,11 @@ export interface Ledger {
     action: Action,
     options?: ActionOptions & NoArgs,
   ): (PlainOffer<Action> & Sized) | null;
-  /** One for each member that has a value, for an action whose one argument is a member. */
-  offers<Action extends keyof ActionArgs>(action: Action): Offer<Action, ActionArgs[Action]>[];
+  /** One for each choice of members that has a value. `args` fixes some, and gives the numbers. */
+  offers<Action extends keyof ActionArgs>(
+    action: Action,
+    options?: { args?: Partial<ActionArgs[Action]> },
+  ): Offer<Action, ActionArgs[Action]>[];
   /** One for each action that is open to players and takes no arguments. */
   offers(action?: PlainAction): PlainOffer[];
   /** Changes the view at once, and resolves with the final outcome. Offline, the promise waits. */
@@ -171,6 +181,8 @@ export interface Ledger {
 
 type Owned<Member extends string> = Readonly<Partial<Record<Member, number>>>;
 
+export type Hold = Rust.HoldView & { action: ActionName };
+
 /** A countdown is null while it cannot run, because a command that starts it is held up. */
 export interface View {
   stats: Record<StatName, Rust.StatView>;
@@ -182,7 +194,9 @@ export interface View {
   timers: Partial<Record<TimerName, Rust.TimerView>>;
   /** Every window, or none while `predicted` is false. */
   windows: Partial<Record<WindowName, Rust.WindowView>>;
-  holds: (Rust.HoldView & { action: ActionName })[];
+  holds: Hold[];
+  /** Holds that have timed out, and whose receipt the history does not have yet. */
+  timedOut: Hold[];
   /** Milliseconds until each action that waits for its cooldown or its limit is ready. */
   cooldowns: Partial<Record<ActionName, number | null>>;
   /** How many commands the server has not answered yet. */
@@ -194,12 +208,16 @@ export interface View {
   /** False if the rules are too new for this package. The view is then the server's last word. */
   predicted: boolean;
   frozen: boolean;
+  /** The server has erased the player. The view then has only names, with every amount at 0. */
+  erased: boolean;
   status: Rust.Status;
   /** False where the browser gives no storage, so that a reload loses pending commands. */
   durable: boolean;
 }
 
-export type Check = { ok: true } | ({ ok: false } & Rust.Check);
+export type Check =
+  | { ok: true }
+  | ({ ok: false; code: Rust.RefusalCode | "player_erased" } & Omit<Rust.Check, "code">);
 
 export type Pending<Id extends string = string> = Promise<Result> & { id: Id };
 

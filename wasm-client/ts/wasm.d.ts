@@ -18,7 +18,7 @@ declare module "wasm-binding" {
     view(): string;
     families(): string | undefined;
     known_members(): number;
-    offers(action: string | undefined): string;
+    offers(only: string): string | undefined;
     ask(question: "offer" | "check" | "price", request: string): string | undefined;
   }
 }

@@ -171,7 +171,10 @@ impl Reads {
         let mut wanted = self.economies.at_least(now.economy.max(player.economy));
         wanted.add_player(player);
         let versions = self.economies.reach(&wanted).await?;
-        Ok(versions.rules().view(id, player, now.game_ms()))
+        Ok(versions
+            .rules()
+            .view(id, player, now.game_ms())
+            .under_dev_clock(now.dev_clock_ms.is_some()))
     }
 
     async fn read(&self, id: &PlayerId) -> Result<(DbNow, CachedPlayer)> {

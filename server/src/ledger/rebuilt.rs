@@ -76,6 +76,7 @@ fn endless_hold(held: &Amounts) -> Hold {
     Hold {
         id: Uuid::nil(),
         action: String::new(),
+        args: Default::default(),
         expires_at_ms: i64::MAX,
         grace_ms: 0,
         ready_at_ms: None,

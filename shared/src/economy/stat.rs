@@ -42,7 +42,6 @@ pub struct Stat {
 }
 
 impl Stat {
-    #[cfg(feature = "file")]
     pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let regen = self.regen.iter().map(|regen| &regen.amount);
         let rate = self.rate.iter().map(|rate| &rate.amount);

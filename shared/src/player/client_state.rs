@@ -40,6 +40,8 @@ pub struct ClientState {
     taken: Amounts,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     timers: Amounts,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) dev_clock: bool,
 }
 
 impl ClientState {
@@ -69,6 +71,7 @@ impl ClientState {
             holds,
             taken,
             timers,
+            dev_clock: false,
         }
     }
 }
@@ -78,7 +81,7 @@ impl From<ClientState> for Player {
     fn from(state: ClientState) -> Self {
         let ClientState {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            members: MemberMap(inventory), members_tag: _,
+            members: MemberMap(inventory), members_tag: _, dev_clock: _,
         } = state;
         Self {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,

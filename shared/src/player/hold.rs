@@ -15,6 +15,9 @@ use crate::{
 pub struct Hold {
     pub id: Uuid,
     pub action: String,
+    /// The arguments that started it, unless `deferred` has them.
+    #[serde(default, skip_serializing_if = "Args::is_empty")]
+    pub args: Args,
     pub expires_at_ms: i64,
     /// For how long after that a command which was made in time may still arrive. With 0 its end is
     /// judged on arrival.

@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::{ClientState, Inventory, MemberMap};
 use crate::{
-    base::{Amounts, BTreeMap, PlayerId, split_member},
+    base::{Amounts, Args, BTreeMap, PlayerId, split_member},
     economy::{Economy, HoldTerms},
 };
 
@@ -44,6 +44,12 @@ pub struct PlayerView {
 }
 
 impl PlayerView {
+    /// Tells the browser package whether `now_ms` stands still.
+    pub fn under_dev_clock(mut self, dev_clock: bool) -> Self {
+        self.state.dev_clock = dev_clock;
+        self
+    }
+
     /// Leaves out the members if they have this tag, and gives the tag that they have.
     pub fn omit_members(&mut self, known: Option<i64>) -> Option<i64> {
         if known.is_some() && known == self.state.members_tag {
@@ -122,6 +128,10 @@ pub struct WindowView {
 pub struct HoldView {
     pub id: Uuid,
     pub action: String,
+    /// The arguments that started it.
+    #[serde(skip_serializing_if = "Args::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, crate::base::Argument>))]
+    pub args: Args,
     pub quantity: i64,
     pub expires_at_ms: i64,
     /// It cannot be committed before.

@@ -43,6 +43,7 @@ pub(super) fn open(
     let hold = Hold {
         id,
         action: call.name.into(),
+        args: if deferred.is_none() { call.inputs.args.clone() } else { Args::new() },
         expires_at_ms: at_ms + terms.timeout_ms,
         grace_ms: if action.on_arrival { 0 } else { draft.economy.offline_ms },
         ready_at_ms: ready_after_ms.map(|ms| at_ms + ms),

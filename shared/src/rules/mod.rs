@@ -5,7 +5,7 @@
 //!
 //! From the bottom up: `scope` reads a player, and `draft` changes one. `call` to `perform` run an
 //! action at one instant. `time` moves a player to an instant, and `wait` tries an action at later
-//! ones. `offer`, `show` and `probe` answer questions, and [`Rules`] is the way in.
+//! ones. `offer`, `show`, `unrolled` and `probe` answer questions, and [`Rules`] is the way in.
 
 mod call;
 mod checks;
@@ -24,6 +24,7 @@ mod room;
 mod scope;
 pub mod show;
 mod time;
+mod unrolled;
 mod wait;
 
 use std::sync::Arc;
@@ -37,6 +38,7 @@ pub use self::{
     loot::Chance,
     offer::{Offer, check, max_quantity, offer, price, shown_terms},
     perform::{attempt, obstacle},
+    unrolled::Unrolled,
     wait::rested_at_ms,
 };
 #[cfg(feature = "decide")]

@@ -2,12 +2,12 @@
 
 use serde_json::Number;
 
-use super::{draft::Draft, growth::Growth};
+use super::{call::Perform, draft::Draft, growth::Growth};
 use crate::{
-    base::{MAX_AMOUNT, NEVER},
-    economy::{Stat, TimerKind},
+    base::{Args, MAX_AMOUNT, NEVER},
+    economy::{Economy, Stat, TimerKind},
     formula::number::shown,
-    player::{HoldView, StatView, TimerView, WindowView},
+    player::{Hold, HoldView, StatView, TimerView, WindowView},
 };
 
 /// One for each of the economy's stats, in their order.
@@ -67,6 +67,7 @@ pub(super) fn holds(draft: &Draft) -> impl Iterator<Item = HoldView> {
     draft.player.holds.iter().map(|hold| HoldView {
         id: hold.id,
         action: hold.action.clone(),
+        args: hold_args(draft.economy, hold),
         quantity: hold.payout.quantity,
         expires_at_ms: hold.expires_at_ms,
         ready_at_ms: hold.ready_at_ms,
@@ -74,4 +75,10 @@ pub(super) fn holds(draft: &Draft) -> impl Iterator<Item = HoldView> {
         take: hold.take.clone(),
         terms: hold.terms,
     })
+}
+
+/// The arguments that started the hold, with each member under its present name.
+pub fn hold_args(economy: &Economy, hold: &Hold) -> Args {
+    let args = hold.deferred.as_ref().map_or(&hold.args, |deferred| &deferred.args).clone();
+    Perform { args, ..Perform::new(&hold.action, 1) }.with_present_names(economy).args.clone()
 }

@@ -69,6 +69,31 @@ test("a guest who signs out, even after closing, is followed by a new one", asyn
   assert.notEqual(await enter(page), player);
 });
 
+test("after an account's sign-out, the guest who played before it is not back", async (t) => {
+  const { page, player: guest } = await device(t);
+  const kept = await page.evaluate(() => window.ledger.token());
+  await enter(page, server.token(randomUUID()));
+  await page.evaluate(() => window.ledger.signOut());
+  assert.deepEqual(await inStore(page, "values", "getAll"), []);
+  assert.notEqual(await enter(page), guest);
+  const bring = async (options) => (await (await import("/index.js")).connect(options)).player;
+  assert.equal(await page.evaluate(bring, { url: server.url, guest: kept }), guest);
+});
+
+test("only a server on another origin, with a network, may lack --cors-origin", async (t) => {
+  const { profile, page, cut } = await device(t);
+  const failure = (url) =>
+    page.evaluate(async (url) => {
+      const { connect } = await import("/index.js");
+      return connect({ url, fetch: () => Promise.reject(new TypeError()) }).catch(String);
+    }, url);
+  await cut();
+  assert.match(await failure(`${server.url}/other`), /--cors-origin/);
+  assert.match(await failure("/"), /cannot reach [^ ]+$/);
+  await profile.setOffline(true);
+  assert.match(await failure(`${server.url}/other`), /cannot reach [^ ]+$/);
+});
+
 test("with the server in reach, a token function that fails connects as nobody", async (t) => {
   const { page, cut } = await device(t, server.token(randomUUID()));
   await assert.rejects(enter(page, null), /Failed to fetch/);

@@ -76,6 +76,14 @@ test("a queue follows a link that this device never heard of", async (t) => {
   await enter(page, server.token("a-stranger"));
   assert.deepEqual(await kinds("a-stranger"), ["create"]);
 
+  // A proxy's 200 is no sign that the guest is this account.
+  const headers = { "access-control-allow-origin": "*" };
+  await profile.route(`**/players/${id}`, (route) => route.fulfill({ body: "Welcome", headers }));
+  await enter(page, server.token("a-stranger"));
+  await shows(page, { pending: 0 });
+  assert.deepEqual(await kinds("a-stranger"), ["create"]);
+  await profile.unrouteAll();
+
   const body = { id: randomUUID(), reason: "a test", account };
   await server.call("POST", `/admin/players/${id}/link`, body);
   await enter(page, server.token(account));

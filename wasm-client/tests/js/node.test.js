@@ -113,6 +113,50 @@ test("a grant, a new economy and the dev clock show up unasked", async (t) => {
   assert.equal(ledger.view.stats.gems.amount, 4);
 });
 
+test("under a dev clock the ledger's time is the server's, whatever the device's does", async (t) => {
+  const own = await ownServer(t, "--dev-clock", "2026-01-05T12:00:00Z");
+  const ledger = await open(t, { url: own.url });
+  await ledger.perform("quest");
+  const later = performance.now() + 60_000;
+  const steady = t.mock.method(performance, "now", () => later);
+  assert.equal(ledger.view.stats.energy.nextInMs, 300_000);
+  steady.mock.restore();
+  await own.call("POST", "/admin/clock", { advance: "1s" });
+  await eventually(() => assert.equal(ledger.view.stats.energy.nextInMs, 299_000));
+});
+
+test("whatever a proxy answers in the server's place is `unavailable`, and costs no guest", async (t) => {
+  let page;
+  const ledger = await open(t, {
+    token: undefined,
+    fetch: async (url, init) => page?.(url) ?? fetch(url, init),
+  });
+  const guest = ledger.token();
+  for (const [status, body] of [
+    [403, "<h1>Forbidden</h1>"],
+    [401, '{"code":"unauthenticated"}'],
+    [200, '{"ok":true}'],
+    [200, ""],
+  ]) {
+    page = () => new Response(body, { status });
+    for (const call of [
+      ledger.history,
+      () => ledger.pool("crowns"),
+      () => ledger.link(server.token("x")),
+    ])
+      await assert.rejects(call(), { code: "unavailable" });
+  }
+  page = (url) => new Response("{}", { status: url.endsWith("/renew") ? 200 : 401 });
+  await assert.rejects(ledger.history(), { code: "unavailable" });
+  assert.equal(ledger.token(), guest);
+
+  page = () => new Response("<h1>Forbidden</h1>", { status: 403 });
+  const pending = ledger.perform("dig");
+  await eventually(() => assert.equal(ledger.view.status, "offline"));
+  page = undefined;
+  assert.equal((await pending).outcome, "applied");
+});
+
 test("a backlog gets through the rate limit, in order", async (t) => {
   const own = await ownServer(t, "--rate-limit", "50");
   const ledger = await open(t, { url: own.url });
@@ -212,7 +256,9 @@ test("an erased player's commands are dropped with the code", async (t) => {
   const ledger = await open(t);
   await server.call("DELETE", `/admin/players/${ledger.player}`);
   await assert.rejects(ledger.perform("dig"), { name: "LedgerError", code: "player_erased" });
-  assert.equal(ledger.view.pending, 0);
+  const { pending, erased, stats } = ledger.view;
+  assert.deepEqual([pending, erased, stats.energy.amount], [0, true, 0]);
+  assert.deepEqual([ledger.check("dig").code, ledger.offers()], ["player_erased", []]);
 });
 
 test("close rejects what waits and what follows, and leaves the view readable", async (t) => {

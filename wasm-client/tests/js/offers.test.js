@@ -35,7 +35,11 @@ test("the economy lists names and meta in the order of the file", async (t) => {
   assert.deepEqual(economy.stats[0].meta, { name: "Gold", icon: "gold.png" });
   assert.deepEqual(names(economy.actions), ["buy", "sell", "forage", "hatch", "pull"]);
   const [item, , , pet] = economy.families;
-  assert.deepEqual(item.members[1], { name: "ether", meta: { name: "Ether" } });
+  assert.deepEqual(item.members[1], {
+    name: "ether",
+    meta: { name: "Ether" },
+    numbers: { price: 120 },
+  });
   assert.deepEqual(names(pet.members), ["wolf.red", "wolf.gold", "fox.red", "fox.gold"]);
 });
 
@@ -45,7 +49,7 @@ test("a shop's offers follow the player's pending commands, and skip members wit
   const [potion, ether, ...others] = ledger.offers("buy");
   assert.deepEqual(others, []);
   assert.deepEqual(potion, {
-    ...{ action: "buy", args: { it: "potion" }, meta: { name: "Potion" }, odds: [] },
+    ...{ action: "buy", args: { it: "potion" }, meta: { name: "Potion" }, odds: [], mayChange: [] },
     ...{ cost: { gold: 30 }, reward: { "item.potion": 1 }, usesLeft: null, check: { ok: true } },
   });
   const three = ledger.offer("buy", { args: ether.args, quantity: 3 });
@@ -64,7 +68,59 @@ test("a shop's offers follow the player's pending commands, and skip members wit
 
   assert.equal(ledger.offer("buy", { args: { it: "wolf" } }), null);
   assert.deepEqual(ledger.offers("constructor"), []);
-  assert.throws(() => ledger.offers("hatch"), { code: "bad_request", message: /use offer\(\)/ });
+  const pets = (args) => ledger.offers("hatch", { args }).map((it) => Object.keys(it.reward)[0]);
+  assert.deepEqual(pets(), ["pet.wolf.red", "pet.fox.red", "pet.wolf.gold", "pet.fox.gold"]);
+  assert.deepEqual(pets({ e: "fox" }), ["pet.fox.red", "pet.fox.gold"]);
+});
+
+test("a game reads a member's numbers and an open hold's arguments", async (t) => {
+  const server = await serve(t);
+  const trip = `[actions.trip]\nargs = { it = "item", days = { max = 9 } }\nhold.timeout = "1h"`;
+  const rules = readFileSync(COLLECTOR, "utf8").replace("price = 30", "price = 30, luck = -0.125");
+  await server.call("PUT", "/admin/economy", `${rules}\n${trip}\nreward.dust = 1`);
+  const ledger = await open(t, server);
+  assert.deepEqual(
+    ledger.economy.families[0].members.map(({ numbers }) => numbers),
+    [{ price: 30, luck: -0.125 }, { price: 120 }, {}],
+  );
+  assert.throws(() => ledger.offers("trip"), { code: "bad_request", message: /args\.days/ });
+  const args = { it: "ether", days: 3 };
+  await ledger.perform("trip", { args });
+  assert.deepEqual(ledger.view.holds[0].args, args);
+  assert.deepEqual((await server.player(ledger.player)).holds[0].args, args);
+});
+
+test("former names go on reading what was renamed, until they name something else", async (t) => {
+  const server = await serve(t);
+  const ledger = await open(t, server);
+  await ledger.perform("buy", { args: { it: "potion" } });
+  await ledger.perform("forage");
+  const publish = async (name, was, more = "") => {
+    const rules = readFileSync(COLLECTOR, "utf8")
+      .replace("[stats.gold]", `[stats.${name}]\nwas = "${was}"`)
+      .replaceAll('{ gold = "', `{ ${name} = "`)
+      .replace("potion = {", 'tonic = { was = "potion",')
+      .replace("[actions.forage]", '[actions.roam]\nwas = "forage"');
+    const { version } = await server.call("PUT", "/admin/economy", rules + more);
+    await eventually(() => assert.equal(ledger.view.economy, version));
+    return ledger.view;
+  };
+  await publish("coins", "gold");
+  const { stats, families, cooldowns } = await publish("cash", "coins");
+  assert.deepEqual([stats.gold.amount, stats.coins.amount, families.item.potion], [470, 470, 1]);
+  assert.equal(cooldowns.forage, 3_600_000);
+  assert.deepEqual(Object.keys(stats), ["bag", "cash", "dust", "gems", "pity"]);
+  const args = { it: "potion" };
+  const price = ledger.price("buy", { args });
+  assert.deepEqual(
+    [price, price.gold, ledger.offers("sell")[0].reward.gold],
+    [{ cash: 30 }, 30, 15],
+  );
+  assert.equal((await ledger.perform("buy", { args, maxCost: price })).outcome, "applied");
+
+  const reused = await publish("cash", "coins", "[stats.gold]\ninitial = 7");
+  assert.deepEqual([reused.stats.gold.amount, reused.stats.coins.amount], [7, 440]);
+  assert.equal(ledger.price("buy", { args }).gold, undefined);
 });
 
 test("the odds name each member, and show pity", async (t) => {

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { connect, LedgerError } from "statledger";
 import { ADMIN_KEY, eventually, startServer } from "../../../web/testing/server.js";
+import { hideDevClock } from "./dev-clock.js";
 
 /** The economy must have the value `age`, which shows whether a ledger has heard of the time. */
 export async function createRealGame(t, economy, start) {
@@ -133,5 +134,5 @@ export async function createRealGame(t, economy, start) {
 
 /** A request that fails once `line` is aborted, also in the middle of an event stream. */
 function cuttable(url, init, line) {
-  return fetch(url, { ...init, signal: AbortSignal.any([init.signal, line]) });
+  return hideDevClock()(url, { ...init, signal: AbortSignal.any([init.signal, line]) });
 }

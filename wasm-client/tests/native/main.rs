@@ -3,6 +3,7 @@
 mod arguments;
 mod economies;
 mod formulas;
+mod offers;
 mod offline;
 mod outbox;
 mod rules;

@@ -247,3 +247,36 @@ fn under_rules_without_offline_play_a_command_has_no_time() {
     tab.perform("quest");
     assert!(!tab.storage.0.borrow().commands[0].contains("made_at_ms"));
 }
+
+#[test]
+fn time_goes_on_after_a_reload_although_the_clock_was_wrong_at_the_last_reply() {
+    let (mut server, mut tab) = connected_to(Server::with(ECONOMY));
+    tab.perform("quest");
+    tab.now.wall_ms += 24 * 60 * MINUTE;
+    tab.exchange(&mut server);
+    tab.now.wall_ms -= 24 * 60 * MINUTE;
+    for energy in [2, 4] {
+        tab = tab.reopen(true);
+        tab.wait(&mut server, 2 * MINUTE);
+        assert_eq!(tab.stat("energy").amount, energy);
+    }
+}
+
+#[test]
+fn a_hold_that_timed_out_is_listed_until_it_has_a_receipt() {
+    let (mut server, mut tab) = connected_to(Server::with(ECONOMY));
+    let [won, lost] = [(); 2].map(|()| tab.perform("dungeon"));
+    tab.exchange(&mut server);
+    let timed_out = |tab: &Tab| Vec::from_iter(tab.view().timed_out.iter().map(|hold| hold.id));
+    tab.submit(Input::EndHold { hold: won.to_string(), end: End::Commit, args: Args::new() });
+    tab.wait(&mut server, 2 * MINUTE - 1);
+    assert!(timed_out(&tab).is_empty());
+    tab.wait(&mut server, 1);
+    assert_eq!(timed_out(&tab), [lost]);
+    tab.come_back(&mut server);
+    assert_eq!((timed_out(&tab), tab.view().version), (vec![lost], 4));
+
+    tab.perform("dig");
+    tab.exchange(&mut server);
+    assert_eq!((timed_out(&tab), tab.view().version), (vec![], 6));
+}

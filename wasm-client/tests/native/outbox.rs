@@ -133,8 +133,8 @@ fn a_reply_that_settles_nothing_keeps_the_command() {
     let unknown = r#"{"results":[{"status":503,"body":{"code":"unavailable"}}],"player":null}"#;
     let stateless = r#"{"results":[{"status":200,"body":{}}],"player":null}"#;
     for (status, body, shown) in [
-        (401, r#"{"code":"unauthenticated"}"#, Status::Unauthenticated),
-        (429, r#"{"code":"rate_limited"}"#, Status::Online),
+        (401, r#"{"code":"unauthenticated","detail":""}"#, Status::Unauthenticated),
+        (429, r#"{"code":"rate_limited","detail":""}"#, Status::Online),
         (503, r#"{"code":"unavailable"}"#, Status::Offline),
         (200, unknown, Status::Offline),
         (200, stateless, Status::Offline),
@@ -149,6 +149,32 @@ fn a_reply_that_settles_nothing_keeps_the_command() {
         wait(&mut tab);
         tab.exchange(&mut server);
         assert_eq!((tab.outcomes(), tab.view().status), (vec!["applied".into()], Status::Online));
+    }
+}
+
+#[test]
+fn whatever_a_proxy_answers_the_player_is_offline_and_keeps_their_commands() {
+    let pages = ["<h1>No</h1>", r#"{"code":"forbidden"}"#, r#"{"code":"waf","detail":"blocked"}"#];
+    for status in [400, 401, 403, 404, 410, 413, 422, 429] {
+        for page in pages {
+            let (mut server, mut tab) = connected();
+            tab.perform("dig");
+            tab.perform("dig");
+            tab.input(Input::Wake);
+            for _ in 0..6 {
+                wait(&mut tab);
+                let (ticket, _) = tab.requests.remove(0);
+                tab.reply(ticket, status, page);
+            }
+            let mut shown: Vec<_> = tab.views.iter().map(|view| view.status).collect();
+            shown.dedup();
+            assert_eq!(shown, [Status::Online, Status::Offline], "{status} {page}");
+            tab.input(Input::Wake);
+            tab.exchange(&mut server);
+            tab.input(Input::Wake);
+            tab.exchange(&mut server);
+            assert_eq!(tab.outcomes(), ["applied"; 2], "{status} {page}");
+        }
     }
 }
 
@@ -173,7 +199,7 @@ fn a_command_that_gets_whole_batches_rejected_is_found_and_dropped() {
     }
     while let Some((ticket, route)) = tab.requests.pop() {
         if matches!(&route, Route::Sync { body } if body.contains("quest")) {
-            tab.reply(ticket, 400, r#"{"code":"bad_request"}"#);
+            tab.reply(ticket, 400, r#"{"code":"bad_request","detail":""}"#);
         } else {
             tab.reply(ticket, 200, &server.answer(&route));
         }

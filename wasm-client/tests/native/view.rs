@@ -1,7 +1,7 @@
 //! What the player is shown.
 
 use statledger_shared::{Args, End, Perform, RefusalCode};
-use statledger_wasm::{Answer, Input, Route, Status};
+use statledger_wasm::{Answer, Input, Route, StatView, Status};
 
 use crate::{
     connected,
@@ -252,4 +252,69 @@ fn offline_a_tick_that_began_before_the_queued_command_keeps_running() {
     tab.reply(ticket, 0, "");
     tab.pass(10_000);
     assert_eq!(tab.stat("energy").next_in_ms, Some(290_000));
+}
+
+#[test]
+fn under_a_dev_clock_time_moves_only_when_the_servers_does() {
+    let (mut server, mut tab) = connected();
+    tab.perform("quest");
+    tab.exchange(&mut server);
+    let state_after = |server: &mut Server, ms| {
+        server.now_ms += ms;
+        serde_json::to_string(&server.view().under_dev_clock(true)).unwrap()
+    };
+    let early = state_after(&mut server, 999);
+    tab.event("player", &early);
+    tab.pass(60_000);
+    assert_eq!((tab.stat("energy").next_in_ms, tab.client.sleep_ms()), (Some(299_001), 1_000));
+    assert_eq!(tab.reopen(true).stat("energy").next_in_ms, Some(299_001));
+
+    tab.input(Input::Wake);
+    let (overtaken, _) = tab.request();
+    tab.pass(10);
+    tab.event("player", &state_after(&mut server, 1_000));
+    tab.reply(overtaken, 200, &early);
+    assert_eq!(tab.stat("energy").next_in_ms, Some(298_001));
+
+    let mut tab = tab.reopen(true);
+    let (ticket, _) = tab.request();
+    tab.reply(ticket, 200, &state_after(&mut Server::new(), 5));
+    let id = tab.perform("dig");
+    assert_eq!((id.as_u128() >> 80) as i64, Server::new().now_ms + 5, "a new database goes back");
+}
+
+#[test]
+fn nothing_is_left_of_an_erased_player_in_any_tab_or_in_storage() {
+    let (mut server, mut first) = connected();
+    first.perform("dungeon");
+    first.exchange(&mut server);
+    let mut second = first.reopen(false);
+    first.input(Input::Wake);
+    let (ticket, _) = first.request();
+    first.reply(ticket, 410, r#"{"code":"player_erased","detail":""}"#);
+    first.messages.drain(..).for_each(|message| second.input(Input::Message(message)));
+    assert!(!first.storage.0.borrow().state.as_ref().unwrap().contains("amount"));
+    for mut tab in [first.reopen(true), second, first] {
+        tab.pass(3_600_000);
+        let view = tab.view();
+        assert_eq!((view.erased, view.status), (true, Status::Unauthenticated));
+        assert_eq!((tab.stat("energy"), view.holds.len()), (StatView::default(), 0));
+        tab.perform("dig");
+        assert_eq!(
+            (tab.outcomes().last().unwrap().as_str(), tab.view().pending),
+            ("player_erased", 0)
+        );
+    }
+}
+
+#[test]
+fn a_stat_that_is_renamed_never_shows_as_empty() {
+    let (mut server, mut tab) = connected();
+    tab.perform("gift");
+    tab.exchange(&mut server);
+    let renamed = ECONOMY.replace("gold", "coins");
+    server.publish(&renamed.replace("[stats.coins]", "[stats.coins]\nwas = \"gold\""));
+    tab.event("player", &server.answer(&Route::Events));
+    tab.exchange(&mut server);
+    assert_eq!((tab.seen("gold"), tab.seen("coins")), (vec![0, 5], vec![5]));
 }
