@@ -5,6 +5,7 @@ import { $ } from "./page.js";
 import { tokenFor } from "./stand-in.js";
 
 const SIGNED_IN = "emberwood-account";
+const UNSENT = "Some of your play has not reached the server yet.";
 
 /** None for a guest. */
 export function accountToken(): Options["token"] {
@@ -27,12 +28,17 @@ export function offerAccount(ledger: Ledger): void {
   $("#sign-up").onsubmit = async (event) => {
     event.preventDefault();
     const name = ($("#name") as HTMLInputElement).value.trim();
-    if (event.submitter?.id === "sign-in") {
-      localStorage.setItem(SIGNED_IN, name);
-      return location.reload();
-    }
     try {
       say("One moment…");
+      if (event.submitter?.id === "sign-in") {
+        // The status may be a minute behind, and this game is not left unless the other can open.
+        await ledger.history({ limit: 1 }).catch((error: LedgerError) => {
+          if (error.code === "unavailable") throw error;
+        });
+        if (ledger.view.pending) return say(UNSENT);
+        localStorage.setItem(SIGNED_IN, name);
+        return location.reload();
+      }
       await ledger.link(() => tokenFor(name));
       localStorage.setItem(SIGNED_IN, name);
       say("Done. Sign in with this name in any browser to go on from here.");
@@ -41,12 +47,14 @@ export function offerAccount(ledger: Ledger): void {
       say(whyNot(error as LedgerError));
     }
   };
-  $("#sign-out").onclick = async () => {
-    if (ledger.view.pending) return say("Some of your play has not reached the server yet.");
-    await ledger.signOut();
-    localStorage.removeItem(SIGNED_IN);
-    location.reload();
-  };
+  $("#sign-out").onclick = () => (ledger.view.pending ? say(UNSENT) : leaveAccount(ledger));
+}
+
+/** The page starts again, with a new guest. */
+export async function leaveAccount(ledger?: Ledger): Promise<void> {
+  await ledger?.signOut();
+  localStorage.removeItem(SIGNED_IN);
+  location.reload();
 }
 
 function whyNot({ code, message }: LedgerError): string {

@@ -39,7 +39,7 @@ export class Cards {
   }
 
   #fill(card: HTMLElement, offer: Offer, bag: Bag): void {
-    const { action, args, meta, cost, reward, odds } = offer;
+    const { action, args, meta, cost, reward, odds, mayChange } = offer;
     const why = this.#game.obstacle(offer);
     const owned = bag[args.it] ?? 0;
     const [price, about] =
@@ -53,8 +53,9 @@ export class Cards {
     write($("b", card), String(meta.title ?? action));
     write($(".price", card), price);
     write($(".about", card), about);
-    write($(".why", card), why);
-    $(".odds", card).replaceChildren(...chances);
+    write($(".why", card), why || (mayChange.includes("cost") ? "The price may change" : ""));
+    const waiting = element("p", "", "The odds depend on a roll that the server has yet to make.");
+    $(".odds", card).replaceChildren(...(mayChange.includes("odds") ? [waiting] : chances));
     card.onclick = (): void => {
       if (why) return toast(why);
       // The price on the card is the most that the click can cost.

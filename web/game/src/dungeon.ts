@@ -1,6 +1,7 @@
 // The dungeon is a hold: winning commits it, and fleeing releases it.
 //
-// Its panel is always on the page, at one size, so a click too many lands on an idle button.
+// Its panel is always on the page, at one size, and stays in sight for a fight and a moment longer.
+// So a click too many lands on an idle button.
 
 import type { Ledger, Pending, Result, View } from "statledger";
 import { $, shake } from "./page.js";
@@ -9,6 +10,8 @@ import { clock, gains, reason, subjectOf } from "./words.js";
 const TROLL_HEALTH = 6;
 /** The page's clock and the ledger's may differ this much on when a hold ends. */
 const SLACK_MS = 1_500;
+/** How long the panel stays in sight after a fight, or the last click on it. */
+const LINGER_MS = 2_500;
 
 export class Dungeon {
   readonly #ledger: Ledger;
@@ -18,12 +21,16 @@ export class Dungeon {
   readonly #ending = new Set<string>();
   /** Where the package cannot predict, a hold is in the view only once the server has answered. */
   #entering = false;
+  /** The hold that the panel tells of. A queue also brings the results of earlier ones. */
+  #latest: string | undefined;
+  #lingering: ReturnType<typeof setTimeout> | undefined;
 
   constructor(ledger: Ledger, onChange: () => void) {
     this.#ledger = ledger;
     this.#onChange = onChange;
     $("#fight").onclick = () => this.#hit();
     $("#flee").onclick = () => this.#end("release", "You fled.");
+    $("#dungeon").onclick = () => this.#linger();
   }
 
   get isOpen(): boolean {
@@ -32,6 +39,7 @@ export class Dungeon {
 
   enter(entry: Pending): void {
     this.#entering = true;
+    this.#latest = entry.id;
     const answered = (): void => {
       this.#entering = false;
       this.#onChange();
@@ -46,14 +54,19 @@ export class Dungeon {
     // Another tab or device may have opened a dungeon too. It is fought next.
     const [hold, ...others] = view.holds.filter(({ id }) => !this.#ending.has(id));
     if (this.#fight && this.#fight.hold !== hold?.id) {
-      const timedOut = performance.now() >= this.#fight.endsAtMs - SLACK_MS;
+      const { hold: ended, endsAtMs } = this.#fight;
+      const timedOut =
+        view.timedOut.some(({ id }) => id === ended) || performance.now() >= endsAtMs - SLACK_MS;
       this.#fight = undefined;
+      this.#linger();
       tell(timedOut ? "Time ran out, and you left." : "Time ran out, or it was ended elsewhere.");
     }
     for (const button of [$("#fight"), $("#flee")]) button.ariaDisabled = String(!hold);
-    $("#dungeon").className = hold ? "open" : "";
+    $("#dungeon").classList.toggle("open", !!hold);
     if (!hold) return void ($("#troll").textContent = "");
 
+    $("#dungeon").classList.add("in-sight");
+    this.#latest = hold.id;
     if (!this.#fight) tell("A troll blocks the way.");
     const { expiresInMs } = hold;
     const endsAtMs = performance.now() + (expiresInMs ?? Infinity);
@@ -64,11 +77,13 @@ export class Dungeon {
     $("#troll").textContent = `${hits} ${hits === 1 ? "hit" : "hits"} to go${time}.${more}`;
   }
 
-  /** Tells how a dungeon really ended, also one of another tab or from before a reload. */
+  /** Tells how the latest dungeon really ended, also one of another tab or from before a reload. */
   hear(result: Result): void {
-    if (this.#fight) return;
-    const { action, kind } = subjectOf(result) ?? {};
+    const { action, kind, hold = result.id } = subjectOf(result) ?? {};
+    if (this.#fight || (this.#latest ?? hold) !== hold) return;
     if (result.outcome === "applied") {
+      // From before a reload, so whatever was told of the one before is over.
+      if (action === "dungeon" && kind === "action" && !this.#latest) tell("The dungeon is quiet.");
       if (kind === "commit") tell(`You won! ${gains(result.receipt)}`);
       if (kind === "release") tell("You fled.");
     } else if (kind === "commit") {
@@ -76,6 +91,12 @@ export class Dungeon {
     } else if (action === "dungeon" && kind === "action") {
       tell(`You did not get in. ${reason(result.refusal)}.`);
     }
+  }
+
+  #linger(): void {
+    clearTimeout(this.#lingering);
+    const leave = (): void => void $("#dungeon").classList.toggle("in-sight", !!this.#fight);
+    this.#lingering = setTimeout(leave, LINGER_MS);
   }
 
   #hit(): void {

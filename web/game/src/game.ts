@@ -1,11 +1,18 @@
 // The whole game. It names actions and draws the view; the rules are in economy.toml.
 
-import type { Ledger, Offer, Result, StatName, View } from "statledger";
+import type { Ledger, Offer, StatName, StatView, View } from "statledger";
 import { Cards } from "./cards.js";
 import { Dungeon } from "./dungeon.js";
-import { $, all, element, icon, shake, toast } from "./page.js";
-import { energyNote, eventNote, gains, learnTitles, reason, status } from "./words.js";
-import { subjectOf, title } from "./words.js";
+import { $, all, element, icon, shake } from "./page.js";
+import {
+  energyNote,
+  eventNote,
+  learnTitles,
+  presentName,
+  reason,
+  statWord,
+  status,
+} from "./words.js";
 import { World } from "./world.js";
 
 export function play(ledger: Ledger): void {
@@ -31,7 +38,6 @@ export function play(ledger: Ledger): void {
     cards.draw();
   });
   ledger.onResult((result) => {
-    toast(announcement(result));
     dungeon.hear(result);
     if (result.receipt?.counts) shake($("#dragon"));
     if (result.receipt?.counts ?? result.receipt?.pools ?? result.receipt?.refusal?.pool)
@@ -40,35 +46,32 @@ export function play(ledger: Ledger): void {
 }
 
 function drawStats(view: View): void {
-  const { energy } = view.stats;
-  $("#energy").textContent = `${energy.amount} / ${energy.cap}`;
-  $("#countdown").textContent = energyNote(energy, view);
-  Object.assign($("#energy-bar"), { max: energy.cap, value: energy.amount });
-  for (const label of all("[data-stat]")) {
-    label.textContent = String(view.stats[label.dataset.stat as StatName].amount);
-  }
+  // A stat that is renamed still answers to its former name. One that is removed does not.
+  const stats: Partial<Record<string, StatView>> = view.stats;
+  const { energy } = stats;
+  $("#energy").textContent = energy?.cap ? `${energy.amount} / ${energy.cap}` : "–";
+  $("#countdown").textContent = energy ? energyNote(energy, view) : "";
+  Object.assign($("#energy-bar"), { max: energy?.cap ?? 1, value: energy?.amount ?? 0 });
+  for (const label of all("[data-stat]"))
+    label.textContent = String(stats[label.dataset.stat ?? ""]?.amount ?? "–");
+  for (const label of all("[data-name]"))
+    label.textContent = statWord(presentName(view, label.dataset.name as StatName));
   $("#status").textContent = status(view);
   $("#status").className = view.status;
   $("#event").textContent = eventNote(view.windows.night_market);
   $("#event").className = view.windows.night_market?.open ? "open" : "";
 }
 
-function drawCompanions({ economy }: Ledger, { families, values }: View): void {
+function drawCompanions(ledger: Ledger, { families, values }: View): void {
   const owned: Partial<Record<string, number>> = families.pet;
-  const { members = [] } = economy.families.find(({ name }) => name === "pet") ?? {};
+  const { members = [] } = ledger.economy.families.find(({ name }) => name === "pet") ?? {};
   const pets = members.map(({ name, meta }) => {
     const label = `${meta.title} ×${owned[name] ?? 0}`;
     return element("li", owned[name] ? "" : "absent", icon(String(meta.icon)), label);
   });
   $("#pets").replaceChildren(...pets);
   const toGo = values.summons_to_go ?? 0;
-  $("#pity").textContent = `One is sure ${toGo > 1 ? `within ${toGo} summons` : "to come next"}.`;
-}
-
-function announcement(result: Result): string {
-  if (result.outcome === "applied") return gains(result.receipt);
-  const subject = subjectOf(result);
-  const why = reason(result.refusal);
-  // With a subject, the page has already shown the command as done.
-  return subject ? `${title(subject.action ?? "dungeon")} did not count. ${why}` : why;
+  const promise = `One is sure ${toGo > 1 ? `within ${toGo} summons` : "to come next"}.`;
+  const waits = ledger.offer("summon")?.mayChange.includes("odds");
+  $("#pity").textContent = waits ? "Waiting for the server's roll." : promise;
 }

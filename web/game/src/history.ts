@@ -1,6 +1,6 @@
 // The player's latest receipts, read again whenever there is a new one.
 
-import type { Ledger, Receipt } from "statledger";
+import type { Hold, Ledger, Receipt, View } from "statledger";
 import { $, element } from "./page.js";
 import { changes, deed, reason } from "./words.js";
 
@@ -21,6 +21,11 @@ interface Row {
 export function showHistory(ledger: Ledger): void {
   let shown = 0;
   let reading = false;
+  let read: HTMLElement[] = [];
+  // A timeout has its receipt only after the player's next command, and is listed before that.
+  const redraw = ({ version, timedOut }: View): void => {
+    if (version === shown) $("#history").replaceChildren(...timedOut.map(drawTimeout), ...read);
+  };
   const refresh = async (): Promise<void> => {
     const { version, status } = ledger.view;
     if (reading || version === shown || status !== "online") return;
@@ -28,14 +33,19 @@ export function showHistory(ledger: Ledger): void {
     const rows = await readRows(ledger).catch(() => undefined);
     if (rows) {
       shown = version;
-      $("#history").replaceChildren(...rows.map(draw));
+      read = rows.map(draw);
+      $("#history").replaceChildren(...read);
+      redraw(ledger.view);
     } else {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
     reading = false;
     return refresh();
   };
-  ledger.subscribe(() => void refresh());
+  ledger.subscribe((view) => {
+    redraw(view);
+    void refresh();
+  });
 }
 
 /** Reads on until the row after the last has begun, since only then is the last one's count known. */
@@ -60,11 +70,22 @@ function isSameRefusal(one: Receipt, other: Receipt): boolean {
   return !!one.refusal && one.refusal.code === other.refusal?.code && deed(one) === deed(other);
 }
 
+function drawTimeout({ action }: Hold): HTMLElement {
+  const what = element("b", "", deed({ action, kind: "timeout" }));
+  return element(
+    "li",
+    "",
+    element("span", "seq", "…"),
+    what,
+    element("span", "", "no receipt yet"),
+  );
+}
+
 function draw({ receipt, count, open }: Row): HTMLElement {
   const { refusal } = receipt;
   const times = count > 1 ? ` ×${count}${open ? "+" : ""}` : "";
   // How much was missing may differ within a run, so the row leaves that out.
-  const why = refusal && `Refused: ${reason({ code: refusal.code, stat: refusal.stat })}`;
+  const why = refusal && `Refused: ${reason({ ...refusal, short: undefined })}`;
   return element(
     "li",
     receipt.outcome,

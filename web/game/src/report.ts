@@ -3,6 +3,7 @@
 import type { History, Ledger, Receipt } from "statledger";
 import { $, element, until } from "./page.js";
 import { wire, type Exchange } from "./wire.js";
+import { presentName, title } from "./words.js";
 
 interface ServerState {
   version: number;
@@ -66,16 +67,20 @@ export class Report {
     const paid = fresh.filter(
       ({ id, outcome }) => outcome === "applied" && sent.includes(id),
     ).length;
-    const gold = fresh
-      .flatMap((receipt) => receipt.changes)
-      .filter((change) => change.stat === "gold");
+    // The stat may have been renamed, even while the cheat ran.
+    const { view } = this.#ledger;
+    const stats: Partial<Record<string, object>> = view.stats;
+    const isGold = (stat: string): boolean => stats[stat] === view.stats.gold;
+    const amountIn = ({ stats }: ServerState): number =>
+      Object.entries(stats).find(([stat]) => isGold(stat))?.[1].amount ?? 0;
+    const gold = fresh.flatMap((receipt) => receipt.changes).filter(({ stat }) => isGold(stat));
     const delta = gold.reduce((sum, change) => sum + change.delta, 0);
-    const [from, to, shown] = [before, after, this.#ledger.view].map((it) => it.stats.gold.amount);
+    const [from, to, shown] = [before, after, view].map(amountIn);
     const right = addsUp(fresh) && from + delta === to && to === shown;
     this.#conclude(
       right ? "right" : "wrong",
       element("b", "", right ? "The balance is right. " : "The balance is wrong! "),
-      `${paid} applied. Gold was ${from} and receipts add ${delta}; `,
+      `${paid} applied. ${title(presentName(view, "gold"))} was ${from} and receipts add ${delta}; `,
       `the server has ${to} and the page shows ${shown}.`,
     );
   }

@@ -1,6 +1,7 @@
 // What the ledger's values are called on the page.
 
-import type { Economy, Receipt, RefusalCode, Result, StatView, View, WindowView } from "statledger";
+import type { Change, Economy, Receipt, RefusalCode, Result } from "statledger";
+import type { StatName, StatView, View, WindowView } from "statledger";
 
 const SINGULAR: Record<string, string> = { gems: "gem", swords: "sword" };
 const titles = new Map<string, string>();
@@ -33,23 +34,33 @@ export function title(action: string): string {
 }
 
 /** What a result's command was. One that the package refused at once does not say. */
-export function subjectOf(result: Result): Pick<Receipt, "action" | "kind"> | undefined {
+export function subjectOf(result: Result): Pick<Receipt, "action" | "kind" | "hold"> | undefined {
   const command = result.outcome === "refused" ? result.command : undefined;
   if (!command) return result.receipt;
-  return "end" in command ? { kind: command.end } : { kind: "action", action: command.action };
+  return "end" in command
+    ? { kind: command.end, hold: command.hold }
+    : { kind: "action", action: command.action };
 }
 
 /** What a receipt is about. */
-export function deed({ action, kind }: Receipt): string {
+export function deed({ action, kind }: Pick<Receipt, "action" | "kind">): string {
   // A refused end of a hold names no action, and this game has only one that starts holds.
   const subject = action ?? (kind === "commit" || kind === "release" ? "dungeon" : undefined);
   if (!subject) return KINDS[kind] ?? plain(kind);
   return ENDINGS[kind] ? `${title(subject)} ${ENDINGS[kind]}` : title(subject);
 }
 
+/** What the economy calls a stat now, which the page knows by the name that it was built with. */
+export function presentName({ stats }: View, stat: StatName): string {
+  return Object.entries(stats).find(([, it]) => it === stats[stat])?.[0] ?? stat;
+}
+
+export function statWord(stat: string): string {
+  return stat === "xp" ? "XP" : stat.slice(stat.indexOf(".") + 1);
+}
+
 function amount(stat: string, count: number): string {
-  const own = stat.slice(stat.indexOf(".") + 1);
-  const name = stat === "xp" ? "XP" : (Math.abs(count) === 1 && SINGULAR[stat]) || own;
+  const name = (Math.abs(count) === 1 && SINGULAR[stat]) || statWord(stat);
   return `${Math.abs(count)} ${name}`;
 }
 
@@ -60,15 +71,21 @@ export function amounts(of: Partial<Record<string, number>>): string {
 }
 
 /** What the command itself changed, without what time had added before it. */
-export function changes(receipt: Receipt): string[] {
-  const own = receipt.changes.slice(receipt.accrued ?? 0).filter(({ stat }) => stat !== "pity");
-  return own.map(({ stat, delta }) => (delta < 0 ? "−" : "+") + amount(stat, delta));
+function ownChanges(receipt: Receipt): Change[] {
+  return receipt.changes.slice(receipt.accrued ?? 0).filter(({ stat }) => stat !== "pity");
 }
 
-export function gains(receipt: Receipt): string {
-  return changes(receipt)
-    .filter((change) => change.startsWith("+"))
-    .join("  ");
+export function changes(receipt: Receipt): string[] {
+  return ownChanges(receipt).map(
+    ({ stat, delta }) => (delta < 0 ? "−" : "+") + amount(stat, delta),
+  );
+}
+
+export function gains(...receipts: Receipt[]): string {
+  const sums = new Map<string, number>();
+  for (const { stat, delta } of receipts.flatMap(ownChanges))
+    if (delta > 0) sums.set(stat, (sums.get(stat) ?? 0) + delta);
+  return [...sums].map(([stat, sum]) => `+${amount(stat, sum)}`).join("  ");
 }
 
 export function percent(chance: number): string {
@@ -93,14 +110,16 @@ export function reason(why: {
   code: RefusalCode;
   stat?: string;
   short?: number;
+  condition?: string;
   readyInMs?: number | null;
 }): string {
-  const stat = why.stat === "xp" ? "XP" : (why.stat ?? "");
+  const stat = why.stat ?? "";
   const reasons: Partial<Record<RefusalCode, string>> = {
-    insufficient: why.short ? `${amount(why.stat ?? "", why.short)} short` : `Not enough ${stat}`,
+    insufficient: why.short ? `${amount(stat, why.short)} short` : `Not enough ${statWord(stat)}`,
     cooling_down: "Resting",
     limit_reached: "Claimed",
-    over_max: why.stat === "level" ? "Top level" : "Already full",
+    condition_not_met: why.condition === "below_top" ? "Top level" : "Not now",
+    over_max: "Already full",
     sold_out: "Sold out",
     needs_network: "Needs the network",
     frozen: "Your account is frozen",
@@ -108,7 +127,7 @@ export function reason(why: {
     unknown_action: "Not on offer",
     unknown_hold: "The dungeon had closed",
     id_expired: "It waited too long",
-    player_erased: "You were erased. Reload to start afresh",
+    player_erased: "You were erased",
   };
   const noneOwned = why.code === "insufficient" && stat.includes(".");
   const text = noneOwned ? "None to sell" : (reasons[why.code] ?? plain(why.code));

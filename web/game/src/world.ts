@@ -15,7 +15,11 @@ export class World {
   constructor(ledger: Ledger, onChange: () => void) {
     this.#ledger = ledger;
     this.#onChange = onChange;
-    void this.read();
+    let wasOnline = false;
+    ledger.subscribe(({ status }) => {
+      if (status === "online" && !wasOnline) void this.read();
+      wasOnline = status === "online";
+    });
     setInterval(() => void this.read(), READ_EVERY_MS);
   }
 

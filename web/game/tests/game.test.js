@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
+import { hideDevClock } from "../../../wasm-client/tests/js/dev-clock.js";
 import { launch, newProfile } from "../../testing/browser.js";
 import { cableTo } from "../../testing/cable.js";
 import { eventually, startServer, statledger } from "../../testing/server.js";
@@ -46,6 +47,29 @@ async function ownServer(
     own.call("PUT", "/admin/economy", change(readFileSync(ECONOMY, "utf8")));
   await own.publish(edit);
   return own;
+}
+
+/** A page whose own clock counts, and which a test moves in step with the server's. */
+async function pageWithClock(profile) {
+  const page = await profile.newPage();
+  await page.addInitScript(`fetch = (${hideDevClock})()`);
+  await page.clock.install();
+  return page;
+}
+
+/** A page that the service worker has kept, with a switch for its whole network. */
+async function unpluggable(t, url, open = (profile) => profile.newPage()) {
+  const [cable, profile] = [await cableTo(t, url), await newProfile(t, browser)];
+  const page = await open(profile);
+  await page.goto(cable.url);
+  await reads(page, "#status", /^Online$/);
+  await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
+  async function setOffline(offline) {
+    (offline ? cable.pull : cable.plug)();
+    await profile.setOffline(offline);
+    if (offline) await reads(page, "#status", /Offline/);
+  }
+  return [page, setOffline];
 }
 
 test("Quest spends energy until it is refused, a reload keeps it, and a grant raises it", async (t) => {
@@ -115,12 +139,12 @@ test("what is played offline is queued, and judged on return", async (t) => {
   await reads(page, ".verdict", /The balance is right. 2 applied.*the server has 40/);
 });
 
-for (const width of [1280, 360]) {
+for (const width of [1280, 320]) {
   test(`at ${width} px no button moves in play, so a click too many buys nothing`, async (t) => {
     const [page, player] = await visit(t, { viewport: { width, height: 800 } });
     const places = () =>
       page
-        .locator("main button")
+        .locator("main .card")
         .evaluateAll((buttons) =>
           buttons.map((it) => it.offsetTop + (it.offsetParent?.offsetTop ?? 0)),
         );
@@ -164,16 +188,8 @@ test("offline, the bar regenerates and what is shared needs the network", async 
 
 test("without a network the game loads, plays through two refills, and keeps it all", async (t) => {
   const own = await ownServer(t);
-  const cable = await cableTo(t, own.url);
-  const profile = await newProfile(t, browser);
-  const page = await profile.newPage();
-  await page.clock.install();
-  await page.goto(cable.url);
-  await reads(page, "#status", /^Online$/);
-  await page.evaluate(() => navigator.serviceWorker.ready.then(() => {}));
-  cable.pull();
-  await profile.setOffline(true);
-  await reads(page, "#status", /Offline/);
+  const [page, setOffline] = await unpluggable(t, own.url, pageWithClock);
+  await setOffline(true);
   for (let bars = 1; bars <= 3; bars++) {
     await reads(page, "#energy", /^20 /);
     for (let quests = 0; quests < 5; quests++) await act(page, "quest");
@@ -184,8 +200,7 @@ test("without a network the game loads, plays through two refills, and keeps it 
   await reads(page, "[data-stat=gold]", /^170$/);
 
   await own.call("POST", "/admin/clock", { advance: "10m" });
-  cable.plug();
-  await profile.setOffline(false);
+  await setOffline(false);
   await reads(page, "#history", /#16/);
   const { stats } = await own.player(await page.textContent("#player"));
   assert.equal(stats.gold.amount, 170);
@@ -200,7 +215,7 @@ test("a guest makes an account, and goes on in a second profile with everything"
   await reads(page, "#player", /^demo:Zoë <b>$/);
   await reads(page, "#history", /Account made/);
 
-  const [second] = await visit(t);
+  const [second, earlier] = await visit(t);
   await second.fill("#name", "Zoë <b>");
   await second.keyboard.press("Enter");
   await reads(second, "#account-note", /That name has a game already/);
@@ -213,6 +228,27 @@ test("a guest makes an account, and goes on in a second profile with everything"
   await page.click("#sign-out");
   await reads(page, "#player", /^guest:/);
   await reads(page, "[data-stat=gold]", /^20$/);
+  await second.click("#sign-out");
+  await reads(second, "#player", /^guest:/);
+  assert.notEqual(await second.textContent("#player"), earlier);
+});
+
+test("offline, a sign-in keeps the game, and a sign-out waits for the network", async (t) => {
+  const [page, setOffline] = await unpluggable(t, server.url);
+  await page.fill("#name", randomUUID());
+  await setOffline(true);
+  await page.click("#sign-in");
+  await reads(page, "#account-note", /That needs the network/);
+  await setOffline(false);
+  await page.getByRole("button", { name: "Keep this game" }).click();
+  await reads(page, "#player", /^demo:/);
+
+  await setOffline(true);
+  await page.click("#sign-out");
+  await reads(page, "body", /^Emberwood[^]*starts as soon as the network is back\.$/);
+  await setOffline(false);
+  await reads(page, "#player", /^guest:/);
+  assert.ok(await page.isVisible("[data-action=quest]"));
 });
 
 test("a sword that is sold out cannot be bought", async (t) => {
@@ -260,6 +296,77 @@ test("a summon shows its odds, and pity makes a companion sure", async (t) => {
   await act(page, "summon");
   await reads(page, "#pets", /×1/);
   await reads(page, "#pity", /within 5 summons/);
+
+  await server.adjust(player, { set: { pity: 4 } });
+  await reads(page, "#pity", /sure to come next/);
+  await page.click("[data-cheat=offline]");
+  await reads(page, "#status", /Offline/);
+  await act(page, "summon");
+  await reads(page, "#pity", /^Waiting for the server's roll/);
+  await reads(page, odds, /^The odds depend on a roll/);
+});
+
+test("a queue's gains are added up, and its refusals stay until they are read", async (t) => {
+  const [page, player] = await visit(t);
+  await page.click("[data-cheat=offline]");
+  await reads(page, "#status", /Offline/);
+  for (const action of [...Array(5).fill("quest"), "buy-lantern"]) await act(page, action);
+  await server.adjust(player, { set: { energy: 8 } });
+  await page.click("[data-cheat=offline]");
+  await reads(page, "#toast", /^\+20 gold +\+10 XP +\+1 lantern$/);
+  await act(page, "sell-lantern");
+  await reads(page, "#toast", /^\+6 gold$/);
+  await reads(page, "#notice ul", /^3 × Quest did not count\. Not enough energy\.$/);
+  await page.click("#notice button");
+  assert.ok(await page.isHidden("#notice"));
+});
+
+test("the top level takes no XP", async (t) => {
+  const [page, player] = await visit(t);
+  await server.adjust(player, { set: { level: 4, xp: 150 } });
+  await reads(page, "[data-stat=xp]", /^150$/);
+  await act(page, "level_up");
+  await reads(page, "[data-action=level_up][aria-disabled=true] .why", /^Top level$/);
+});
+
+test("a stat is renamed under an open game", async (t) => {
+  const own = await ownServer(t);
+  const [page] = await visit(t, {}, own.url);
+  await own.publish((rules) =>
+    rules
+      .replace(/\b(gold|energy)\b/g, (name) => ({ gold: "coins", energy: "vigour" })[name])
+      .replace("[stats.coins]", '[stats.coins]\nwas = "gold"')
+      .replace("[stats.vigour]", '[stats.vigour]\nwas = "energy"'),
+  );
+  await reads(page, "[data-action=quest] .price", /^4 vigour$/);
+  await act(page, "quest");
+  await reads(page, ".hud", /16 \/ 20\s+vigour.*30\s+coins/s);
+  await page.click("[data-cheat=twice]");
+  await reads(page, ".verdict", /The balance is right.*Coins was 30 and receipts add 2/);
+});
+
+test("at 320 px nothing sticks out, and the fight and the status stay in sight", async (t) => {
+  const [page, player] = await visit(t, { viewport: { width: 320, height: 568 } });
+  await server.adjust(player, { add: { gold: 123_456, gems: 1_234, xp: 12_345 } });
+  await reads(page, "#history", /#2/);
+  await page.click("[data-cheat=offline]");
+  await act(page, "dungeon");
+  for (const place of ["h1", "[data-action=summon]", "footer"]) {
+    await page.locator(place).scrollIntoViewIfNeeded();
+    for (const part of ["#fight", "#status"]) {
+      const isOnTop = await page.locator(part).evaluate((it) => {
+        const { x, y, width, height } = it.getBoundingClientRect();
+        return document.elementFromPoint(x + width / 2, y + height / 2) === it;
+      });
+      assert.ok(isOnTop, `${part} at ${place}`);
+    }
+  }
+  const spilling = await page
+    .locator("html, .card")
+    .evaluateAll((all) =>
+      all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.innerText),
+    );
+  assert.deepEqual(spilling, []);
 });
 
 test("history counts a long run of refusals whole, and says why in words", async (t) => {
@@ -280,21 +387,50 @@ test("a dungeon that times out says so", async (t) => {
   await act(page, "dungeon");
   await reads(page, "#dungeon", /Time ran out/);
   await reads(page, "#energy", /^20 /);
+  await reads(page, "#history", /^…\s+Dungeon timed out.*#2/s);
+  await act(page, "forage");
+  await reads(page, "#history", /^#4\s+Forage.*#3\s+Dungeon timed out/s);
+});
+
+test("an earlier dungeon's win is not told of one that timed out", async (t) => {
+  const own = await ownServer(t);
+  const [page, setOffline] = await unpluggable(t, own.url, pageWithClock);
+  await setOffline(true);
+  await act(page, "dungeon");
+  await page.locator("#fight").click({ clickCount: 6 });
+  await act(page, "dungeon");
+  await page.clock.fastForward(30_000);
+  await reads(page, "#tale", /^Time ran out/);
+  await own.call("POST", "/admin/clock", { advance: "1m" });
+  await setOffline(false);
+  await reads(page, "#history", /Dungeon timed out.*Dungeon won/s);
+  assert.match(await page.innerText("#tale"), /^Time ran out/);
+});
+
+test("after the clock cheat and a reload without a network, energy goes on", async (t) => {
+  const [page, setOffline] = await unpluggable(t, server.url, pageWithClock);
+  await act(page, "quest");
+  await page.click("[data-cheat=clock]");
+  await reads(page, ".verdict", /The balance is right/);
+  await setOffline(true);
+  await page.reload();
+  await reads(page, "#energy", /^1\d /);
+  await page.clock.fastForward(80_000);
+  await reads(page, "#energy", /^20 /);
 });
 
 for (const [name, meanwhile, tale, gold] of [
   ["a dungeon that is won offline stays won", () => {}, /You won! \+35 gold/, 55],
   [
     "a win that is taken back says so",
-    (own, player) => own.adjust(player, { add: { gems: 1 } }),
+    (own, player) => own.adjust(player, { set: { gems: 1 } }),
     /Your win was taken back. The dungeon had closed/,
     20,
   ],
 ]) {
   test(name, async (t) => {
     const own = await ownServer(t);
-    const page = await (await newProfile(t, browser)).newPage();
-    await page.clock.install();
+    const page = await pageWithClock(await newProfile(t, browser));
     await page.goto(own.url);
     await reads(page, "#status", /^Online$/);
     await act(page, "dungeon");
@@ -312,12 +448,13 @@ for (const [name, meanwhile, tale, gold] of [
   });
 }
 
-test("an erased player is told so, and stays signed out", async (t) => {
+test("an erased player sees no balance, and can start a new game", async (t) => {
   const [page, player] = await visit(t);
   await server.call("DELETE", `/admin/players/${player}`);
-  await act(page, "quest");
-  await reads(page, "#toast", /Quest did not count. You were erased/);
-  assert.equal(await page.innerText("#status"), "Signed out");
+  await reads(page, "body", /^Emberwood[^\d]*has been erased[^\d]*$/);
+  await page.getByRole("button", { name: "Start a new game" }).click();
+  await reads(page, "[data-stat=gold]", /^20$/);
+  assert.notEqual(await page.textContent("#player"), player);
 });
 
 test("the demo's names are those of its economy", () => {
