@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use crate::{
     cli::sheet,
-    economy_file::{EconomyFile, STARTER},
+    economy::file::{EconomyFile, STARTER},
 };
 
 const ODD_PIECES: [&str; 24] = [

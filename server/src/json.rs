@@ -17,16 +17,6 @@ pub fn word(variant: &impl Serialize) -> String {
     }
 }
 
-/// Reads an object of durations, such as `{"feast": "4h"}`, as milliseconds.
-pub fn durations_ms<'de, D: serde::Deserializer<'de>>(
-    json: D,
-) -> Result<statledger_shared::Amounts, D::Error> {
-    let texts: std::collections::BTreeMap<String, String> = serde::Deserialize::deserialize(json)?;
-    let ms =
-        |text: &str| statledger_shared::parse_duration_ms(text).map_err(serde::de::Error::custom);
-    texts.into_iter().map(|(name, text)| Ok((name, ms(&text)?))).collect()
-}
-
 /// The variant for which [`word`] gives this text.
 pub fn from_word<T: DeserializeOwned>(word: &str) -> serde_json::Result<T> {
     serde_json::from_value(word.into())

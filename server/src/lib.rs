@@ -1,29 +1,42 @@
 //! The `statledger` program. Its interface is the command line and the HTTP API.
 //!
-//! Data flows one way: [`http`] parses and authorises, [`ledger`] orders and batches,
-//! `statledger_shared` decides, [`store`] writes, and [`cache`] is told afterwards.
+//! A feature is a folder with its own types, queries and routes. Data flows one way through it: a
+//! handler parses and authorises, a part orders the work, `statledger_shared` decides, and a query
+//! writes.
 
+mod activity;
+mod app;
 mod audit;
 mod auth;
 mod cache;
-mod checkpoint;
 mod cli;
 mod clock;
-mod economy_changes;
-mod economy_file;
+mod commands;
+mod database;
+mod economy;
+mod erasure;
+mod error;
+mod feed;
 mod format;
 #[cfg(test)]
 mod fuzz;
+mod history;
 mod http;
 mod json;
-#[cfg(test)]
-mod layers;
-mod ledger;
+mod lane;
 mod memo;
 mod metrics;
+mod pacing;
+mod players;
+mod pruning;
+mod records;
+mod scans;
 mod secret;
-mod store;
+#[cfg(test)]
+mod simulation;
+mod streams;
 mod tasks;
 mod text;
+mod totals;
 
 pub use cli::main;

@@ -7,90 +7,53 @@ use prometheus_client::{
         gauge::Gauge,
         histogram::{Histogram, exponential_buckets},
     },
-    registry::{Metric, Registry},
+    registry::Registry,
 };
 
 type Labelled<const N: usize, V = String> = Family<[(&'static str, V); N], Counter>;
 
-pub struct Metrics {
-    registry: Registry,
-    pub commands: Labelled<3>,
-    pub created: Labelled<1>,
-    pub spent: Labelled<1>,
-    pub repeats: Counter,
-    pub races_lost: Counter,
-    pub overloads: Counter,
-    pub erasures_finished: Counter,
-    pub clock_jumps: Counter,
-    pub clock_ahead_seconds: Gauge,
-    pub responses: Labelled<1, u16>,
-    redis_lookups: Labelled<2, &'static str>,
-    pub breaker_open: Gauge,
-    pub redis_subscribed: Gauge,
-    pub queue_depth: Gauge,
-    pub streams: Gauge,
-    pub earlier_economies: Gauge,
-    pub group_size: Histogram,
-    pub commit_seconds: Histogram,
+/// Takes each metric's name, type and help, and how it is made if not by `Default`.
+macro_rules! metrics {
+    ($($name:ident: $type:ty, $help:literal $(= $new:expr)?;)*) => {
+        pub struct Metrics {
+            registry: Registry,
+            $(pub $name: $type,)*
+        }
+
+        impl Default for Metrics {
+            fn default() -> Self {
+                let mut registry = Registry::with_prefix("statledger");
+                $(let $name: $type = metrics!(@new $($new)?);
+                registry.register(stringify!($name), $help, $name.clone());)*
+                Self { registry, $($name),* }
+            }
+        }
+    };
+    (@new) => { Default::default() };
+    (@new $new:expr) => { $new };
 }
 
-impl Default for Metrics {
-    fn default() -> Self {
-        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
-            registry.register(name, help, metric.clone());
-            metric
-        }
-        let mut registry = Registry::with_prefix("statledger");
-        let r = &mut registry;
-        let sizes = Histogram::new(exponential_buckets(1.0, 2.0, 11));
-        let seconds = Histogram::new(exponential_buckets(0.00025, 2.0, 15));
-        Self {
-            commands: add(r, "commands", "Receipts by action, outcome and code", Family::default()),
-            created: add(r, "stat_created", "Amounts that players gained", Family::default()),
-            spent: add(r, "stat_spent", "Amounts that players gave up", Family::default()),
-            repeats: add(r, "repeats", "Commands answered from a receipt", Counter::default()),
-            races_lost: add(
-                r,
-                "races_lost",
-                "Requests that were decided again",
-                Counter::default(),
-            ),
-            overloads: add(r, "overloads", "Requests that found a queue full", Counter::default()),
-            erasures_finished: add(r, "erasures_finished", "Erasures finished", Counter::default()),
-            clock_jumps: add(r, "clock_jumps", "Jumps of the database's clock", Counter::default()),
-            clock_ahead_seconds: add(
-                r,
-                "clock_ahead_seconds",
-                "The jump that is being waited out",
-                Gauge::default(),
-            ),
-            responses: add(r, "http_responses", "HTTP responses by status", Family::default()),
-            redis_lookups: add(r, "redis_lookups", "Hits and misses in Redis", Family::default()),
-            breaker_open: add(
-                r,
-                "redis_breaker_open",
-                "1 while Redis is bypassed",
-                Gauge::default(),
-            ),
-            redis_subscribed: add(
-                r,
-                "redis_subscribed",
-                "1 while other servers are heard",
-                Gauge::default(),
-            ),
-            queue_depth: add(r, "queue_depth", "Commands that await an answer", Gauge::default()),
-            streams: add(r, "streams", "Open event streams", Gauge::default()),
-            earlier_economies: add(
-                r,
-                "earlier_economies",
-                "Earlier versions of the economy in memory",
-                Gauge::default(),
-            ),
-            group_size: add(r, "group_size", "Commands in each group", sizes),
-            commit_seconds: add(r, "commit_seconds", "From a group's start to its end", seconds),
-            registry,
-        }
-    }
+metrics! {
+    commands: Labelled<3>, "Receipts by action, outcome and code";
+    stat_created: Labelled<1>, "Amounts that players gained";
+    stat_spent: Labelled<1>, "Amounts that players gave up";
+    repeats: Counter, "Commands answered from a receipt";
+    races_lost: Counter, "Requests that were decided again";
+    overloads: Counter, "Requests that found a queue full";
+    erasures_finished: Counter, "Erasures finished";
+    clock_jumps: Counter, "Jumps of the database's clock";
+    clock_ahead_seconds: Gauge, "The jump that is being waited out";
+    http_responses: Labelled<1, u16>, "HTTP responses by status";
+    redis_lookups: Labelled<2, &'static str>, "Hits and misses in Redis";
+    redis_breaker_open: Gauge, "1 while Redis is bypassed";
+    redis_subscribed: Gauge, "1 while other servers are heard";
+    queue_depth: Gauge, "Commands that await an answer";
+    streams: Gauge, "Open event streams";
+    earlier_economies: Gauge, "Earlier versions of the economy in memory";
+    group_size: Histogram, "Commands in each group"
+        = Histogram::new(exponential_buckets(1.0, 2.0, 11));
+    commit_seconds: Histogram, "From a group's start to its end"
+        = Histogram::new(exponential_buckets(0.00025, 2.0, 15));
 }
 
 impl Metrics {

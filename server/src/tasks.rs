@@ -1,4 +1,4 @@
-//! Work that goes on when its caller hangs up.
+//! Work that outlives its caller, and the signal to stop.
 //!
 //! A dropped query runs on in the database. Whatever limits such queries must therefore be held by
 //! the work itself, and not by the request.
@@ -12,32 +12,23 @@ use std::{
 
 use tokio::{
     runtime::Handle,
+    sync::watch,
     time::{Instant, sleep_until},
 };
 
-/// Awaits work that is not cancelled when this future is dropped.
-pub async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
-    match tokio::spawn(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(output) => output,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is stopping, and drops the caller next.
-        Err(Err(_)) => std::future::pending().await,
-    }
-}
-
 /// Work that runs as part of whoever awaits it, and moves to a task of its own if they drop it.
 ///
-/// That saves the task which [`to_the_end`] always makes. In return the work stands still while
-/// its owner is not polled. A handler always is, but an event stream waits for a slow reader.
-pub struct Unstoppable<F: Future<Output: Send> + Send + 'static>(Option<Pin<Box<F>>>);
-
-impl<F: Future<Output: Send> + Send> Unstoppable<F> {
-    pub fn new(work: F) -> Self {
-        Self(Some(Box::pin(work)))
-    }
+/// It stands still while its owner is not polled. actix polls every handler, and leaves an event
+/// stream to wait for a slow reader only between two events.
+pub fn to_the_end<F: Future<Output: Send> + Send + 'static>(
+    work: F,
+) -> impl Future<Output = F::Output> {
+    ToTheEnd(Some(Box::pin(work)))
 }
 
-impl<F: Future<Output: Send> + Send> Future for Unstoppable<F> {
+struct ToTheEnd<F: Future<Output: Send> + Send + 'static>(Option<Pin<Box<F>>>);
+
+impl<F: Future<Output: Send> + Send> Future for ToTheEnd<F> {
     type Output = F::Output;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<F::Output> {
@@ -49,7 +40,7 @@ impl<F: Future<Output: Send> + Send> Future for Unstoppable<F> {
     }
 }
 
-impl<F: Future<Output: Send> + Send> Drop for Unstoppable<F> {
+impl<F: Future<Output: Send> + Send> Drop for ToTheEnd<F> {
     fn drop(&mut self) {
         // Without a runtime, the server has stopped.
         if let Some(work) = self.0.take()
@@ -57,6 +48,26 @@ impl<F: Future<Output: Send> + Send> Drop for Unstoppable<F> {
         {
             runtime.spawn(work);
         }
+    }
+}
+
+/// A server without this task would look healthy and answer nothing. Stopping dead is always safe.
+pub fn spawn_vital(task: impl Future<Output = ()> + Send + 'static) {
+    let task = tokio::spawn(task);
+    tokio::spawn(async {
+        if task.await.is_err_and(|error| error.is_panic()) {
+            std::process::abort();
+        }
+    });
+}
+
+/// Turns true when the server is to stop.
+#[derive(Clone)]
+pub struct Stopping(pub watch::Receiver<bool>);
+
+impl Stopping {
+    pub async fn wait(&self) {
+        self.0.clone().wait_for(|is_stopping| *is_stopping).await.ok();
     }
 }
 
@@ -114,11 +125,11 @@ mod tests {
     use super::*;
 
     #[tokio::test(start_paused = true)]
-    async fn unstoppable_work_runs_once_whether_it_is_awaited_or_dropped() {
+    async fn work_runs_to_the_end_once_whether_it_is_awaited_or_dropped() {
         let runs = Arc::new(AtomicUsize::new(0));
         let work = || {
             let runs = runs.clone();
-            Unstoppable::new(async move {
+            to_the_end(async move {
                 sleep(Duration::from_secs(1)).await;
                 runs.fetch_add(1, Relaxed) + 1
             })

@@ -7,11 +7,15 @@
 //! crates of the workspace can reach them, and they change without notice.
 #![doc(hidden)]
 
+#[cfg(feature = "decide")]
+pub mod api;
 mod base;
 #[cfg(feature = "decide")]
 pub mod decide;
 mod economy;
 mod formula;
+#[cfg(feature = "decide")]
+pub mod memory;
 mod player;
 pub mod rules;
 

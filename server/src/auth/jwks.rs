@@ -12,7 +12,8 @@ use anyhow::{Context, ensure};
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::{Error, PublicKey};
+use super::public_key::PublicKey;
+use crate::error::{Error, Result};
 
 /// How long a key that the provider has withdrawn still works.
 const REFRESH_EVERY: Duration = Duration::from_secs(300);
@@ -63,19 +64,21 @@ impl KeySet {
     }
 
     /// The keys that may have signed a token with this header.
-    pub(super) async fn find(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>, Error> {
+    pub(super) async fn find(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>> {
         if self.matching(alg, kid).is_err() {
             self.refresh().await;
         }
         self.matching(alg, kid)
     }
 
-    fn matching(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>, Error> {
+    fn matching(&self, alg: &str, kid: Option<&str>) -> Result<Vec<PublicKey>> {
         let keys = self.keys.read().unwrap().clone().ok_or(Error::ProviderDown)?;
         let named = keys.iter().filter(|(own, _)| kid.is_none() || own.as_deref() == kid);
         let found: Vec<_> = named.map(|(_, key)| key).filter(|key| key.alg() == alg).collect();
         if found.is_empty() {
-            return Err(Error::Invalid("the identity provider has no key with the token's `kid`"));
+            return Err(Error::Unauthenticated(
+                "the identity provider has no key with the token's `kid`",
+            ));
         }
         Ok(found.into_iter().cloned().collect())
     }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    fmt::Debug,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -9,9 +10,11 @@ use std::{
 use statledger_shared::{Role, is_name};
 use tokio::time::Instant;
 
+use super::queries::{self, KeyInfo};
 use crate::{
+    database::Database,
+    error::{Error, Result},
     secret::{hash, random_secret},
-    store::{self, Database, KeyInfo},
     tasks::SharedQuery,
 };
 
@@ -28,14 +31,14 @@ pub enum KeyError {
     #[error("there is already a key named `{0}`")]
     Taken(String),
     #[error(transparent)]
-    Store(#[from] store::Error),
+    Other(#[from] Error),
 }
 
 /// The keys that the database has.
 pub struct ApiKeys {
     database: Database,
     /// All keys are read at once, so that any number of unknown ones costs one query.
-    by_hash: SharedQuery<store::Result<Arc<HashMap<String, KeyInfo>>>>,
+    by_hash: SharedQuery<Result<Arc<HashMap<String, KeyInfo>>>>,
     /// A list from before this server's last revocation is not trusted.
     revoked_at: Mutex<Instant>,
 }
@@ -45,8 +48,8 @@ impl ApiKeys {
         Self { database, by_hash: SharedQuery::default(), revoked_at: Mutex::new(Instant::now()) }
     }
 
-    pub async fn list(&self) -> store::Result<Vec<KeyInfo>> {
-        self.database.keys().await
+    pub async fn list(&self) -> Result<Vec<KeyInfo>> {
+        Ok(queries::keys(&self.database).await?.into_iter().map(|(_, key)| key).collect())
     }
 
     /// Returns the key, which cannot be shown again.
@@ -55,29 +58,27 @@ impl ApiKeys {
             return Err(KeyError::BadName);
         }
         let key = random_key();
-        if name == ADMIN_KEY_NAME || !self.database.add_key(name, role, &hash(&key), actor).await? {
+        if name == ADMIN_KEY_NAME
+            || !queries::add_key(&self.database, name, role, &hash(&key), actor).await?
+        {
             return Err(KeyError::Taken(name.into()));
         }
         Ok(key)
     }
 
     /// False if there is no such key, or if it has another fingerprint than the one given.
-    pub async fn revoke(
-        &self,
-        name: &str,
-        fingerprint: Option<&str>,
-        actor: &str,
-    ) -> store::Result<bool> {
+    pub async fn revoke(&self, name: &str, fingerprint: Option<&str>, actor: &str) -> Result<bool> {
         // PostgreSQL fails on a NUL, where it should find nothing.
         let is_plain = is_name(name) && !fingerprint.is_some_and(|text| text.contains('\0'));
-        let revoked = is_plain && self.database.remove_key(name, fingerprint, actor).await?;
+        let revoked =
+            is_plain && queries::remove_key(&self.database, name, fingerprint, actor).await?;
         if revoked {
             *self.revoked_at.lock().expect("no holder panics") = Instant::now();
         }
         Ok(revoked)
     }
 
-    pub(super) async fn find(&self, hash: &str) -> store::Result<Option<KeyInfo>> {
+    pub(super) async fn find(&self, hash: &str) -> Result<Option<KeyInfo>> {
         if let Some((read_at, Ok(keys))) = self.by_hash.latest()
             && read_at.elapsed() < LIST_LIFETIME
             && read_at > *self.revoked_at.lock().expect("no holder panics")
@@ -87,7 +88,9 @@ impl ApiKeys {
         }
         // A key that the list lacks may have been made a moment ago.
         let database = self.database.clone();
-        let keys = self.by_hash.fresh(async move { database.keys_by_hash().await.map(Arc::new) });
+        let keys = self.by_hash.fresh(async move {
+            queries::keys(&database).await.map(HashMap::from_iter).map(Arc::new)
+        });
         Ok(keys.await?.get(hash).cloned())
     }
 }

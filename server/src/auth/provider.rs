@@ -6,13 +6,22 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    Error, KeySet, PublicKey,
-    public_key::{from_base64, is_accepted},
-    tokens::Claims,
+    jwks::KeySet,
+    public_key::{PublicKey, from_base64, is_accepted},
 };
+use crate::error::{Error, Result};
 
 /// How far the provider's clock may be ahead of ours, for `nbf`.
 const LEEWAY_S: u64 = 60;
+
+#[derive(Deserialize)]
+pub(super) struct Claims {
+    pub sub: String,
+    /// The standard allows fractions.
+    pub exp: f64,
+    #[serde(default)]
+    pub statledger_guest: bool,
+}
 
 pub struct Provider {
     pub keys: ProviderKeys,
@@ -52,11 +61,11 @@ impl Provider {
         }
     }
 
-    pub(super) async fn verify(&self, token: &str, header: &Header) -> Result<Claims, Error> {
+    pub(super) async fn verify(&self, token: &str, header: &Header) -> Result<Claims> {
         if !is_accepted(&header.alg) {
-            return Err(Error::Invalid("the token's algorithm is not accepted here"));
+            return Err(Error::Unauthenticated("the token's algorithm is not accepted here"));
         }
-        let malformed = || Error::Invalid("the token is malformed");
+        let malformed = || Error::Unauthenticated("the token is malformed");
         let (message, signature) = token.rsplit_once('.').ok_or_else(malformed)?;
         let signature = from_base64(signature).ok_or_else(malformed)?;
         let keys = match &self.keys {
@@ -65,16 +74,16 @@ impl Provider {
         };
         let mut keys = keys.iter().filter(|key| key.alg() == header.alg);
         if !keys.any(|key| key.has_signed(message.as_bytes(), &signature)) {
-            return Err(Error::Invalid("the token's signature is wrong"));
+            return Err(Error::Unauthenticated("the token's signature is wrong"));
         }
         let claims = message.split_once('.').and_then(|(_, claims)| part(claims));
         self.admit(&claims.ok_or_else(malformed)?)
     }
 
-    fn admit(&self, claims: &Value) -> Result<Claims, Error> {
+    fn admit(&self, claims: &Value) -> Result<Claims> {
         if let Some((name, _)) = self.required.iter().find(|(name, want)| !has(&claims[name], want))
         {
-            return Err(Error::Invalid(match name.as_str() {
+            return Err(Error::Unauthenticated(match name.as_str() {
                 "iss" => "the token is from another issuer",
                 "aud" => "the token is for another audience",
                 _ => "the token lacks a claim that `--jwt-require` asks for",
@@ -83,11 +92,11 @@ impl Provider {
         // By the clock as it stands, so that a jump which was right keeps no new token out.
         let latest_s = jsonwebtoken::get_current_timestamp() + LEEWAY_S;
         if claims["nbf"].as_f64().is_some_and(|from_s| from_s as u64 > latest_s) {
-            return Err(Error::Invalid("the token is not valid yet"));
+            return Err(Error::Unauthenticated("the token is not valid yet"));
         }
         let found = text(&claims[&self.player_claim]).zip(claims["exp"].as_f64());
         let lacking = "the token lacks `exp`, or the claim that names the player";
-        let (sub, exp) = found.ok_or(Error::Invalid(lacking))?;
+        let (sub, exp) = found.ok_or(Error::Unauthenticated(lacking))?;
         Ok(Claims { sub, exp, statledger_guest: false })
     }
 }

@@ -3,23 +3,16 @@
 use std::{sync::LazyLock, time::Duration};
 
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
-use serde::Deserialize;
-use statledger_shared::PlayerId;
+use statledger_shared::{PlayerId, api::Identity};
 use uuid::Uuid;
 
-use super::{Error, Identity, Provider, provider};
-use crate::clock::{Clock, Moment};
+use super::provider::{self, Claims, Provider};
+use crate::{
+    clock::{Clock, Moment},
+    error::{Error, Result},
+};
 
 const GUEST_SECONDS: u64 = 86_400;
-
-#[derive(Deserialize)]
-pub(super) struct Claims {
-    pub sub: String,
-    /// The standard allows fractions.
-    pub exp: f64,
-    #[serde(default)]
-    pub statledger_guest: bool,
-}
 
 /// What a good token says.
 #[derive(Clone)]
@@ -64,9 +57,9 @@ pub async fn watch_clock() {
     }
 }
 
-fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims, Error> {
+fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims> {
     let token = jsonwebtoken::decode(token, key, rules).map_err(|error| {
-        Error::Invalid(match error.kind() {
+        Error::Unauthenticated(match error.kind() {
             ErrorKind::InvalidSignature => "the token's signature is wrong",
             ErrorKind::ImmatureSignature => "the token is not valid yet",
             ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_) => {
@@ -106,30 +99,33 @@ impl Tokens {
         self.guest(PlayerId::parse(&id).expect("a UUID is plain text"))
     }
 
-    pub fn renew_guest(&self, token: &str) -> Result<(PlayerId, String), Error> {
+    pub fn renew_guest(&self, token: &str) -> Result<(PlayerId, String)> {
         Ok(self.guest(self.guest_of(token)?))
     }
 
     /// Takes an expired token too, since it is all that a guest has.
-    pub fn guest_of(&self, token: &str) -> Result<PlayerId, Error> {
+    pub fn guest_of(&self, token: &str) -> Result<PlayerId> {
         let player = player_of(&decode(token, &self.decoding, &self.validation)?)?;
-        player.is_guest().then_some(player).ok_or(Error::Invalid("the token is not a guest's"))
+        player
+            .is_guest()
+            .then_some(player)
+            .ok_or(Error::Unauthenticated("the token is not a guest's"))
     }
 
-    pub(super) async fn verify(&self, token: &str) -> Result<Verified, Error> {
+    pub(super) async fn verify(&self, token: &str) -> Result<Verified> {
         // Read first, so that keys which are replaced meanwhile void the result.
         let edition = self.edition();
         let header = provider::Header::of(token)
-            .ok_or(Error::Invalid("this is neither a signed token nor a key"))?;
+            .ok_or(Error::Unauthenticated("this is neither a signed token nor a key"))?;
         // The algorithm picks the kind of key, so a public key is never taken for a secret.
         let claims = match (header.alg.as_str(), &self.provider) {
             ("HS256", _) => decode(token, &self.decoding, &self.validation)?,
             (_, Some(provider)) => provider.verify(token, &header).await?,
-            _ => return Err(Error::Invalid("the token's algorithm is not accepted here")),
+            _ => return Err(Error::Unauthenticated("the token's algorithm is not accepted here")),
         };
         let expires_s = claims.exp as u64;
         if expires_s <= unix_seconds() {
-            return Err(Error::Invalid("the token has expired"));
+            return Err(Error::Unauthenticated("the token has expired"));
         }
         Ok(Verified { player: player_of(&claims)?, expires_s, edition })
     }
@@ -155,10 +151,10 @@ impl Tokens {
 }
 
 /// A backend that lets users pick their names must not be able to hand one a guest's account.
-fn player_of(claims: &Claims) -> Result<PlayerId, Error> {
-    let player = PlayerId::parse(&claims.sub).map_err(Error::Invalid)?;
+fn player_of(claims: &Claims) -> Result<PlayerId> {
+    let player = PlayerId::parse(&claims.sub).map_err(Error::Unauthenticated)?;
     if player.is_guest() && !claims.statledger_guest {
-        return Err(Error::Invalid("the prefix `guest:` is reserved"));
+        return Err(Error::Unauthenticated("the prefix `guest:` is reserved"));
     }
     Ok(player)
 }

@@ -3,10 +3,13 @@
 use anyhow::ensure;
 use clap::Args;
 
-use super::{DatabaseFlag, progress};
+use super::common::{DatabaseFlag, progress};
 use crate::{
-    audit::{Audit, Totals},
-    store::Access,
+    audit::{
+        check::{Audit, Totals},
+        queries::Snapshot,
+    },
+    database::Access,
 };
 
 /// Check that the receipts explain every balance, hold and pool, and that none is negative
@@ -23,7 +26,7 @@ pub struct AuditCommand {
 
 impl AuditCommand {
     pub async fn run(self) -> anyhow::Result<()> {
-        let mut snapshot = self.database.open(Access::Read).await?.snapshot().await?;
+        let mut snapshot = Snapshot::begin(&self.database.open(Access::Read).await?).await?;
         let bar = progress(snapshot.player_count().await? as u64, "players");
         let mut faults = 0;
         let mut report = |fault| {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::DatabaseFlag;
-use crate::store::Access;
+use super::common::DatabaseFlag;
+use crate::database::Access;
 
 /// Copy a SQLite database, also while a server uses it
 #[derive(Args)]

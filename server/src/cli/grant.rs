@@ -11,15 +11,23 @@ use clap::Args;
 use futures_util::future::join_all;
 use statledger_shared::{
     Actor, Amounts, Command, Economy, MAX_AMOUNT, Op, PlayerId,
+    api::check_reason,
     decide::{Answer, CommandError, Request},
 };
 use uuid::Uuid;
 
-use super::{DatabaseFlag, progress, sheet};
+use super::{
+    common::{DatabaseFlag, progress},
+    sheet,
+};
 use crate::{
+    app::ledger::Ledger,
+    database::Database,
+    error::{Error, Result},
     json::word,
-    ledger::{self, Ledger, Pacer, scans::Walk},
-    store::{self, Database, PlayerSummary},
+    pacing::Pacer,
+    players::queries::{PlayerSummary, player_summaries},
+    scans::walk::Walk,
     text,
 };
 
@@ -102,7 +110,7 @@ struct Summary {
 
 impl Grant {
     pub async fn run(self) -> anyhow::Result<()> {
-        text::check_reason(&self.reason).map_err(|error| anyhow!(error))?;
+        check_reason(&self.reason).map_err(|error| anyhow!(error))?;
         let mut sheet = None;
         if let Some(file) = &self.file {
             eprintln!("Checking {}…", file.display());
@@ -143,7 +151,7 @@ impl Grant {
         for rows in rows.chunks(ROWS_AT_ONCE) {
             // A command's id derives from the player's, so either name gets the batch once.
             let players =
-                ledger.names.resolve(rows.iter().map(|row| &row.player).collect()).await?;
+                ledger.players.resolve(rows.iter().map(|row| &row.player).collect()).await?;
             let requests = zip(players, rows).map(|(id, row)| self.request(id, &row.amounts));
             let send = self.send(ledger, requests.collect());
             // PostgreSQL lets a server write beside it.
@@ -170,7 +178,8 @@ impl Grant {
         let (bar, mut after) = (progress(walk.progress().players as u64, "players"), String::new());
         loop {
             let stopped = "stopped; run it again to finish";
-            let page = database.players("", &after, PLAYERS_AT_ONCE).await.context(stopped)?;
+            let page =
+                player_summaries(database, "", &after, PLAYERS_AT_ONCE).await.context(stopped)?;
             let Some(last) = page.last() else { return Ok(summary) };
             after = last.player.to_string();
             let requests = page.iter().map(|found| self.request(found.player.clone(), &amounts));
@@ -180,7 +189,7 @@ impl Grant {
                     // Erased since the page was read, and so no longer one of all the players.
                     Ok(Err(CommandError::PlayerErased(_))) => None,
                     // Running it again would only stop here again.
-                    Err(ledger::Error::Store(error @ store::Error::Damaged(_))) => {
+                    Err(error @ Error::Damaged(_)) => {
                         summary.skipped += 1;
                         Some(error.to_string())
                     }
@@ -199,7 +208,7 @@ impl Grant {
         &self,
         ledger: &Ledger,
         requests: Vec<Request>,
-    ) -> Vec<ledger::Result<Result<Answer, CommandError>>> {
+    ) -> Vec<Result<Result<Answer, CommandError>>> {
         let results = match self.dry_run {
             true => ledger.writes.rehearse(requests).await,
             false => join_all(requests.into_iter().map(|r| ledger.writes.submit(r))).await,

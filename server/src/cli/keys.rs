@@ -7,11 +7,14 @@ use clap::{
 };
 use statledger_shared::{PlayerId, Role, parse_duration_ms};
 
-use super::{ACTOR, DatabaseFlag, secrets::Secrets};
+use super::{
+    common::{ACTOR, DatabaseFlag},
+    secrets::Secrets,
+};
 use crate::{
-    auth::{ApiKeys, Tokens},
+    auth::{keys::ApiKeys, tokens::Tokens},
+    database::{Access, read_settings},
     json::{from_word, word},
-    store::Access,
 };
 
 /// List, create and revoke API keys
@@ -113,7 +116,7 @@ impl Token {
     pub async fn run(self) -> anyhow::Result<()> {
         let secret = match Secrets::from_environment()?.token_secret {
             Some(secret) => secret,
-            None => self.database.open(Access::Read).await?.settings().await?.token_secret,
+            None => read_settings(&self.database.open(Access::Read).await?).await?.token_secret,
         };
         let token = Tokens::new(&secret, None)?.mint(&self.player, self.ttl);
         println!("{}", token.map_err(|why| anyhow!(why))?);

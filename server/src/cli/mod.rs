@@ -2,6 +2,7 @@
 
 mod audit;
 mod backup;
+mod common;
 mod economy;
 mod export;
 mod grant;
@@ -19,22 +20,11 @@ mod stats;
 mod typescript;
 mod uses;
 
-use std::{io::IsTerminal, process::ExitCode, sync::Arc};
+use std::process::ExitCode;
 
 use clap::{
-    ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum,
-    builder::BoolishValueParser,
+    ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand, builder::BoolishValueParser,
 };
-use indicatif::{ProgressBar, ProgressStyle};
-use tracing_subscriber::EnvFilter;
-
-use crate::{
-    ledger::{Ledger, Publisher},
-    store::{Access, Database},
-};
-
-/// How the command line signs receipts and the log.
-const ACTOR: &str = "system";
 
 /// A server-authoritative ledger for game stats: energy, lives, gold.
 #[derive(Parser)]
@@ -74,51 +64,6 @@ enum Command {
     Completions {
         shell: clap_complete::Shell,
     },
-}
-
-#[derive(Args)]
-pub struct DatabaseFlag {
-    /// sqlite://FILE or postgres://USER:PASSWORD@HOST/NAME
-    #[arg(long, value_name = "URL", default_value = "sqlite://statledger.db")]
-    database: String,
-    /// The schema of PostgreSQL that has the ledger's tables; `serve` creates it
-    #[arg(long, value_name = "NAME", value_parser = schema_name)]
-    schema: Option<String>,
-}
-
-/// PostgreSQL would silently cut a longer name.
-fn schema_name(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    let name = Some(text.to_owned()).filter(|_| is_plain && (1..=63).contains(&text.len()));
-    name.ok_or("expected 1 to 63 letters, digits, `_` or `-`")
-}
-
-impl DatabaseFlag {
-    async fn open(&self, access: Access) -> anyhow::Result<Database> {
-        let database = Database::open(&self.database, self.schema.as_deref(), access).await?;
-        if access.migrates() {
-            Publisher::new(database.clone()).outline_earlier_versions().await?;
-        }
-        Ok(database)
-    }
-
-    /// For a command that works on the players of a ledger that has been served before.
-    async fn open_ledger(
-        &self,
-        writes: bool,
-        redis: Option<&str>,
-    ) -> anyhow::Result<(Database, Arc<Ledger>)> {
-        start_log(tracing::Level::WARN, LogFormat::Text);
-        let database = self.open(if writes { Access::Write } else { Access::Read }).await?;
-        anyhow::ensure!(database.now().await?.economy > 0, "this database has no economy yet");
-        Ok((database.clone(), Ledger::open(database, redis).await?))
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LogFormat {
-    Text,
-    Json,
 }
 
 /// Runs the command that the process's arguments name.
@@ -180,40 +125,4 @@ fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
     error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|e| e.kind() == std::io::ErrorKind::BrokenPipe)
-}
-
-/// Libraries stay at warnings, since some of them would log connection details or values.
-fn start_log(level: tracing::Level, format: LogFormat) {
-    let log = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::new(format!(
-            // actix calls a stranger's malformed request an error.
-            "{},statledger={level},actix_http::h1::dispatcher=off",
-            level.min(tracing::Level::WARN)
-        )))
-        .with_target(false)
-        // It would report a full disk to standard error, and panic when that is on the same disk.
-        .log_internal_errors(false)
-        .with_writer(std::io::stderr);
-    match format {
-        LogFormat::Text => log.init(),
-        LogFormat::Json => log.json().flatten_event(true).init(),
-    }
-}
-
-/// Drawn only on a terminal.
-fn progress(total: u64, unit: &str) -> ProgressBar {
-    let template = format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left");
-    let style = ProgressStyle::with_template(&template).expect("the template is valid");
-    ProgressBar::new(total).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
-}
-
-/// Asks on a terminal. Elsewhere there is nobody to ask, and the answer is yes.
-fn confirm(question: &str) -> std::io::Result<bool> {
-    if !std::io::stdin().is_terminal() {
-        return Ok(true);
-    }
-    eprint!("{question} [y/N] ");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

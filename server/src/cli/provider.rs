@@ -7,7 +7,11 @@ use clap::{ArgGroup, Args};
 use reqwest::Url;
 
 use crate::{
-    auth::{KeySet, Provider, ProviderKeys, PublicKey},
+    auth::{
+        jwks::KeySet,
+        provider::{Provider, ProviderKeys},
+        public_key::PublicKey,
+    },
     text,
 };
 

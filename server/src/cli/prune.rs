@@ -4,8 +4,8 @@ use anyhow::ensure;
 use clap::Args;
 use statledger_shared::parse_duration_ms;
 
-use super::{DatabaseFlag, progress};
-use crate::{ledger::Pruner, store::Access};
+use super::common::{DatabaseFlag, progress};
+use crate::{audit::queries::Snapshot, database::Access, pruning::pruner::Pruner};
 
 /// Fold old receipts into checkpoints and remove them
 #[derive(Args)]
@@ -26,7 +26,8 @@ impl Prune {
     pub async fn run(self) -> anyhow::Result<()> {
         let database = self.database.open(Access::Write).await?;
         let mut pruner = Pruner::new(database.clone(), self.older_than).await?;
-        let bar = progress(database.snapshot().await?.player_count().await? as u64, "players");
+        let bar =
+            progress(Snapshot::begin(&database).await?.player_count().await? as u64, "players");
         let (mut pruned, mut damaged) = (0, 0);
         while let Some(step) = pruner.prune_receipts().await? {
             for error in &step.damaged {

@@ -3,8 +3,8 @@
 use anyhow::ensure;
 use clap::Args;
 
-use super::{ACTOR, DatabaseFlag, confirm};
-use crate::{clock::instant_text, ledger::TimeRepair};
+use super::common::{ACTOR, DatabaseFlag, confirm};
+use crate::{audit::time_repair::TimeRepair, clock::instant_text};
 
 /// Bring back the times that a jump of the database's clock left in the future
 #[derive(Args)]
@@ -32,7 +32,7 @@ impl RepairTime {
         let (database, ledger) =
             self.database.open_ledger(!self.dry_run, self.redis.as_deref()).await?;
         let now = database.now().await?;
-        let repair = TimeRepair::new(&database, &ledger);
+        let repair = TimeRepair::new(&database, &ledger.writes);
 
         println!("By the database's clock it is {}.", instant_text(now.game_ms()));
         let (version, players) = repair.count().await?;

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::Args;
 
-use super::DatabaseFlag;
+use super::common::DatabaseFlag;
 use crate::{
-    audit::{Audit, Totals},
-    store::{Access, Database, SqliteFile},
+    audit::{
+        check::{Audit, Totals},
+        queries::Snapshot,
+    },
+    database::{self, Access, Database, SqliteFile},
 };
 
 /// Put a backup in the place of a SQLite database
@@ -57,7 +60,8 @@ impl Restore {
         backup.close().await;
 
         let copy = open(path, Access::Copy).await?;
-        let (faults, is_migrated) = (copy.file_faults().await?, copy.is_migrated().await?);
+        let (faults, is_migrated) =
+            (copy.file_faults().await?, database::is_migrated(&copy).await?);
         copy.close().await;
         ensure!(faults.is_empty(), "SQLite finds it damaged: {}", faults.join("; "));
         if is_migrated {
@@ -76,7 +80,7 @@ impl Restore {
             mismatches += 1;
             println!("{fault}");
         };
-        let totals = Audit::new(copy.snapshot().await?, &mut report).run(|_| {}).await?;
+        let totals = Audit::new(Snapshot::begin(&copy).await?, &mut report).run(|_| {}).await?;
         copy.close().await;
         ensure!(mismatches == 0 || self.force, "it fails the audit, which --force would let pass");
         Ok(totals)
@@ -84,5 +88,5 @@ impl Restore {
 }
 
 async fn open(path: &Path, access: Access) -> anyhow::Result<Database> {
-    Database::open(&SqliteFile::url_of(path), None, access).await
+    database::open(&SqliteFile::url_of(path), None, access).await
 }

@@ -4,15 +4,16 @@ use std::io::{IsTerminal, Write};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use statledger_shared::Actor;
+use statledger_shared::{Actor, api::check_reason};
 
 use super::{
-    DatabaseFlag, confirm,
+    common::{DatabaseFlag, confirm},
     scans::{self, instant_ms},
 };
-use crate::{
-    ledger::scans::{Batch, ReversalScan, Reversals, Scan, Tally},
-    text,
+use crate::scans::{
+    reversal::{Batch, ReversalScan},
+    runner::Scan,
+    tally::{Reversals, Tally},
 };
 
 /// Reverse every use of some actions in a period
@@ -67,7 +68,7 @@ pub struct Reverse {
 
 impl Reverse {
     pub async fn run(self) -> anyhow::Result<()> {
-        text::check_reason(&self.reason).map_err(anyhow::Error::msg)?;
+        check_reason(&self.reason).map_err(anyhow::Error::msg)?;
         let uses = scans::selection(self.action, self.since, self.until)?;
         let batch = Batch {
             name: self.batch,

@@ -6,10 +6,13 @@ use anyhow::{bail, ensure};
 use clap::Args;
 use statledger_shared::{MAX_AMOUNT, PlayerId, check_name};
 
-use super::progress;
-use crate::ledger::{
-    Ledger,
-    scans::{Coverage, MOST_ACTIONS, MOST_RANKED, Scan, Selection},
+use super::common::progress;
+use crate::{
+    app::ledger::Ledger,
+    scans::{
+        runner::{MOST_RANKED, Scan},
+        uses::{Coverage, MOST_ACTIONS, Selection},
+    },
 };
 
 /// How often the progress bar moves.

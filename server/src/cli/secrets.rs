@@ -2,7 +2,11 @@
 
 use anyhow::ensure;
 
-use crate::{auth, secret::hash, store::Database};
+use crate::{
+    auth::keys::random_key,
+    database::{Database, offer_admin_key, read_settings},
+    secret::hash,
+};
 
 /// HS256 can be guessed offline from one token, so it needs more than a key that a server checks.
 const MIN_TOKEN_SECRET_CHARS: usize = 32;
@@ -49,10 +53,10 @@ impl Secrets {
         if let Some(key) = &self.admin_key {
             return Ok(hash(key));
         }
-        let key = auth::random_key();
-        if database.offer_admin_key(&hash(&key)).await? {
+        let key = random_key();
+        if offer_admin_key(database, &hash(&key)).await? {
             println!("The admin key, shown only this once: {key}");
         }
-        Ok(database.settings().await?.admin_key_hash.expect("one has been offered"))
+        Ok(read_settings(database).await?.admin_key_hash.expect("one has been offered"))
     }
 }

@@ -9,14 +9,31 @@ use reqwest::Url;
 use statledger_shared::file::CALENDAR_END_MS;
 use tokio::sync::watch;
 
-use super::{ACTOR, DatabaseFlag, LogFormat, provider::ProviderFlags, secrets::Secrets, start_log};
+use super::{
+    common::{ACTOR, DatabaseFlag, LogFormat, start_log},
+    provider::ProviderFlags,
+    secrets::Secrets,
+};
 use crate::{
-    auth::{self, Auth, Telegram, Tokens},
-    economy_changes::Succession,
-    economy_file::{EconomyFile, review},
-    http::{self, App, Limits, StaticFiles},
-    ledger::{Ledger, Publication, Published, Publisher},
-    store::{Access, Database, Version},
+    app::{
+        ledger::Ledger,
+        serve::{App, bind, serve},
+        static_files::StaticFiles,
+    },
+    auth::{
+        identify::{Auth, SignIn},
+        telegram::Telegram,
+        tokens::{Tokens, watch_clock},
+    },
+    database::{Access, Database, files_of, offer_dev_clock, read_settings, scrub, weaknesses},
+    economy::{
+        changes::Succession,
+        file::{EconomyFile, review},
+        publishing::{Publication, Published, Publisher},
+        queries::{Version, flag_source},
+    },
+    http::Limits,
+    tasks::Stopping,
 };
 
 /// Run the server
@@ -80,41 +97,40 @@ impl Serve {
         let file = self.economy.as_deref().map(EconomyFile::read).transpose()?;
         let static_files = self.static_files()?;
         let provider = self.provider.start()?;
-        tokio::spawn(auth::watch_clock());
+        tokio::spawn(watch_clock());
         // Each player online is a connection, and a shell's usual limit is 1,024 files.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
             tracing::warn!(%error, "cannot raise the limit on open files");
         }
-        let listener = http::bind(&self.listen)
+        let listener = bind(&self.listen)
             .await
             .with_context(|| format!("cannot listen on {}", self.listen))?;
 
         let database = self.database.open(Access::Create).await?;
         // Nobody is waiting for a commit yet, so a file of any size can be rewritten.
-        if let Err(error) = database.scrub(i64::MAX).await {
+        if let Err(error) = scrub(&database, i64::MAX).await {
             tracing::warn!(%error, "cannot rewrite the database's file, so erased ids may stay in it");
         }
         self.prepare(&database, file).await?;
-        let own_secret = database.settings().await?.token_secret;
+        let own_secret = read_settings(&database).await?.token_secret;
         let tokens = Tokens::new(secrets.token_secret.as_ref().unwrap_or(&own_secret), provider)?;
         let ledger = Ledger::open(database.clone(), self.redis.as_deref()).await?;
         let auth = Auth::new(database.clone(), tokens, secrets.admin_key_hash(&database).await?);
         ledger.start_upkeep();
 
+        let telegram = secrets.telegram_bot_token.as_deref().map(Telegram::new);
         let address = listener.local_addr()?;
         let app = App {
             ledger: ledger.clone(),
-            auth,
-            telegram: secrets.telegram_bot_token.as_deref().map(Telegram::new),
-            limits: Limits::new(self.rate_limit, self.trusted_proxy),
-            rules: http::RulesBodies::default(),
-            guests: self.guests,
+            auth: auth.into(),
+            sign_in: SignIn { guests: self.guests, telegram }.into(),
+            limits: Limits::new(self.rate_limit, self.trusted_proxy).into(),
             dev_clock: self.dev_clock.is_some(),
             cors_origins: self.cors_origin,
             static_files,
-            stopping: stop_signal()?,
+            stopping: Stopping(stop_signal()?),
         };
-        let server = http::serve(app, listener)?;
+        let server = serve(app, listener)?;
         println!("statledger is listening on http://{address}");
         server.await?;
         ledger.close().await;
@@ -125,7 +141,7 @@ impl Serve {
     fn static_files(&self) -> anyhow::Result<Option<StaticFiles>> {
         let Some(folder) = self.static_dir.clone() else { return Ok(None) };
         ensure!(folder.is_dir(), "--static: {} is not a folder", folder.display());
-        let mut private = Database::files(&self.database.database);
+        let mut private = files_of(&self.database.database);
         private.extend([&self.economy, &self.provider.jwt_key].into_iter().flatten().cloned());
         private.extend(std::env::var_os("SSL_CERT_FILE").map(PathBuf::from));
         // These lead to the files that the output was sent to, and that has the first admin key.
@@ -140,7 +156,7 @@ impl Serve {
             "this database has no economy yet: pass --economy FILE (`statledger init` writes one)"
         );
         if let Some(at_ms) = self.dev_clock {
-            database.offer_dev_clock(at_ms).await?;
+            offer_dev_clock(database, at_ms).await?;
         }
         match database.now().await?.dev_clock_ms {
             Some(now_ms) => {
@@ -151,7 +167,7 @@ impl Serve {
                 "this database began on real time, so it refuses --dev-clock: use a new one"
             ),
         }
-        for weakness in database.weaknesses().await? {
+        for weakness in weaknesses(database).await? {
             tracing::warn!("{weakness}");
         }
         if let Some(file) = file {
@@ -163,7 +179,7 @@ impl Serve {
 
 /// Publishes the file of `--economy` if it has changed, and logs what that may do unintended.
 async fn publish(database: &Database, new: &EconomyFile) -> anyhow::Result<()> {
-    let last_file = database.flag_source().await?;
+    let last_file = flag_source(database).await?;
     if last_file.as_ref() == Some(&new.source) {
         return Ok(());
     }

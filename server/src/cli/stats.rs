@@ -6,13 +6,13 @@ use anyhow::Context;
 use clap::Args;
 
 use super::{
-    DatabaseFlag,
+    common::DatabaseFlag,
     scans::{self, Listing, player_text},
 };
 use crate::{
     clock::instant_text,
     json::to_json,
-    ledger::scans::{Distribution, StatScan},
+    scans::distribution::{Distribution, StatScan},
 };
 
 const LONGEST_BAR: i64 = 30;

@@ -6,12 +6,12 @@ use clap::Args;
 use statledger_shared::MAX_AMOUNT;
 
 use super::{
-    DatabaseFlag,
+    common::DatabaseFlag,
     scans::{self, Listing, instant_ms, player_text},
 };
 use crate::{
     json::to_json,
-    ledger::scans::{Usage, UsageScan, UseCount},
+    scans::usage::{Usage, UsageScan, UseCount},
 };
 
 /// Show who used an action most in a period

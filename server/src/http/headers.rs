@@ -1,12 +1,8 @@
 //! The headers of a request that mean something to the API.
 
 use actix_web::{HttpRequest, http::header};
+use statledger_shared::api::Problem;
 use utoipa::IntoParams;
-use uuid::Uuid;
-
-use super::Problem;
-
-const MAX_IDEMPOTENCY_KEY_CHARS: usize = 255;
 
 /// A header that may be left out, but not sent twice.
 pub fn single<'a>(request: &'a HttpRequest, name: &str) -> Result<Option<&'a str>, Problem> {
@@ -25,7 +21,7 @@ pub fn credential(request: &HttpRequest) -> Result<&str, Problem> {
         Some((scheme, credential)) if scheme.eq_ignore_ascii_case("bearer") => {
             Ok(credential.trim())
         }
-        _ => Err(Problem::unauthenticated("send a token or a key as `Authorization: Bearer …`")),
+        _ => Err(Problem::no_credential()),
     }
 }
 
@@ -56,22 +52,6 @@ impl KnownMembers {
     }
 }
 
-/// The id in the body, or the one that a key's `Idempotency-Key` stands for.
-pub fn command_id(
-    request: &HttpRequest,
-    id: Option<Uuid>,
-    is_key: bool,
-) -> Result<Option<Uuid>, Problem> {
-    let Some(text) = single(request, "idempotency-key")? else { return Ok(id) };
-    let text = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
-    if !is_key {
-        Err(Problem::bad_request("only a key may send `Idempotency-Key`; send an `id`"))
-    } else if id.is_some() {
-        Err(Problem::bad_request("send an `id` or an `Idempotency-Key`, not both"))
-    } else if !(1..=MAX_IDEMPOTENCY_KEY_CHARS).contains(&text.chars().count()) {
-        Err(Problem::bad_request("an `Idempotency-Key` has 1 to 255 characters"))
-    } else {
-        let name = format!("statledger:key:{text}");
-        Ok(Some(Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes())))
-    }
+pub fn idempotency_key(request: &HttpRequest) -> Result<Option<&str>, Problem> {
+    single(request, "idempotency-key")
 }

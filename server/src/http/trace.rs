@@ -10,10 +10,10 @@ use actix_web::{
         header::{HeaderName, HeaderValue},
     },
     middleware::Next,
-    web,
 };
 
-use super::{App, Problem};
+use super::{input::part, respond::HttpError};
+use crate::metrics::Metrics;
 
 pub const REQUEST_ID: &str = "x-request-id";
 
@@ -34,10 +34,9 @@ pub async fn trace(
     });
 
     let status = response.status().as_u16();
-    if let Some(app) = request.app_data::<web::Data<App>>() {
-        app.ledger.metrics.responses.get_or_create(&[("status", status)]).inc();
-    }
-    let problem = response.response().error().and_then(|error| error.as_error::<Problem>());
+    part::<Metrics>(request).http_responses.get_or_create(&[("status", status)]).inc();
+    let error = response.response().error().and_then(|error| error.as_error::<HttpError>());
+    let cause = error.and_then(|HttpError(problem)| problem.cause.as_deref());
     macro_rules! log {
         ($level:ident) => {
             tracing::$level!(
@@ -45,8 +44,8 @@ pub async fn trace(
                 method = %request.method(),
                 path = request.uri().path(),
                 status,
-                code = problem.map(Problem::code),
-                cause = problem.and_then(Problem::cause),
+                code = error.map(|HttpError(problem)| &*problem.code),
+                cause,
                 elapsed_us = started.elapsed().as_micros() as u64,
                 "request"
             )
@@ -55,7 +54,7 @@ pub async fn trace(
     let administers = request.method() != Method::GET && request.path().starts_with("/v1/admin/");
     if status == 500 {
         log!(error);
-    } else if problem.and_then(Problem::cause).is_some() {
+    } else if cause.is_some() {
         log!(warn);
     } else if administers {
         log!(info);

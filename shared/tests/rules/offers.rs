@@ -33,7 +33,6 @@ fn the_odds_at_each_step_of_pity_are_how_often_a_long_run_wins() {
             (table.amounts(["pity"]), offer(&table, &Perform::new("pull", 1)).0.odds);
         assert!((odds.iter().map(|prize| prize.chance).sum::<f64>() - 1.0).abs() < 1e-12);
         let won = table.act("pull").detail.won[0].clone();
-        table.accounts.values_mut().for_each(|account| account.receipts.clear());
         assert!(odds.iter().any(|prize| prize.name.as_ref() == Some(&won)), "{won} had no chance");
         for prize in odds {
             let name = prize.name.unwrap();

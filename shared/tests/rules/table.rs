@@ -1,14 +1,16 @@
-//! A ledger in memory, in which every request sees everything and always commits.
+//! Two players of a ledger in memory, and short ways to send their commands.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
 
 use statledger_shared::{
-    Actor, Adjust, Args, Argument, Command, Economy, End, EndHold, Op, Parameter, Perform, Player,
-    PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse, Rules,
-    decide::{
-        Answer, CommandError, PlayerRecord, ReceiptLookup, Records, Request, Secrets, Stock, decide,
-    },
+    Actor, Adjust, Args, Argument, Command, End, EndHold, Op, Parameter, Perform, Player, PlayerId,
+    PlayerView, Receipt, Refusal, RefusalCode, Reverse,
+    decide::{Answer, CommandError, Request, Secrets},
     file,
+    memory::Memory,
 };
 use uuid::Uuid;
 
@@ -17,15 +19,24 @@ pub const START_MS: i64 = 1_793_361_600_000;
 
 #[derive(Clone)]
 pub struct Table {
-    pub now_ms: i64,
-    pub economies: Vec<Arc<Economy>>,
-    pub accounts: BTreeMap<PlayerId, PlayerRecord>,
-    pub pools: BTreeMap<String, i64>,
-    /// In the order of their commits.
-    pub receipts: Vec<Arc<Receipt>>,
+    memory: Memory,
     /// Seeds the dice.
     pub dice: u8,
     ids: u128,
+}
+
+impl Deref for Table {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+impl DerefMut for Table {
+    fn deref_mut(&mut self) -> &mut Memory {
+        &mut self.memory
+    }
 }
 
 pub fn player(number: usize) -> PlayerId {
@@ -151,10 +162,7 @@ impl Table {
 
     /// With two players.
     pub fn new(source: &str) -> Self {
-        let accounts = (0..2).map(|number| (player(number), PlayerRecord::default())).collect();
-        let (economies, pools, receipts) = Default::default();
-        let mut table =
-            Self { now_ms: START_MS, economies, accounts, pools, receipts, dice: 0, ids: 0 };
+        let mut table = Self { memory: Memory::new(START_MS, Secrets::default()), dice: 0, ids: 0 };
         table.publish(source);
         (0..2).for_each(|number| drop(table.run(number, Vec::new())));
         table
@@ -162,23 +170,11 @@ impl Table {
 
     pub fn publish(&mut self, source: &str) {
         let economy = file::parse(source).unwrap_or_else(|error| panic!("{source}\n{error:?}"));
-        for (name, pool) in &economy.pools {
-            self.pools.entry(name.clone()).or_insert(pool.initial);
-        }
-        let economy = statledger_shared::publish(
-            economy,
-            self.now_ms,
-            self.economies.last().map(Arc::as_ref),
-        );
-        self.economies.push(Arc::new(economy));
-    }
-
-    pub fn rules(&self) -> Rules<'_> {
-        Rules::new(&self.economies)
+        self.memory.publish(economy);
     }
 
     pub fn stored(&self, number: usize) -> &Player {
-        self.accounts[&player(number)].status.active(&player(number)).unwrap()
+        self.players[&player(number)].status.active(&player(number)).unwrap()
     }
 
     /// The player now.
@@ -202,35 +198,10 @@ impl Table {
         number: usize,
         commands: Vec<Command>,
     ) -> Vec<Result<Answer, CommandError>> {
-        let lapsed: Vec<_> = self.accounts.keys().cloned().collect();
-        let stock = |remaining| Stock { remaining, lapsed: lapsed.iter().cloned().collect() };
-        let mut records = Records {
-            now_ms: self.now_ms,
-            players: self.accounts.clone(),
-            pools: self.pools.iter().map(|(name, left)| (name.clone(), stock(*left))).collect(),
-            atomic: true,
-            ..Records::default()
-        };
-        let request = Request { create: true, ..Request::new(player(number), commands) };
-        let secrets = Secrets { dice: [self.dice; 32], ..Secrets::default() };
-        let mut decision = decide(records.clone(), [&request], self.rules(), secrets);
-        if let Err(missing) = &decision.replies[0] {
-            records.claims.extend(missing.claims.iter().map(|claim| (*claim, false)));
-            decision = decide(records, [&request], self.rules(), secrets);
-        }
-
-        for (name, change) in decision.effects.pools {
-            *self.pools.get_mut(&name).unwrap() += change.remaining;
-        }
-        for write in decision.effects.writes {
-            let account = self.accounts.get_mut(&write.player).unwrap();
-            account.status = write.status;
-            for stored in write.receipts {
-                account.reversed.extend(stored.receipt.reversed());
-                self.receipts.push(stored.receipt.clone());
-                account.receipts.insert(stored.receipt.id, ReceiptLookup::Stored(stored));
-            }
-        }
-        decision.replies.remove(0).unwrap().answers
+        self.memory.secrets.dice = [self.dice; 32];
+        self.memory
+            .run(Request { create: true, ..Request::new(player(number), commands) })
+            .1
+            .answers
     }
 }

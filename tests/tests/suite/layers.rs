@@ -15,18 +15,64 @@ struct Crate {
     layers: &'static [&'static [&'static str]],
     /// Whether a `mod.rs` that imports from a child may also define what that child imports.
     has_cycles_with_parents: bool,
+    /// Code that only some files may have, with the starts or the ends of those files' names.
+    confined: &'static [(&'static str, &'static [&'static str])],
 }
 
-const CRATES: [Crate; 2] = [
+const SQL_FILES: &[&str] = &["database/", "records/", "/queries"];
+
+const CRATES: [Crate; 3] = [
+    Crate {
+        folder: "server",
+        layers: &[
+            &["fuzz", "simulation"],
+            &["cli"],
+            &["app"],
+            &["scans", "audit", "pruning", "erasure", "streams"],
+            &["history"],
+            &["players"],
+            &["commands"],
+            &["totals", "feed", "activity"],
+            &["economy"],
+            &["auth"],
+            &["records"],
+            &["database", "cache", "http"],
+            &["lane"],
+            &["error"],
+            &["clock", "format", "json", "memo", "metrics", "pacing", "secret", "tasks", "text"],
+        ],
+        has_cycles_with_parents: false,
+        confined: &[
+            ("clap ::", &["cli"]),
+            ("actix_web ::", &["http/", "app/", "/routes", "auth/access"]),
+            ("sqlx ::", &["database/"]),
+            ("redis ::", &["cache/", "/redis_copies", "/redis_buffer"]),
+            ("SELECT", SQL_FILES),
+            ("INSERT", SQL_FILES),
+            ("UPDATE", SQL_FILES),
+            ("DELETE FROM", SQL_FILES),
+        ],
+    },
     Crate {
         folder: "shared",
-        layers: &[&["decide"], &["rules"], &["player"], &["economy"], &["formula"], &["base"]],
+        layers: &[
+            &["memory"],
+            &["api"],
+            &["decide"],
+            &["rules"],
+            &["player"],
+            &["economy"],
+            &["formula"],
+            &["base"],
+        ],
         has_cycles_with_parents: false,
+        confined: &[],
     },
     Crate {
         folder: "design",
         layers: &[&["warnings", "odds"], &["simulation"], &["report"], &["game", "words"]],
         has_cycles_with_parents: true,
+        confined: &[],
     },
 ];
 
@@ -54,15 +100,20 @@ fn every_crate_keeps_its_layers() {
 fn each_kind_of_fault_is_found() {
     let files = [
         ("lib.rs", "pub use low::Low;"),
-        ("stray.rs", ""),
-        ("low.rs", "pub struct Low;\nimpl Low {}\nfn f() { super::top::g() }"),
+        ("stray.rs", "use sqlx::Row;"),
+        ("low.rs", "use sqlx::Row;\npub struct Low;\nimpl Low {}\nfn f() { super::top::g() }"),
         ("top/mod.rs", "pub use self::{a::*, b::B};\nfn g() { c::h() }"),
         ("top/a.rs", "use super::{B, c};\npub struct A;\nimpl Clone for B {}"),
         ("top/b.rs", "use crate::{Low, top::A};\npub struct B;\nimpl<T: Into<A>> A<T> {}"),
         ("top/c.rs", "use super::g;\n// use super::a;\npub(in crate::top) fn h() {}"),
     ];
     let modules = Modules::new(&files.map(|(name, text)| (name.into(), text.into())));
-    let of = Crate { folder: "", layers: &[&["top"], &["low"]], has_cycles_with_parents: false };
+    let of = Crate {
+        folder: "",
+        layers: &[&["top"], &["low"]],
+        has_cycles_with_parents: false,
+        confined: &[("sqlx ::", &["low"])],
+    };
     let expected = [
         "a cycle in top: a imports b",
         "a cycle in top: a imports c",
@@ -71,6 +122,7 @@ fn each_kind_of_fault_is_found() {
         "a cycle in top: mod.rs imports c",
         "give stray a layer",
         "low imports top, which is not below it",
+        "stray has `sqlx ::`, which belongs in [\"low\"]",
         "top/b has an impl of A, which another file defines",
         "top/b imports through lib.rs",
     ];
@@ -199,6 +251,13 @@ impl Modules {
             let file = from.join("/");
             if layer(&from[0]).is_none() {
                 faults.insert(format!("give {} a layer", from[0]));
+            }
+            let spaced = format!(" {} ", words(&module.code).join(" "));
+            for (code, homes) in of.confined {
+                let is_home = |home: &&str| file.starts_with(home) || file.ends_with(home);
+                if spaced.contains(&format!(" {code} ")) && !homes.iter().any(is_home) {
+                    faults.insert(format!("{file} has `{code}`, which belongs in {homes:?}"));
+                }
             }
             for name in module.implemented().filter(|name| !module.defines(name)) {
                 faults.insert(format!("{file} has an impl of {name}, which another file defines"));

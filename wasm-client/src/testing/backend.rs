@@ -1,126 +1,110 @@
-//! The calls that a test makes as the game's backend, and as its operator.
+//! The calls that a test makes as the game's backend, and as its operator. A call has one object,
+//! with the parameters of its route's path, `idempotencyKey`, and the fields of the route's body.
 
-use std::collections::BTreeMap;
-
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use statledger_shared::{
-    Actor, Adjust, Amounts, Command, Content, End, MAX_AMOUNT, PlayerId, Refusal, Reverse, Senders,
-    SetFrozen, Transfer, check_range, decide::Request, parse_duration_ms,
+    PlayerId, Role, Senders,
+    api::{
+        COMMAND_ROUTES, Call, CommandRoute, CounterKey, Identity, Problem, TotalBody, check_pool,
+        find_counter, parse_json,
+    },
+    decide::Request,
+    parse_duration_ms,
 };
 use uuid::Uuid;
 
-use super::{Answer, Fields, Game, Problem};
+use super::game::{Answer, Game, ok};
+use crate::{json::to_json, random::Random};
 
 /// The name of the API key on receipts, and the reason where a server would ask for one.
 const KEY: &str = "testing";
 
-pub(super) fn answer(game: &mut Game, call: &str, mut fields: Fields) -> Answer {
+type Fields = Map<String, Value>;
+
+pub fn answer(game: &mut Game, call: &str, json: &str) -> Answer {
+    let fields: &mut Fields = &mut parse_json(json.as_bytes())?;
+    // Null counts as left out.
+    fields.retain(|_, value| !value.is_null());
+    let (now_ms, refused) = (game.memory.now_ms, |refusal| Problem::refused(refusal, None));
     match call {
         "start" => {
-            game.move_clock(fields.required("now")?)?;
-            answer(game, "publish", fields)
+            game.move_clock(take(fields, "now")?)?;
+            answer(game, "publish", json)
         }
-        "publish" => Ok(json!(game.publish(&fields.required::<String>("toml")?)?)),
+        "publish" => ok(game.publish(&take::<String>(fields, "toml")?)?),
         "advance" => {
-            let by_ms = duration_ms(&fields.required("duration")?)?;
-            game.move_clock(game.now_ms().saturating_add(by_ms))?;
-            Ok(json!(game.now_ms()))
+            game.move_clock(now_ms.saturating_add(duration_ms(&take(fields, "duration")?)?))?;
+            ok(game.memory.now_ms)
         }
-        "guest" => {
-            let now_ms = game.now_ms();
-            Ok(json!(format!("{}{}", PlayerId::GUEST_PREFIX, game.random.id(now_ms))))
+        "guest" => ok(format!("{}{}", PlayerId::GUEST_PREFIX, game.random.id(now_ms))),
+        "receipts" => ok(game.history(Request::new(take(fields, "player")?, Vec::new()))?),
+        "pool" | "adjust_pool" => {
+            let name: String = take(fields, "pool")?;
+            check_pool(game.economy(), &name)?;
+            if call == "pool" {
+                return ok(game.memory.pools[&name]);
+            }
+            let add = total_body(fields)?.for_pool(None)?.add;
+            ok(game.memory.adjust_pool(&name, add).map_err(refused)?)
         }
-        "receipts" => {
-            let (id, reply) = game.run(Request::new(fields.required("player")?, Vec::new()));
-            reply.player?;
-            Ok(json!(game.store.history(&id)))
+        "counter" | "adjust_counter" => {
+            let name: String = take(fields, "counter")?;
+            find_counter(game.economy(), &name)?;
+            if call == "counter" {
+                return ok(game.memory.counter(&name, &body::<CounterKey>(fields)?.check()?));
+            }
+            let it = total_body(fields)?.for_counter(None)?;
+            ok(game.memory.adjust_counter(&name, &it.key, it.add).map_err(refused)?)
         }
-        "pool" => Ok(json!(game.store.totals.remaining(&game.pool(&mut fields)?))),
-        "counter" => {
-            let (name, key, _) = game.counter(&mut fields)?;
-            Ok(json!(game.store.totals.value(&name, &key)))
-        }
-        "adjust_pool" => {
-            let name = game.pool(&mut fields)?;
-            total(game.store.totals.adjust_pool(&name, addition(fields)?))
-        }
-        "adjust_counter" => {
-            let (name, key, _) = game.counter(&mut fields)?;
-            total(game.store.totals.adjust_counter(&name, &key, addition(fields)?))
-        }
-        "perform" => send(game, fields, true, Fields::perform),
-        "commit" => send(game, fields, false, |fields| fields.end_hold(End::Commit)),
-        "release" => send(game, fields, false, |fields| fields.end_hold(End::Release)),
-        "forfeit" => send(game, fields, false, |fields| fields.end_hold(End::Forfeit)),
-        "adjust" => send(game, fields, true, adjustment),
-        "transfer" => send(game, fields, false, |fields| {
-            Ok(Transfer { to: fields.required("to")?, amounts: fields.required("amounts")? })
-        }),
-        "reverse" => send(game, fields, false, reversal),
-        "freeze" => send(game, fields, false, |_| Ok(SetFrozen::Freeze)),
-        "unfreeze" => send(game, fields, false, |_| Ok(SetFrozen::Unfreeze)),
-        _ => Err(Problem::new(404, "not_found", format!("there is no call {call}"))),
+        _ => match COMMAND_ROUTES.iter().find(|route| route.name == call) {
+            Some(route) => send(game, route, fields),
+            None => Err(Problem::not_found(format!("there is no call {call}"))),
+        },
     }
 }
 
-/// Gives the command's receipt, whether it was applied or refused. One that `grants` may carry a
-/// claim and creates its player, as an action and an adjustment may on a server.
-fn send<C: Content>(
-    game: &mut Game,
-    mut fields: Fields,
-    grants: bool,
-    read: impl FnOnce(&mut Fields) -> Result<C, Problem>,
-) -> Answer {
-    let player = fields.required("player")?;
-    let content = read(&mut fields)?;
-    let claim = if grants { short_text(&mut fields, "claim", 255)? } else { None };
-    let key = short_text(&mut fields, "idempotencyKey", 255)?;
-    let needed = matches!(C::SENDERS, Senders::Key(_)).then(|| KEY.into());
-    let reason = short_text(&mut fields, "reason", 1000)?.or(needed);
-    let meta: Option<Map<String, Value>> = fields.optional("meta")?;
-    fields.finish()?;
-    if json!(meta).to_string().len() > 1024 {
-        return Err(Problem::bad_request("`meta` has at most 1 KiB"));
+/// Fills in the id and the reason, which a test need not give.
+fn send(game: &mut Game, route: &CommandRoute, fields: &mut Fields) -> Answer {
+    let mut path = Fields::new();
+    for name in route.path.split('/').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}')) {
+        path.extend(fields.remove_entry(name));
     }
-    let op = content.validate(&player).map_err(Problem::bad_request)?;
-
-    let now_ms = game.now_ms();
-    let id = match key {
-        Some(key) => Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("statledger:key:{key}").as_bytes()),
-        None => game.random.id(now_ms),
-    };
-    let command = Command::new(id, op, Actor::Key(KEY.into()));
-    let command = Command { reason, meta, claim, create: grants, ..command };
-    Ok(json!(game.command(Request::new(player, Vec::new()), command)?))
+    // A call that is not valid must not change the ids that later ones get.
+    let (mut random, mut idempotency_key) = (Random(game.random.0), None::<String>);
+    if fields.contains_key("idempotencyKey") {
+        idempotency_key = take(fields, "idempotencyKey")?;
+    } else {
+        fields.entry("id").or_insert_with(|| json!(random.id(game.memory.now_ms)));
+    }
+    if let Senders::Key(_) = route.body.senders() {
+        fields.entry("reason").or_insert(KEY.into());
+    }
+    let (player, command) = route.body.read(&Call {
+        identity: &Identity::Key { name: KEY.into(), role: Role::Admin },
+        player: None,
+        parameter: &|name| take(&mut path.clone(), name),
+        idempotency_key: idempotency_key.as_deref(),
+        if_match: None,
+        body: to_json(fields).as_bytes(),
+    })?;
+    game.random = random;
+    ok(game.command(Request::new(player, vec![command]))?)
 }
 
-fn short_text(fields: &mut Fields, name: &str, longest: usize) -> Result<Option<String>, Problem> {
-    match fields.optional::<String>(name)? {
-        Some(text) if !(1..=longest).contains(&text.chars().count()) => {
-            Err(Problem::bad_request(format!("`{name}` has 1 to {longest} characters")))
-        }
-        text => Ok(text),
-    }
+fn take<T: DeserializeOwned>(fields: &mut Fields, name: &str) -> Result<T, Problem> {
+    let missing = || Problem::bad_request(format!("`{name}` is missing"));
+    serde_json::from_value(fields.remove(name).ok_or_else(missing)?)
+        .map_err(|error| Problem::bad_request(format!("`{name}`: {error}")))
 }
 
-fn adjustment(fields: &mut Fields) -> Result<Adjust, Problem> {
-    let (add, set) = (fields.or_default("add")?, fields.or_default("set")?);
-    let (clear, stop) = (fields.or_default("clear")?, fields.or_default("stop")?);
-    let mut start_ms = Amounts::new();
-    for (timer, time) in fields.or_default::<BTreeMap<String, String>>("start")? {
-        start_ms.insert(timer, parse_duration_ms(&time).map_err(Problem::bad_request)?);
-    }
-    Ok(Adjust { add, set, clear, stop, start_ms })
+fn body<T: DeserializeOwned>(fields: &Fields) -> Result<T, Problem> {
+    parse_json(to_json(fields).as_bytes())
 }
 
-fn reversal(fields: &mut Fields) -> Result<Reverse, Problem> {
-    Ok(Reverse {
-        receipt: fields.required("receipt")?,
-        partial: fields.or_default("partial")?,
-        keep_cost: fields.optional("refund")? == Some(false),
-        clear: fields.or_default("clear")?,
-        commit: false,
-    })
+fn total_body(fields: &mut Fields) -> Result<TotalBody, Problem> {
+    fields.extend([("id".into(), json!(Uuid::nil())), ("reason".into(), KEY.into())]);
+    body(fields)
 }
 
 /// Milliseconds, or text such as `5m` or `1h30m`.
@@ -136,14 +120,4 @@ fn duration_ms(duration: &Value) -> Result<i64, Problem> {
         let wanted = r#"a duration like "30s", "1h30m" or "90d", or whole milliseconds from 0"#;
         Problem::bad_request(format!("time advances by {wanted}, not by {duration}"))
     })
-}
-
-fn addition(mut fields: Fields) -> Result<i64, Problem> {
-    let add = fields.required("add")?;
-    fields.finish()?;
-    check_range("add", add, -MAX_AMOUNT).map(|()| add).map_err(Problem::bad_request)
-}
-
-fn total(adjusted: Result<i64, Refusal>) -> Answer {
-    adjusted.map(Value::from).map_err(|refusal| Problem::refused(&refusal, None))
 }

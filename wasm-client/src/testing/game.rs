@@ -1,22 +1,28 @@
-//! The write path of one game: its clock, its versions of the economy, and `decide` on its store.
+//! One game: a ledger in memory, with what a test has in place of a clock and of chance.
 
 use std::sync::Arc;
 
+use serde::Serialize;
 use statledger_shared::{
-    Command, Counter, Economy, PlayerId, Receipt, Rules,
-    decide::{CommandError, MissingRecords, Reply, Request, Secrets, decide},
+    Economy, Receipt,
+    api::Problem,
+    decide::{Request, Secrets},
     file::{self, CALENDAR_END_MS},
+    memory::Memory,
 };
 
-use super::{Fields, Problem, store::Store};
-use crate::Random;
+use crate::{json::to_json, random::Random};
 
-pub(super) struct Game {
-    pub store: Store,
+/// The JSON of a successful answer, or what went wrong.
+pub type Answer = Result<String, Problem>;
+
+pub fn ok(body: impl Serialize) -> Answer {
+    Ok(to_json(&body))
+}
+
+pub struct Game {
+    pub memory: Memory,
     pub random: Random,
-    secrets: Secrets,
-    now_ms: i64,
-    versions: Vec<Arc<Economy>>,
     /// The text of the current version.
     source: Option<String>,
 }
@@ -26,27 +32,19 @@ impl Game {
         let mut random = Random(seed);
         let ids = random.id(0);
         let secrets = Secrets { ids, dice: std::array::from_fn(|_| random.below(256) as u8) };
-        let (store, versions, source) = Default::default();
-        Self { store, random, secrets, now_ms: 0, versions, source }
+        Self { memory: Memory::new(0, secrets), random, source: None }
     }
 
-    pub fn now_ms(&self) -> i64 {
-        self.now_ms
+    pub fn economy(&self) -> &Economy {
+        self.memory.rules().current()
     }
 
-    pub fn rules(&self) -> Rules<'_> {
-        Rules::new(&self.versions)
-    }
-
-    /// Moves the clock, and then ends the holds that are due, as a server's sweeper does.
     pub fn move_clock(&mut self, to_ms: i64) -> Result<(), Problem> {
-        if !(self.now_ms..CALENDAR_END_MS).contains(&to_ms) {
+        if !(self.memory.now_ms..CALENDAR_END_MS).contains(&to_ms) {
             return Err(Problem::bad_request("a game's clock runs only from 1970 to 2199"));
         }
-        self.now_ms = to_ms;
-        for player in self.store.due(to_ms) {
-            self.run(Request::new(player, Vec::new()));
-        }
+        self.memory.now_ms = to_ms;
+        self.memory.sweep();
         Ok(())
     }
 
@@ -56,67 +54,22 @@ impl Game {
         let source = source.strip_prefix('\u{feff}').unwrap_or(source);
         if self.source.as_deref() != Some(source) {
             let economy =
-                file::parse(source).map_err(|mistakes| Problem::bad_economy(source, &mistakes))?;
-            let economy = statledger_shared::publish(
-                economy,
-                self.now_ms,
-                self.versions.last().map(Arc::as_ref),
-            );
-            self.store.totals.add_pools(&economy);
-            self.versions.push(Arc::new(economy));
+                file::parse(source).map_err(|mistakes| Problem::bad_economy(source, mistakes))?;
+            self.memory.publish(economy);
             self.source = Some(source.into());
         }
-        Ok(self.rules().current().version)
+        Ok(self.economy().version)
     }
 
-    /// Gives the player's id, also if the request named their account, and the reply.
-    pub fn run(&mut self, mut request: Request) -> (PlayerId, Reply) {
-        let mut missing = MissingRecords::default();
-        loop {
-            let records = self.store.load(&request, &missing, self.now_ms);
-            let mut decision = decide(records, [&request], self.rules(), self.secrets);
-            match decision.replies.remove(0) {
-                Err(more) => missing.extend(more),
-                Ok(Reply { player: Err(CommandError::StandsFor(guest)), .. }) => {
-                    request.player = guest;
-                }
-                Ok(reply) => {
-                    self.store.commit(decision.effects);
-                    return (request.player, reply);
-                }
-            }
-        }
+    /// The receipt of the request's one command, whether that was applied or refused.
+    pub fn command(&mut self, request: Request) -> Result<Arc<Receipt>, Problem> {
+        Ok(self.memory.run(request).1.answers.remove(0)?.receipt)
     }
 
-    /// Runs one command in this request, and gives its receipt.
-    pub fn command(&mut self, request: Request, command: Command) -> Result<Arc<Receipt>, Problem> {
-        let (_, mut reply) = self.run(Request { commands: vec![command], ..request });
-        Ok(reply.answers.remove(0)?.receipt)
+    /// The player's receipts after the request, oldest first.
+    pub fn history(&mut self, request: Request) -> Result<Vec<&Receipt>, Problem> {
+        let (id, reply) = self.memory.run(request);
+        reply.player?;
+        Ok(self.memory.receipts.iter().map(Arc::as_ref).filter(|it| it.player == id).collect())
     }
-
-    /// The name of the pool that a call is about.
-    pub fn pool(&self, fields: &mut Fields) -> Result<String, Problem> {
-        let name: String = fields.required("pool")?;
-        if !self.rules().current().pools.contains_key(&name) {
-            return Err(undefined("pool", &name));
-        }
-        Ok(name)
-    }
-
-    /// The name, the key and the definition of the counter that a call is about.
-    pub fn counter(&self, fields: &mut Fields) -> Result<(String, String, Counter), Problem> {
-        let (name, key): (String, String) =
-            (fields.required("counter")?, fields.or_default("key")?);
-        let counters = &self.rules().current().counters;
-        let counter = *counters.get(&name).ok_or_else(|| undefined("counter", &name))?;
-        if key.chars().count() > 128 || key.contains(char::is_control) {
-            let detail = "a counter's `key` has up to 128 characters, and no control characters";
-            return Err(Problem::bad_request(detail));
-        }
-        Ok((name, key, counter))
-    }
-}
-
-fn undefined(kind: &str, name: &str) -> Problem {
-    Problem::new(404, "not_found", format!("the economy has no {kind} {name:?}"))
 }

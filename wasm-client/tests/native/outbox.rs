@@ -76,8 +76,8 @@ fn damaged_storage_costs_only_what_is_damaged() {
 #[test]
 fn a_backlog_goes_out_in_batches_and_has_a_limit() {
     let (mut server, mut tab) = connected();
-    let commands =
-        (0..1_000).map(|n| format!(r#"{{"id":"{n:032x}","action":"dig","quantity":1}}"#));
+    let commands = (0..1_000)
+        .map(|n| format!(r#"{{"id":"00000000000040008000{n:012x}","action":"dig","quantity":1}}"#));
     tab.input(Input::Loaded(commands.collect()));
     tab.perform("dig");
     assert_eq!((tab.outcomes(), size(&tab.requests[0].1)), (vec!["queue_full".into()], 100));
@@ -184,7 +184,8 @@ fn an_expired_command_is_dropped_and_the_next_one_runs() {
     tab.perform("quest");
     tab.pass(1_000);
     server.now_ms += 1_000;
-    server.account.horizon_ms = server.now_ms;
+    let now_ms = server.now_ms;
+    server.players.values_mut().for_each(|record| record.horizon_ms = now_ms);
     tab.perform("dig");
     tab.exchange(&mut server);
     assert_eq!(tab.outcomes(), ["id_expired", "applied"]);
@@ -229,7 +230,7 @@ fn a_new_leader_hears_of_commands_behind_one_that_is_being_stored() {
     first.input(Input::Lead(false));
     first.submit(Input::Perform(Perform::new("quest", 1)));
     first.input(Input::Loaded(vec![format!(
-        r#"{{"id":"{:032x}","action":"dig","quantity":1}}"#,
+        r#"{{"id":"00000000000040008000{:012x}","action":"dig","quantity":1}}"#,
         7
     )]));
 

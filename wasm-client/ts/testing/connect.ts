@@ -8,7 +8,6 @@ import { Session } from "../session.js";
 import { Storage } from "../storage.js";
 import { playerOf } from "../token.js";
 import { TestDevice } from "./device.js";
-import type { Reply } from "./server.js";
 import type { Wire } from "./wire.js";
 
 /** Nothing is ever sent there. */
@@ -58,28 +57,11 @@ function respond(wire: Wire, url: URL, init: RequestInit): Response {
   const player = playerOf(new Headers(init.headers).get("authorization") ?? "");
   if (!player)
     throw new LedgerError("unauthenticated", "a game takes a JWT whose `sub` is the player");
-  const [call, fields] = callOf(url, init.body as string | null);
-  const answer = (): Reply => wire.server.asPlayer(player, call, JSON.stringify(fields));
-  const { status, body } = wire.inTurn(answer);
+  const target = url.pathname.slice("/v1".length) + url.search;
+  let sent = (init.body as string | null) ?? "";
+  // The wasm reads no tokens.
+  if (target === "/guests/link")
+    sent = playerOf((JSON.parse(sent) as { guest?: string }).guest) ?? "";
+  const { status, body } = wire.inTurn(() => wire.server.asPlayer(player, target, sent));
   return new Response(body, { status });
-}
-
-function callOf({ pathname, searchParams }: URL, body: string | null): [string, object] {
-  const [kind, name] = pathname.split("/").slice(2).map(decodeURIComponent);
-  const { key, guest } = JSON.parse(body ?? "{}") as { key?: string; guest?: string };
-  switch (kind) {
-    case "guests":
-      return ["link", { guest: playerOf(guest) }];
-    case "pools":
-      return ["pool", { pool: name }];
-    case "counters":
-      return [body ? "count" : "counter", { counter: name, key: key ?? searchParams.get("key") }];
-    default: {
-      const number = (field: string): unknown => {
-        const text = searchParams.get(field);
-        return text && /^-?\d+$/.test(text) ? Number(text) : text;
-      };
-      return ["receipts", { before: number("before"), limit: number("limit") }];
-    }
-  }
 }

@@ -8,6 +8,12 @@ import type { Reply } from "./server.js";
 import type { Follower, Wire } from "./wire.js";
 
 const NO_RESPONSE: Reply = { status: 0, body: "" };
+const TARGETS: Record<Route["name"], string> = {
+  economy: "/economy",
+  player: "/players/own",
+  sync: "/players/own/sync",
+  events: "/players/own/events",
+};
 
 export class TestDevice implements Device, Follower {
   readonly machine: Machine;
@@ -57,7 +63,7 @@ export class TestDevice implements Device, Follower {
   playerChanged(): void {
     this.#send(() => {
       if (this.#stream === undefined) return;
-      const { body: data } = this.#wire.server.asPlayer(this.player, "events");
+      const { body: data } = this.#wire.server.asPlayer(this.player, TARGETS.events);
       this.input({ event: { ticket: this.#stream, name: "player", data } });
     });
   }
@@ -83,7 +89,7 @@ export class TestDevice implements Device, Follower {
         return this.playerChanged();
       }
       const body = route.name === "sync" ? route.body : undefined;
-      this.#reply(ticket, server.asPlayer(this.player, route.name, body));
+      this.#reply(ticket, server.asPlayer(this.player, TARGETS[route.name], body));
     });
   }
 

@@ -46,6 +46,7 @@ function gameOn(server: Server): Game {
     });
     return Object.assign(result, { id: id as never });
   };
+  /** `call` is the id of the route in the OpenAPI document. */
   const command = (call: string, fields: object, options?: object): Sent<never> =>
     send(call, () => ({ ...optionsOf(options), ...fields }));
   /** Makes a change that every ledger must then be told of. */
@@ -93,15 +94,15 @@ function gameOn(server: Server): Game {
     perform: (player: string, action: string, options?: Given) =>
       send("perform", () => {
         const { quantity, maxCost, minReward, args, ...envelope } = optionsOf(options);
-        return { ...envelope, player, ...requestOf(action, { quantity, maxCost, minReward, args }) };
+        const request = requestOf(action, { quantity, maxCost, minReward, args });
+        return { ...envelope, player, create: true, ...request };
       }),
     commit: (player: string, hold: string, options?: object) =>
-      command("commit", { player, hold }, options),
-    release: (player, hold, options) => command("release", { player, hold }, options),
-    forfeit: (player, hold, options) => command("forfeit", { player, hold }, options),
-    adjust: (player, adjustment) => command("adjust", { player }, adjustment),
-    transfer: (player, to, amounts, options) =>
-      command("transfer", { player, to, amounts }, options),
+      command("commit_hold", { player, hold }, options),
+    release: (player, hold, options) => command("release_hold", { player, hold }, options),
+    forfeit: (player, hold, options) => command("forfeit_hold", { player, hold }, options),
+    adjust: (player, adjustment) => command("adjust", { player, create: true }, adjustment),
+    transfer: (from, to, amounts, options) => command("transfer", { from, to, amounts }, options),
     reverse: (player, receipt, options) => command("reverse", { player, receipt }, options),
     freeze: (player, options) => command("freeze", { player }, options),
     unfreeze: (player, options) => command("unfreeze", { player }, options),

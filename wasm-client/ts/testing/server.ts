@@ -45,12 +45,14 @@ export class Server {
     this.now = this.#open.now_ms();
     if (status === 200) return JSON.parse(body) as T;
     const { code, detail, errors } = JSON.parse(body) as Problem;
-    throw errors ? new EconomyError(fields.toml as string, errors) : new LedgerError(code, detail);
+    if (errors) throw new EconomyError(fields.toml as string, errors);
+    throw new LedgerError(code, aboutOptions(detail));
   }
 
-  asPlayer(player: string, call: string, fields = "{}"): Reply {
+  /** `target` is the path after `/v1`, with its query. */
+  asPlayer(player: string, target: string, body = ""): Reply {
     if (!this.#binding) return { status: 410, body: JSON.stringify(CLOSED) };
-    return toReply(this.#binding.as_player(player, call, fields));
+    return toReply(this.#binding.as_player(player, target, body));
   }
 
   /** Every name of the players who have got a receipt since this was last asked. */
@@ -75,6 +77,14 @@ export class Server {
     if (this.#binding) return this.#binding;
     throw new LedgerError(CLOSED.code, CLOSED.detail);
   }
+}
+
+/** A server names the place in a body, and a test has written options instead. */
+function aboutOptions(detail: string): string {
+  return detail
+    .replace(/^.*?: unknown field (`.*?`).*/, "unknown option $1")
+    .replace(/^`(\w+)\.(.+?)`:/, "`$1`, at $2:")
+    .replace(/ at line \d+ column \d+$/, "");
 }
 
 /** JSON has null for a number such as NaN, and that would pass for an option which was left out. */

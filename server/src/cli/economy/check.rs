@@ -7,7 +7,7 @@ use clap::Args;
 use statledger_design::Review;
 use statledger_shared::Economy;
 
-use crate::economy_file::{EconomyFile, review};
+use crate::economy::file::{EconomyFile, review};
 
 /// Check a file, warn of loops and other likely slips, and exit with 1 if it has a mistake
 #[derive(Args)]

@@ -6,7 +6,6 @@ mod push;
 mod simulate;
 
 use std::{
-    fmt::Display,
     fs::File,
     io::{ErrorKind, Write},
     path::PathBuf,
@@ -14,12 +13,10 @@ use std::{
 
 use anyhow::anyhow;
 use clap::{Args, Subcommand};
-use serde::Serialize;
 
 use super::{sheet, typescript::declaration};
 use crate::{
-    economy_file::{EconomyFile, STARTER},
-    json::to_json,
+    economy::file::{EconomyFile, STARTER},
     text,
 };
 
@@ -97,10 +94,4 @@ impl EconomyCommand {
         }
         Ok(())
     }
-}
-
-/// Prints a result for people or as JSON. Unlike `println!` it does not panic on a closed pipe.
-fn show(result: &(impl Display + Serialize), as_json: bool) -> std::io::Result<()> {
-    let text = if as_json { to_json(result) + "\n" } else { result.to_string() };
-    std::io::stdout().write_all(text.as_bytes())
 }

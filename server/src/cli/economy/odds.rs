@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::show;
-use crate::economy_file::EconomyFile;
+use crate::{cli::common::show, economy::file::EconomyFile};
 
 /// Print each prize's chance for a new player, and its rate in the long run, with pity
 #[derive(Args)]

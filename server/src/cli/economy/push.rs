@@ -6,11 +6,14 @@ use anyhow::bail;
 use clap::Args;
 
 use crate::{
-    cli::{ACTOR, DatabaseFlag, confirm},
-    economy_changes::Succession,
-    economy_file::{EconomyFile, review},
-    ledger::{Publication, Published, Publisher},
-    store::{Access, Version},
+    cli::common::{ACTOR, DatabaseFlag, confirm},
+    database::Access,
+    economy::{
+        changes::Succession,
+        file::{EconomyFile, review},
+        publishing::{Publication, Published, Publisher},
+        queries::Version,
+    },
 };
 
 /// Show what a file changes, and publish it to every running server

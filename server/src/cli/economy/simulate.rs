@@ -12,10 +12,9 @@ use jiff::civil::Date;
 use statledger_design::{Comparison, DEFAULT_PLAYERS, DEFAULT_START, Plan, Population, simulate};
 use statledger_shared::Economy;
 
-use super::show;
 use crate::{
-    cli::progress,
-    economy_file::{EconomyFile, invalid},
+    cli::common::{progress, show},
+    economy::file::{EconomyFile, invalid},
     text,
 };
 

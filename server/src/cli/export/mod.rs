@@ -9,11 +9,16 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 use statledger_shared::{PlayerId, Receipt};
 
-use super::{DatabaseFlag, scans::instant_ms};
+use super::{common::DatabaseFlag, scans::instant_ms};
 use crate::{
+    audit::queries::Snapshot,
+    database::{Access, Database},
+    error::Error,
+    feed::{
+        follow::Feed,
+        page::{Cursor, FeedFilter, FeedPage},
+    },
     json::to_json,
-    ledger::{self, Cursor, Feed, FeedFilter, FeedPage},
-    store::{Access, Database, Error},
 };
 
 /// How many receipts of the feed are read and printed at once.
@@ -73,7 +78,7 @@ impl Export {
         let database = self.database.open(Access::Read).await?;
         let mut player = None;
         if let Some(name) = self.player.as_ref().map(PlayerId::as_str) {
-            player = database.snapshot().await?.find_player(name).await?;
+            player = Snapshot::begin(&database).await?.find_player(name).await?;
             ensure!(player.is_some(), "there is no player {name:?}");
         }
         let period = self.since.unwrap_or(i64::MIN)..self.until.unwrap_or(i64::MAX);
@@ -97,7 +102,7 @@ impl Export {
         is_wanted: impl Fn(&Receipt) -> bool,
     ) -> anyhow::Result<()> {
         let (mut snapshot, mut out) =
-            (database.snapshot().await?, BufWriter::new(std::io::stdout()));
+            (Snapshot::begin(database).await?, BufWriter::new(std::io::stdout()));
         if self.format == Format::Csv {
             writeln!(out, "{}", csv::HEADER.join(","))?;
         }
@@ -145,7 +150,7 @@ impl Export {
                         (true, true) => {}
                     }
                 }
-                Err(ledger::Error::Store(error @ Error::Unavailable(_))) if self.follow => {
+                Err(error @ Error::Unavailable(_)) if self.follow => {
                     if !std::mem::replace(&mut is_failing, true) {
                         eprintln!("warning: {error}. Trying again.");
                     }

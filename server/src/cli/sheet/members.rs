@@ -6,7 +6,11 @@ use csv::{ReaderBuilder, StringRecord};
 use regex::Regex;
 use statledger_shared::{file, is_member_name};
 
-use super::{DELIMITERS, TOTAL_WORDS, ids::as_typed, number::decimal, records, unpadded};
+use super::{
+    ids::as_typed,
+    lines::{DELIMITERS, TOTAL_WORDS, records, unpadded},
+    number::decimal,
+};
 use crate::json::to_json;
 
 /// The headings of the column that names the members, the preferred one first.

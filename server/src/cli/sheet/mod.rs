@@ -1,34 +1,22 @@
 //! Reads the table of a grant, in the forms in which spreadsheets save it.
 
 mod ids;
+mod lines;
 pub mod members;
 mod number;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, fmt::Debug};
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord;
 use statledger_shared::{Amounts, PlayerId};
 
 use self::{
     ids::{LongNumbers, player_id},
+    lines::{DELIMITERS, TOTAL_WORDS, records},
     number::number,
 };
 
 pub const HOW_TO_SAVE: &str = "in your spreadsheet, save it as \"CSV UTF-8\"";
-const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-/// What spreadsheets and people call a row of sums.
-const TOTAL_WORDS: [&str; 10] = [
-    "total",
-    "totals",
-    "subtotal",
-    "sum",
-    "totale",
-    "totaal",
-    "summe",
-    "gesamt",
-    "gesamtergebnis",
-    "somme",
-];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Row {
@@ -124,36 +112,6 @@ fn find_header(lines: &[&str], stats: &[&str]) -> Result<(usize, u8), String> {
     }
     let missing = "there is no header: a line with `player` and stat names, such as player,gold";
     without_stat.ok_or(missing.into())
-}
-
-/// One record for each line, up to the first whose quote is not closed.
-fn records(
-    lines: &[&str],
-    delimiter: u8,
-) -> impl Iterator<Item = Result<StringRecord, String>> + use<> {
-    // The reader passes over an empty line without counting it, so each gets a space.
-    let text: String = lines.iter().map(|line| unpadded(line, delimiter) + " \n").collect();
-    let mut reader = ReaderBuilder::new();
-    reader.delimiter(delimiter).has_headers(false).flexible(true);
-    reader.from_reader(std::io::Cursor::new(text)).into_records().map(|record| {
-        let mut record = record.map_err(|error| error.to_string())?;
-        // No id or number has a line break.
-        if record.as_slice().contains('\n') {
-            return Err("a quote is not closed".into());
-        }
-        record.trim();
-        Ok(record)
-    })
-}
-
-/// Without the spaces that people type before an opening quote, which would make it plain text.
-fn unpadded(line: &str, delimiter: u8) -> String {
-    let parts = line.split('"').enumerate().map(|(index, part)| {
-        let (is_quoted, bare) = (index % 2 == 1, part.trim_end_matches(' '));
-        let starts_cell = bare.is_empty() || bare.ends_with(char::from(delimiter));
-        if starts_cell && !is_quoted { bare } else { part }
-    });
-    parts.collect::<Vec<_>>().join("\"")
 }
 
 /// How many stats a message lists. A family may have thousands of members.

@@ -5,26 +5,27 @@ mod refusals;
 mod slots;
 
 use std::{
+    hash::Hash,
     net::{IpAddr, Ipv6Addr, SocketAddr},
     sync::Arc,
     time::Duration,
 };
 
-use actix_web::{HttpRequest, web};
+use actix_web::HttpRequest;
 use ipnet::IpNet;
 use statledger_shared::{
     PlayerId,
+    api::{Identity, Problem},
     decide::{Answer, CommandError, Refusals},
 };
 
-pub(super) use self::refusals::was_stopped;
 use self::{
     budget::Budget,
     refusals::RefusalBudgets,
     slots::{Slot, Slots},
 };
-use super::{App, Problem};
-use crate::auth::Identity;
+
+pub use self::refusals::was_stopped;
 
 /// Two full `sync` requests, so that a player who was offline catches up at once.
 const BURST: u32 = 200;
@@ -63,7 +64,7 @@ struct Rates {
 }
 
 /// Lets one request of a player's commands run, and charges for its refusals afterwards.
-pub(super) struct Admission {
+pub struct Admission {
     pub refusals: Refusals,
     player: PlayerId,
     guests_address: Option<IpAddr>,
@@ -77,8 +78,8 @@ impl Admission {
     }
 }
 
-/// Room for one large body, until this is dropped.
-pub(super) struct BodyRoom {
+/// Lets one large body be read, until this is dropped.
+pub struct BodySlots {
     _of_the_caller: Slot<Caller>,
     _of_the_server: Slot<()>,
 }
@@ -109,15 +110,25 @@ impl Limits {
         }
     }
 
+    pub async fn forget_idle_callers(self: Arc<Self>) {
+        while let Some(rates) = &self.rates {
+            tokio::time::sleep(Duration::from_secs(10)).await;
+            rates.commands.forget_idle_callers();
+            rates.reads.forget_idle_callers();
+            rates.new_guests.forget_idle_callers();
+            rates.refusals.forget_idle_callers();
+        }
+    }
+
     /// Turns away a player who could not send even one command, before their body is read.
-    pub(super) fn may_send(&self, identity: &Identity) -> Result<(), Problem> {
+    pub fn may_send(&self, identity: &Identity) -> Result<(), Problem> {
         let Some((rates, player)) = self.rates_for(identity) else { return Ok(()) };
         rates.commands.check(&Caller::Player(player.clone())).map_err(too_many_commands)?;
         rates.refusals.check(player).map_err(too_many_refusals)
     }
 
     /// `None` for a caller who is not limited.
-    pub(super) fn admit(
+    pub fn admit(
         &self,
         request: &HttpRequest,
         identity: &Identity,
@@ -144,11 +155,7 @@ impl Limits {
         }))
     }
 
-    pub(super) fn count(
-        &self,
-        request: &HttpRequest,
-        identity: Option<&Identity>,
-    ) -> Result<(), Problem> {
+    pub fn count(&self, request: &HttpRequest, identity: Option<&Identity>) -> Result<(), Problem> {
         let Some((rates, caller)) = self.rates_by(request, identity) else { return Ok(()) };
         rates
             .commands
@@ -156,20 +163,13 @@ impl Limits {
             .map_err(|wait| slow_down("this caller counts too fast", wait))
     }
 
-    pub(super) fn read(
-        &self,
-        request: &HttpRequest,
-        identity: Option<&Identity>,
-    ) -> Result<(), Problem> {
+    pub fn read(&self, request: &HttpRequest, identity: Option<&Identity>) -> Result<(), Problem> {
         let Some((rates, caller)) = self.rates_by(request, identity) else { return Ok(()) };
         rates.reads.take(&caller, 1).map_err(|wait| slow_down("this caller reads too fast", wait))
     }
 
     /// A place among a player's reads of their history, to be held until the answer is there.
-    pub(super) fn history_read(
-        &self,
-        identity: &Identity,
-    ) -> Result<Option<Slot<PlayerId>>, Problem> {
+    pub fn history_read(&self, identity: &Identity) -> Result<Option<Slot<PlayerId>>, Problem> {
         let crowded = || Problem::rate_limited("this player has too many reads under way", 1);
         let slot = |(rates, player): (&Arc<Rates>, &PlayerId)| {
             rates.history_reads.take(player.clone(), 1).ok_or_else(crowded)
@@ -177,27 +177,27 @@ impl Limits {
         self.rates_for(identity).map(slot).transpose()
     }
 
-    pub(super) fn guest(&self, request: &HttpRequest) -> Result<(), Problem> {
+    pub fn guest(&self, request: &HttpRequest) -> Result<(), Problem> {
         let Some(rates) = &self.rates else { return Ok(()) };
         let taken = rates.new_guests.take(&self.address(request), 1);
         taken.map_err(|wait| slow_down("this address makes guests too fast", wait))
     }
 
     /// `None` for a key. Guests count by their address, since anyone can be many of them.
-    pub(super) fn large_body(
+    pub fn large_body(
         &self,
         request: &HttpRequest,
-        identity: Option<Identity>,
-    ) -> Result<Option<BodyRoom>, Problem> {
+        identity: Option<&Identity>,
+    ) -> Result<Option<BodySlots>, Problem> {
         let caller = match identity {
             Some(Identity::Key { .. }) => return Ok(None),
-            Some(Identity::Player { id, .. }) if !id.is_guest() => Caller::Player(id),
+            Some(Identity::Player { id, .. }) if !id.is_guest() => Caller::Player(id.clone()),
             Some(Identity::Player { .. }) | None => Caller::Address(self.address(request)),
         };
         let crowded =
             || Problem::rate_limited("this caller sends too many large bodies at once", 1);
         let full = || Problem::unavailable("the server is reading too many large bodies");
-        Ok(Some(BodyRoom {
+        Ok(Some(BodySlots {
             _of_the_caller: self.large_bodies.take(caller, 1).ok_or_else(crowded)?,
             _of_the_server: self.all_large_bodies.take((), 1).ok_or_else(full)?,
         }))
@@ -258,14 +258,4 @@ fn too_many_commands(wait: Duration) -> Problem {
 
 fn too_many_refusals(wait: Duration) -> Problem {
     slow_down("too many of this player's commands are refused", wait)
-}
-
-pub(super) async fn forget_idle_callers(app: web::Data<App>) {
-    while let Some(rates) = &app.limits.rates {
-        tokio::time::sleep(Duration::from_secs(10)).await;
-        rates.commands.forget_idle_callers();
-        rates.reads.forget_idle_callers();
-        rates.new_guests.forget_idle_callers();
-        rates.refusals.forget_idle_callers();
-    }
 }

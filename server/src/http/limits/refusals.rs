@@ -7,7 +7,7 @@ use statledger_shared::{
     decide::{Answer, CommandError, Refusals},
 };
 
-use super::Budget;
+use super::budget::Budget;
 use crate::json::to_json;
 
 /// A refusal counts once more for each time that its changes and details fill this. With the rest

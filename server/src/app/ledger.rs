@@ -1,0 +1,181 @@
+//! Puts the parts of the features together. Each part owns its state, holds the others that it needs,
+//! and keeps the database to itself.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    activity::sums::Activity,
+    cache::Redis,
+    commands::{
+        queries::Writer,
+        sources::Sources,
+        write_path::{Announcer, WritePath},
+    },
+    database::{Database, read_settings},
+    economy::{current::Economies, publishing::Publisher},
+    erasure::erasures::Erasures,
+    error::Result,
+    feed::follow::Feed,
+    history::histories::Histories,
+    metrics::Metrics,
+    players::reads::Reads,
+    records::{players::Players, redis_copies::RedisCopies, watchers::Watchers},
+    scans::runner::Scans,
+    streams::follow::Streams,
+    tasks::{SharedQuery, spawn_vital},
+    totals::{counters::Counters, pools::Pools, queries::stripe_name},
+};
+
+pub struct Ledger {
+    pub economies: Arc<Economies>,
+    pub publisher: Arc<Publisher>,
+    pub players: Arc<Players>,
+    pub writes: Arc<WritePath>,
+    pub reads: Arc<Reads>,
+    pub histories: Arc<Histories>,
+    pub feed: Arc<Feed>,
+    pub scans: Arc<Scans>,
+    pub erasures: Arc<Erasures>,
+    pub streams: Arc<Streams>,
+    pub pools: Arc<Pools>,
+    pub counters: Arc<Counters>,
+    pub activity: Arc<Activity>,
+    pub metrics: Arc<Metrics>,
+    database: Database,
+    trial_commit: SharedQuery<Result<()>>,
+    copies: Option<Arc<RedisCopies>>,
+}
+
+impl Ledger {
+    /// Starts the lanes on the current runtime. The database must have an economy.
+    pub async fn open(database: Database, redis_url: Option<&str>) -> anyhow::Result<Arc<Self>> {
+        let (settings, now) = (read_settings(&database).await?, database.now().await?);
+        let metrics = Arc::new(Metrics::default());
+        let redis = match redis_url {
+            Some(url) => Some(Redis::open(url, settings.id, metrics.clone()).await?),
+            None => None,
+        };
+        let copies = |redis| RedisCopies::new(redis, database.clock.clone(), metrics.clone());
+        let copies = redis.clone().map(copies).map(Arc::new);
+        let economies = Arc::new(Economies::new(database.clone(), &metrics));
+        economies.observe(now).await?;
+
+        // A random start makes it unlikely that two servers count in the same stripes.
+        let first_stripe = usize::from(rand::random::<u16>());
+        let stripe = |lane| stripe_name(first_stripe + lane);
+        let players = Players::start(&database, &metrics);
+        let activity = Arc::new(Activity::new(&database, &economies, &metrics));
+        let watchers = Arc::new(Watchers::default());
+        let announcer = Announcer {
+            activity: activity.clone(),
+            watchers: watchers.clone(),
+            players: players.clone(),
+            copies: copies.clone(),
+        };
+        let writer = |lane| Writer {
+            database: database.clone(),
+            players: players.clone(),
+            stripe: stripe(lane),
+        };
+        let writers = (1..=database.lanes()).map(writer).collect();
+        let writes = WritePath::start(writers, settings.id_secret, announcer, &economies, &metrics);
+        let writes = Arc::new(writes);
+        let sources = Sources {
+            database: database.clone(),
+            players: players.clone(),
+            economies: economies.clone(),
+            writes: writes.clone(),
+            metrics: metrics.clone(),
+        };
+        let reads = Arc::new(Reads::new(sources.clone(), copies.clone()));
+        let counters = Counters::start(stripe(0), &database, redis.as_ref(), &economies, &metrics);
+        Ok(Arc::new(Self {
+            publisher: Publisher::new(database.clone()).into(),
+            histories: Histories::new(sources.clone(), reads.clone()).into(),
+            feed: Feed::new(&database).into(),
+            scans: Scans::new(sources.clone(), settings.id_secret).into(),
+            erasures: Erasures(sources.clone()).into(),
+            streams: Streams::new(sources, watchers, reads.clone()).into(),
+            pools: Pools::new(&database, &economies).into(),
+            counters: counters.into(),
+            economies,
+            players,
+            writes,
+            reads,
+            activity,
+            metrics,
+            database,
+            trial_commit: SharedQuery::default(),
+            copies,
+        }))
+    }
+
+    /// Starts what a server does on a timer, and a command that runs once does not.
+    pub fn start_upkeep(self: &Arc<Self>) {
+        // Off the whole second, so that servers which started together drift apart.
+        let second = Duration::from_millis(rand::random_range(800..1000));
+        self.every(second, "reading the clock", |l| async move {
+            l.economies.refresh().await?;
+            l.economies.report_clock().await
+        });
+        self.every(second, "dropping idle versions", |l| async move {
+            l.economies.version_cache().trim();
+            Ok(())
+        });
+        self.every(second, "timing out holds", |l| async move { l.reads.sweep().await });
+        self.every(second, "finishing erasures", |l| async move { l.erasures.finish_all().await });
+        self.every(second, "relaying the feed", |l| async move { l.feed.relay().await.map(drop) });
+        self.every(second / 4, "flushing counters", |l| async move { l.counters.flush().await });
+        self.every(second * 5, "storing activity", |l| async move {
+            l.activity.flush().await;
+            Ok(())
+        });
+        let streams = self.streams.clone();
+        spawn_vital(async move { streams.poll().await });
+        if let Some(copies) = self.copies.clone() {
+            let streams = self.streams.clone();
+            spawn_vital(async move { streams.listen(&copies).await });
+        }
+    }
+
+    /// Finishes every command that was accepted.
+    pub async fn close(&self) {
+        self.writes.close().await;
+        self.counters.close().await;
+        self.activity.flush().await;
+        // No server may be running to list a command's receipts. If this fails, the next one does.
+        self.feed.relay().await.ok();
+        self.database.close().await;
+    }
+
+    /// Fails unless the database admits this server and takes commits. A crowd shares the queries.
+    pub async fn check_readiness(&self) -> Result<()> {
+        self.economies.refresh_shared().await?;
+        let database = self.database.clone();
+        self.trial_commit.fresh(async move { database.try_a_commit().await }).await
+    }
+
+    /// Whether Redis answers, if there is one.
+    pub fn redis_is_up(&self) -> Option<bool> {
+        self.copies.as_ref().map(|copies| copies.redis.is_up())
+    }
+
+    /// Runs the task for good, with a pause before each run. Of failures in a row it logs the first.
+    fn every<F>(self: &Arc<Self>, pause: Duration, what: &'static str, task: fn(Arc<Self>) -> F)
+    where
+        F: Future<Output = Result<()>> + Send + 'static,
+    {
+        let ledger = self.clone();
+        spawn_vital(async move {
+            let mut failing = false;
+            loop {
+                tokio::time::sleep(pause).await;
+                let result = task(ledger.clone()).await;
+                if let (Err(error), false) = (&result, failing) {
+                    tracing::warn!(%error, "{what} fails, and is tried again");
+                }
+                failing = result.is_err();
+            }
+        });
+    }
+}

@@ -1,0 +1,52 @@
+//! What the write path needs of a database. The simulation has one of its own.
+
+use std::{collections::BTreeSet, fmt::Debug};
+
+use statledger_shared::{
+    PlayerId,
+    api::LoadKeys,
+    decide::{Effects, Records},
+};
+
+use crate::{clock::DbNow, economy::queries::VersionStore, error::Result};
+
+pub trait Store: Send + Sync {
+    /// Whatever a load holds open until its commit.
+    type PendingCommit: Send;
+
+    /// Reads everything that the keys name, in one snapshot.
+    fn load(
+        &self,
+        keys: &LoadKeys,
+        mode: Mode,
+    ) -> impl Future<Output = Result<(Loaded, Self::PendingCommit)>> + Send;
+
+    /// Makes the effects durable and returns the players who lost a race. After an atomic load,
+    /// one loser means that nothing is written, which is [`Error::Conflict`].
+    fn commit(
+        &self,
+        pending: Self::PendingCommit,
+        effects: &Effects,
+    ) -> impl Future<Output = Result<BTreeSet<PlayerId>>> + Send;
+
+    /// Waits until all that was loaded is as durable as a commit would make it.
+    fn confirm_loaded(&self) -> impl Future<Output = Result<()>> + Send;
+
+    fn versions(&self) -> &impl VersionStore;
+}
+
+/// How much a load locks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Nothing is locked, and each player's write wins or loses alone.
+    Independent,
+    /// One all-or-nothing transaction with the pools locked.
+    Atomic,
+    /// The same with the players locked too, so that it cannot keep losing.
+    Exclusive,
+}
+
+pub struct Loaded {
+    pub records: Records,
+    pub now: DbNow,
+}

@@ -1,0 +1,45 @@
+//! What the database's failures mean, and reading its texts, any of which may be damaged.
+
+use serde::de::DeserializeOwned;
+use statledger_shared::PlayerId;
+
+use crate::error::{Error, Result};
+
+const CONFLICT: &str = "statledger: another writer got there first, so this is undone";
+
+/// An expression for PostgreSQL that undoes its statement if the condition holds, which then fails as
+/// [`Error::Conflict`]. Plain SQL has no `RAISE`, and a function would need rights of its own, so the
+/// error is that of reading the message as a number.
+pub fn raise_conflict_if(condition: &str) -> String {
+    format!("CAST(CASE WHEN {condition} THEN '{CONFLICT}' END AS INTEGER)")
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        const DEADLOCK: &str = "40P01";
+        // An id that a database in an old encoding cannot store must fail only its own request.
+        const UNTRANSLATABLE: &str = "22P05";
+        match error {
+            sqlx::Error::Database(error) if error.code().as_deref() == Some(UNTRANSLATABLE) => {
+                Self::Damaged(error.to_string())
+            }
+            sqlx::Error::Database(error)
+                if error.is_unique_violation()
+                    || error.code().as_deref() == Some(DEADLOCK)
+                    || error.message().contains(CONFLICT) =>
+            {
+                Self::Conflict
+            }
+            sqlx::Error::ColumnDecode { .. } => Self::Damaged(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}
+
+pub fn from_json<T: DeserializeOwned>(json: &str, owner: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| Error::Damaged(format!("{owner:?}: {error}")))
+}
+
+pub fn player_id(text: &str) -> Result<PlayerId> {
+    PlayerId::parse(text).map_err(|error| Error::Damaged(format!("{text:?}: {error}")))
+}

@@ -1,0 +1,174 @@
+//! What publishing one economy over another changes, and what in that may be a mistake.
+
+use std::collections::BTreeMap;
+
+use jiff::SignedDuration;
+use statledger_shared::{Action, Economy, Pool, Stat};
+
+/// Two versions of the economy, of which the second is not published yet.
+pub struct Succession<'a> {
+    old: &'a Economy,
+    new: Economy,
+}
+
+impl<'a> Succession<'a> {
+    /// `old` must be the published version, since only that knows the renames before it.
+    pub fn new(old: &'a Economy, new: &Economy) -> Self {
+        Self { old, new: statledger_shared::publish(new.clone(), old.since_ms, Some(old)) }
+    }
+
+    pub fn unpublished(&self) -> &Economy {
+        &self.new
+    }
+
+    /// What changes for players, a sentence each.
+    pub fn changes(&self) -> Vec<String> {
+        let (old, new, mut changes) = (self.old, &self.new, Vec::new());
+        if (&old.timezone, &old.day_starts) != (&new.timezone, &new.day_starts) {
+            changes.push(format!("days now start at {} in {}", new.day_starts, new.timezone));
+        }
+        if old.week_starts != new.week_starts {
+            changes.push(format!("weeks now start on {}", new.week_starts));
+        }
+        if old.offline_ms != new.offline_ms {
+            changes.push(match new.offline_ms {
+                0 => "every command is now judged when it arrives".into(),
+                ms => format!("offline play now counts for {:#}", SignedDuration::from_millis(ms)),
+            });
+        }
+        self.comparisons().into_iter().for_each(|table| changes.extend(table.sentences));
+        changes
+    }
+
+    /// What the publisher may not intend, a sentence each. `pool_stocks` has every pool that was
+    /// published before, with its stock.
+    pub fn warnings(&self, pool_stocks: &[(String, i64)]) -> Vec<String> {
+        let [_, _, timers, stats, families, actions, pools, counters] = self.comparisons();
+        let renames = [stats, actions, timers, families, pools, counters];
+        let mut warnings: Vec<_> = renames.into_iter().filter_map(|it| it.rename_warning).collect();
+        for (name, stock) in pool_stocks.iter().filter(|it| !self.old.pools.contains_key(&it.0)) {
+            if let Some(Pool { initial, .. }) = self.new.pools.get(name) {
+                warnings.push(format!(
+                    "pool {name} existed before, so its `initial` of {initial} is ignored and its \
+                     stock is {stock}: adjust the pool to change that"
+                ));
+            }
+        }
+        warnings
+    }
+
+    fn comparisons(&self) -> [Comparison; 8] {
+        let timers = Table {
+            removed: "removed: those that run go on, hidden",
+            ..Table::of("timer", |it| &it.timers)
+        };
+        let stats = Table {
+            removed: "removed: balances are kept, hidden",
+            rename_advice: "a rename needs `was = \"{former}\"` in the new stat, or no balance moves over",
+            present_name: Economy::stat_name,
+            differs: |old: &Stat, new| Stat { was: old.was.clone(), ..new.clone() } != *old,
+            ..Table::of("stat", |it| &it.stats)
+        };
+        let families = Table {
+            removed: "removed: what players own is kept, hidden",
+            ..Table::of("family", |it| &it.families)
+        };
+        let actions = Table {
+            rename_advice: "a rename needs `was = \"{former}\"` in the new action, or its limit and \
+                cooldown start again for everyone",
+            present_name: Economy::action_name,
+            differs: |old: &Action, new| {
+                let (was, steps, farmable) = (old.was.clone(), old.steps, old.farmable);
+                Action { was, steps, farmable, ..new.clone() } != *old
+            },
+            ..Table::of("action", |it| &it.actions)
+        };
+        let pools = Table {
+            changed: "has a new `initial`, which changes nothing: adjust the pool instead",
+            rename_advice: "a pool cannot be renamed, so the stock of {former} does not move over",
+            ..Table::of("pool", |it| &it.pools)
+        };
+        let counters = Table {
+            rename_advice: "a counter cannot be renamed, so the totals of {former} do not move over",
+            ..Table::of("counter", |it| &it.counters)
+        };
+        [
+            self.compare(Table::of("value", |it| &it.values)),
+            self.compare(Table::of("window", |it| &it.windows)),
+            self.compare(timers),
+            self.compare(stats),
+            self.compare(families),
+            self.compare(actions),
+            self.compare(pools),
+            self.compare(counters),
+        ]
+    }
+
+    fn compare<T>(&self, table: Table<T>) -> Comparison {
+        let (kind, old, new) = (table.kind, (table.all)(self.old), (table.all)(&self.new));
+        let (mut removed, mut renamed) = (Vec::new(), BTreeMap::new());
+        for name in old.keys().filter(|name| !new.contains_key(*name)) {
+            match (table.present_name)(&self.new, name) {
+                present if new.contains_key(present) => drop(renamed.insert(present, name)),
+                _ => removed.push(name.as_str()),
+            }
+        }
+        let (mut added, mut sentences) = (Vec::new(), Vec::new());
+        for (name, present) in new {
+            let old_name = renamed.get(name.as_str()).copied();
+            sentences.extend(old_name.map(|old| format!("{kind} {old} renamed to {name}")));
+            match old.get(old_name.unwrap_or(name)) {
+                None => {
+                    added.push(name.as_str());
+                    sentences.push(format!("{kind} {name} added"));
+                }
+                Some(old) if (table.differs)(old, present) => {
+                    sentences.push(format!("{kind} {name} {}", table.changed));
+                }
+                Some(_) => {}
+            }
+        }
+        sentences.extend(removed.iter().map(|name| format!("{kind} {name} {}", table.removed)));
+        let rename_warning = removed.first().filter(|_| !added.is_empty()).map(|former| {
+            let advice = table.rename_advice.replace("{kind}", kind).replace("{former}", former);
+            let (removed, added) = (removed.join(", "), added.join(", "));
+            format!("this removes the {kind} {removed} and adds {added}: {advice}")
+        });
+        Comparison { sentences, rename_warning }
+    }
+}
+
+/// A kind of named table in the economy's file, with the words that describe a change to one.
+struct Table<T> {
+    kind: &'static str,
+    all: fn(&Economy) -> &BTreeMap<String, T>,
+    changed: &'static str,
+    removed: &'static str,
+    /// What to tell a publisher who may have meant to rename the table called `{former}`.
+    rename_advice: &'static str,
+    present_name: for<'a> fn(&'a Economy, &'a str) -> &'a str,
+    /// Whether players would notice a difference, which they do not in `was` or `farmable`.
+    differs: fn(&T, &T) -> bool,
+}
+
+impl<T: PartialEq> Table<T> {
+    fn of(kind: &'static str, all: fn(&Economy) -> &BTreeMap<String, T>) -> Self {
+        let (changed, removed) = ("changed", "removed");
+        let rename_advice = "a {kind} cannot be renamed, so nothing of {former} moves over";
+        Self {
+            kind,
+            all,
+            changed,
+            removed,
+            rename_advice,
+            present_name: |_, it| it,
+            differs: T::ne,
+        }
+    }
+}
+
+/// How the tables of one kind differ in two versions.
+struct Comparison {
+    sentences: Vec<String>,
+    rename_warning: Option<String>,
+}

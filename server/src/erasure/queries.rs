@@ -1,0 +1,47 @@
+//! Removing what an erased player leaves.
+
+use uuid::Uuid;
+
+use crate::{
+    database::{Database, Scrubbed, args, note_scrubbed},
+    error::Result,
+    records::taken_names::bury,
+};
+
+pub async fn unfinished_erasure(database: &Database) -> Result<Option<String>> {
+    let sql = "SELECT player FROM erasures ORDER BY player LIMIT 1";
+    Ok(database.reader().await?.optional(sql, []).await?.map(|(player,)| player))
+}
+
+/// Removes up to so many receipts of an erased player, and with the last of them every row that
+/// has the id. Says whether that finished the erasure, or gives `None` if it was finished before.
+pub async fn go_on_erasing(
+    database: &Database,
+    player: &str,
+    receipts: i64,
+) -> Result<Option<bool>> {
+    let mut tx = database.transaction().await?;
+    // The lock makes servers take turns at one player.
+    let sql = "SELECT log_id FROM erasures WHERE player = $1 {lock}";
+    let Some((log_id,)) = tx.optional::<(Option<Uuid>,)>(sql, args![player]).await? else {
+        return tx.rollback().await.map(|()| None);
+    };
+    let sql = "SELECT id FROM receipts WHERE player = $1 ORDER BY id LIMIT 1 OFFSET $2";
+    if let Some((first_kept,)) = tx.optional::<(Uuid,)>(sql, args![player, receipts]).await? {
+        let sql = "DELETE FROM receipts WHERE player = $1 AND id < $2";
+        tx.execute(sql, args![player, first_kept]).await?;
+        return tx.commit().await.map(|()| Some(false));
+    }
+    tx.execute("DELETE FROM receipts WHERE player = $1", args![player]).await?;
+    let sql = "DELETE FROM players WHERE player = $1 RETURNING version";
+    let (version,) = tx.optional(sql, args![player]).await?.unwrap_or((0,));
+    // An erasure by format 1 has no tombstone yet, and has the id in the log.
+    if let Some(log_id) = log_id {
+        let hash = bury(database, &mut tx, player, version).await?;
+        let sql = "UPDATE log SET subject = $2 WHERE id = $1";
+        tx.execute(sql, args![log_id, hash.to_string()]).await?;
+    }
+    tx.execute("DELETE FROM erasures WHERE player = $1", args![player]).await?;
+    note_scrubbed(&mut tx, Scrubbed::NOT).await?;
+    tx.commit().await.map(|()| Some(true))
+}

@@ -1,0 +1,5 @@
+//! A player's present state, and lists of players.
+
+pub mod queries;
+pub mod reads;
+pub mod routes;

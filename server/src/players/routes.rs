@@ -1,0 +1,96 @@
+//! Reading, listing and creating players.
+
+use actix_web::{http::StatusCode, web::Data};
+use serde::{Deserialize, Serialize};
+use statledger_shared::{
+    PlayerId, PlayerView,
+    api::{Problem, page_size},
+};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    queries::PlayerSummary,
+    reads::{ReadOptions, Reads},
+};
+use crate::{
+    auth::access::{Key, OwnPlayer, Server, Viewer},
+    http::{Path, Query, Response, etag, ok, respond, with_json},
+};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Freshness {
+    /// Answer with this version or a later one.
+    min_version: Option<i64>,
+}
+
+/// Read a player
+///
+/// The `ETag` is the version, for `If-Match`. A player's own read may come from Redis.
+#[utoipa::path(get, path = "/v1/players/{player}", tag = "players", params(Freshness),
+    responses((status = 200, body = PlayerView)))]
+pub async fn read_player(
+    OwnPlayer { identity, player }: OwnPlayer,
+    reads: Data<Reads>,
+    query: Query<Freshness>,
+) -> Response {
+    let min_version = query.parse()?.min_version.unwrap_or(0);
+    let cached_from = identity.is_player().then_some(min_version);
+    let options = ReadOptions { credential: identity.credential(), cached_from };
+    with_version(StatusCode::OK, &reads.player(&player, options).await?)
+}
+
+fn with_version(status: StatusCode, view: &PlayerView) -> Response {
+    with_json(respond(status).insert_header(etag(view.version)), view)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Search {
+    /// Only players whose id or account starts with this, in the same letter case.
+    prefix: Option<String>,
+    /// The `next` of the page before.
+    after: Option<String>,
+    #[param(minimum = 1, maximum = 500, default = 50)]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct PlayerPage {
+    players: Vec<PlayerSummary>,
+    /// Pass it as `after` for the next page. Null on the last.
+    next: Option<PlayerId>,
+}
+
+/// List players
+///
+/// Role: `viewer`.
+#[utoipa::path(get, path = "/v1/admin/players", tag = "admin", params(Search),
+    responses((status = 200, body = PlayerPage)))]
+pub async fn list_players(_: Key<Viewer>, reads: Data<Reads>, query: Query<Search>) -> Response {
+    let Search { prefix, after, limit } = query.parse()?;
+    let (prefix, after) = (prefix.unwrap_or_default(), after.unwrap_or_default());
+    if prefix.chars().chain(after.chars()).any(char::is_control) {
+        return Err(Problem::bad_request("a player id has no control characters").into());
+    }
+    let (players, next) = reads.list(&prefix, &after, page_size(limit)?).await?;
+    ok(&PlayerPage { players, next })
+}
+
+/// Create a player
+///
+/// Role: `server`.
+#[utoipa::path(put, path = "/v1/admin/players/{player}", tag = "admin", responses(
+    (status = 201, body = PlayerView),
+    (status = 200, body = PlayerView, description = "The player existed")))]
+pub async fn create_player(_: Key<Server>, reads: Data<Reads>, path: Path) -> Response {
+    let player = path.player()?;
+    let is_new = reads.is_absent(&player).await?;
+    if is_new && player.is_guest() {
+        return Err(Problem::bad_request("the prefix `guest:` is reserved").into());
+    }
+    let view = reads.create(player).await?;
+    with_version(if is_new { StatusCode::CREATED } else { StatusCode::OK }, &view)
+}

@@ -1,0 +1,4 @@
+//! Replacing old receipts with their sums.
+
+pub mod pruner;
+pub mod queries;

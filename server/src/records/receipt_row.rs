@@ -1,0 +1,110 @@
+//! The stored form of a receipt.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use statledger_shared::{
+    Cause, Change, Detail, Kind, Outcome, Receipt,
+    decide::{ReceiptLookup, StoredReceipt},
+};
+use uuid::Uuid;
+
+use crate::{
+    database::{Rows, from_json, named_row, player_id},
+    error::{Error, Result},
+    json::to_json,
+};
+
+/// Of the table `receipts r`.
+pub const RECEIPT_COLUMNS: &str =
+    "r.player, r.id, r.seq, r.at_ms, r.content_fingerprint, r.changes, r.body";
+
+named_row! {
+    /// The [`RECEIPT_COLUMNS`]. All but the player and the id are null for a pruned id.
+    pub struct ReceiptRow {
+        pub player: String,
+        pub id: Uuid,
+        pub seq: Option<i64>,
+        pub at_ms: Option<i64>,
+        pub fingerprint: Option<i64>,
+        pub changes: Option<String>,
+        pub body: Option<String>,
+    }
+}
+
+/// A list instead of an object, since the field names would be half of the table.
+#[derive(Serialize, Deserialize)]
+struct ChangeRow<S>(S, Cause, i64, i64, #[serde(default, skip_serializing_if = "is_zero")] i64);
+
+fn is_zero(amount: &i64) -> bool {
+    *amount == 0
+}
+
+pub fn outcome_name(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Applied => "applied",
+        Outcome::Refused => "refused",
+    }
+}
+
+/// A query for the receipts that a table names by `player` and by this column.
+pub fn receipts_by(column: &str) -> String {
+    format!(
+        "WITH k AS (SELECT * FROM {{rows}}) SELECT {RECEIPT_COLUMNS}
+        FROM k CROSS JOIN receipts r WHERE r.player = k.player AND r.{column} = k.{column}"
+    )
+}
+
+pub const INSERT_RECEIPTS: &str = "INSERT INTO receipts
+        (player, id, seq, at_ms, content_fingerprint, reverses, outcome, changes, body)
+    SELECT * FROM {rows}";
+
+pub fn encode_receipts<'a>(receipts: impl Iterator<Item = &'a StoredReceipt>) -> Rows {
+    let change = |c: &'a Change| ChangeRow(&c.stat, c.cause, c.delta, c.balance, c.lost);
+    Rows::of(receipts.map(|stored| (&*stored.receipt, stored.fingerprint)))
+        .column("player", |(r, _)| &r.player)
+        .column("id", |(r, _)| r.id)
+        .column("seq", |(r, _)| r.seq)
+        .column("at_ms", |(r, _)| r.at_ms)
+        .column("content_fingerprint", |(_, fingerprint)| fingerprint)
+        .column("reverses", |(r, _)| r.detail.reverses.filter(|_| r.outcome == Outcome::Applied))
+        .column("outcome", |(r, _)| outcome_name(r.outcome))
+        .column("changes", |(r, _)| to_json(&r.changes.iter().map(change).collect::<Vec<_>>()))
+        .column("body", |(r, _)| to_json(&(r.economy, r.kind, &r.actor, &r.detail)))
+        .build()
+}
+
+pub fn decode_receipt(row: ReceiptRow) -> Result<ReceiptLookup> {
+    let ReceiptRow { player, id, seq, at_ms, fingerprint, changes, body } = row;
+    let (Some(seq), Some(at_ms), Some(fingerprint), Some(changes), Some(body)) =
+        (seq, at_ms, fingerprint, changes, body)
+    else {
+        return Ok(ReceiptLookup::Pruned);
+    };
+    let changes: Vec<ChangeRow<String>> = from_json(&changes, &player)?;
+    let change =
+        |ChangeRow(stat, cause, delta, balance, lost)| Change { stat, cause, delta, balance, lost };
+    let (economy, kind, actor, detail): (i64, Kind, String, Detail) = from_json(&body, &player)?;
+    let receipt = Receipt {
+        id,
+        player: player_id(&player)?,
+        seq,
+        at_ms,
+        economy,
+        kind,
+        actor,
+        outcome: if detail.refusal.is_some() { Outcome::Refused } else { Outcome::Applied },
+        changes: changes.into_iter().map(change).collect(),
+        detail,
+    };
+    Ok(ReceiptLookup::Stored(StoredReceipt { receipt: Arc::new(receipt), fingerprint }))
+}
+
+/// For a row that has a `seq`.
+pub fn decode_whole(row: ReceiptRow) -> Result<Receipt> {
+    let damaged = Error::Damaged(format!("{:?}: receipt {} is incomplete", row.player, row.id));
+    match decode_receipt(row)? {
+        ReceiptLookup::Stored(stored) => Ok(Arc::unwrap_or_clone(stored.receipt)),
+        ReceiptLookup::Pruned => Err(damaged),
+    }
+}

@@ -1,0 +1,95 @@
+//! Wakes event streams. Each holds only the latest news, so a slow reader makes nothing grow.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Mutex,
+};
+
+use statledger_shared::{PlayerId, decide::PlayerStatus};
+use tokio::sync::watch;
+
+use super::redis_copies::CachedPlayer;
+
+/// The most streams that one player may have on one server.
+const STREAMS_PER_PLAYER: usize = 16;
+
+/// The latest commit for a player that this server has heard of.
+#[derive(Clone, Default)]
+pub struct News {
+    pub version: i64,
+    /// The player at that version, if this server made the commit or has read it.
+    pub status: Option<PlayerStatus>,
+}
+
+/// A channel for each player who has a stream.
+#[derive(Default)]
+pub struct Watchers(Mutex<HashMap<PlayerId, watch::Sender<News>>>);
+
+impl Watchers {
+    /// `None` if the player has too many streams.
+    pub fn subscribe(&self, player: &PlayerId) -> Option<watch::Receiver<News>> {
+        let mut watchers = self.0.lock().unwrap();
+        let sender = watchers.entry(player.clone()).or_default();
+        (sender.receiver_count() < STREAMS_PER_PLAYER).then(|| sender.subscribe())
+    }
+
+    /// Disconnects the receiver, and forgets the player if it was their last.
+    pub fn unsubscribe(&self, player: &PlayerId, receiver: &mut watch::Receiver<News>) {
+        let mut watchers = self.0.lock().unwrap();
+        // The receiver is given up under the lock. Otherwise two streams that end together could
+        // each still count the other, and both leave the entry.
+        *receiver = watch::channel(News::default()).1;
+        if watchers.get(player).is_some_and(|sender| sender.receiver_count() == 0) {
+            watchers.remove(player);
+        }
+    }
+
+    pub fn notify(&self, changed: &[(&PlayerId, CachedPlayer)]) {
+        let watchers = self.0.lock().unwrap();
+        for (id, player) in changed.iter().take_while(|_| !watchers.is_empty()) {
+            let status = Some(player.status.clone());
+            tell(watchers.get(*id), News { version: player.version, status });
+        }
+    }
+
+    pub fn players(&self) -> Vec<PlayerId> {
+        self.0.lock().unwrap().keys().cloned().collect()
+    }
+
+    /// Passes on what a poll has read, and wakes the streams also if that is nothing new.
+    pub fn refresh(&self, statuses: BTreeMap<PlayerId, PlayerStatus>) {
+        let watchers = self.0.lock().unwrap();
+        for (id, status) in statuses {
+            let version = match &status {
+                // The stream's own first read is about to create the player.
+                PlayerStatus::Absent => continue,
+                PlayerStatus::Active(player) => player.version,
+                PlayerStatus::Erased | PlayerStatus::Linked(_) => i64::MAX,
+            };
+            let Some(watcher) = watchers.get(&id) else { continue };
+            watcher.send_modify(|news| {
+                if news.version <= version {
+                    *news = News { version, status: Some(status) };
+                }
+            });
+        }
+    }
+
+    /// Has each stream of these players read them itself.
+    pub fn wake(&self, players: &[PlayerId]) {
+        let watchers = self.0.lock().unwrap();
+        for watcher in players.iter().filter_map(|player| watchers.get(player)) {
+            watcher.send_modify(|news| news.status = None);
+        }
+    }
+
+    pub fn notify_remote(&self, player: &PlayerId, version: i64) {
+        tell(self.0.lock().unwrap().get(player), News { version, status: None });
+    }
+}
+
+fn tell(watcher: Option<&watch::Sender<News>>, news: News) {
+    if let Some(watcher) = watcher.filter(|watcher| watcher.borrow().version < news.version) {
+        watcher.send_replace(news);
+    }
+}

@@ -1,0 +1,133 @@
+//! Following a player as they change. News comes from this server's own commits, from other servers
+//! through Redis, and from a poll, which makes up for lost notices and for having no Redis.
+
+use std::{sync::Arc, time::Duration};
+
+use statledger_shared::{PlayerId, PlayerView, decide::Credential};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout, timeout_at},
+};
+
+use crate::{
+    commands::sources::Sources,
+    error::{Error, Result},
+    players::reads::{ReadOptions, Reads},
+    records::{
+        redis_copies::RedisCopies,
+        watchers::{News, Watchers},
+    },
+};
+
+/// How often all followed players are read without any news of a change. This finds a commit whose
+/// notice was lost, within the 30 s that the docs promise.
+const POLL_EVERY: Duration = Duration::from_secs(15);
+/// One query reads so many of them, and their streams then wake together. The pause after it keeps a
+/// publish, which has an event for every stream, from taking the machine away from commands.
+const POLLED_AT_ONCE: usize = 100;
+const POLL_PAUSE: Duration = Duration::from_millis(20);
+/// Keeps a stream from being silent for longer than a proxy allows, while the polls fail.
+const LONGEST_SILENCE: Duration = Duration::from_secs(20);
+
+pub struct Streams {
+    watchers: Arc<Watchers>,
+    sources: Sources,
+    reads: Arc<Reads>,
+}
+
+impl Streams {
+    pub fn new(sources: Sources, watchers: Arc<Watchers>, reads: Arc<Reads>) -> Self {
+        Self { sources, watchers, reads }
+    }
+
+    /// The stream and the player at its start, or `None` if the player has too many streams.
+    pub async fn open(
+        self: &Arc<Self>,
+        name: &PlayerId,
+        credential: Credential,
+    ) -> Result<Option<(PlayerStream, PlayerView)>> {
+        let open = |player: PlayerId| async move {
+            // Watching starts before the first read, so that no commit falls between them.
+            let Some(news) = self.watchers.subscribe(&player) else { return Ok(None) };
+            self.sources.metrics.streams.inc();
+            let stream = PlayerStream { streams: self.clone(), player, credential, news };
+            let options = ReadOptions { credential, cached_from: None };
+            let view = self.reads.by_id(&stream.player, options).await?;
+            Ok(Some((stream, view)))
+        };
+        self.sources.players.follow(name, open).await
+    }
+
+    /// Passes other servers' commits on to the streams, and never returns.
+    pub async fn listen(&self, copies: &RedisCopies) {
+        copies.listen(|player, version| self.watchers.notify_remote(player, version)).await;
+    }
+
+    /// Reads all followed players for their streams, on a timer and whenever a version is published
+    /// or the dev clock moves. It never returns.
+    pub async fn poll(&self) {
+        let mut in_force = self.sources.economies.subscribe();
+        let mut due = Instant::now() + POLL_EVERY;
+        loop {
+            timeout_at(due, in_force.changed()).await.ok();
+            due = Instant::now() + POLL_EVERY;
+            for players in self.watchers.players().chunks(POLLED_AT_ONCE) {
+                match self.sources.players.statuses(players.iter().collect()).await {
+                    Ok(statuses) => self.watchers.refresh(statuses),
+                    // One damaged player must not silence the others, so each is read alone.
+                    Err(Error::Damaged(_)) => self.watchers.wake(players),
+                    // The next poll makes up for it.
+                    Err(_) => break,
+                }
+                sleep(POLL_PAUSE).await;
+            }
+        }
+    }
+
+    async fn read(
+        &self,
+        player: &PlayerId,
+        credential: Credential,
+        news: News,
+    ) -> Result<PlayerView> {
+        match &news.status {
+            Some(status) => {
+                self.reads
+                    .present(player, status, self.sources.economies.now().await?, credential)
+                    .await
+            }
+            None => {
+                let cached_from = Some(news.version);
+                self.reads.by_id(player, ReadOptions { credential, cached_from }).await
+            }
+        }
+    }
+}
+
+/// One stream's view of one player.
+pub struct PlayerStream {
+    streams: Arc<Streams>,
+    player: PlayerId,
+    credential: Credential,
+    news: watch::Receiver<News>,
+}
+
+impl PlayerStream {
+    /// Waits until the player may have changed, and reads them. Gives `None` after a long silence. A
+    /// link fails the streams of both of its names, and those that are opened next follow the guest.
+    pub async fn next(&mut self) -> Result<Option<PlayerView>> {
+        if timeout(LONGEST_SILENCE, self.news.changed()).await.is_err() {
+            return Ok(None);
+        }
+        let news = self.news.borrow_and_update().clone();
+        // Boxed, so that a stream which only waits does not carry the room for a read.
+        Box::pin(self.streams.read(&self.player, self.credential, news)).await.map(Some)
+    }
+}
+
+impl Drop for PlayerStream {
+    fn drop(&mut self) {
+        self.streams.sources.metrics.streams.dec();
+        self.streams.watchers.unsubscribe(&self.player, &mut self.news);
+    }
+}

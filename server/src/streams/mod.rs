@@ -1,0 +1,4 @@
+//! Event streams, which tell a game of each change to its player.
+
+pub mod follow;
+pub mod routes;
