@@ -4,6 +4,10 @@
 //! handler parses and authorises, a part orders the work, `statledger_shared` decides, and a query
 //! writes.
 
+// The standard ones panic once the reader of a pipe has gone, as `head` does.
+#[macro_use(print, println, eprint, eprintln)]
+extern crate anstream;
+
 mod activity;
 mod app;
 mod audit;

@@ -151,6 +151,37 @@ async fn a_limit_for_each_member_holds_under_a_race(setup: Setup) {
 }
 
 #[tokio::test]
+async fn a_shop_may_be_written_before_its_goods() {
+    let shop = r#"stats.gold = {}
+        families.tool = {}
+        actions.buy = { args.it = "tool", cost.gold = "$it.price", reward."tool.$it" = 1 }
+        actions.open.loot = [{ each.it = "tool", weight = "$it.odds", reward."tool.$it" = 1 }]"#;
+    let (_folder, file) = rules_file(shop);
+    statledger(&["economy", "check", &file]).await.succeeded();
+    statledger(&["economy", "types", &file]).await.succeeded();
+    statledger(&["economy", "simulate", &file, "--days", "1"]).await.succeeded();
+    let game = Game::start(Setup::Sqlite, shop).await;
+    let alice = game.player("alice").await;
+    act(&alice, "buy", 1, json!({"it": "axe"})).await.refused("bad_argument");
+    alice.act("open").await.refused("no_value");
+}
+
+#[tokio::test]
+async fn a_table_in_a_windows_code_page_is_to_be_saved_again_and_a_closed_pipe_is_no_error() {
+    let (_folder, sheet) = rules_file("");
+    let import = ["economy", "import", &sheet, "--family", "tool", "--id", "Tool code"];
+    std::fs::write(&sheet, b"Tool code;Name\r\naxe;\xc4xt\r\n").unwrap();
+    statledger(&import).await.failed_saying(&["save it as \"CSV UTF-8\""]);
+
+    std::fs::write(&sheet, "Tool code;Name\r\naxe;Äxt\r\n").unwrap();
+    for arguments in [&import[..], &["economy", "players"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert!(program().args(arguments).stdout(writer).status().await.unwrap().success());
+    }
+}
+
+#[tokio::test]
 async fn an_imported_table_can_be_added_to_an_economy_and_played() {
     let (_folder, sheet) = rules_file("id;Name;Price\r\naxe;Äxt;7,00\r\n");
     let members = statledger(&["economy", "import", &sheet, "--family", "tool"]).await.succeeded();

@@ -68,6 +68,9 @@ Example:
         /// The family's name
         #[arg(long)]
         family: String,
+        /// The heading of the column that names the members, if it is not a usual one
+        #[arg(long, value_name = "COLUMN")]
+        id: Option<String>,
     },
     /// Print TypeScript that makes a misspelt name a compile error
     #[command(after_help = "Example:\n  statledger economy types economy.toml > src/economy.d.ts")]
@@ -84,9 +87,9 @@ impl EconomyCommand {
             Self::Simulate(simulate) => simulate.run()?,
             Self::Players => print!("{}", statledger_design::DEFAULT_PLAYERS),
             Self::Push(push) => push.run().await?,
-            Self::Import { file, family } => {
+            Self::Import { file, family, id } => {
                 let text = text::read(&file, sheet::HOW_TO_SAVE)?;
-                let table = sheet::members::table(&text, &family);
+                let table = sheet::members::table(&text, &family, id.as_deref());
                 // The empty line keeps the heading off the last line of a file that this is added to.
                 print!("\n{}", table.map_err(|error| anyhow!("{}: {error}", file.display()))?);
             }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::RegexSet;
+use regex::{Regex, RegexSet};
 use statledger_shared::PlayerId;
 
 /// A spreadsheet keeps this many digits of a number, and writes zeros for the rest.
@@ -42,6 +42,10 @@ static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
     RegexSet::new(FORMS.map(|(_, form)| whole(form))).expect("the patterns are valid")
 });
 
+/// Characters that cannot be seen, or look like a plain space and are none.
+static UNSEEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\p{Cf}\p{Zs}--[ ]]").expect("it is valid"));
+
 pub fn player_id(cell: &str) -> Result<PlayerId, String> {
     PlayerId::parse(as_typed(cell, "player")?).map_err(Into::into)
 }
@@ -54,6 +58,15 @@ pub fn as_typed<'a>(cell: &'a str, noun: &str) -> Result<&'a str, String> {
         && let Some(form) = PATTERNS.matches(cell).iter().next()
     {
         return Err(rewritten(cell, noun, FORMS[form].0));
+    }
+    if as_text.is_none()
+        && let Some(unseen) = UNSEEN.find(cell).and_then(|found| found.as_str().chars().next())
+    {
+        return Err(format!(
+            "the {noun} {cell:?} has the invisible character U+{:04X}: type the id again. If that \
+             really is the id, write it between =\" and \"",
+            u32::from(unseen)
+        ));
     }
     Ok(as_text.unwrap_or(cell))
 }

@@ -1,5 +1,6 @@
 //! Reads the table of a grant, in the forms in which spreadsheets save it.
 
+mod headings;
 mod ids;
 mod lines;
 pub mod members;
@@ -202,6 +203,7 @@ mod tests {
             "Player;GOLD;Gems\r\n007;1.200,00;5\r\n\r\n;;\r\nZoë, Jr;-3;\r\nidle;;",
             "player\tgold\tgems\r007\t1 200\t5.0\rZoë, Jr\t−3",
             "Player, \"June\n\n player , gold , gems ,\n 007 , +1200 , 5 ,\n \"Zoë, Jr\" , -3 , ,\n",
+            "player,gold,gems\n\u{200b}007\u{feff},1200,5\n# guests\n\"Zoë, Jr\u{a0}\",-3\u{200e},\n",
             "sep=;\n;gems;player;gold\n;5;007;1200\n;;Zoë, Jr;-3\n",
         ] {
             assert_eq!(rows(text), Ok(expected.clone()), "{text}");
@@ -233,6 +235,8 @@ mod tests {
             ("player,gold\na,1\nGrand total:,1", "line 3: Grand total: is the sum"),
             ("\nplayer,gold\r\n\r\n\r\na,1\r\nb,\"2", "line 6: a quote is not closed"),
             ("player,gold\n8123456789012340,1\n8123456789012340,2", "line 2: the player \"8"),
+            ("player,gold\nal\u{200b}ice,1", "has the invisible character U+200B"),
+            ("player,gold\nal\u{a0}ice,1", "has the invisible character U+00A0"),
             ("a,5", "there is no header"),
             ("player,gold\n", "no row"),
         ] {

@@ -3,6 +3,7 @@
 use statledger_shared::MAX_AMOUNT;
 
 const NOT_WHOLE: &str = "is not a whole number in plain digits";
+pub const NOT_A_NUMBER: &str = "is not a number in plain digits";
 
 /// A whole number, with the separators of any locale where they can mean only one thing.
 pub fn number(cell: &str) -> Result<i64, &'static str> {
@@ -40,9 +41,28 @@ pub fn number(cell: &str) -> Result<i64, &'static str> {
     amount.map(|amount| sign * amount).ok_or("is above the largest amount, 2^53 - 1")
 }
 
-/// The same, or a plain fraction, as an economy file writes it.
-pub fn decimal(cell: &str) -> Result<String, &'static str> {
+/// The mark that this number shows to be the decimal one. `1.125` shows none, since three digits
+/// after a mark may be thousands.
+pub fn decimal_mark(cell: &str) -> Option<char> {
+    let text = cell.trim_matches(|char: char| !char.is_ascii_digit() && !matches!(char, '.' | ','));
+    let at = text.rfind(['.', ','])?;
+    let (before, mark, after) = (&text[..at], char::from(text.as_bytes()[at]), &text[at + 1..]);
+    if before.contains(mark) {
+        return Some(if mark == '.' { ',' } else { '.' });
+    }
+    let may_group = (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3;
+    (!may_group).then_some(mark)
+}
+
+/// A number that need not be whole, as an economy file writes it. `mark` is the decimal mark that
+/// the other cells of its column show.
+pub fn decimal(cell: &str, mark: Option<char>) -> Result<String, &'static str> {
     let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    if let Some(share) = cell.strip_suffix('%').filter(|share| !share.contains('%')) {
+        // Dividing would turn 33.3 into 0.33299999999999996.
+        let hundredths = format!("{}e-2", decimal(share.trim_end(), mark)?);
+        return hundredths.parse::<f64>().map(|share| share.to_string()).or(Err(NOT_A_NUMBER));
+    }
     let (sign, text) = cell.strip_prefix(['-', '−']).map_or(("", cell), |rest| ("-", rest));
     // A spreadsheet writes a small fraction so. A large number in that form has lost digits.
     if let Some((digits, places)) = text.to_ascii_lowercase().split_once("e-")
@@ -50,18 +70,22 @@ pub fn decimal(cell: &str) -> Result<String, &'static str> {
     {
         return Ok(format!("{sign}{}e-{places}", digits.replace(',', ".")));
     }
-    match text.split_once(['.', ',']) {
-        // Three digits after the mark may be thousands, though not after a lone 0.
-        Some((whole, part))
-            if is_digits(whole) && is_digits(part) && (part.len() != 3 || whole == "0") =>
-        {
-            let (whole, part) = (number(whole)?, part.trim_end_matches('0'));
-            Ok(format!("{sign}{whole}.{part}").trim_end_matches('.').into())
+    let (whole, part) = match decimal_mark(text).or(mark) {
+        Some(mark) => {
+            let (whole, part) = text.split_once(mark).unwrap_or((text, "0"));
+            let whole = if whole.is_empty() && !text.is_empty() { "0" } else { whole };
+            // With the decimal mark spelt out, any other can only group digits.
+            (number(&format!("{whole}{mark}0")), part)
         }
-        _ => number(cell).map(|whole| whole.to_string()).map_err(|why| match why {
-            NOT_WHOLE => "is not a number in plain digits",
-            _ => why,
-        }),
+        None => (number(text), "0"),
+    };
+    match whole {
+        Ok(whole @ 0..) if is_digits(part) => {
+            let number = format!("{sign}{whole}.{}", part.trim_end_matches('0'));
+            Ok(number.trim_end_matches('.').into())
+        }
+        Ok(_) | Err(NOT_WHOLE) => Err(NOT_A_NUMBER),
+        Err(why) => Err(why),
     }
 }
 

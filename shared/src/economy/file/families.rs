@@ -37,9 +37,9 @@ pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> Family {
             let message = format!("`{name}` is a stat's or a value's name already");
             return Err(table.node.key_mistake(message));
         }
-        if table.node.child("members").is_some() == table.node.child("of").is_some() {
+        if table.node.child("members").is_some() && table.node.child("of").is_some() {
             let mistake = table.node.key_mistake("a family has either `members` or `of`");
-            return Err(mistake.help(format!("list its members under [families.{name}.members]")));
+            return Err(mistake.help("remove one of the two"));
         }
         if defined.family_size(name) > MAX_MEMBERS {
             let message = format!("a family has at most {MAX_MEMBERS} members");

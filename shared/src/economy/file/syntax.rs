@@ -10,10 +10,15 @@ pub(super) fn explain(source: &str, error: &toml::de::Error) -> Mistake {
     if error.message().starts_with("duplicate key") {
         return repeated(mistake, &source[..line_start], line);
     }
-    if let Some(at) = line.find('\u{a0}').filter(|at| !line[..*at].contains(['=', '#', '"'])) {
-        let span = line_start + at..line_start + at + '\u{a0}'.len_utf8();
-        return Mistake::new(span, "this is a no-break space")
-            .help("type a plain space in its place");
+    if let Some((at, blank)) = pasted_blank(line) {
+        let span = line_start + at..line_start + at + blank.len_utf8();
+        let (what, help) = match blank {
+            '\u{a0}' | '\u{202f}' => ("a no-break space", "type a plain space in its place"),
+            _ if blank.is_whitespace() => ("an unusual space", "type a plain space in its place"),
+            _ => ("an invisible character", "delete it, or type the line again"),
+        };
+        return Mistake::new(span, format!("this is {what}, U+{:04X}", u32::from(blank)))
+            .help(help);
     }
     // The parser may stop a little past the value, so this is the last that began before it did.
     let reached = (before.len() - line_start + 1).min(line.len());
@@ -27,6 +32,37 @@ pub(super) fn explain(source: &str, error: &toml::de::Error) -> Mistake {
         Some((message, help)) => Mistake::new(start..start + value.len(), message).help(help),
         None => mistake,
     }
+}
+
+/// A space of any kind, or a character without width, as text from a web page has them.
+pub(super) fn is_blank(char: char) -> bool {
+    char.is_whitespace()
+        || matches!(char, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// The first blank that TOML does not know, outside text and comments. One that groups the digits of
+/// a number gets other advice.
+fn pasted_blank(line: &str) -> Option<(usize, char)> {
+    let (mut quote, mut previous) = (None, ' ');
+    for (at, char) in line.char_indices() {
+        let groups = || {
+            let next = line[at + char.len_utf8()..].chars().next();
+            char.is_whitespace()
+                && previous.is_ascii_digit()
+                && next.is_some_and(|it| it.is_ascii_digit())
+        };
+        match (quote, char) {
+            (None, '#') => break,
+            (None, '"' | '\'') => quote = Some(char),
+            (None, _) if is_blank(char) && !char.is_ascii() && !groups() => {
+                return Some((at, char));
+            }
+            (Some(open), _) if char == open && previous != '\\' => quote = None,
+            _ => {}
+        }
+        previous = char;
+    }
+    None
 }
 
 /// Up to the end of the line, a comment, a brace, or a comma that is not between digits.

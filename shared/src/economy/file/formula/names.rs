@@ -163,7 +163,10 @@ impl<'a> Names<'a> {
 
     fn check_number(&self, family: &str, number: &str) -> Result<(), Mistake> {
         let has_it = |member: &Node| member.child(number).is_some();
-        if !matches!(number, "meta" | "was") && self.members(family).iter().any(has_it) {
+        // A shop may be written before its goods.
+        let is_known =
+            self.defined.family_size(family) == 0 || self.members(family).iter().any(has_it);
+        if is_known && !matches!(number, "meta" | "was") {
             return Ok(());
         }
         let mistake = wrong(format!("no member of `{family}` has a number `{number}`"));

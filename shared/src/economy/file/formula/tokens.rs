@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use winnow::{
     LocatingSlice, ModalResult, Parser,
-    ascii::multispace0,
     combinator::{alt, delimited, opt, preceded, repeat},
     token::{any, one_of, take_till, take_while},
 };
 
-use crate::economy::file::findings::Mistake;
+use crate::economy::file::{findings::Mistake, syntax::is_blank};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
@@ -31,7 +30,8 @@ const UNITS_S: [(char, f64); 4] = [('s', 1.0), ('m', 60.0), ('h', 3600.0), ('d',
 pub(super) fn split(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mistake> {
     let mut input = Input::new(text);
     let mut tokens = Vec::new();
-    while let Ok((token, span)) = preceded(multispace0, token.with_span()).parse_next(&mut input) {
+    let mut next = preceded(take_while(0.., is_blank), token.with_span());
+    while let Ok((token, span)) = next.parse_next(&mut input) {
         let message = || format!("`{}` is not a number or a duration", &text[span.clone()]);
         let help = "write numbers as 12, 1.15, 1_000 or 1e6, durations as 90s, 5m or 1h30m, and \
                     a product with `*`";
