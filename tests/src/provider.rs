@@ -112,7 +112,11 @@ impl Provider {
 
     pub fn publish(&self, keys: &[&SigningKey]) {
         let keys: Vec<_> = keys.iter().map(|key| key.jwk()).collect();
-        self.state.lock().unwrap().key_set = Some(json!({"keys": keys}));
+        self.publish_json(json!({"keys": keys}));
+    }
+
+    pub fn publish_json(&self, document: Value) {
+        self.state.lock().unwrap().key_set = Some(document);
     }
 
     /// From now on it answers 503.

@@ -2,7 +2,8 @@
 
 pub mod access;
 pub mod identify;
-pub mod jwks;
+pub mod key_set;
+pub mod key_source;
 pub mod keys;
 pub mod provider;
 pub mod public_key;

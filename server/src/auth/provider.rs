@@ -6,8 +6,8 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    jwks::KeySet,
-    public_key::{PublicKey, from_base64, is_accepted},
+    key_set::{KeySet, Signature},
+    public_key::{from_base64, is_accepted},
 };
 use crate::error::{Error, Result};
 
@@ -24,16 +24,11 @@ pub(super) struct Claims {
 }
 
 pub struct Provider {
-    pub keys: ProviderKeys,
+    pub keys: Arc<KeySet>,
     /// The claim that names the player.
     pub player_claim: String,
     /// Claims and their values, `iss` and `aud` among them, that show a token to be for this game.
     pub required: Vec<(String, String)>,
-}
-
-pub enum ProviderKeys {
-    Published(Arc<KeySet>),
-    Fixed(PublicKey),
 }
 
 #[derive(Deserialize)]
@@ -53,29 +48,15 @@ fn part<T: DeserializeOwned>(text: &str) -> Option<T> {
 }
 
 impl Provider {
-    /// Grows whenever the keys are replaced.
-    pub(super) fn edition(&self) -> u64 {
-        match &self.keys {
-            ProviderKeys::Published(set) => set.edition(),
-            ProviderKeys::Fixed(_) => 0,
-        }
-    }
-
     pub(super) async fn verify(&self, token: &str, header: &Header) -> Result<Claims> {
         if !is_accepted(&header.alg) {
             return Err(Error::Unauthenticated("the token's algorithm is not accepted here"));
         }
         let malformed = || Error::Unauthenticated("the token is malformed");
         let (message, signature) = token.rsplit_once('.').ok_or_else(malformed)?;
-        let signature = from_base64(signature).ok_or_else(malformed)?;
-        let keys = match &self.keys {
-            ProviderKeys::Published(set) => set.find(&header.alg, header.kid.as_deref()).await?,
-            ProviderKeys::Fixed(key) => vec![key.clone()],
-        };
-        let mut keys = keys.iter().filter(|key| key.alg() == header.alg);
-        if !keys.any(|key| key.has_signed(message.as_bytes(), &signature)) {
-            return Err(Error::Unauthenticated("the token's signature is wrong"));
-        }
+        let bytes = &from_base64(signature).ok_or_else(malformed)?;
+        let (alg, kid) = (&header.alg, header.kid.as_deref());
+        self.keys.check(&Signature { alg, kid, message: message.as_bytes(), bytes }).await?;
         let claims = message.split_once('.').and_then(|(_, claims)| part(claims));
         self.admit(&claims.ok_or_else(malformed)?)
     }

@@ -2,7 +2,7 @@
 //!
 //! `jsonwebtoken` has no ES512, so these go straight to the library beneath it.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use aws_lc_rs::signature::{self, ParsedPublicKey, RsaPublicKeyComponents, VerificationAlgorithm};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde_json::Value;
@@ -16,7 +16,9 @@ const ALGORITHMS: [(&str, &dyn VerificationAlgorithm); 5] = [
     ("EdDSA", &signature::ED25519),
 ];
 
-#[derive(Clone)]
+/// On the curves P-256, P-384 and P-521.
+const COORDINATE_BYTES: [usize; 3] = [32, 48, 66];
+
 pub enum PublicKey {
     Rsa(RsaPublicKeyComponents<Vec<u8>>),
     /// With the one `alg` that it is a key of.
@@ -32,25 +34,41 @@ pub fn from_base64(text: &str) -> Option<Vec<u8>> {
 }
 
 impl PublicKey {
-    pub fn from_pem(text: &str) -> anyhow::Result<Self> {
-        let pem = pem::parse(text).context("this is no PEM file")?;
-        ensure!(
-            pem.tag().ends_with("PUBLIC KEY"),
-            "it holds a {}, and not a PUBLIC KEY",
-            pem.tag()
-        );
-        Self::parse(pem.contents()).context("this is no RSA, P-256, P-384, P-521 or Ed25519 key")
+    /// Every key in the text. Of a certificate only the key counts.
+    pub fn all_from_pem(text: &str) -> anyhow::Result<Vec<Self>> {
+        let blocks = pem::parse_many(text).unwrap_or_default();
+        ensure!(!blocks.is_empty(), "this is no PEM file");
+        let key = |block: &pem::Pem| {
+            let key = match block.tag() {
+                "CERTIFICATE" => webpki::anchor_from_trusted_cert(&block.contents().into())
+                    .ok()
+                    .and_then(|subject| Self::parse(&webpki::spki_for_anchor(&subject))),
+                tag if tag.ends_with("PUBLIC KEY") => Self::parse(block.contents()),
+                tag => bail!("it holds a {tag}, and not a PUBLIC KEY"),
+            };
+            key.context("this is no RSA, P-256, P-384, P-521 or Ed25519 key")
+        };
+        blocks.iter().map(key).collect()
     }
 
     /// `None` for a key that is not for signatures, or of a kind that is not accepted.
     pub fn from_jwk(jwk: &Value) -> Option<Self> {
-        let part = |name| from_base64(jwk[name].as_str()?);
+        // The standard forbids padding and fixes each number's leading zeros. Providers heed neither.
+        let bytes = |name| from_base64(jwk[name].as_str()?.trim_end_matches('='));
+        let number = |name| -> Option<Vec<u8>> {
+            Some(bytes(name)?.into_iter().skip_while(|byte| *byte == 0).collect())
+        };
         let signs = jwk["use"].as_str().is_none_or(|purpose| purpose == "sig");
         match jwk["kty"].as_str().filter(|_| signs)? {
-            "RSA" => Some(Self::Rsa(RsaPublicKeyComponents { n: part("n")?, e: part("e")? })),
-            // The byte 4 starts a point that is not compressed.
-            "EC" => Self::parse(&[vec![4], part("x")?, part("y")?].concat()),
-            "OKP" if jwk["crv"] == "Ed25519" => Self::parse(&part("x")?),
+            "RSA" => Some(Self::Rsa(RsaPublicKeyComponents { n: number("n")?, e: number("e")? })),
+            "EC" => {
+                let (x, y) = (number("x")?, number("y")?);
+                let width = COORDINATE_BYTES.into_iter().find(|w| *w >= x.len().max(y.len()))?;
+                let padded = |digits: Vec<u8>| [vec![0; width - digits.len()], digits].concat();
+                // The byte 4 starts a point that is not compressed.
+                Self::parse(&[vec![4], padded(x), padded(y)].concat())
+            }
+            "OKP" if jwk["crv"] == "Ed25519" => Self::parse(&bytes("x")?),
             _ => None,
         }
     }

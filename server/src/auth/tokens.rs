@@ -60,7 +60,10 @@ pub async fn watch_clock() {
 fn decode(token: &str, key: &DecodingKey, rules: &Validation) -> Result<Claims> {
     let token = jsonwebtoken::decode(token, key, rules).map_err(|error| {
         Error::Unauthenticated(match error.kind() {
-            ErrorKind::InvalidSignature => "the token's signature is wrong",
+            ErrorKind::InvalidSignature => {
+                "the token's signature is wrong: HS256 is checked with the token secret alone, so \
+                 an identity provider must sign with another algorithm, such as RS256"
+            }
             ErrorKind::ImmatureSignature => "the token is not valid yet",
             ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_) => {
                 "the token lacks a claim: it needs `sub` and `exp`"
@@ -135,7 +138,7 @@ impl Tokens {
     }
 
     fn edition(&self) -> u64 {
-        self.provider.as_ref().map_or(0, Provider::edition)
+        self.provider.as_ref().map_or(0, |provider| provider.keys.edition())
     }
 
     fn guest(&self, player: PlayerId) -> (PlayerId, String) {

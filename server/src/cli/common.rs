@@ -13,7 +13,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::{
     app::ledger::Ledger,
-    database::{self, Access, Database},
+    database::{self, Access, Connections, Database},
     economy::publishing::Publisher,
     json::to_json,
 };
@@ -29,6 +29,10 @@ pub struct DatabaseFlag {
     /// The schema of PostgreSQL that has the ledger's tables; `serve` creates it
     #[arg(long, value_name = "NAME", value_parser = schema_name)]
     schema: Option<String>,
+    /// The most connections to hold to PostgreSQL
+    #[arg(long, value_name = "COUNT", default_value_t = Connections::DEFAULT.0, value_parser =
+        clap::value_parser!(u32).range(i64::from(Connections::FEWEST)..=Connections::MOST.into()))]
+    database_connections: u32,
 }
 
 /// PostgreSQL would silently cut a longer name.
@@ -40,7 +44,9 @@ fn schema_name(text: &str) -> Result<String, &'static str> {
 
 impl DatabaseFlag {
     pub async fn open(&self, access: Access) -> anyhow::Result<Database> {
-        let database = database::open(&self.database, self.schema.as_deref(), access).await?;
+        let (schema, connections) =
+            (self.schema.as_deref(), Connections(self.database_connections));
+        let database = database::open(&self.database, schema, connections, access).await?;
         if access.migrates() {
             Publisher::new(database.clone()).outline_earlier_versions().await?;
         }
@@ -102,7 +108,7 @@ pub fn confirm(question: &str) -> std::io::Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// Prints a result for people or as JSON. Unlike `println!` it does not panic on a closed pipe.
+/// Prints a result for people or as JSON.
 pub fn show(result: &(impl Display + Serialize), as_json: bool) -> std::io::Result<()> {
     let text = if as_json { to_json(result) + "\n" } else { result.to_string() };
     std::io::stdout().write_all(text.as_bytes())

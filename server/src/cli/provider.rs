@@ -2,18 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::{ArgGroup, Args};
 use reqwest::Url;
 
-use crate::{
-    auth::{
-        jwks::KeySet,
-        provider::{Provider, ProviderKeys},
-        public_key::PublicKey,
-    },
-    text,
-};
+use crate::auth::{key_set::KeySet, key_source::KeySource, provider::Provider};
 
 /// A provider may sign for many games with one key, so the keys alone are never enough.
 #[derive(Args)]
@@ -24,7 +16,7 @@ pub struct ProviderFlags {
     /// Where your identity provider publishes its keys
     #[arg(long, value_name = "URL")]
     jwks_url: Option<Url>,
-    /// The provider's public key as PEM, in place of --jwks-url
+    /// The provider's public keys as PEM, in place of --jwks-url
     #[arg(long, value_name = "FILE")]
     pub jwt_key: Option<PathBuf>,
     /// The `iss` that the provider's tokens must have
@@ -51,15 +43,13 @@ fn requirement(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl ProviderFlags {
-    pub fn start(&self) -> anyhow::Result<Option<Provider>> {
-        let keys = match (&self.jwks_url, &self.jwt_key) {
-            (Some(url), _) => ProviderKeys::Published(KeySet::start(url.clone())?),
-            (_, Some(path)) => {
-                let key = PublicKey::from_pem(&text::read(path, "it must be a PEM file")?);
-                ProviderKeys::Fixed(key.with_context(|| format!("--jwt-key {}", path.display()))?)
-            }
+    pub async fn start(&self) -> anyhow::Result<Option<Provider>> {
+        let source = match (&self.jwks_url, &self.jwt_key) {
+            (Some(url), _) => KeySource::published_at(url.clone())?,
+            (_, Some(path)) => KeySource::File(path.clone()),
             (None, None) => return Ok(None),
         };
+        let keys = KeySet::start(source).await?;
         let named = [("iss", &self.jwt_issuer), ("aud", &self.jwt_audience)].into_iter();
         let named = named.filter_map(|(claim, value)| Some((claim.into(), value.clone()?)));
         let required = named.chain(self.jwt_require.iter().cloned()).collect();

@@ -88,5 +88,5 @@ impl Restore {
 }
 
 async fn open(path: &Path, access: Access) -> anyhow::Result<Database> {
-    database::open(&SqliteFile::url_of(path), None, access).await
+    database::open(&SqliteFile::url_of(path), None, database::Connections::DEFAULT, access).await
 }

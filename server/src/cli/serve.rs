@@ -96,7 +96,7 @@ impl Serve {
         let secrets = Secrets::from_environment()?;
         let file = self.economy.as_deref().map(EconomyFile::read).transpose()?;
         let static_files = self.static_files()?;
-        let provider = self.provider.start()?;
+        let provider = self.provider.start().await?;
         tokio::spawn(watch_clock());
         // Each player online is a connection, and a shell's usual limit is 1,024 files.
         if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {

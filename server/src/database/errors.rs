@@ -31,6 +31,11 @@ impl From<sqlx::Error> for Error {
                 Self::Conflict
             }
             sqlx::Error::ColumnDecode { .. } => Self::Damaged(error.to_string()),
+            sqlx::Error::PoolTimedOut => Self::Unavailable(
+                "no connection came free in time. It is down or overloaded, or gives fewer \
+                 connections than --database-connections asks for"
+                    .into(),
+            ),
             _ => Self::Unavailable(error.to_string()),
         }
     }

@@ -20,7 +20,7 @@ pub use self::{
     conn::{Conn, admit},
     errors::{from_json, player_id, raise_conflict_if},
     opening::{files_of, is_migrated, open},
-    pool::{Access, Database},
+    pool::{Access, Connections, Database},
     postgres::suitability::weaknesses,
     replace::SqliteFile,
     row::{Cell, Columns, OneOf, ReadColumns},

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 
 use super::{
-    pool::{Access, Database},
+    pool::{Access, Connections, Database},
     postgres::{self, schema::MIGRATIONS},
     replace::SqliteFile,
     settings::{initialise, join_wait_for_clock},
@@ -14,9 +14,16 @@ use super::{
 use crate::error::Result;
 
 /// No error repeats the URL, which may hold a password.
-pub async fn open(url: &str, schema: Option<&str>, access: Access) -> anyhow::Result<Database> {
+pub async fn open(
+    url: &str,
+    schema: Option<&str>,
+    connections: Connections,
+    access: Access,
+) -> anyhow::Result<Database> {
     let database = match url.split_once(':') {
-        Some(("postgres" | "postgresql", _)) => postgres::open(url, schema, access).await?,
+        Some(("postgres" | "postgresql", _)) => {
+            postgres::open(url, schema, connections, access).await?
+        }
         Some(("sqlite", _)) if schema.is_some() => bail!("--schema is for PostgreSQL only"),
         Some(("sqlite", _)) => sqlite::open(url, access).await?,
         _ => bail!("the database URL must start with sqlite:// or postgres://"),
@@ -38,7 +45,7 @@ pub async fn open(url: &str, schema: Option<&str>, access: Access) -> anyhow::Re
 
 /// The files on this machine that hold the database at this URL, or that open it.
 pub fn files_of(url: &str) -> Vec<PathBuf> {
-    SqliteFile::at(url).map_or_else(|| postgres::files(url), SqliteFile::with_companions)
+    SqliteFile::at(url).map_or_else(|| postgres::url::files(url), SqliteFile::with_companions)
 }
 
 /// Whether every migration that this program knows has run.

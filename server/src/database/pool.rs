@@ -57,6 +57,29 @@ impl Access {
     }
 }
 
+/// The most connections that one program holds to PostgreSQL, and what each is for.
+#[derive(Clone, Copy)]
+pub struct Connections(pub u32);
+
+impl Connections {
+    pub const DEFAULT: Self = Self(14);
+    /// One for the lanes, one for other writes, and two for reads, so that a long one leaves room.
+    pub const FEWEST: u32 = 4;
+    pub const MOST: u32 = 100;
+
+    pub(super) fn for_writes(self) -> u32 {
+        (self.0 / 7).max(1)
+    }
+
+    pub(super) fn for_lanes(self) -> u32 {
+        (self.0 - self.for_writes()) / 2
+    }
+
+    pub(super) fn for_reads(self) -> u32 {
+        self.0 - self.for_writes() - self.for_lanes()
+    }
+}
+
 impl Database {
     pub(super) fn new(lanes: Pool, writes: Pool, reads: Pool) -> Self {
         Self { lanes, writes, reads, id_secret: Arc::default(), clock: Arc::default() }
@@ -87,7 +110,11 @@ impl Database {
 
     /// Half of the connections for reads.
     pub fn connections_for_long_reads(&self) -> usize {
-        if self.is_sqlite() { 2 } else { 3 }
+        let for_reads = match &self.reads {
+            Pool::Postgres { pool, .. } => pool.options().get_max_connections(),
+            Pool::Sqlite(pool) => pool.options().get_max_connections(),
+        };
+        for_reads as usize / 2
     }
 
     pub fn is_sqlite(&self) -> bool {

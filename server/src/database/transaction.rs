@@ -127,13 +127,13 @@ impl MaybeTransaction {
 
 #[cfg(test)]
 mod tests {
-    use crate::database::{Access, open};
+    use crate::database::{Access, Connections, open};
 
     #[tokio::test]
     async fn a_dropped_transaction_writes_nothing_and_leaves_none_open() {
         let folder = tempfile::tempdir().unwrap();
         let url = format!("sqlite://{}", folder.path().join("dropped.db").display());
-        let database = open(&url, None, Access::Create).await.unwrap();
+        let database = open(&url, None, Connections::DEFAULT, Access::Create).await.unwrap();
         let mut dropped = database.transaction().await.unwrap();
         dropped.execute("UPDATE ledger SET flag_source = 'dropped'", []).await.unwrap();
         drop(dropped);

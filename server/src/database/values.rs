@@ -196,13 +196,13 @@ impl<T: Copy> RowsOf<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::database::{Access, open};
+    use crate::database::{Access, Connections, open};
 
     #[tokio::test]
     async fn sqlite_gets_each_row_once_and_in_order_however_many_there_are() {
         let folder = tempfile::tempdir().unwrap();
         let url = format!("sqlite://{}", folder.path().join("rows.db").display());
-        let database = open(&url, None, Access::Create).await.unwrap();
+        let database = open(&url, None, Connections::DEFAULT, Access::Create).await.unwrap();
         let mut conn = database.reader().await.unwrap();
         // With two columns a statement takes 8192.
         for count in [0, 1, 3, 4, 8192, 8195] {

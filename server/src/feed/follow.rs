@@ -5,7 +5,8 @@ use std::{pin::pin, sync::Arc, time::Duration};
 use tokio::{sync::Mutex, time::sleep};
 
 use super::{
-    page::{Cursor, FeedFilter, FeedPage},
+    filter::FeedFilter,
+    page::{Cursor, FeedPage},
     queries,
 };
 use crate::{
@@ -75,7 +76,7 @@ impl Feed {
         let turn = self.turn.clone().lock_owned().await;
         to_the_end(async move {
             let _turn = turn;
-            FeedPage::read(&database, after, &filter, limit).await
+            FeedPage::read(&database, after, Some(&filter), limit).await
         })
         .await
     }

@@ -6,32 +6,18 @@ use std::{
 };
 
 use serde::{Serialize, Serializer};
-use statledger_shared::{Kind, Receipt};
+use statledger_shared::Receipt;
 
-use super::queries::{Entry, FeedStore, Listed, Listing};
+use super::{
+    filter::FeedFilter,
+    queries::{Entry, FeedStore, Listed, Listing},
+};
 use crate::error::{Error, Result};
 
 /// The most receipts that one page looks through for those that its filter wants.
 const SEARCHED_RECEIPTS: usize = 5000;
 /// How many of them one query reads.
 const SEARCHED_AT_ONCE: usize = 500;
-
-#[derive(Clone, Default)]
-pub struct FeedFilter {
-    pub action: Option<String>,
-    pub kind: Option<Kind>,
-    /// A stat that the receipt changes.
-    pub stat: Option<String>,
-}
-
-impl FeedFilter {
-    fn wants(&self, receipt: &Receipt) -> bool {
-        let Self { action, kind, stat } = self;
-        (action.is_none() || receipt.detail.action == *action)
-            && kind.is_none_or(|kind| receipt.kind == kind)
-            && stat.as_ref().is_none_or(|stat| receipt.changes.iter().any(|c| c.stat == *stat))
-    }
-}
 
 pub struct FeedPage {
     /// Each with the cursor just after it.
@@ -46,7 +32,7 @@ impl FeedPage {
     pub async fn read(
         store: &impl FeedStore,
         mut after: Option<Cursor>,
-        filter: &FeedFilter,
+        filter: Option<&FeedFilter>,
         limit: usize,
     ) -> Result<Self> {
         let (mut receipts, mut searched) = (Vec::new(), 0);
@@ -57,7 +43,7 @@ impl FeedPage {
                 store.entries(after.map(|cursor| cursor.position), count).await?;
             let mut next = after.unwrap_or(Cursor::start(trimmed));
             if next.position != trimmed {
-                if entries.first().is_none_or(|entry| Cursor::after(*entry) != next) {
+                if entries.first().is_none_or(|entry| !next.is_after(*entry)) {
                     return Err(Error::CursorExpired);
                 }
                 entries.remove(0);
@@ -70,8 +56,11 @@ impl FeedPage {
                 }
                 next = Cursor::after(entry);
                 match listed {
-                    Listed::Receipt(one) if filter.wants(&one) => receipts.push((next, *one)),
-                    Listed::Receipt(_) | Listed::Withdrawn => {}
+                    Listed::Receipt(one) => match filter {
+                        Some(filter) if !filter.wants(&one).await? => {}
+                        _ => receipts.push((next, *one)),
+                    },
+                    Listed::Withdrawn => {}
                     Listed::Pruned => return Err(Error::CursorExpired),
                 }
             }
@@ -95,7 +84,14 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn after(entry: Entry) -> Self {
-        Self { position: entry.position, check: (entry.alias ^ entry.seq) as u32 }
+        // After a restore the same player's same `seq` may take the position again, but later.
+        let check = entry.alias ^ entry.seq ^ entry.arrived_ms;
+        Self { position: entry.position, check: check as u32 }
+    }
+
+    /// Readers have stored cursors of format 2, whose bits leave the time out.
+    fn is_after(self, entry: Entry) -> bool {
+        [entry, Entry { arrived_ms: 0, ..entry }].map(Self::after).contains(&self)
     }
 
     /// Before the first entry of a feed that is trimmed up to this position.

@@ -53,6 +53,8 @@ pub struct Entry {
     /// Stands for the player.
     pub alias: i64,
     pub seq: i64,
+    /// When the first receipt of its commit arrived.
+    pub arrived_ms: i64,
 }
 
 pub enum Listed {
@@ -211,26 +213,31 @@ async fn lock_feed(database: &Database) -> Result<(Transaction, i64)> {
 /// The rows that have the positions from `start` to `start + $2`. The row without runs has
 /// `trimmed`, which must come from the same snapshot.
 const ROWS: &str = "WITH s AS (SELECT trimmed, COALESCE($1, trimmed) AS start FROM feed_start)
-    SELECT trimmed, CAST(NULL AS TEXT) FROM s
-    UNION ALL SELECT last_position, runs FROM feed
+    SELECT trimmed, CAST(0 AS BIGINT), CAST(NULL AS TEXT) FROM s
+    UNION ALL SELECT last_position, oldest_ms, runs FROM feed
     WHERE last_position >= (SELECT start FROM s) AND last_position <= COALESCE(
         (SELECT MIN(last_position) FROM feed WHERE last_position >= (SELECT start + $2 FROM s)),
         (SELECT start + $2 FROM s))";
 
 impl FeedStore for Database {
     async fn entries(&self, after: Option<i64>, count: usize) -> Result<Listing> {
-        let rows: Vec<(i64, Option<String>)> =
+        let rows: Vec<(i64, i64, Option<String>)> =
             self.batch_reader().await?.fetch(ROWS, args![after, count as i64]).await?;
-        let trimmed = rows.iter().find(|(_, runs)| runs.is_none()).map_or(0, |(last, _)| *last);
+        let trimmed = rows.iter().find(|(.., runs)| runs.is_none()).map_or(0, |(last, ..)| *last);
         let start = after.unwrap_or(trimmed);
         let mut entries = Vec::new();
-        for (last_position, runs) in &rows {
+        for (last_position, arrived_ms, runs) in rows {
             let runs = runs.iter().flat_map(|runs| runs.split(' ')).map(Run::parse);
             let runs = runs.collect::<Result<Vec<_>>>()?;
             let first = last_position + 1 - runs.iter().map(|run| run.receipts()).sum::<i64>();
             let seqs = |run: Run| (run.first_seq..=run.last_seq).map(move |seq| (run.alias, seq));
             let listed = runs.into_iter().flat_map(seqs).zip(first..);
-            entries.extend(listed.map(|((alias, seq), position)| Entry { position, alias, seq }));
+            entries.extend(listed.map(|((alias, seq), position)| Entry {
+                position,
+                alias,
+                seq,
+                arrived_ms,
+            }));
         }
         entries.retain(|entry| (start..=start + count as i64).contains(&entry.position));
         entries.sort_by_key(|entry| entry.position);

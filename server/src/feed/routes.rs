@@ -12,12 +12,10 @@ use statledger_shared::{
 use tokio::time::{Instant, sleep_until};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{
-    follow::Feed,
-    page::{Cursor, FeedFilter},
-};
+use super::{filter::FeedFilter, follow::Feed, page::Cursor};
 use crate::{
     auth::access::{Key, Viewer},
+    economy::current::Economies,
     http::{Query, Response, duration_ms, ok},
     tasks::Stopping,
 };
@@ -63,6 +61,7 @@ pub async fn read_feed(
     _: Key<Viewer>,
     stopping: Data<Stopping>,
     feed: Data<Feed>,
+    economies: Data<Economies>,
     query: Query<FeedQuery>,
 ) -> Response {
     let FeedQuery { after, limit, wait, action, kind, stat } = query.parse()?;
@@ -85,7 +84,7 @@ pub async fn read_feed(
             }
         }
     };
-    let filter = FeedFilter { action, kind, stat };
+    let filter = FeedFilter { economies: economies.into_inner(), action, kind, stat };
     let page = feed.page(after, &filter, page_size(limit)?, patience).await?;
     let receipts = page.receipts.into_iter().map(|(_, receipt)| receipt).collect();
     ok(&FeedPage { receipts, next: page.next })

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     feed::{
-        page::{FeedFilter, FeedPage},
+        page::FeedPage,
         queries::{Entry, FeedStore, Listed, Listing},
     },
 };
@@ -26,7 +26,12 @@ impl FeedStore for Flaky {
         let feed = &self.0.memory().feed;
         let start = after.map_or(feed.trimmed, |position| position as usize);
         let positions = start.max(feed.trimmed + 1)..=feed.listed.len().min(start + count);
-        let entry = |at| Entry { position: at as i64, alias: feed.listed[at - 1] as i64, seq: 0 };
+        let entry = |at| Entry {
+            position: at as i64,
+            alias: feed.listed[at - 1] as i64,
+            seq: 0,
+            arrived_ms: 0,
+        };
         Ok(Listing { trimmed: feed.trimmed as i64, entries: positions.map(entry).collect() })
     }
 
@@ -64,11 +69,11 @@ pub struct Reading {
 
 /// Reads to the end, loses some pages on the way, and now and then falls behind a prune.
 pub async fn follow(world: Arc<World>) -> Vec<Reading> {
-    let (store, filter) = (Flaky(world.clone()), FeedFilter::default());
+    let store = Flaky(world.clone());
     let (mut readings, mut cursor) = (Vec::<Reading>::new(), None);
     loop {
         let is_quiet = world.started.elapsed() > QUIET_AFTER + Duration::from_secs(10);
-        match FeedPage::read(&store, cursor, &filter, world.pick(1..100) as usize).await {
+        match FeedPage::read(&store, cursor, None, world.pick(1..100) as usize).await {
             Ok(_) if world.fault(5) => {}
             Ok(page) => {
                 let memory = world.memory();

@@ -175,6 +175,56 @@ async fn a_prune_expires_only_the_cursors_that_it_leaves_with_a_gap(setup: Setup
     assert_eq!(places_after(&game, Some(&last), "").await, ["alice 5"]);
 }
 
+#[apply(on_both_stores!)]
+async fn a_filter_finds_a_stat_and_an_action_under_each_of_their_names(setup: Setup) {
+    let game = Game::start(setup, "stats.coins = {}\nactions.dig.reward.coins = 1").await;
+    let alice = game.player("alice").await;
+    alice.act("dig").await.applied();
+    game.advance("1d").await;
+    let renamed = r#"stats.gold.was = "coins"
+        stats.xp = {}
+        actions.mine = { was = "dig", reward.gold = 1 }"#;
+    game.publish(renamed).await.ok();
+    alice.act("mine").await.applied();
+    alice.add("xp", 1).await.applied();
+    let exported = async |flags: &[&str]| {
+        let text = game.command(&[&["export"], flags].concat()).await.succeeded();
+        places(&text.lines().map(|line| line.parse().unwrap()).collect::<Vec<_>>())
+    };
+    for filter in ["stat=gold", "stat=coins", "action=mine", "action=dig"] {
+        let (both, flag) = (["alice 2", "alice 3"], format!("--{filter}"));
+        assert_eq!(places_after(&game, None, &format!("&{filter}")).await, both, "{filter}");
+        assert_eq!(exported(&[&flag]).await, both, "{filter}");
+        assert_eq!(exported(&[&flag, "--after=start"]).await, both, "{filter}");
+    }
+    assert_eq!(exported(&["--stat=gold", "--until=2026-01-06"]).await, ["alice 2"]);
+    assert_eq!(exported(&["--stat=gold", "--since=2026-01-06"]).await, ["alice 3"]);
+}
+
+#[tokio::test]
+async fn a_cursor_expires_when_a_restore_gives_its_place_to_the_same_players_next_receipt() {
+    let mut game = Game::start(Setup::Sqlite, POINTS).await;
+    let folder = tempfile::TempDir::new().unwrap();
+    let backup = folder.path().join("backup.db").display().to_string();
+    game.player("alice").await;
+    let before = read_to_the_end(&game.admin, None, "").await.1;
+    game.command(&["backup", &backup]).await.succeeded();
+    game.newcomer("alice").act("spend").await.applied();
+    let lost = read_to_the_end(&game.admin, None, "").await.1;
+
+    game.servers[0].stop().await;
+    game.command(&["restore", &backup]).await.succeeded();
+    game.start_servers().await;
+    game.advance("1m").await;
+    game.newcomer("alice").add("points", 1).await.applied();
+    game.admin.get(&path(Some(&lost), "")).await.problem(410, "cursor_expired");
+    assert_eq!(places_after(&game, Some(&before), "").await, ["alice 2"]);
+
+    let alias = game.database.sql("SELECT CAST(alias AS TEXT) FROM feed_aliases").await;
+    let of_format_2 = format!("{:015}-{:08x}", 1, (alias[0].parse::<i64>().unwrap() ^ 1) as u32);
+    assert_eq!(places_after(&game, Some(&of_format_2), "").await, ["alice 2"]);
+}
+
 /// A restored backup gives out positions again, just as another ledger does.
 #[tokio::test]
 async fn a_cursor_of_another_history_expires_and_a_bad_query_names_its_cause() {

@@ -2,10 +2,14 @@
 
 mod csv;
 
-use std::io::{BufWriter, Write};
+use std::{
+    io::{BufWriter, Write},
+    sync::Arc,
+};
 
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
+use jiff::{civil::Date, tz::TimeZone};
 use serde::Serialize;
 use statledger_shared::{PlayerId, Receipt};
 
@@ -13,10 +17,12 @@ use super::{common::DatabaseFlag, scans::instant_ms};
 use crate::{
     audit::queries::Snapshot,
     database::{Access, Database},
+    economy::{current::Economies, queries::version_at, wanted::Wanted},
     error::Error,
     feed::{
+        filter::FeedFilter,
         follow::Feed,
-        page::{Cursor, FeedFilter, FeedPage},
+        page::{Cursor, FeedPage},
     },
     json::to_json,
 };
@@ -39,11 +45,14 @@ pub struct Export {
     /// Only those that name this action
     #[arg(long)]
     action: Option<String>,
-    /// Only those that arrived at this instant or later, such as 2026-06-01T18:00:00Z
-    #[arg(long, value_name = "INSTANT", value_parser = instant_ms)]
+    /// Only those that change this stat
+    #[arg(long)]
+    stat: Option<String>,
+    /// Only those that arrived then or later: 2026-06-01T18:00:00Z, or a date, which starts in UTC
+    #[arg(long, value_name = "INSTANT", value_parser = instant_or_date_ms)]
     since: Option<i64>,
-    /// Only those that arrived before this instant
-    #[arg(long, value_name = "INSTANT", value_parser = instant_ms)]
+    /// Only those that arrived before then
+    #[arg(long, value_name = "INSTANT", value_parser = instant_or_date_ms)]
     until: Option<i64>,
     /// Print the feed, each line with a `cursor`, and wait for more
     #[arg(long)]
@@ -73,6 +82,15 @@ struct FeedLine<'a> {
     receipt: &'a Receipt,
 }
 
+fn instant_or_date_ms(text: &str) -> Result<i64, String> {
+    let start =
+        Date::strptime("%Y-%m-%d", text).and_then(|date| TimeZone::UTC.to_timestamp(date.into()));
+    let start_ms = start.map(|start| start.as_millisecond());
+    start_ms
+        .or_else(|_| instant_ms(text))
+        .map_err(|why| format!("{why}, or a date such as 2026-06-01"))
+}
+
 impl Export {
     pub async fn run(self) -> anyhow::Result<()> {
         let database = self.database.open(Access::Read).await?;
@@ -85,20 +103,31 @@ impl Export {
         ensure!(!period.is_empty(), "--until must be later than --since");
         let is_wanted = |receipt: &Receipt| {
             player.as_ref().is_none_or(|player| receipt.player.as_str() == player)
-                && (self.action.is_none() || receipt.detail.action == self.action)
                 && period.contains(&receipt.arrival_ms())
         };
+        let filter = self.filter(&database).await?;
         if self.follow || self.after.is_some() {
-            self.print_feed(&database, is_wanted).await
+            self.print_feed(&database, &filter, is_wanted).await
         } else {
-            self.print_snapshot(&database, player.as_deref(), is_wanted).await
+            self.print_snapshot(&database, player.as_deref(), &filter, is_wanted).await
         }
+    }
+
+    async fn filter(&self, database: &Database) -> anyhow::Result<FeedFilter> {
+        let economies = Arc::new(Economies::new(database.clone(), &Arc::default()));
+        let (action, stat) = (self.action.clone(), self.stat.clone());
+        if action.is_some() || stat.is_some() {
+            // Only the newest version knows every name.
+            economies.reach(&Wanted::only(version_at(database, i64::MAX).await?)).await?;
+        }
+        Ok(FeedFilter { economies, action, kind: None, stat })
     }
 
     async fn print_snapshot(
         &self,
         database: &Database,
         only: Option<&str>,
+        filter: &FeedFilter,
         is_wanted: impl Fn(&Receipt) -> bool,
     ) -> anyhow::Result<()> {
         let (mut snapshot, mut out) =
@@ -112,9 +141,13 @@ impl Export {
             page.retain(|next| only.is_none_or(|player| next.player == player));
             let Some(last) = page.last() else { return Ok(out.flush()?) };
             after = (last.player.clone(), last.seq);
-            let mut receipts =
-                page.into_iter().map(|next| next.receipt).collect::<Result<Vec<_>, Error>>()?;
-            receipts.retain(&is_wanted);
+            let mut receipts = Vec::new();
+            for next in page {
+                let receipt = next.receipt?;
+                if is_wanted(&receipt) && filter.wants(&receipt).await? {
+                    receipts.push(receipt);
+                }
+            }
             match self.format {
                 Format::Jsonl => {
                     receipts.iter().try_for_each(|r| writeln!(out, "{}", to_json(r)))?
@@ -128,6 +161,7 @@ impl Export {
     async fn print_feed(
         &self,
         database: &Database,
+        filter: &FeedFilter,
         is_wanted: impl Fn(&Receipt) -> bool,
     ) -> anyhow::Result<()> {
         ensure!(self.format == Format::Jsonl, "the feed is printed only as jsonl");
@@ -135,7 +169,7 @@ impl Export {
         let mut after = after.transpose().map_err(anyhow::Error::msg).context("--after")?;
         let mut is_failing = false;
         loop {
-            let page = FeedPage::read(database, after, &FeedFilter::default(), FEED_PAGE).await;
+            let page = FeedPage::read(database, after, Some(filter), FEED_PAGE).await;
             match page {
                 Ok(FeedPage { receipts, next, is_last }) => {
                     let wanted = receipts.iter().filter(|(_, receipt)| is_wanted(receipt));

@@ -3,10 +3,12 @@
 mod privileges;
 pub mod schema;
 pub mod suitability;
+pub mod url;
 
-use std::{path::PathBuf, str::FromStr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
+use futures_util::future::join_all;
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
@@ -15,7 +17,7 @@ use sqlx::{
 use self::schema::SETTINGS;
 use super::{
     conn::DEADLINE,
-    pool::{Access, Database, Pool},
+    pool::{Access, Connections, Database, Pool},
 };
 
 /// A statement that the server has given up on must not run on.
@@ -41,13 +43,18 @@ const PING_AFTER: Duration = Duration::from_millis(500);
 pub(super) async fn open(
     url: &str,
     schema: Option<&str>,
+    connections: Connections,
     access: Access,
 ) -> anyhow::Result<Database> {
-    let options = PgConnectOptions::from_str(url).context("the database URL is not valid")?;
+    let options = url::options(url)?;
     // PgBouncer refuses a client that sends `extra_float_digits`, and no column here is a float.
     let options =
         options.application_name("statledger").extra_float_digits(None).disable_statement_logging();
-    let (mut conn, mut other) = tokio::try_join!(connect(&options), connect(&options))?;
+    // A server will come to need them all, and would then wait with nothing to tell why.
+    let needed = if access == Access::Create { connections.0 } else { 2 };
+    let mut sessions = connect(&options, needed).await?.into_iter();
+    let (mut conn, mut other) = sessions.next().zip(sessions.next()).expect("two were opened");
+    join_all(sessions.map(Connection::close)).await;
     suitability::check_session(&mut conn, &mut other).await?;
     other.close().await?;
     suitability::check_version(&conn)?;
@@ -59,34 +66,42 @@ pub(super) async fn open(
     conn.close().await?;
 
     let common = [SETTINGS, POOL_SETTINGS, &search_path].join(";");
-    let reads = pool(&options, 6, &common);
+    let reads = pool(&options, connections.for_reads(), &common);
     // Commits can stall while reads go on, so no write may take a connection from the reads.
     let for_writes = |size, settings: &str| Pool::Postgres {
         pool: pool(&options, size, settings),
         observer: Some(reads.clone()),
     };
-    let lanes = for_writes(6, &[&common, LANE_SETTINGS, COMPRESS_LOG].join(";"));
-    let writes = for_writes(2, &common);
+    let lanes =
+        for_writes(connections.for_lanes(), &[&common, LANE_SETTINGS, COMPRESS_LOG].join(";"));
+    let writes = for_writes(connections.for_writes(), &common);
     Ok(Database::new(lanes, writes, Pool::Postgres { pool: reads, observer: None }))
 }
 
-/// The certificates, keys and password files that a connection to this URL may read.
-pub(super) fn files(url: &str) -> Vec<PathBuf> {
-    const PARAMETERS: [&str; 7] =
-        ["sslrootcert", "ssl-root-cert", "ssl-ca", "sslcert", "ssl-cert", "sslkey", "ssl-key"];
-    const VARIABLES: [&str; 4] = ["PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGPASSFILE"];
-    let query = url.split_once('?').map_or("", |(_, query)| query);
-    let named = form_urlencoded::parse(query.as_bytes())
-        .filter(|(name, _)| PARAMETERS.contains(&&**name))
-        .map(|(_, path)| PathBuf::from(&*path));
-    named.chain(VARIABLES.into_iter().filter_map(std::env::var_os).map(PathBuf::from)).collect()
-}
-
-async fn connect(options: &PgConnectOptions) -> anyhow::Result<PgConnection> {
+/// Opens so many connections at once. A pooler takes any number of clients and then lets their queries
+/// wait, so each must also answer one.
+async fn connect(options: &PgConnectOptions, count: u32) -> anyhow::Result<Vec<PgConnection>> {
     let place = format!("PostgreSQL at {}:{}", options.get_host(), options.get_port());
-    let conn = tokio::time::timeout(2 * DEADLINE, options.connect()).await;
-    let conn = conn.with_context(|| format!("{place} does not answer"))?;
-    conn.map_err(|error| anyhow!("cannot connect to {place}: {error}"))
+    let open = async || {
+        let mut conn = options.connect().await?;
+        conn.execute("SELECT 1").await.map(|_| conn)
+    };
+    let attempt = async |_| {
+        let conn = tokio::time::timeout(2 * DEADLINE, open()).await;
+        let conn = conn.with_context(|| format!("{place} does not answer"))?;
+        conn.map_err(|error| anyhow!("cannot connect to {place}: {error}"))
+    };
+    let attempts = join_all((0..count).map(attempt)).await;
+    let granted = attempts.iter().flatten().count();
+    match attempts.into_iter().collect() {
+        Err(error) if granted > 0 => bail!(
+            "only {granted} of the {count} connections that are needed were free ({error}): let \
+             the database or its pooler give more, or lower a server's --database-connections, \
+             to as few as {}",
+            Connections::FEWEST
+        ),
+        all_or_none => all_or_none,
+    }
 }
 
 fn pool(options: &PgConnectOptions, size: u32, settings: &str) -> PgPool {

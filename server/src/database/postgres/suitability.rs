@@ -40,7 +40,7 @@ pub(super) async fn check_session(
     ensure!(
         pids.iter().all(|own| own.len() == 1) && pids[0] != pids[1],
         "the database URL leads to a pooler in transaction mode, and statledger needs a session for \
-         each of its 14 connections: use the direct address, or the pooler's session mode"
+         each of its connections: use the direct address, or the pooler's session mode"
     );
     Ok(())
 }
@@ -71,9 +71,10 @@ pub async fn weaknesses(database: &Database) -> Result<Vec<String>> {
     if database.is_sqlite() {
         return Ok(Vec::new());
     }
+    // Neon turns `fsync` off by design, since a commit there waits for its storage service instead.
     let sql = format!(
         "SELECT name, setting FROM pg_settings WHERE CASE name
-            WHEN 'fsync' THEN setting = 'off'
+            WHEN 'fsync' THEN setting = 'off' AND current_setting('neon.timeline_id', true) IS NULL
             WHEN 'synchronous_commit' THEN setting = 'off' OR setting = 'local' AND has_standby
             WHEN 'lc_messages' THEN setting !~ '^($|C($|\\.)|POSIX|en|English)' AND has_standby
             WHEN 'server_encoding' THEN NOT {ANY_TEXT}

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod clock_jumps;
+mod connections;
 mod privileges;
 mod redis;
 mod shared_database;

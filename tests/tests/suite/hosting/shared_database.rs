@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 const DOCS: &str = include_str!("../../../../docs/databases.md");
 
-async fn failed_start(database: &str, words: &[&str]) {
+pub async fn failed_start(database: &str, words: &[&str]) {
     let (_folder, economy) = rules_file(POINTS);
     let serve = ["serve", "--listen=127.0.0.1:0", "--economy", &economy, "--database", database];
     statledger(&serve).await.failed_saying(words);

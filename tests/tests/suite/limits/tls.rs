@@ -39,12 +39,17 @@ async fn postgres_is_reached_over_tls_and_its_certificate_is_checked() {
     let flags = [database("sslmode=verify-full&sslrootcert=ours"), "--economy=economy.toml".into()];
     let server = Server::start(capped_program().current_dir(&folder), &flags).await;
     alice_at(&server).act("spend").await.applied();
-    let mut by_system = program();
-    by_system.current_dir(&folder).env("SSL_CERT_FILE", "ours");
-    run(by_system.args(["audit", &database("sslmode=verify-full")])).await.succeeded();
+    for query in ["sslmode=verify-full", "sslrootcert=system", "sslmode=require&sslrootcert=ours"] {
+        let mut by_system = program();
+        by_system.current_dir(&folder).env("SSL_CERT_FILE", "ours");
+        run(by_system.args(["audit", &database(query)])).await.succeeded();
+    }
     for (query, cause) in [
         ("sslmode=verify-full", "certificate"),
         ("sslmode=verify-full&sslrootcert=other", "certificate"),
+        ("sslmode=require&sslrootcert=other", "certificate"),
+        ("sslrootcert=system", "certificate"),
+        ("sslrootcert=system&sslmode=require", "needs sslmode=verify-full"),
         ("sslmode=disable", "pg_hba.conf"),
     ] {
         let audit = run(program().current_dir(&folder).args(["audit", &database(query)])).await;

@@ -2,8 +2,13 @@
 
 use std::time::Instant;
 
+use base64::{
+    Engine,
+    prelude::{BASE64_URL_SAFE, BASE64_URL_SAFE_NO_PAD},
+};
 use jsonwebtoken::{EncodingKey, Header};
 
+use crate::commands::rules_file;
 use crate::prelude::*;
 
 const ISSUER: &str = "https://login.example";
@@ -89,6 +94,65 @@ async fn after_a_rotation_the_new_key_works_and_the_withdrawn_one_does_not() {
     provider.publish(&[&new]);
     eventually("the new key works", async || status(&game, &new_token).await == 200).await;
     assert_eq!(status(&game, &old_token).await, 401);
+}
+
+#[tokio::test]
+async fn keys_count_as_certificates_and_with_padding_or_a_leading_zero() {
+    let (rsa, ec) = (SigningKey::rs256("rsa"), SigningKey::es256("ec"));
+    let as_java_writes_it = |key: &SigningKey, numbers: [&str; 2]| {
+        let mut jwk = key.jwk();
+        for name in numbers {
+            let bytes = BASE64_URL_SAFE_NO_PAD.decode(jwk[name].as_str().unwrap()).unwrap();
+            jwk[name] = json!(BASE64_URL_SAFE.encode([vec![0], bytes].concat()));
+        }
+        jwk
+    };
+    let certificate = |key: &SigningKey| {
+        rcgen::CertificateParams::default().self_signed(&key.pair).unwrap().pem()
+    };
+    for document in [
+        json!({"keys": [as_java_writes_it(&rsa, ["n", "e"]), as_java_writes_it(&ec, ["x", "y"])]}),
+        json!({"rsa": certificate(&rsa), "ec": certificate(&ec)}),
+    ] {
+        let provider = Provider::start().await;
+        provider.publish_json(document);
+        let game = game_trusting(&provider).await;
+        for (key, expected) in [(&rsa, 200), (&ec, 200), (&SigningKey::es256("ec"), 401)] {
+            assert_eq!(status(&game, &key.sign(&claims())).await, expected);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_portals_one_key_is_followed_through_a_rotation_at_its_url_or_in_a_file() {
+    let (old, new) = (SigningKey::es256("key"), SigningKey::es256("key"));
+    let (portal, (_folder, file)) = (Provider::start().await, rules_file(""));
+    let publish = |key: &SigningKey| {
+        portal.publish_json(json!({"publicKey": key.pair.public_key_pem()}));
+        std::fs::write(&file, key.pair.public_key_pem()).unwrap();
+    };
+    publish(&old);
+    let with_file =
+        Game::plan(Setup::Sqlite, POINTS).flags(&["--jwt-key", &file, "--jwt-audience", AUDIENCE]);
+    let games = [game_trusting(&portal).await, with_file.start().await];
+    let (old_token, new_token) = (old.sign(&claims()), new.sign(&claims()));
+    for game in &games {
+        assert_eq!((status(game, &old_token).await, status(game, &new_token).await), (200, 401));
+    }
+    publish(&new);
+    for game in &games {
+        eventually("the new key works", async || status(game, &new_token).await == 200).await;
+        assert_eq!(status(game, &old_token).await, 401);
+    }
+}
+
+#[tokio::test]
+async fn a_provider_that_signs_with_hs256_is_told_so() {
+    let (_provider, game) = publishing(&[]).await;
+    let token = sign(&claims(), "the provider's own secret, which it shares with nobody");
+    let reply = game.newcomer("auth0|42").with_token(&token).get("").await;
+    assert!(reply.status == 401 && reply.text.contains("such as RS256"), "{}", reply.text);
+    eventually("the log says so", async || game.servers[0].log().contains("HS256")).await;
 }
 
 #[tokio::test]
