@@ -21,7 +21,12 @@ function read(): Route {
 }
 
 export const route = signal(read());
-addEventListener("hashchange", () => (route.value = read()));
+/** While true, Back and links lead nowhere, since leaving the page would stop its work. */
+export const mustStay = signal(false);
+addEventListener("hashchange", ({ oldURL }) => {
+  if (mustStay.peek()) history.pushState(null, "", oldURL);
+  else route.value = read();
+});
 
 export function href(page: string, item?: string | number): string {
   return item === undefined ? `#/${page}` : `#/${page}/${encodeURIComponent(item)}`;

@@ -90,7 +90,8 @@ export function refusalText(refusal: Refusal): string {
     insufficient: `Not enough ${what}: needed ${need}, had ${have}`,
     requirement_not_met: `Required ${need} ${what}, had ${have}`,
     condition_not_met: condition && `The condition ${condition} was not met`,
-    bad_argument: argument && `The argument ${argument} was missing, unknown, out of range or named twice`,
+    bad_argument:
+      argument && `The argument ${argument} was missing, unknown, out of range or named twice`,
     no_value: `${formula ? `The formula ${formula}` : "A formula"} had no value`,
     no_reward: `The reward in ${what} came to 0`,
     price_changed: refusal.of_reward

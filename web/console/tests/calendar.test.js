@@ -58,3 +58,15 @@ test("the calendar opens and closes its windows while the server is out of reach
   await reads(region(page, "Windows"), /sale Closed/);
   await reads(page.getByRole("alert"), /may be out of date/);
 });
+
+test("an opening in the hour that the clocks repeat has its offsets", async (t) => {
+  const { server, page } = await start(t);
+  const economy = `timezone = "Europe/Berlin"
+    stats.gold = {}
+    windows.night = { days = ["sunday"], at = "02:30", for = "1h" }`;
+  await server.call("PUT", "/admin/economy", economy);
+  await server.advance("290d");
+  await signIn(page, server, "calendar");
+  await reads(day(page, "2026-10-25"), /night 2:30 AM \(UTC\+2\) to 2:30 AM \(UTC\+1\)$/);
+  await reads(day(page, "2026-11-01"), /night 2:30 AM to 3:30 AM$/);
+});

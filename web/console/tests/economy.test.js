@@ -166,3 +166,15 @@ test("the server's warning about a pool that is added again is shown before publ
   await reads(region(page, "What would change").getByRole("alert"), /swords/);
   await reads((await openForm(page, "Publish")).getByRole("alert"), /swords/);
 });
+
+test("the buttons to publish stay in sight under a long difference", async (t) => {
+  const { server, page } = await start(t, { viewport: { width: 360, height: 640 } });
+  await signIn(page, server, "economy");
+  const stats = Array.from({ length: 60 }, (_, number) => `[stats.ore${number}]`);
+  await retype(page, "[stats.gold]", ["[stats.gold]", ...stats].join("\n"));
+  const form = await openForm(page, "Publish");
+  await reads(form, /ore59/);
+  await form.evaluate((dialog) => dialog.scrollTo(0, 0));
+  const { y, height } = await button(form, "Publish").boundingBox();
+  assert.ok(y + height <= 640, `the button ends at ${y + height}`);
+});

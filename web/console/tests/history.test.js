@@ -142,3 +142,11 @@ test("the history explains claims, failed batches, a lack of room and a rename",
   await reads(region(page, "weeds"), /Created 1 buy 1 Drained 0$/);
   await reads(region(page, "herbs"), /Created 1 buy 1 Drained 0$/);
 });
+
+test("a filter finds a receipt that lies beyond those which one request looks through", async (t) => {
+  const { server, page } = await start(t);
+  await server.play("alice", "quest");
+  for (let round = 0; round < 51; round++) await server.play("alice", ...refusals(100));
+  await signIn(page, server, "players/alice?stat=gold");
+  await reads(entries(page), /^quest [^|]*$/);
+});

@@ -48,3 +48,17 @@ test("a long inventory says how much it leaves out, and fits a phone", async (t)
   await reads(region(page, "Inventory"), /200 kinds owned.*152 more/);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
+
+test("the history and the chart find a member that the player no longer owns", async (t) => {
+  const { server, page } = await start(t, { economy });
+  await server.play("alice", { action: "buy", args: { it: "potion" }, quantity: 3 });
+  await server.adjust("alice", { set: { "item.potion": 0 } });
+  await signIn(page, server, "players/alice");
+  const [history, chart] = [region(page, "History"), region(page, "Over time")];
+  await field(history, "Stat").selectOption("item.");
+  await field(history, "Member").fill("potion");
+  await reads(entries(page), /^Adjustment [^|]* \| buy [^|]*$/);
+  await field(chart, "Stat to chart").selectOption("item.");
+  await field(chart, "Member").fill("potion");
+  await reads(chart.locator("figcaption"), /^Lowest 0, highest 3/);
+});

@@ -86,6 +86,9 @@ test("a retry in the console after a lost reply acts once", async (t) => {
   await reads(form.getByRole("alert"), /may or may not have gone through/);
   assert.equal(await server.amount("alice", "gems"), 85);
   assert.ok(await field(form, "Amount").isDisabled());
+  await returnToTab(page);
+  await reads(group(page, "gems"), /^gems 85$/);
+  assert.doesNotMatch(await form.innerText(), /will have/);
   await button(form, "Try again").click();
   await reads(page.getByRole("status"), /Adjusted gems to 85/);
   assert.equal((await server.receipts("alice")).length, 2);
@@ -140,6 +143,19 @@ test("setting a value in the console never undoes a spend that the agent did not
   await button(form, "Adjust").click();
   await reads(page.getByRole("status"), /Adjusted gems to 50/);
   assert.equal((await server.receipts("alice")).length, 3);
+});
+
+test("a value is set while the player does what leaves its stat alone", async (t) => {
+  const { server, page } = await atPlayer(t);
+  const form = await openForm(page, "Adjust", { ...GIFT, Change: "Set to", Amount: "100" });
+  let tries = 0;
+  await page.route("**/adjustments", async (route) => {
+    if (++tries <= 3) await server.play("alice", "quest");
+    await route.fallback();
+  });
+  await button(form, "Adjust").click();
+  await reads(page.getByRole("status"), /Adjusted gems to 100/);
+  assert.equal(await server.amount("alice", "gold"), 30);
 });
 
 test("a form names a bad amount or a refusal, and can then be corrected", async (t) => {
@@ -265,10 +281,7 @@ test("a partial reversal says beforehand how much of the refund fits", async (t)
   await form.getByLabel("Take back what is left").check();
   await reads(form, /\+5 gold .*7 did not fit.* −4 herbs .* Could not take back 6 herbs/);
   await button(form, "Reverse").click();
-  await reads(
-    page.getByRole("status"),
-    /except for 6 herbs already spent and 7 gold that did not/,
-  );
+  await reads(page.getByRole("status"), /except for 6 herbs already spent and 7 gold that did not/);
 });
 
 test("a reversal in the console can keep the cost, clear the limit and release a hold", async (t) => {

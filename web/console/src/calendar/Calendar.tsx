@@ -10,7 +10,7 @@ import { Loaded, useLive } from "../ui/load.js";
 import { Card, Page } from "../ui/Page.js";
 import { useGameTime, useReloadAt } from "../ui/time.js";
 import { Days } from "./Days.js";
-import { wallDateTime } from "./wall.js";
+import { stretch, wallDateTime } from "./wall.js";
 
 const SPANS = [
   ["14", "2 weeks"],
@@ -100,7 +100,7 @@ function State({ opening: { from, until }, now }: { opening: Opening; now: numbe
 }
 
 function span({ from, until }: Opening): string {
+  if (from && until) return stretch(from, until, wallDateTime);
   const [start, end] = [from, until].map((edge) => edge && wallDateTime(edge.local));
-  if (start && end) return `${start} to ${end}`;
   return start ? `From ${start}` : end ? `Until ${end}` : "Always";
 }

@@ -3,7 +3,7 @@
 import type { VNode } from "preact";
 import type { Opening, WindowCalendar } from "../types.js";
 import { Card } from "../ui/Page.js";
-import { midnight, wallDate, wallTime, weekday } from "./wall.js";
+import { midnight, stretch, wallDate, wallTime, weekday } from "./wall.js";
 
 /** The part of an opening that lies on a date, if any. Dates and times sort as their text does. */
 function hoursOn(date: string, { from, until }: Opening): string | null {
@@ -11,7 +11,7 @@ function hoursOn(date: string, { from, until }: Opening): string | null {
   if (until && until.local <= midnight(date)) return null;
   const start = from && from.local > midnight(date) && wallTime(from.local);
   const end = until?.local.startsWith(date) && wallTime(until.local);
-  if (start && end) return `${start} to ${end}`;
+  if (from && until && start && end) return stretch(from, until, wallTime);
   return start ? `from ${start}` : end ? `until ${end}` : "all day";
 }
 

@@ -2,14 +2,21 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { call, get, hasCode, playerPath } from "../api.js";
 import { number, parseAmount, requireAmount, signed, sum } from "../format.js";
-import type { AdjustmentPreviewBody, Economy, PlayerView, Preview, Receipt } from "../types.js";
+import type {
+  AdjustmentPreviewBody,
+  Economy,
+  PlayerView,
+  Preview,
+  Receipt,
+  ReceiptPage,
+} from "../types.js";
 import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { refusalText } from "../words.js";
-import { amountOf } from "./amounts.js";
+import { amountOf, familyOptions } from "./amounts.js";
 import { MemberField } from "./MemberField.js";
-import { usePreview } from "./preview.js";
+import { Previewed, usePreview } from "./preview.js";
 import { ownChanges } from "./receipts.js";
 
 const WAYS = [
@@ -20,6 +27,8 @@ const WAYS = [
 ] as const;
 /** For this long after a form was held back, it is not held back again for what time adds. */
 const GRACE_MS = 15_000;
+/** How often a new value is sent again because the player did something that left its stat alone. */
+const MOST_TRIES = 10;
 
 interface Props {
   view: PlayerView;
@@ -31,10 +40,9 @@ interface Props {
 export function Adjust({ view, reload, onClose }: Props): VNode {
   // `view` goes on refreshing. A new value rests on what the player had when it was chosen.
   const [seenVersion, setSeenVersion] = useState(view.version);
-  // A family is chosen as its name and a dot, and its member is then typed.
   const stats = [
     ...Object.keys(view.stats).map((name) => [name, name] as const),
-    ...Object.keys(view.families).map((name) => [`${name}.`, `${name}.…`] as const),
+    ...familyOptions(view),
   ];
   const [chosen, choose] = useState(stats.at(0)?.[0] ?? "");
   const [member, setMember] = useState("");
@@ -85,16 +93,30 @@ export function Adjust({ view, reload, onClose }: Props): VNode {
 
   async function send(id: string): Promise<string> {
     const body = { id, reason, ...(amount === null ? { clear: [action] } : change(amount)) };
-    const options = { body, ifMatch: way === "set" ? seenVersion : undefined };
-    try {
-      const { changes } = await call<Receipt>("POST", `/admin${path}/adjustments`, options);
-      if (amount === null) return `Cleared the cooldown and uses of ${action}.`;
-      const balance = changes.findLast((change) => change.stat === stat)?.balance ?? amount;
-      return `Adjusted ${stat} to ${number(balance)}.`;
-    } catch (error) {
-      if (!hasCode(error, "version_mismatch")) throw error;
-      throw holdBack(await get<PlayerView>(path), "the player has been active");
+    let version = seenVersion;
+    for (let tries = 1; ; tries++) {
+      const options = { body, ifMatch: way === "set" ? version : undefined };
+      try {
+        const { changes } = await call<Receipt>("POST", `/admin${path}/adjustments`, options);
+        if (amount === null) return `Cleared the cooldown and uses of ${action}.`;
+        const balance = changes.findLast((change) => change.stat === stat)?.balance ?? amount;
+        return `Adjusted ${stat} to ${number(balance)}.`;
+      } catch (error) {
+        if (!hasCode(error, "version_mismatch")) throw error;
+        const latest = await get<PlayerView>(path);
+        if (tries === MOST_TRIES || (await hasChangedSince(version))) {
+          throw holdBack(latest, "the player has been active");
+        }
+        version = latest.version;
+      }
     }
+  }
+
+  /** Whether a command may have changed the stat. What time adds does not count. */
+  async function hasChangedSince(after: number): Promise<boolean> {
+    const page = await get<ReceiptPage>(`${path}/receipts`, { stat, after, limit: 500 });
+    const changes = page.receipts.flatMap(ownChanges);
+    return page.previous != null || changes.some((change) => change.stat === stat);
   }
 
   function outlook(preview: Preview | null): string {
@@ -125,13 +147,13 @@ export function Adjust({ view, reload, onClose }: Props): VNode {
       {way === "clear" ? (
         <p class="notice">The action's cooldown and uses are forgotten for this player.</p>
       ) : (
-        <Loaded load={preview}>
+        <Previewed load={preview}>
           {(data) => (
             <p class="notice" aria-live="polite">
               {outlook(preview.stale ? null : data)}
             </p>
           )}
-        </Loaded>
+        </Previewed>
       )}
       <Reason value={reason} set={setReason} />
     </Form>

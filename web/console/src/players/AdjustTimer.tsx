@@ -7,9 +7,8 @@ import { dateTime, duration, parseAmount, requireAmount } from "../format.js";
 import type { AdjustmentPreviewBody, PlayerView, Preview, Receipt } from "../types.js";
 import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
-import { Loaded } from "../ui/load.js";
 import { refusalText } from "../words.js";
-import { usePreview } from "./preview.js";
+import { Previewed, usePreview } from "./preview.js";
 import { remarks } from "./receipts.js";
 
 const UNITS = [
@@ -75,13 +74,13 @@ export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
       )}
       <Reason value={reason} set={setReason} />
       {/* It comes last, so that no field moves when it changes. */}
-      <Loaded load={preview}>
+      <Previewed load={preview}>
         {(data) => (
           <p class="notice" aria-live="polite">
             {outlook(preview.stale ? null : data)}
           </p>
         )}
-      </Loaded>
+      </Previewed>
     </Form>
   );
 }

@@ -2,7 +2,9 @@
 
 import type { TargetedEvent, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { PlayerView } from "../types.js";
 import { Field, Select } from "../ui/fields.js";
+import { StatChoice } from "./StatChoice.js";
 
 const NAMES = ["stat", "outcome", "from", "from_time", "to", "to_time"] as const;
 const OUTCOMES = [
@@ -33,12 +35,12 @@ export function instant(filters: FilterValues, end: End): number | null {
 }
 
 interface Props {
-  stats: string[];
+  view: PlayerView;
   filters: FilterValues;
   set: (filters: FilterValues) => void;
 }
 
-export function Filters({ stats, filters, set }: Props): VNode {
+export function Filters({ view, filters, set }: Props): VNode {
   // A date or time that is half typed has an empty value, so the filters cannot tell.
   const [halfTyped, setHalfTyped] = useState<Partial<Record<Name, boolean>>>({});
   const bind = (name: Name): { value: string; set: (value: string) => void } => ({
@@ -68,12 +70,10 @@ export function Filters({ stats, filters, set }: Props): VNode {
     return begun && <p class="notice warn">“{label}” is not complete, so it is not applied.</p>;
   }
 
-  // The address may name a stat that has left the economy.
-  const named = new Set([...stats, filters.stat].filter(Boolean));
   return (
     <>
       <div class="filters">
-        <Select label="Stat" options={[["", "Any"], ...named]} {...bind("stat")} />
+        <StatChoice label="Stat" view={view} none="Any" {...bind("stat")} />
         <Select label="Outcome" options={OUTCOMES} {...bind("outcome")} />
         {ENDS.map(([end, label]) => (
           <div class="moment">

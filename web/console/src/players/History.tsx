@@ -9,7 +9,6 @@ import type { PlayerView, Receipt, ReceiptPage } from "../types.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
 import { PAGE_SIZE } from "../ui/paging.js";
-import { statNames } from "./amounts.js";
 import { Entry } from "./Entry.js";
 import { Filters, filtersIn, instant } from "./Filters.js";
 
@@ -20,6 +19,27 @@ interface Shown extends ReceiptPage {
   seqs: Map<string, number>;
   /** The id that the address names, if the player has no such receipt. */
   missing?: string;
+}
+
+/** The server looks through 5,000 receipts for one page. A click asks for up to this many. */
+const MOST_STRETCHES = 20;
+
+/** Where the search goes on, in the direction in which the query reads. */
+function onward(
+  query: Query,
+  { next, previous }: Pick<ReceiptPage, "next" | "previous">,
+): Query | null {
+  if (query.after != null) return previous == null ? null : { after: previous };
+  return next == null ? null : { before: next };
+}
+
+async function firstMatches(path: string, query: Query): Promise<ReceiptPage> {
+  for (let stretch = 1; ; stretch++) {
+    const page = await get<ReceiptPage>(path, query);
+    const further = onward(query, page);
+    if (page.receipts.length > 0 || !further || stretch === MOST_STRETCHES) return page;
+    query = { ...query, ...further };
+  }
 }
 
 /** With a `marked` id, the page starts at that receipt. */
@@ -40,7 +60,7 @@ async function read(player: string, query: Query, marked: string | null): Promis
   if (marked) await find(marked);
   const start = marked ? seqs.get(marked) : undefined;
   const position = { limit: PAGE_SIZE, ...(start && { before: start + 1 }) };
-  const page = await get<ReceiptPage>(`${path}/receipts`, { ...query, ...position });
+  const page = await firstMatches(`${path}/receipts`, { ...query, ...position });
   for (const { id, seq } of page.receipts) seqs.set(id, seq);
   const linked = [
     ...page.receipts.map(({ reverses }) => reverses),
@@ -94,7 +114,7 @@ export function History({ view, formsClosed, onReverse }: Props): VNode {
       about={`Newest first. Times are in your time zone, ${zone}.`}
       tools={tools}
     >
-      <Filters key={timesCleared} stats={statNames(view)} filters={filters} set={setQuery} />
+      <Filters key={timesCleared} view={view} filters={filters} set={setQuery} />
       <Loaded load={load}>
         {({ receipts, next, previous, reversed, checkpoint, seqs, missing }) => (
           <>
@@ -121,7 +141,9 @@ export function History({ view, formsClosed, onReverse }: Props): VNode {
               <p class="empty">
                 {since_ms !== null && until_ms !== null && since_ms >= until_ms
                   ? "“From” is later than “To”."
-                  : `No receipts ${filtered ? "match these filters" : "are left"}.`}
+                  : onward(query, { next, previous })
+                    ? `No match so far. “${query.after === null ? "Older" : "Newer"}” looks further.`
+                    : `No ${(position.before ?? position.after) ? "further " : ""}receipts ${filtered ? "match these filters" : "are left"}.`}
               </p>
             )}
             {checkpoint && next == null && (

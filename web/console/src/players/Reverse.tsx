@@ -5,10 +5,9 @@ import { amounts, dateTime, number } from "../format.js";
 import type { PlayerView, Preview, Receipt } from "../types.js";
 import { Check, Reason } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
-import { Loaded } from "../ui/load.js";
 import { refusalText } from "../words.js";
 import { Delta } from "./Entry.js";
-import { usePreview } from "./preview.js";
+import { Previewed, usePreview } from "./preview.js";
 import { ownChanges, receiptTitle, remarks } from "./receipts.js";
 
 interface Props {
@@ -52,14 +51,12 @@ export function Reverse({ view, receipt, onClose }: Props): VNode {
         value={partial}
         set={setPartial}
       />
-      {hasCost && !keepsCost && (
-        <Check label="Give back the cost" value={refund} set={setRefund} />
-      )}
+      {hasCost && !keepsCost && <Check label="Give back the cost" value={refund} set={setRefund} />}
       {receipt.kind === "action" && (
         <Check label="Clear its cooldown and uses" value={clear} set={setClear} />
       )}
       {/* It comes last, so that no field moves when it changes. */}
-      <Loaded load={preview}>{(data) => data && <Outlook {...data} before={view} />}</Loaded>
+      <Previewed load={preview}>{(data) => data && <Outlook {...data} before={view} />}</Previewed>
     </Form>
   );
 }

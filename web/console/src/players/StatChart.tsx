@@ -6,21 +6,24 @@ import { get, playerPath } from "../api.js";
 import { dateTime, number } from "../format.js";
 import type { PlayerView, Point, Timeline } from "../types.js";
 import { Chart, type Scales } from "../ui/Chart.js";
-import { Select } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
 import { amountOf, statNames } from "./amounts.js";
 import { receiptTitle } from "./receipts.js";
+import { StatChoice } from "./StatChoice.js";
 
 export function StatChart({ view }: { view: PlayerView }): VNode | null {
-  const stats = statNames(view);
-  const [chosen, choose] = useState("");
-  const stat = stats.includes(chosen) ? chosen : stats.at(0);
+  const [chosen, choose] = useState<string>();
+  const stat = chosen ?? statNames(view).at(0);
   if (stat === undefined) return null;
-  const tools = <Select label="Stat to chart" options={stats} value={stat} set={choose} />;
+  const tools = <StatChoice label="Stat to chart" view={view} value={stat} set={choose} />;
   return (
     <Card title="Over time" tools={tools}>
-      <Traced view={view} stat={stat} />
+      {stat ? (
+        <Traced view={view} stat={stat} />
+      ) : (
+        <p class="empty">Name a member of the family.</p>
+      )}
     </Card>
   );
 }

@@ -24,3 +24,8 @@ export function ownedMembers({ families, holds }: PlayerView): string[] {
 export function statNames(view: PlayerView): string[] {
   return [...Object.keys(view.stats), ...ownedMembers(view)];
 }
+
+/** In a list of stats, a family is chosen as its name and a dot, and its member is then typed. */
+export function familyOptions({ families }: PlayerView): [value: string, label: string][] {
+  return Object.keys(families).map((name) => [`${name}.`, `${name}.…`]);
+}

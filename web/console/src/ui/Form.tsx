@@ -1,6 +1,6 @@
 // Every change goes through this form, which makes it happen at most once.
 
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 // Not `crypto.randomUUID`, which a page on plain HTTP lacks. Not version 7, which would carry this
 // device's clock to the server.
@@ -32,6 +32,9 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** Whether the form's command was sent, and may have gone through without an answer. */
+export const InDoubt = createContext(false);
+
 /** A retry that is turned away for its key says nothing about the try before it. */
 function leavesDoubt(error: unknown, isRetry: boolean): boolean {
   if (!(error instanceof Problem)) return false;
@@ -43,6 +46,7 @@ export function Form(props: Props): VNode {
   const [id, setId] = useState(() => newId());
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<Error>();
+  const [isUnanswered, setUnanswered] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
   // Both are read before a render could update any state.
   const sending = useRef(false);
@@ -73,6 +77,7 @@ export function Form(props: Props): VNode {
       if (!uncertain.current && error instanceof Problem && error.status === 409) setId(newId());
       sending.current = false;
       setError(error as Error);
+      setUnanswered(uncertain.current);
       setBusy(false);
     }
   }
@@ -94,7 +99,7 @@ export function Form(props: Props): VNode {
       >
         {/* Until its outcome is known, the id must go on naming the same command. */}
         <fieldset class="stack" disabled={busy || uncertain.current}>
-          {children}
+          <InDoubt.Provider value={isUnanswered}>{children}</InDoubt.Provider>
         </fieldset>
         {error && !busy && (
           <p class={`notice ${retry ? "warn" : "bad"}`} role="alert">
