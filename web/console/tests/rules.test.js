@@ -167,5 +167,6 @@ test("the history explains arguments, conditions, prizes, sets, rates and resets
   ]) {
     await reads(entries(page), pattern);
   }
-  await reads(await openForm(page, "Reverse #2"), /The stats that it set stay as they are/);
+  // What it set was reset since, which counts as spent.
+  await reads(await openForm(page, "Reverse #2"), /would be refused. Not enough best: needed 7/);
 });
