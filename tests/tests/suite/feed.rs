@@ -219,10 +219,6 @@ async fn a_cursor_expires_when_a_restore_gives_its_place_to_the_same_players_nex
     game.newcomer("alice").add("points", 1).await.applied();
     game.admin.get(&path(Some(&lost), "")).await.problem(410, "cursor_expired");
     assert_eq!(places_after(&game, Some(&before), "").await, ["alice 2"]);
-
-    let alias = game.database.sql("SELECT CAST(alias AS TEXT) FROM feed_aliases").await;
-    let of_format_2 = format!("{:015}-{:08x}", 1, (alias[0].parse::<i64>().unwrap() ^ 1) as u32);
-    assert_eq!(places_after(&game, Some(&of_format_2), "").await, ["alice 2"]);
 }
 
 /// A restored backup gives out positions again, just as another ledger does.

@@ -26,7 +26,14 @@ async fn check(url: &str, record: &Value) {
     for request in ["requests", "sequel"].iter().filter_map(|it| record[it].as_array()).flatten() {
         let reply = send(&admin, request["path"].as_str().unwrap(), &request["body"]).await;
         assert_eq!(reply.status, request["status"], "{request}");
-        assert_includes(&reply.body, &request["answer"]);
+        let mut answer = request["answer"].clone();
+        // A place in the feed may get another cursor, but the one that a reader stored must hold.
+        if request["path"].as_str().unwrap().starts_with("/v1/admin/receipts") {
+            let cursor = answer.as_object_mut().unwrap().remove("next").unwrap();
+            let rest = format!("/v1/admin/receipts?after={}", cursor.as_str().unwrap());
+            assert_eq!(admin.get(&rest).await.ok(), json!({"receipts": [], "next": cursor}));
+        }
+        assert_includes(&reply.body, &answer);
     }
     let backend = admin.with_bearer(record["key"].as_str().unwrap());
     let commit =
