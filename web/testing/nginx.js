@@ -14,18 +14,20 @@ export async function startNginx(serverUrl) {
   const subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1";
   const request = `req -x509 -newkey rsa:2048 -nodes -keyout privkey.pem -out fullchain.pem ${subject}`;
   execFileSync(setting("OPENSSL"), request.split(" "), { cwd: folder, stdio: "pipe" });
-  const site = readFileSync("deploy/nginx.conf", "utf8")
-    .replace("server 127.0.0.1:8080", `server ${new URL(serverUrl).host}`)
-    .replace("listen 443", `listen 127.0.0.1:${port}`)
-    .replace(/\/etc\/ssl\/game.example|\/srv\/game/g, folder);
-  assert.ok(site.includes(`:${port}`) && site.includes(new URL(serverUrl).host));
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
     (kind) => `${kind}_temp_path ${folder}/${kind};`,
   );
-  // One process, so that it stays the user who runs the tests.
-  const main = `daemon off; master_process off; pid ${folder}/pid; events {}`;
+  const text = readFileSync("deploy/nginx.conf", "utf8")
+    // One process, so that it stays the user who runs the tests.
+    .replace("user www-data;", "daemon off; master_process off;")
+    .replace("/run/nginx.pid", `${folder}/pid`)
+    .replace("include /etc/nginx/mime.types;", `access_log off; ${temporary.join(" ")}`)
+    .replace("server 127.0.0.1:8080", `server ${new URL(serverUrl).host}`)
+    .replace("listen 443", `listen 127.0.0.1:${port}`)
+    .replace(/\/etc\/ssl\/game.example|\/srv\/game/g, folder);
+  assert.ok(text.includes(`:${port}`) && text.includes(new URL(serverUrl).host));
   const file = join(folder, "nginx.conf");
-  writeFileSync(file, `${main} http { access_log off; ${temporary.join(" ")}\n${site}\n}`);
+  writeFileSync(file, text);
   const child = spawn(setting("NGINX"), ["-e", "stderr", "-c", file], { stdio: "inherit" });
   const exited = once(child, "close");
   await eventually(async () => {

@@ -17,12 +17,12 @@ use statledger_shared::{
 use uuid::Uuid;
 
 use super::{
-    common::{DatabaseFlag, progress},
+    common::{ACTOR, DatabaseFlag, progress},
     sheet,
 };
 use crate::{
     app::ledger::Ledger,
-    database::Database,
+    database::{Database, write_log},
     error::{Error, Result},
     json::word,
     pacing::Pacer,
@@ -145,6 +145,7 @@ impl Grant {
         let rows = sheet::read(text, &stats, self.set, |line| bar.set_position(line as u64))
             .map_err(|error| anyhow!("{}: {error}. Nothing was written.", file.display()))?;
         bar.finish_and_clear();
+        self.log(database, format!("Rows of a file: {}", rows.len())).await?;
 
         let bar = progress(rows.len() as u64, "rows");
         let (mut summary, mut pacer) = (Summary::default(), Pacer::default());
@@ -170,6 +171,9 @@ impl Grant {
 
     async fn pay_all(&self, ledger: &Ledger, database: &Database) -> anyhow::Result<Summary> {
         let amounts = amounts_of(&self.add, ledger.economies.known().current())?;
+        let gifts: Vec<_> =
+            amounts.iter().map(|(stat, amount)| format!("{amount} {stat}")).collect();
+        self.log(database, format!("{} for every player", gifts.join(", "))).await?;
         let (mut summary, mut pacer) = (Summary::default(), Pacer::default());
         let mut walk = Walk::default();
         while walk.is_counting() {
@@ -201,6 +205,15 @@ impl Grant {
             }
             bar.inc(page.len() as u64);
         }
+    }
+
+    async fn log(&self, database: &Database, what: String) -> Result<()> {
+        if self.dry_run {
+            return Ok(());
+        }
+        let (mut tx, note) = (database.transaction().await?, format!("{what}. {}", self.reason));
+        write_log(&mut tx, ACTOR, "grant_started", &self.batch, Some(note)).await?;
+        tx.commit().await
     }
 
     /// The answer to the one command of each request.

@@ -156,12 +156,22 @@ impl Histories {
                 Some(last).filter(|last| *last < ceiling - 1)
             }
         };
-        let mut found =
-            queries::find_receipts(&self.sources.database, id, &stretch, direction, limit + 1)
-                .await?;
+        let mut found = self.find_receipts(id, &stretch, direction, limit + 1).await?;
         let last_shown = (found.len() > limit).then(|| found[limit - 1].seq);
         found.truncate(limit);
         Ok((found, last_shown.or(last_searched)))
+    }
+
+    async fn find_receipts(
+        &self,
+        id: &PlayerId,
+        filter: &ReceiptFilter,
+        direction: Direction,
+        limit: usize,
+    ) -> Result<Vec<Receipt>> {
+        let Sources { database, economies, .. } = &self.sources;
+        let versions = economies.known();
+        queries::find_receipts(database, versions.current(), id, filter, direction, limit).await
     }
 
     async fn find(
@@ -181,10 +191,10 @@ impl Histories {
         let (now, row) = self.sources.players.read(id).await?;
         let (player, now) = self.reads.catch_up(id, &row.status, now, Credential::Key).await?;
 
+        self.sources.economies.observe(now).await?;
         let read = async |before, stat, limit| {
             let filter = ReceiptFilter { before: Some(before), stat, ..ReceiptFilter::default() };
-            queries::find_receipts(&self.sources.database, id, &filter, Direction::Older, limit)
-                .await
+            self.find_receipts(id, &filter, Direction::Older, limit).await
         };
         let latest = read(player.version + 1, None, MAX_RECEIPTS).await?;
         let first_seq = latest.last().map_or(0, |receipt| receipt.seq);
@@ -211,7 +221,9 @@ impl Histories {
         credential: Credential,
     ) -> Result<(i64, PlayerRow)> {
         let (now, row) = self.sources.players.read(id).await?;
-        let (player, _) = self.reads.catch_up(id, &row.status, now, credential).await?;
+        let (player, now) = self.reads.catch_up(id, &row.status, now, credential).await?;
+        // A filter needs the names of the version that the latest receipt is under.
+        self.sources.economies.observe(now).await?;
         Ok((player.version, row))
     }
 }

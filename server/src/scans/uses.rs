@@ -172,9 +172,16 @@ impl UseReader {
         let (player, newest_seq) = (unread.player.clone(), unread.newest_seq);
         let (before, after) = (Some(newest_seq + 1), Some(newest_seq - size));
         let filter = ReceiptFilter { before, after, ..ReceiptFilter::default() };
-        let mut receipts =
-            find_receipts(&sources.database, &player, &filter, Direction::Older, size as usize)
-                .await?;
+        let known = sources.economies.known();
+        let mut receipts = find_receipts(
+            &sources.database,
+            known.current(),
+            &player,
+            &filter,
+            Direction::Older,
+            size as usize,
+        )
+        .await?;
         let newest_version = receipts.first().map_or(0, |receipt| receipt.economy);
         let versions = sources.economies.reach(&sources.economies.at_least(newest_version)).await?;
         let economy = versions.current();

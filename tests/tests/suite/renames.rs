@@ -66,3 +66,28 @@ async fn a_rename_outlives_its_was_and_the_old_name_alone_renames_back() {
     }
     game.audit().await;
 }
+
+#[apply(on_both_stores!)]
+async fn a_historys_filter_follows_a_stat_through_a_rename_and_not_to_its_old_names_heir(
+    setup: Setup,
+) {
+    let game = Game::start(setup, "stats.coins = {}\nactions.buy.cost.coins = 9").await;
+    let alice = game.player("alice").await;
+    alice.add("coins", 5).await.applied();
+    alice.act("buy").await.refused("insufficient");
+    game.publish("stats.gold.was = \"coins\"").await.ok();
+    alice.add("gold", 1).await.applied();
+    let found = async |query: &str| -> Vec<Value> {
+        let page = alice.get(&format!("/receipts?{query}")).await.ok();
+        page["receipts"].as_array().unwrap().iter().map(|it| it["seq"].clone()).collect()
+    };
+    assert_eq!(found("stat=gold").await, [4, 2]);
+    assert_eq!(found("stat=coins").await, [4, 2]);
+    assert_eq!(found("about=gold").await, [4, 3, 2]);
+
+    game.publish("stats.gold = {}\nstats.coins = {}").await.ok();
+    alice.add("coins", 1).await.applied();
+    assert_eq!(found("stat=gold").await, [4, 2]);
+    // The fourth has the rename, which took the amount from under that name.
+    assert_eq!(found("about=coins").await, [5, 4]);
+}

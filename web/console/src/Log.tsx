@@ -17,6 +17,7 @@ const EVENTS = {
   player_erased: "Erased the player",
   pool_adjusted: "Adjusted the pool",
   counter_adjusted: "Adjusted the counter",
+  grant_started: "Started to grant the batch",
   reversal_started: "Started to reverse the batch",
 };
 

@@ -32,6 +32,16 @@ test("each event comes through nginx at once, also for an id with a slash", asyn
   stream.destroy();
 });
 
+test("one worker of nginx takes more streams than it does as it comes", async (t) => {
+  const streams = [];
+  t.after(() => streams.forEach((stream) => stream.destroy()));
+  for (let number = 0; number < 420; number++) {
+    const headers = { authorization: `Bearer ${server.token(`fan${number}`)}` };
+    streams.push(await send("GET", `/v1/players/fan${number}/events`, { headers }));
+    assert.equal(streams.at(-1).statusCode, 200);
+  }
+});
+
 test("behind nginx each address has its own limit, and cannot claim another's", async () => {
   let sent = 0;
   const newGuest = async (localAddress) => {

@@ -33,6 +33,11 @@ async fn everyone_gets_a_batch_once_and_whoever_has_no_room_is_listed(setup: Set
 
     game.newcomer("erased").erase().await.with_status(204);
     grant_all(&game, &gift).await.failed_saying(&["Granted: 2. Granted before: 0. Skipped: 1."]);
+    let log = game.admin.get("/v1/admin/log").await.ok();
+    let grants =
+        log["entries"].as_array().unwrap().iter().filter(|it| it["event"] == "grant_started");
+    let note = "50 gems, 2 item.potion for every player. sorry";
+    assert_has(&grants.cloned().collect(), json!([{"subject": "june", "note": note}]));
     grant_all(&game, &["--add", "item.potion=2,gems=50"]).await.failed_saying(&["before: 2."]);
     for player in [frozen, linked] {
         let had = json!({"stats": {"gems": {"amount": 50}}, "families": {"item": {"potion": 2}}});
