@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:https";
 import { after, test } from "node:test";
+import { createSecureContext } from "node:tls";
 import { newProfile } from "../../testing/browser.js";
 import { startNginx } from "../../testing/nginx.js";
 import { ADMIN_KEY, eventually, startServer } from "../../testing/server.js";
@@ -14,8 +15,10 @@ const server = await startServer(ECONOMY, ["--trusted-proxy", "127.0.0.1"]);
 const nginx = await startNginx(server.url);
 after(() => Promise.all([nginx.stop(), server.stop()]));
 
+const secureContext = createSecureContext({ ca: nginx.certificate });
+
 async function send(method, path, { body, ...options } = {}) {
-  const sent = request(`${nginx.url}${path}`, { method, ca: nginx.certificate, ...options });
+  const sent = request(`${nginx.url}${path}`, { method, secureContext, ...options });
   const [response] = await once(sent.end(body), "response");
   return response;
 }
@@ -35,11 +38,12 @@ test("each event comes through nginx at once, also for an id with a slash", asyn
 test("one worker of nginx takes more streams than it does as it comes", async (t) => {
   const streams = [];
   t.after(() => streams.forEach((stream) => stream.destroy()));
-  for (let number = 0; number < 420; number++) {
+  for (let number = 0; number < 42; number++) {
     const headers = { authorization: `Bearer ${server.token(`fan${number}`)}` };
-    streams.push(await send("GET", `/v1/players/fan${number}/events`, { headers }));
-    assert.equal(streams.at(-1).statusCode, 200);
+    const open = () => send("GET", `/v1/players/fan${number}/events`, { headers });
+    streams.push(...(await Promise.all(Array.from({ length: 10 }, open))));
   }
+  assert.deepEqual(new Set(streams.map((stream) => stream.statusCode)), new Set([200]));
 });
 
 test("behind nginx each address has its own limit, and cannot claim another's", async () => {
