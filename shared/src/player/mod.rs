@@ -172,8 +172,9 @@ impl Player {
     /// What is sure to be added to the total, and so takes room under `max` already.
     pub(crate) fn owed(&self, stat: &str) -> i64 {
         let by_commit = |hold: &Arc<Hold>| {
+            let promised = hold.promised.get(stat)?;
             let spent = hold.held.get(stat).filter(|_| !hold.terms.refund).unwrap_or(&0);
-            Some((hold.promised.get(stat)? - spent).max(0))
+            Some((promised - spent).max(0))
         };
         self.waiting(stat) + self.holds.iter().filter_map(by_commit).sum::<i64>()
     }

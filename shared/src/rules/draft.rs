@@ -176,6 +176,9 @@ impl<'e> Draft<'e> {
         // What is held passes through the spendable amount, so that the receipts still add up.
         self.change(stat, Cause::Release, excess);
         for hold in self.player.holds.iter_mut().rev() {
+            if excess == 0 {
+                break;
+            }
             let taken = hold.held.get(stat).map_or(0, |held| excess.min(*held));
             if taken > 0 {
                 let hold = Arc::make_mut(hold);

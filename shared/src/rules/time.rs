@@ -53,12 +53,18 @@ fn earliest(versions: &[Arc<Economy>]) -> Option<(usize, i64)> {
 
 /// When a reset will next take from what the player's holds contain.
 pub(super) fn next_break_ms(economy: &Economy, player: &Player) -> i64 {
+    // The search for the end of a wait asks this at each hold's deadline, so it must be quick.
+    if player.holds.is_empty() || economy.stats.values().all(|stat| stat.reset.is_none()) {
+        return NEVER;
+    }
+    let mut held: Vec<&str> = player.held_stats().collect();
+    held.dedup();
     let reset_ms = |name: &str| {
         let stat = economy.stats.get(name)?;
         let per = stat.reset.as_ref().filter(|_| player.held(name) > stat.initial)?;
         Some(economy.periods().next_reset_ms(per, player.at_ms))
     };
-    player.held_stats().filter_map(reset_ms).min().unwrap_or(NEVER)
+    held.into_iter().filter_map(reset_ms).min().unwrap_or(NEVER)
 }
 
 /// Passes time under one version, but not beyond a reset that breaks a hold.
