@@ -73,10 +73,10 @@ pub fn odds(
     // The first roll sees the player after paying, so that one keeps its price.
     economy.actions.insert(name.into(), Action { cost: action.cost.clone(), ..free.clone() });
     let game = Game::new(economy.clone());
-    let first = rules::offer(&game.rules().create(SOME_MONDAY_MS), &request);
+    let first = probe::odds(&game.rules().create(SOME_MONDAY_MS), &request);
 
     let mut prizes = Prizes::default();
-    for Chance { entry, name, chance, reward, .. } in first.map_or(Vec::new(), |offer| offer.odds) {
+    for Chance { entry, name, chance, reward, .. } in first {
         prizes.find(entry, name, reward).chance = chance;
     }
     if prizes.all.is_empty() {
@@ -169,7 +169,7 @@ fn long_run(game: &Game, request: &Perform, seed: u64, prizes: &mut Prizes) -> u
     let (effort, mut rolls) = (game.effort(action), 0);
     for _ in 0..MAX_USES {
         let mut draft = game.rules().draft(player, SOME_MONDAY_MS);
-        let chances = rules::offer(&draft, request).map_or(Vec::new(), |offer| offer.odds);
+        let chances = probe::odds(&draft, request);
         if rules::attempt(&mut draft, Uuid::nil(), request, Caller::Player, &mut world).is_err() {
             break;
         }

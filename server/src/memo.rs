@@ -26,8 +26,13 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     }
 
     pub fn get(&self, key: &K) -> Option<V> {
+        self.get_within(key, self.lifetime)
+    }
+
+    /// For a use that needs a fresher answer than others do.
+    pub fn get_within(&self, key: &K, lifetime: Duration) -> Option<V> {
         let (value, inserted) = self.lock().get(key).cloned()?;
-        (inserted.elapsed() < self.lifetime).then_some(value)
+        (inserted.elapsed() < lifetime).then_some(value)
     }
 
     pub fn insert(&self, key: K, value: V) {

@@ -3,7 +3,10 @@
 use std::{borrow::Cow, mem};
 
 use jiff::civil::Date;
-use statledger_shared::{Amounts, Caller, Draft, End, OnTimeout, Perform, Player, Refusal, rules};
+use statledger_shared::{
+    Action, Amounts, Caller, Draft, End, OnTimeout, Perform, Player, Refusal, RefusalCode as Code,
+    rules,
+};
 use uuid::Uuid;
 
 use super::{
@@ -49,7 +52,27 @@ pub struct Record {
     pub first_open_ms: Option<i64>,
     /// `days_played` when they last could.
     pub last_open_day: usize,
-    pub last_refusal: Option<Refusal>,
+    /// The refusal of the try that came nearest to passing, on the latest day with any.
+    pub obstacle: Option<Refusal>,
+    obstacle_day: usize,
+}
+
+impl Record {
+    /// A player who has just used up their energy is refused for that, but what keeps them from the
+    /// action is whatever they lack even with full energy.
+    fn note(&mut self, refusal: Refusal, action: &Action, day: usize) {
+        // The checks run in this order. Having had all of one member says nothing of the others.
+        let progress = |refusal: &Refusal| {
+            let is_sated = !action.args.is_empty()
+                && matches!(refusal.code, Code::LimitReached | Code::NoReward | Code::OverMax);
+            let condition = action.when.iter().position(|it| it.name == refusal.condition);
+            (!is_sated, refusal.code, condition, refusal.stat.clone())
+        };
+        let today = self.obstacle.as_ref().filter(|_| self.obstacle_day == day);
+        if today.is_none_or(|nearest| progress(nearest) < progress(&refusal)) {
+            (self.obstacle, self.obstacle_day) = (Some(refusal), day);
+        }
+    }
 }
 
 impl<'a> Bot<'a> {
@@ -257,7 +280,7 @@ impl<'a> Bot<'a> {
                     self.note_open(number, draft.player());
                     return Some(request);
                 }
-                refusal => self.records[number].last_refusal = refusal,
+                Some(refusal) => self.records[number].note(refusal, entry.action, self.days_played),
             }
         }
         None
@@ -316,7 +339,7 @@ impl<'a> Bot<'a> {
         let record = &mut self.records[number];
         match &outcome {
             Ok(()) => record.uses = record.uses.saturating_add(request.quantity),
-            Err(refusal) => record.last_refusal = Some(refusal.clone()),
+            Err(refusal) => record.note(refusal.clone(), entry.action, self.days_played),
         }
         outcome.is_ok()
     }

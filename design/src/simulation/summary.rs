@@ -161,7 +161,7 @@ fn obstacle(record: &Record, days_played: usize) -> Option<&Refusal> {
             matches!(refusal.code, Code::LimitReached | Code::CoolingDown | Code::OverMax);
         is_used_up && record.uses > 0
     };
-    record.last_refusal.as_ref().filter(|refusal| is_closed && !is_done(refusal))
+    record.obstacle.as_ref().filter(|refusal| is_closed && !is_done(refusal))
 }
 
 fn waiting([played_ms, waited_ms]: [i64; 2]) -> f64 {

@@ -50,3 +50,19 @@ pub fn empty_ranges(game: &Game) -> impl Iterator<Item = String> {
         ))
     })
 }
+
+pub fn impossible_parts(game: &Game) -> impl Iterator<Item = String> {
+    let economy @ Economy { values, stats, families, .. } = game.economy();
+    let values = values.iter().map(|(name, value)| ("value", name.as_str(), vec![value]));
+    let stats = stats.iter().map(|(name, it)| ("stat", name.as_str(), it.formulas().collect()));
+    let families = families.iter().map(|(name, it)| ("family", name.as_str(), vec![&it.max]));
+    let actions = game.actions().map(|(name, action)| ("action", name, action.formulas()));
+    values.chain(stats).chain(families).chain(actions).filter_map(|(kind, name, formulas)| {
+        let impossible = formulas.into_iter().find(|it| probe::has_impossible_part(economy, it));
+        let Formula::Written { text, .. } = impossible? else { return None };
+        Some(format!(
+            "the {kind} `{name}` has the formula \"{text}\", of which a part never has a value: it \
+             divides by 0, or takes a root or a logarithm that does not exist"
+        ))
+    })
+}

@@ -37,6 +37,7 @@ pub fn review(economy: Economy) -> Review {
     warnings.extend(arguments::warnings(&game).take(MAX_WARNINGS));
     warnings.extend(formulas::undone_costs(&game).take(MAX_WARNINGS));
     warnings.extend(formulas::empty_ranges(&game).take(MAX_WARNINGS));
+    warnings.extend(formulas::impossible_parts(&game).take(MAX_WARNINGS));
     warnings.extend(windows::warnings(&game).take(MAX_WARNINGS));
     Review { warnings, loops, is_partial }
 }

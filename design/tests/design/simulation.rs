@@ -53,6 +53,19 @@ fn it_tells_when_an_action_is_first_affordable_and_where_players_are_stuck() {
 }
 
 #[test]
+fn a_player_is_stuck_on_what_they_always_lack_and_not_on_what_they_have_just_spent() {
+    let source = r#"
+        stats = { energy = { initial = 5, cap = 5, refill = "day" }, gold = {}, xp = {} }
+        actions.quest = { cost.energy = 1, reward.xp = 1 }
+        actions.raid = { cost = { energy = 1, gold = 9 } }
+        actions.duel.when = { rested = "energy > 0", famous = "xp > 1000" }"#;
+    let report = run(source, DAILY, 1, 1);
+    for (action, subject) in [("raid", "gold"), ("duel", "famous")] {
+        assert_eq!(named(&report, "actions", action)["stuck"][0]["subject"], subject);
+    }
+}
+
+#[test]
 fn kinds_of_player_keep_their_days_preferences_and_purchases() {
     let players = "players = 20
         kinds.saver = { share = 3, prefers.buy_sword = 0 }

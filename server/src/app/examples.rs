@@ -37,7 +37,7 @@ pub fn add_body(operation: &mut Operation) {
 pub fn segment(operation: &str, parameter: &str) -> Option<&'static str> {
     Some(match (operation, parameter) {
         // What cannot be undone is never one click away.
-        ("erase_player" | "revoke_key" | "link_guest", _) => return None,
+        ("erase_player" | "revoke_key" | "link_guest" | "unlink_guest", _) => return None,
         ("create_player", "player") => OTHER_PLAYER,
         (_, "player") => PLAYER,
         ("read_receipt", "id") => QUEST,

@@ -3,6 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use super::idle::{self, Idleness};
 use crate::{
     activity::sums::Activity,
     cache::Redis,
@@ -18,7 +19,7 @@ use crate::{
     feed::follow::Feed,
     history::histories::Histories,
     metrics::Metrics,
-    players::reads::Reads,
+    players::{reads::Reads, search::Search},
     records::{players::Players, redis_copies::RedisCopies, watchers::Watchers},
     scans::runner::Scans,
     streams::follow::Streams,
@@ -32,6 +33,7 @@ pub struct Ledger {
     pub players: Arc<Players>,
     pub writes: Arc<WritePath>,
     pub reads: Arc<Reads>,
+    pub search: Arc<Search>,
     pub histories: Arc<Histories>,
     pub feed: Arc<Feed>,
     pub scans: Arc<Scans>,
@@ -42,6 +44,7 @@ pub struct Ledger {
     pub activity: Arc<Activity>,
     pub metrics: Arc<Metrics>,
     database: Database,
+    idleness: Idleness,
     trial_commit: SharedQuery<Result<()>>,
     copies: Option<Arc<RedisCopies>>,
 }
@@ -92,6 +95,7 @@ impl Ledger {
         Ok(Arc::new(Self {
             publisher: Publisher::new(database.clone()).into(),
             histories: Histories::new(sources.clone(), reads.clone()).into(),
+            search: Search { sources: sources.clone() }.into(),
             feed: Feed::new(&database).into(),
             scans: Scans::new(sources.clone(), settings.id_secret).into(),
             erasures: Erasures(sources.clone()).into(),
@@ -105,6 +109,7 @@ impl Ledger {
             activity,
             metrics,
             database,
+            idleness: Idleness::default(),
             trial_commit: SharedQuery::default(),
             copies,
         }))
@@ -115,16 +120,30 @@ impl Ledger {
         // Off the whole second, so that servers which started together drift apart.
         let second = Duration::from_millis(rand::random_range(800..1000));
         self.every(second, "reading the clock", |l| async move {
+            l.idleness.rest().await;
             l.economies.refresh().await?;
             l.economies.report_clock().await
+        });
+        self.every(second, "timing out holds", |l| async move {
+            l.idleness.rest().await;
+            l.reads.sweep().await
+        });
+        self.every(second, "finishing erasures", |l| async move {
+            l.idleness.rest().await;
+            l.erasures.finish_all().await
+        });
+        self.every(second, "relaying the feed", |l| async move {
+            l.idleness.rest().await;
+            l.feed.relay().await.map(drop)
+        });
+        self.every(idle::CHECK_EVERY, "looking for requests", |l| async move {
+            l.idleness.check(l.metrics.streams.get() > 0);
+            Ok(())
         });
         self.every(second, "dropping idle versions", |l| async move {
             l.economies.version_cache().trim();
             Ok(())
         });
-        self.every(second, "timing out holds", |l| async move { l.reads.sweep().await });
-        self.every(second, "finishing erasures", |l| async move { l.erasures.finish_all().await });
-        self.every(second, "relaying the feed", |l| async move { l.feed.relay().await.map(drop) });
         self.every(second / 4, "flushing counters", |l| async move { l.counters.flush().await });
         self.every(second * 5, "storing activity", |l| async move {
             l.activity.flush().await;
@@ -136,6 +155,11 @@ impl Ledger {
             let streams = self.streams.clone();
             spawn_vital(async move { streams.listen(&copies).await });
         }
+    }
+
+    /// Call it before each request of the API. If the database fails here, the request will say so.
+    pub async fn note_request(&self) {
+        self.idleness.note_request(|| self.economies.refresh_shared()).await;
     }
 
     /// Finishes every command that was accepted.

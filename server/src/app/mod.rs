@@ -1,6 +1,7 @@
 //! The features put together: as one ledger, and as one HTTP server.
 
 pub mod examples;
+mod idle;
 pub mod ledger;
 pub mod pages;
 pub mod query;

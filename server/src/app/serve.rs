@@ -5,7 +5,9 @@ use std::{net::TcpListener, sync::Arc, time::Duration};
 use actix_cors::Cors;
 use actix_web::{
     HttpServer,
-    middleware::{Condition, from_fn},
+    body::MessageBody,
+    dev::{ServiceRequest, ServiceResponse},
+    middleware::{Condition, Next, from_fn},
     web::{self, Data},
 };
 use tokio::net::TcpSocket;
@@ -14,7 +16,7 @@ use super::{ledger::Ledger, pages, routes, static_files::StaticFiles};
 use crate::{
     auth::identify::{Auth, SignIn},
     economy::routes::{DevClockFlag, RulesBodies},
-    http::{Limits, REPLAYED, REQUEST_ID, no_route, trace},
+    http::{Limits, REPLAYED, REQUEST_ID, no_route, part, trace},
     tasks::Stopping,
 };
 
@@ -35,12 +37,13 @@ impl App {
         let Self { ledger, auth, sign_in, limits, .. } = self;
         let Ledger { economies, publisher, players, writes, reads, histories, feed, .. } =
             &**ledger;
-        let Ledger { scans, erasures, streams, pools, counters, activity, metrics, .. } = &**ledger;
+        let Ledger { scans, erasures, streams, pools, counters, activity, metrics, search, .. } =
+            &**ledger;
         macro_rules! share {
             ($($part:ident)*) => { $(config.app_data(Data::from($part.clone()));)* };
         }
         share!(ledger auth sign_in limits economies publisher players writes reads histories feed);
-        share!(scans erasures streams pools counters activity metrics);
+        share!(scans erasures streams pools counters activity metrics search);
         config.app_data(Data::new(DevClockFlag(self.dev_clock)));
         config.app_data(Data::new(self.stopping.clone()));
     }
@@ -65,6 +68,7 @@ pub fn serve(app: App, listener: TcpListener) -> std::io::Result<actix_web::dev:
         actix_web::App::new()
             .app_data(rules.clone())
             .configure(|config| app.share(config))
+            .wrap(from_fn(note_request))
             .wrap(Condition::new(!app.cors_origins.is_empty(), cors(&app.cors_origins)))
             .wrap(from_fn(trace))
             .configure(routes::mount)
@@ -81,6 +85,17 @@ pub fn serve(app: App, listener: TcpListener) -> std::io::Result<actix_web::dev:
         .shutdown_timeout(15)
         .shutdown_signal(async move { stopping.wait().await });
     Ok(server.listen(listener)?.run())
+}
+
+/// Health checks and metrics are outside `/v1`, so they keep no server from being idle.
+async fn note_request(
+    request: ServiceRequest,
+    next: Next<impl MessageBody>,
+) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+    if request.match_info().as_str().starts_with("/v1/") {
+        part::<Ledger>(request.request()).note_request().await;
+    }
+    next.call(request).await
 }
 
 /// Credentials travel in a header and never in a cookie, so no origin gets `Allow-Credentials`.

@@ -74,7 +74,8 @@ fn own_player_or(
     let player = Path::of(request).player()?;
     let is_own_guest = || request.extensions().get().is_some_and(|OwnGuest(id)| *id == player);
     match identity {
-        Identity::Player { id, .. } if *id == player || is_own_guest() => Ok(player),
+        // The token's own name, so that it reaches the guest only while the link stands.
+        Identity::Player { id, .. } if *id == player || is_own_guest() => Ok(id.clone()),
         Identity::Player { .. } => Err(Problem::forbidden("this is another player's token")),
         Identity::Key { .. } => identity.require(needed).map(|()| player),
     }

@@ -238,6 +238,7 @@ impl Grant {
             reason: Some(self.reason.clone()),
             meta: Some([("batch".into(), self.batch.clone().into())].into_iter().collect()),
             create: self.create,
+            is_for_all: self.all,
             ..Command::new(
                 id,
                 Op::Adjust(statledger_shared::Adjust { add, set, ..Default::default() }),

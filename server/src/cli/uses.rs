@@ -56,7 +56,7 @@ impl Uses {
 }
 
 fn print(
-    Usage { coverage, players, all, top }: &Usage,
+    Usage { coverage, players, all, top, gainers }: &Usage,
     out: &mut impl Write,
 ) -> std::io::Result<()> {
     let (action, UseCount { uses, units, reversed, net }) = (&coverage.action, all);
@@ -69,6 +69,13 @@ fn print(
         let UseCount { uses, units, reversed, net } = &user.count;
         let player = player_text(&user.player, user.account.as_ref(), user.frozen);
         writeln!(out, "{units:>10} {uses:>10} {reversed:>10}  {player}: {net}")?;
+    }
+    if !gainers.is_empty() {
+        writeln!(out)?;
+    }
+    for (stat, user) in gainers {
+        let player = player_text(&user.player, user.account.as_ref(), user.frozen);
+        writeln!(out, "Gained most {stat}: {player}, with {}.", user.count.net.of(stat))?;
     }
     Ok(())
 }

@@ -127,8 +127,8 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
                                 wider.missing.extend(missing);
                                 wider.jobs.push(job);
                             }
-                            Ok(Reply { player: Err(CommandError::StandsFor(guest)), .. }) => {
-                                job.request.player = guest;
+                            Ok(Reply { player: Err(CommandError::StandsFor(other)), .. }) => {
+                                job.request.redirect(other);
                                 wider.jobs.push(job);
                             }
                             Ok(_) if losers.contains(&job.request.player) => lost.jobs.push(job),

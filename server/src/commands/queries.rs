@@ -24,7 +24,7 @@ use crate::{
         player_row::{Bookkeeping, encode_player},
         players::Players,
         receipt_row::{INSERT_RECEIPTS, encode_receipts},
-        taken_names::{start_erasing, store_link, taken_names},
+        taken_names::{start_erasing, store_link, taken_names, unlink},
     },
     totals::queries::{CounterSums, add_counts, find_lapsed, lock_pools, write_pools},
 };
@@ -122,6 +122,7 @@ impl Store for Writer {
     ) -> Result<BTreeSet<PlayerId>> {
         let counts =
             |write: &Write| write.receipts.iter().any(|r| !r.receipt.detail.counts.is_empty());
+        let unlinks = |write: &Write| write.receipts.iter().any(|r| r.receipt.unlinked().is_some());
         let created = effects.writes.iter().filter(|write| write.read_version == 0);
         let created: Vec<_> = created.map(|write| &write.player).collect();
         let writes: Vec<_> =
@@ -129,7 +130,8 @@ impl Store for Writer {
         // A counter and a new alias are written by statements of their own, which must commit with
         // the receipt. A creation is undone if the name was erased or linked since the load. Only a
         // statement that starts after the insertion is sure to see that.
-        let needs_more = |row: &RowWrite| row.has_new_alias || counts(row.write);
+        let needs_more =
+            |row: &RowWrite| row.has_new_alias || counts(row.write) || unlinks(row.write);
         let mut tx = tx.begin_if(!created.is_empty() || writes.iter().any(needs_more)).await?;
         let conn = tx.conn();
         let lost = write_players(conn, &writes, &self.players.cache).await?;
@@ -152,6 +154,9 @@ impl Store for Writer {
             }
             for (counter, delta) in write.receipts.iter().flat_map(|r| &r.receipt.detail.counts) {
                 sums.add(counter, "", *delta);
+            }
+            if unlinks(write) {
+                unlink(conn, &write.player).await?;
             }
             if let Some(actor) = &write.erased_by {
                 start_erasing(&self.database, conn, write, &actor.label()).await?;

@@ -25,6 +25,7 @@ use crate::{
         headers::{self, KnownMembers},
         ok, once, part, was_stopped,
     },
+    records::players::Players,
     tasks::to_the_end,
 };
 
@@ -144,7 +145,8 @@ pub async fn link_own_guest(
 ) -> Response {
     let guest = auth.tokens.guest_of(&body.read(&identity).await?.guest);
     let guest = guest.map_err(|why| Problem::unauthenticated(&format!("`guest`: {why}")))?;
-    let command = own_link(&guest, account)?;
+    let (_, row) = part::<Players>(&request).read(&guest).await?;
+    let command = own_link(&guest, &row.status, account)?;
     answer(&request, &identity, guest, command).await
 }
 

@@ -92,13 +92,17 @@ impl WritePath {
 
     /// One player always takes the same lane, so a server does not race with itself.
     pub async fn submit(&self, mut request: Request) -> Result<CommittedReply> {
-        let id = self.players.cache.id_of(&request.player);
-        request.player = id.clone();
+        let (name, cache) = (request.player.clone(), &self.players.cache);
+        let guest = cache.likely_guest_of(&name);
+        guest.iter().for_each(|guest| request.redirect(guest.clone()));
+        let id = request.player.clone();
         let priority = Priority::of(request.credential.is_player());
         let commands = request.commands.len();
         let committed = for_player(&self.lanes, &id).submit_in(priority, request, commands).await?;
-        if committed.player != id {
-            self.players.cache.note_link(id, committed.player.clone());
+        if committed.player != name {
+            cache.note_link(name, committed.player.clone());
+        } else if guest.is_some() {
+            cache.forget_link(&name);
         }
         Ok(committed)
     }

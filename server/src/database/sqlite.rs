@@ -26,6 +26,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/sqlite/0006_feed.sql"),
     include_str!("../../../migrations/sqlite/0007_newest_id.sql"),
     include_str!("../../../migrations/sqlite/0008_format_3.sql"),
+    include_str!("../../../migrations/sqlite/0009_outbox.sql"),
 ];
 
 pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
-use statledger_shared::{Action, Economy, Pool, Stat};
+use statledger_shared::{Action, Economy, Pool, Stat, Window};
 
 /// Two versions of the economy, of which the second is not published yet.
 pub struct Succession<'a> {
@@ -42,7 +42,7 @@ impl<'a> Succession<'a> {
 
     /// What the publisher may not intend, a sentence each. `pool_stocks` has every pool that was
     /// published before, with its stock.
-    pub fn warnings(&self, pool_stocks: &[(String, i64)]) -> Vec<String> {
+    pub fn warnings(&self, pool_stocks: &[(String, i64)], now_ms: i64) -> Vec<String> {
         let [_, _, timers, stats, families, actions, pools, counters] = self.comparisons();
         let renames = [stats, actions, timers, families, pools, counters];
         let mut warnings: Vec<_> = renames.into_iter().filter_map(|it| it.rename_warning).collect();
@@ -54,7 +54,20 @@ impl<'a> Succession<'a> {
                 ));
             }
         }
+        warnings.extend(self.past_windows(now_ms).map(|name| {
+            format!("window {name} lies wholly in the past, so it will never open: check its dates")
+        }));
         warnings
+    }
+
+    /// One that was published before and has closed since is no mistake.
+    fn past_windows(&self, now_ms: i64) -> impl Iterator<Item = &String> {
+        let times = |window: &Window| (window.from_ms, window.until_ms, window.repeat.clone());
+        let is_past = move |(name, window): &(&String, &Window)| {
+            self.old.windows.get(*name).map(times) != Some(times(window))
+                && self.new.window(name).is_some_and(|window| window.opening(now_ms).is_none())
+        };
+        self.new.windows.iter().filter(is_past).map(|(name, _)| name)
     }
 
     fn comparisons(&self) -> [Comparison; 8] {

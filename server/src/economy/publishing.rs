@@ -88,7 +88,9 @@ impl Publisher {
 
     /// What the publisher may not intend. Ask before publishing, which makes the new pools.
     pub async fn warnings(&self, succession: &Succession<'_>) -> Result<Vec<String>> {
-        let mut warnings = succession.warnings(&queries::pool_stocks(&self.database).await?);
+        let (stocks, now) =
+            (queries::pool_stocks(&self.database).await?, self.database.now().await?);
+        let mut warnings = succession.warnings(&stocks, now.game_ms());
         warnings.extend(review(succession.unpublished()).await.warnings);
         Ok(warnings)
     }

@@ -7,7 +7,7 @@ use tokio::{sync::Mutex, time::sleep};
 use super::{
     filter::FeedFilter,
     page::{Cursor, FeedPage},
-    queries,
+    queries::Relay,
 };
 use crate::{
     database::Database,
@@ -17,8 +17,9 @@ use crate::{
 
 pub struct Feed {
     database: Database,
+    relay: Arc<Relay>,
     /// Its answer is the feed's last position.
-    relay: SharedQuery<Result<i64>>,
+    relayed: SharedQuery<Result<i64>>,
     /// Pages are read one at a time, so that all readers together occupy one connection.
     turn: Arc<Mutex<()>>,
 }
@@ -28,7 +29,8 @@ impl Feed {
     pub const POLL_EVERY: Duration = Duration::from_millis(200);
 
     pub fn new(database: &Database) -> Self {
-        Self { database: database.clone(), relay: SharedQuery::default(), turn: Arc::default() }
+        let (relay, relayed, turn) = Default::default();
+        Self { database: database.clone(), relay, relayed, turn }
     }
 
     /// The next page. While that would be empty it reads on, until `patience` ends.
@@ -40,7 +42,7 @@ impl Feed {
         patience: impl Future,
     ) -> Result<FeedPage> {
         // A reader who is far behind need not wait for the relay.
-        let known_end = self.relay.latest().and_then(|(_, end)| end.ok()).unwrap_or(0);
+        let known_end = self.relayed.latest().and_then(|(_, end)| end.ok()).unwrap_or(0);
         if after.is_none_or(|after| after.position + limit as i64 > known_end) {
             self.relay().await?;
         }
@@ -61,8 +63,8 @@ impl Feed {
 
     /// Lists all that was committed before this call, and gives the last position.
     pub async fn relay(&self) -> Result<i64> {
-        let database = self.database.clone();
-        self.relay.fresh(async move { queries::relay_feed(&database).await }).await
+        let (database, relay) = (self.database.clone(), self.relay.clone());
+        self.relayed.fresh(async move { relay.run(&database).await }).await
     }
 
     /// A read that has started keeps its turn until it ends, also if its caller hangs up.

@@ -8,6 +8,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt::{self, Debug},
+    sync::atomic::{AtomicI64, Ordering::Relaxed},
 };
 
 use statledger_shared::{PlayerId, Receipt, decide::Write};
@@ -157,33 +158,60 @@ const RELAYED_AT_ONCE: i64 = 1000;
 /// About how many positions one transaction of `prune` removes.
 const TRIMMED_AT_ONCE: i64 = 20_000;
 
-/// Gives positions to all that was committed before this call, and returns the last position.
-pub async fn relay_feed(database: &Database) -> Result<i64> {
-    let is_waiting = if database.is_sqlite() { "0" } else { "EXISTS (SELECT FROM feed_outbox)" };
-    let sql = format!("SELECT {END}, {is_waiting}");
-    let (mut end, mut is_waiting) = database.reader().await?.one(&sql, []).await?;
-    while is_waiting {
-        (end, is_waiting) = relay_some(database).await?;
-    }
-    Ok(end)
+/// Gives committed receipts their positions in the feed.
+#[derive(Default)]
+pub struct Relay {
+    /// The outbox has no row left of an earlier transaction than this.
+    first_transaction: AtomicI64,
 }
 
-/// A commit loads its players after their last one has ended. So it has the higher batch number
-/// of the two, and a snapshot that shows it shows the other too. Taking the lowest batches of one
-/// snapshot therefore keeps each player's order.
-async fn relay_some(database: &Database) -> Result<(i64, bool)> {
-    let (mut tx, _) = lock_feed(database).await?;
-    let sql = format!(
-        "WITH moved AS (DELETE FROM feed_outbox
-            WHERE batch IN (SELECT batch FROM feed_outbox ORDER BY batch LIMIT $1) RETURNING *)
-        INSERT INTO feed
-        SELECT {END} + SUM(receipts) OVER (ORDER BY batch), oldest_ms, runs FROM moved
-        RETURNING last_position"
-    );
-    let moved: Vec<(i64,)> = tx.fetch(&sql, args![RELAYED_AT_ONCE]).await?;
-    let (end,) = tx.one(&format!("SELECT {END}"), []).await?;
-    tx.commit().await?;
-    Ok((end, moved.len() as i64 == RELAYED_AT_ONCE))
+/// The outbox's rows from the transaction `$1` on. A database that has fewer transactions than
+/// that was restored, and is searched from the start.
+const WAITING: &str = "FROM feed_outbox WHERE transaction_id >=
+    CASE WHEN $1 <= txid_snapshot_xmax(txid_current_snapshot()) THEN $1 ELSE 0 END";
+
+impl Relay {
+    /// Lists all that was committed before this call, and returns the last position.
+    pub async fn run(&self, database: &Database) -> Result<i64> {
+        let mut conn = database.reader().await?;
+        if database.is_sqlite() {
+            return conn.one(&format!("SELECT {END}"), []).await.map(|(end,)| end);
+        }
+        // With the order, the planner takes the index however few rows it expects.
+        let sql = format!("SELECT {END}, (SELECT true {WAITING} ORDER BY transaction_id LIMIT 1)");
+        let (mut end, waiting): (_, Option<bool>) =
+            conn.one(&sql, args![self.first_transaction.load(Relaxed)]).await?;
+        drop(conn);
+        let mut is_waiting = waiting.is_some();
+        while is_waiting {
+            (end, is_waiting) = self.move_some(database).await?;
+        }
+        Ok(end)
+    }
+
+    /// A commit loads its players after their last one has ended. So it has the higher batch number
+    /// of the two, and a snapshot that shows it shows the other too. Taking the lowest batches of one
+    /// snapshot therefore keeps each player's order.
+    async fn move_some(&self, database: &Database) -> Result<(i64, bool)> {
+        let (mut tx, _) = lock_feed(database).await?;
+        let sql = format!(
+            "WITH moved AS (DELETE FROM feed_outbox
+                WHERE ctid = ANY (ARRAY(SELECT ctid {WAITING} ORDER BY batch LIMIT $2)) RETURNING *),
+            listed AS (INSERT INTO feed
+                SELECT {END} + SUM(receipts) OVER (ORDER BY batch), oldest_ms, runs FROM moved
+                RETURNING last_position)
+            SELECT COUNT(*), COALESCE(MAX(last_position), {END}),
+                txid_snapshot_xmin(txid_current_snapshot()) FROM listed"
+        );
+        let values = args![self.first_transaction.load(Relaxed), RELAYED_AT_ONCE];
+        let (moved, end, oldest_running): (i64, _, _) = tx.one(&sql, values).await?;
+        tx.commit().await?;
+        if moved < RELAYED_AT_ONCE {
+            // Every transaction before that one had ended, so the snapshot showed all their rows.
+            self.first_transaction.store(oldest_running, Relaxed);
+        }
+        Ok((end, moved == RELAYED_AT_ONCE))
+    }
 }
 
 /// Takes one step towards a feed that starts after every receipt which arrived before an

@@ -3,3 +3,4 @@
 pub mod queries;
 pub mod reads;
 pub mod routes;
+pub mod search;

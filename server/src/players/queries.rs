@@ -20,13 +20,14 @@ pub struct PlayerSummary {
     pub account: Option<PlayerId>,
     pub version: i64,
     pub frozen: bool,
-    /// When the latest receipt arrived.
+    /// When the latest receipt arrived, apart from gifts to all players.
     pub last_at_ms: i64,
 }
 
 impl PlayerSummary {
     pub fn of(player: PlayerId, state: &Player) -> Self {
-        let (version, frozen, last_at_ms) = (state.version, state.frozen, state.latest_ms());
+        let (version, frozen) = (state.version, state.frozen);
+        let last_at_ms = state.last_activity().arrived_ms;
         Self { player, account: state.account.clone(), version, frozen, last_at_ms }
     }
 }
@@ -50,6 +51,19 @@ pub async fn player_summaries(
         Ok(PlayerSummary { version, ..PlayerSummary::of(player_id(&player)?, &state) })
     };
     rows.into_iter().map(summary).collect()
+}
+
+/// The next ids and the next accounts in the order of their bytes, up to `limit` of each.
+pub async fn names_after(database: &Database, after: &str, limit: i64) -> Result<[Vec<String>; 2]> {
+    let mut conn = database.reader().await?;
+    let mut read = async |sql| -> Result<_> {
+        let rows: Vec<(String,)> = conn.fetch(sql, args![after, limit]).await?;
+        Ok(rows.into_iter().map(|(name,)| name).collect())
+    };
+    Ok([
+        read("SELECT player FROM players WHERE player > $1 ORDER BY player LIMIT $2").await?,
+        read("SELECT account FROM links WHERE account > $1 ORDER BY account LIMIT $2").await?,
+    ])
 }
 
 /// Players with a timeout that can wait no longer, the longest overdue first.

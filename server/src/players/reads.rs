@@ -1,6 +1,6 @@
 //! A player's state, from Redis or from the database.
 
-use std::{collections::BTreeMap, fmt::Debug, sync::Arc, time::Duration};
+use std::{fmt::Debug, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use statledger_shared::{
@@ -8,7 +8,7 @@ use statledger_shared::{
     decide::{CommandError, Credential, PlayerStatus, Request},
 };
 
-use super::queries::{self, PlayerSummary};
+use super::queries;
 use crate::{
     clock::DbNow,
     commands::sources::Sources,
@@ -71,34 +71,6 @@ impl Reads {
     /// Whether the id was never a player's. An erased player's was.
     pub async fn is_absent(&self, id: &PlayerId) -> Result<bool> {
         Ok(matches!(self.read(id).await?.1.status, PlayerStatus::Absent))
-    }
-
-    /// Players who are not erased, each under the name of theirs that has the prefix, in the order
-    /// of those names' bytes. Also gives the name to go on after, if there may be more.
-    pub async fn list(
-        &self,
-        prefix: &str,
-        after: &str,
-        limit: usize,
-    ) -> Result<(Vec<PlayerSummary>, Option<PlayerId>)> {
-        let rows = limit as i64 + 1;
-        let players =
-            queries::player_summaries(&self.sources.database, prefix, after, rows).await?;
-        let mut by_name: BTreeMap<_, _> =
-            players.into_iter().map(|summary| (summary.player.clone(), summary)).collect();
-        // Where the prefix fits every guest's id, all of them are found by that.
-        if !PlayerId::GUEST_PREFIX.starts_with(prefix) {
-            let links = queries::links(&self.sources.database, prefix, after, rows).await?;
-            for (id, status) in self.sources.players.statuses(links.values().collect()).await? {
-                if let PlayerStatus::Active(guest) = status
-                    && let Some(account) = guest.account.clone()
-                {
-                    by_name.insert(account, PlayerSummary::of(id, &guest));
-                }
-            }
-        }
-        let next = by_name.keys().nth(limit - 1).filter(|_| by_name.len() > limit).cloned();
-        Ok((by_name.into_values().take(limit).collect(), next))
     }
 
     /// The view at `now` of a player whose stored state is already at hand.

@@ -11,6 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{
     queries::PlayerSummary,
     reads::{ReadOptions, Reads},
+    search::Search,
 };
 use crate::{
     auth::access::{Key, OwnPlayer, Server, Viewer},
@@ -48,9 +49,12 @@ fn with_version(status: StatusCode, view: &PlayerView) -> Response {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Search {
+pub struct SearchQuery {
     /// Only players whose id or account starts with this, in the same letter case.
     prefix: Option<String>,
+    /// Only players whose id or account contains this, in any letter case. A page looks through
+    /// 20,000 names, so it may be empty although more follow.
+    contains: Option<String>,
     /// The `next` of the page before.
     after: Option<String>,
     #[param(minimum = 1, maximum = 500, default = 50)]
@@ -67,15 +71,25 @@ struct PlayerPage {
 /// List players
 ///
 /// Role: `viewer`.
-#[utoipa::path(get, path = "/v1/admin/players", tag = "admin", params(Search),
+#[utoipa::path(get, path = "/v1/admin/players", tag = "admin", params(SearchQuery),
     responses((status = 200, body = PlayerPage)))]
-pub async fn list_players(_: Key<Viewer>, reads: Data<Reads>, query: Query<Search>) -> Response {
-    let Search { prefix, after, limit } = query.parse()?;
+pub async fn list_players(
+    _: Key<Viewer>,
+    search: Data<Search>,
+    query: Query<SearchQuery>,
+) -> Response {
+    let SearchQuery { prefix, contains, after, limit } = query.parse()?;
+    if prefix.is_some() && contains.is_some() {
+        return Err(Problem::bad_request("give either `prefix` or `contains`").into());
+    }
     let (prefix, after) = (prefix.unwrap_or_default(), after.unwrap_or_default());
     if prefix.chars().chain(after.chars()).any(char::is_control) {
         return Err(Problem::bad_request("a player id has no control characters").into());
     }
-    let (players, next) = reads.list(&prefix, &after, page_size(limit)?).await?;
+    let (players, next) = match contains {
+        Some(text) => search.containing(&text, &after, page_size(limit)?).await?,
+        None => search.starting_with(&prefix, &after, page_size(limit)?).await?,
+    };
     ok(&PlayerPage { players, next })
 }
 

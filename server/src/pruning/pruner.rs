@@ -9,7 +9,7 @@ use super::queries::{self, History, Pruning};
 use crate::{
     database::Database,
     error::{Error, Result},
-    feed::queries::{relay_feed, trim_feed},
+    feed::queries::{Relay, trim_feed},
     pacing::Pacer,
 };
 
@@ -60,7 +60,7 @@ impl Pruner {
         // The feed is trimmed first, so that it lists no receipt that is gone, and again at the end,
         // for an old timeout that was written and pruned meanwhile.
         if self.after.is_empty() || self.waiting.is_empty() {
-            relay_feed(&self.database).await?;
+            Relay::default().run(&self.database).await?;
             while self.pacer.write(trim_feed(&self.database, self.before_ms)).await.0? {}
         }
         let Some(last) = self.waiting.last() else { return Ok(None) };

@@ -25,10 +25,10 @@ const INVENTORY_IDLE: Duration = Duration::from_secs(600);
 
 const LINKS: usize = 200_000;
 const PASSES: usize = 50_000;
-/// A link never changes, so only a database that was restored could make one wrong.
+/// About the longest pause within one sitting of a game.
 const LINK_LIFETIME: Duration = Duration::from_secs(600);
-/// How long a freeze, an erasure or a link on another server may go unnoticed by a counter. A query
-/// for each count would cost more than the count does.
+/// How long a freeze, an erasure or a link on another server may go unnoticed by a counter, and a
+/// link that was undone there by a read. A query for each count would cost more than the count does.
 const PASS_LIFETIME: Duration = Duration::from_secs(5);
 /// At the peak rate an id keeps its slot for about as long as Redis keeps a receipt.
 const ID_SLOTS: usize = 1 << 19;
@@ -60,9 +60,18 @@ impl Default for PlayerCache {
 }
 
 impl PlayerCache {
-    /// The name itself, unless this server knows it to be linked.
+    /// The name itself, unless this server has found it linked a moment ago.
     pub fn id_of(&self, name: &PlayerId) -> PlayerId {
-        self.guests.get(name).unwrap_or_else(|| name.clone())
+        self.guests.get_within(name, PASS_LIFETIME).unwrap_or_else(|| name.clone())
+    }
+
+    /// For a request, whose judge notices if the link has been undone.
+    pub fn likely_guest_of(&self, name: &PlayerId) -> Option<PlayerId> {
+        self.guests.get(name)
+    }
+
+    pub fn forget_link(&self, account: &PlayerId) {
+        self.guests.remove(account);
     }
 
     pub fn note_link(&self, account: PlayerId, guest: PlayerId) {
@@ -85,6 +94,8 @@ impl PlayerCache {
             {
                 self.passes.remove(&write.player);
             }
+            let unlinked = write.receipts.iter().filter_map(|stored| stored.receipt.unlinked());
+            unlinked.for_each(|account| self.forget_link(account));
         }
     }
 

@@ -26,6 +26,15 @@ impl Sums {
         *self.0.entry(name).or_default() += i128::from(amount);
     }
 
+    /// The stats whose sum is above 0, with it.
+    pub fn gains(&self) -> impl Iterator<Item = (&str, i128)> {
+        self.0.iter().map(|(stat, sum)| (stat.as_str(), *sum)).filter(|(_, sum)| *sum > 0)
+    }
+
+    pub fn of(&self, stat: &str) -> i128 {
+        self.0.get(stat).copied().unwrap_or(0)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

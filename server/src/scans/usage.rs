@@ -1,5 +1,7 @@
 //! Who used an action most in a period, and what it gave them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use statledger_shared::{Cause, Economy, PlayerId, decide::PlayerStatus};
 use utoipa::ToSchema;
@@ -15,6 +17,9 @@ use crate::{
     error::{Error, Result},
 };
 
+/// For how many stats the biggest gainer is kept. A cursor has to carry them.
+const GAINED_STATS: usize = 32;
+
 #[derive(Serialize, ToSchema)]
 pub struct Usage {
     pub coverage: Coverage,
@@ -23,6 +28,8 @@ pub struct Usage {
     pub all: UseCount,
     /// By `units`, most first.
     pub top: Vec<User>,
+    /// For each of up to 32 stats, who gained most of it, which may have taken few units.
+    pub gainers: BTreeMap<String, User>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -71,6 +78,7 @@ pub struct UsageScan {
     players: i64,
     all: UseCount,
     top: Vec<User>,
+    gainers: BTreeMap<String, User>,
     /// The latest player with a use, who is not ranked until all of theirs are counted.
     latest: Option<User>,
 }
@@ -79,29 +87,45 @@ impl UsageScan {
     pub async fn start(scans: &Scans, selection: Selection, most_ranked: usize) -> Result<Self> {
         let (_, versions) = scans.sources.economies.refresh().await?;
         let (reader, all) = (UseReader::new(selection, versions.current()), UseCount::default());
-        Ok(Self { reader, most_ranked, players: 0, all, top: Vec::new(), latest: None })
+        let (players, top, gainers, latest) = Default::default();
+        Ok(Self { reader, most_ranked, players, all, top, gainers, latest })
     }
 
     fn rank_latest(&mut self) {
         if let Some(user) = self.latest.take() {
+            for (stat, gain) in user.count.net.gains() {
+                let has_room = self.gainers.len() < GAINED_STATS;
+                if self.gainers.get(stat).map_or(has_room, |best| best.count.net.of(stat) < gain) {
+                    self.gainers.insert(stat.into(), user.clone());
+                }
+            }
             rank(&mut self.top, self.most_ranked, user, |user| user.count.units);
         }
     }
 
-    /// Adds what only a player's state tells, and drops those who were erased during the scan.
-    async fn describe_top(&mut self, sources: &Sources) -> Result<()> {
-        for mut user in std::mem::take(&mut self.top) {
-            match sources.players.read(&user.player).await.map(|(_, row)| row.status) {
-                Ok(PlayerStatus::Active(state)) => {
-                    (user.account, user.frozen) = (state.account.clone(), state.frozen);
-                }
-                Ok(_) => continue,
-                Err(Error::Damaged(_)) => {}
-                Err(error) => return Err(error),
-            }
-            self.top.push(user);
+    async fn describe_ranked(&mut self, sources: &Sources) -> Result<()> {
+        for user in std::mem::take(&mut self.top) {
+            self.top.extend(user.described(sources).await?);
+        }
+        for (stat, user) in std::mem::take(&mut self.gainers) {
+            self.gainers.extend(user.described(sources).await?.map(|user| (stat, user)));
         }
         Ok(())
+    }
+}
+
+impl User {
+    /// With what only a player's state tells. `None` for one who was erased during the scan.
+    async fn described(mut self, sources: &Sources) -> Result<Option<Self>> {
+        match sources.players.read(&self.player).await.map(|(_, row)| row.status) {
+            Ok(PlayerStatus::Active(state)) => {
+                (self.account, self.frozen) = (state.account.clone(), state.frozen);
+            }
+            Ok(_) => return Ok(None),
+            Err(Error::Damaged(_)) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(Some(self))
     }
 }
 
@@ -126,7 +150,7 @@ impl Scan for UsageScan {
         }
         if self.reader.walk.is_done() {
             self.rank_latest();
-            self.describe_top(sources).await?;
+            self.describe_ranked(sources).await?;
         }
         Ok(())
     }
@@ -138,6 +162,6 @@ impl Scan for UsageScan {
     fn report(&self) -> Usage {
         let (coverage, all, top) =
             (self.reader.coverage.clone(), self.all.clone(), self.top.clone());
-        Usage { coverage, players: self.players, all, top }
+        Usage { coverage, players: self.players, all, top, gainers: self.gainers.clone() }
     }
 }

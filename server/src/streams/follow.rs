@@ -3,7 +3,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use statledger_shared::{PlayerId, PlayerView, decide::Credential};
+use statledger_shared::{
+    PlayerId, PlayerView,
+    decide::{CommandError, Credential},
+};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout, timeout_at},
@@ -50,7 +53,8 @@ impl Streams {
             // Watching starts before the first read, so that no commit falls between them.
             let Some(news) = self.watchers.subscribe(&player) else { return Ok(None) };
             self.sources.metrics.streams.inc();
-            let stream = PlayerStream { streams: self.clone(), player, credential, news };
+            let account = Some(name.clone()).filter(|name| *name != player);
+            let stream = PlayerStream { streams: self.clone(), player, account, credential, news };
             let options = ReadOptions { credential, cached_from: None };
             let view = self.reads.by_id(&stream.player, options).await?;
             Ok(Some((stream, view)))
@@ -108,6 +112,8 @@ impl Streams {
 pub struct PlayerStream {
     streams: Arc<Streams>,
     player: PlayerId,
+    /// The name that opened the stream, if that is not the player's id.
+    account: Option<PlayerId>,
     credential: Credential,
     news: watch::Receiver<News>,
 }
@@ -115,13 +121,18 @@ pub struct PlayerStream {
 impl PlayerStream {
     /// Waits until the player may have changed, and reads them. Gives `None` after a long silence. A
     /// link fails the streams of both of its names, and those that are opened next follow the guest.
+    /// Undoing it fails those of the account.
     pub async fn next(&mut self) -> Result<Option<PlayerView>> {
         if timeout(LONGEST_SILENCE, self.news.changed()).await.is_err() {
             return Ok(None);
         }
         let news = self.news.borrow_and_update().clone();
         // Boxed, so that a stream which only waits does not carry the room for a read.
-        Box::pin(self.streams.read(&self.player, self.credential, news)).await.map(Some)
+        let view = Box::pin(self.streams.read(&self.player, self.credential, news)).await?;
+        match self.account.take_if(|account| view.account.as_ref() != Some(account)) {
+            Some(unlinked) => Err(CommandError::StandsFor(unlinked).into()),
+            None => Ok(Some(view)),
+        }
     }
 }
 

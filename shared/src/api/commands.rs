@@ -22,8 +22,9 @@ use super::{
 };
 use crate::{
     base::{Actor, Amounts, Args, PlayerId, Senders, parse_duration_ms},
+    decide::PlayerStatus,
     decide::commands::{
-        Adjust, Command, Content, EndHold, LinkAccount, Op, Reverse, SetFrozen, Transfer,
+        Adjust, Command, Content, EndHold, LinkAccount, Op, Reverse, SetFrozen, Transfer, Unlink,
     },
     player::End,
     rules::Perform,
@@ -45,6 +46,7 @@ routes! {
     Transfer => [TRANSFER],
     SetFrozen => [FREEZE, UNFREEZE],
     Link => [LINK],
+    Unlink => [UNLINK],
     RepairTime => [],
 }
 
@@ -430,10 +432,30 @@ struct LinkBody {
     meta: Option<JsonObject>,
 }
 
-/// The command of a player who has shown the tokens of both names.
-pub fn own_link(guest: &PlayerId, account: PlayerId) -> Result<Command, Problem> {
-    // The request has no id, so the pair of names is what makes a second one a repeat.
-    let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("statledger:link:{account}").as_bytes());
+static UNLINK: CommandRoute = CommandRoute {
+    name: "unlink_guest",
+    path: "/v1/admin/players/{player}/unlink",
+    about: "Undo a link
+        The guest keeps everything, and their tokens work again. The account is then a name without
+        a player. A 409 is `not_linked`. Role: `support`.",
+    example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000016", "reason": "The wrong account"}"#,
+    example_note: "The path needs the id of a guest who has been linked.",
+    body: &Reader(|body: BareBody, _| Ok((body.into(), Unlink {}))),
+};
+
+/// The command of a player who has shown the tokens of both names. `status` is the guest's.
+pub fn own_link(
+    guest: &PlayerId,
+    status: &PlayerStatus,
+    account: PlayerId,
+) -> Result<Command, Problem> {
+    // The request has no id, so the pair of names is what makes a second one a repeat, unless a link
+    // was undone in between.
+    let name = match status.active(guest).map_or(0, |guest| guest.unlinks) {
+        0 => format!("statledger:link:{account}"),
+        unlinks => format!("statledger:link:{account}\n{unlinks}"),
+    };
+    let id = Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes());
     let op = LinkAccount { account }.validate(guest).map_err(Problem::bad_request)?;
     Ok(Command::new(id, op, Actor::Player))
 }

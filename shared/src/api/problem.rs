@@ -189,6 +189,9 @@ impl From<CommandError> for Problem {
             CommandError::AlreadyLinked => {
                 Self::new(Status::CONFLICT, "already_linked", "this guest has another account")
             }
+            CommandError::NotLinked => {
+                Self::new(Status::CONFLICT, "not_linked", "this guest has no account")
+            }
         }
     }
 }

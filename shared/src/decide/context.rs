@@ -172,12 +172,12 @@ impl<'s, 'e> Context<'s, 'e> {
         Ok((name.clone(), self.described(draft)))
     }
 
-    /// Makes the name stand for the command's own player. One with a history is never replaced,
-    /// since its ids would be forgotten and its orders could run again.
+    /// Makes the name stand for the command's own player. One with a history of its own is never
+    /// replaced, since its ids would be forgotten and its orders could run again.
     pub fn take_name(&mut self, name: &PlayerId) -> Result<(), CommandError> {
         match self.status_of(name)? {
             PlayerStatus::Absent => {}
-            PlayerStatus::Active(only_created) if only_created.version == 1 => {}
+            PlayerStatus::Active(only_created) if only_created.last_activity().seq == 1 => {}
             PlayerStatus::Active(_) | PlayerStatus::Linked(_) => {
                 return Err(CommandError::AccountInUse);
             }

@@ -38,9 +38,9 @@ impl<'e> Judge<'e> {
     pub fn request(&mut self, request: &Request) -> Result<Reply, MissingRecords> {
         let (id, start) = (&request.player, self.recorder.journal.mark());
         (self.refusals, self.is_stopped) = (request.refusals, false);
-        if let Err(revoked) = request.credential.check(&self.recorder.journal.player(id).status) {
-            let answers = vec![Err(revoked.clone()); request.commands.len()];
-            return Ok(Reply { answers, player: Err(revoked) });
+        if let Err(error) = request.check(&self.recorder.journal.player(id).status) {
+            let answers = vec![Err(error.clone()); request.commands.len()];
+            return Ok(Reply { answers, player: Err(error) });
         }
         if request.create || request.credential.is_player() {
             self.recorder.create(id);
@@ -136,8 +136,13 @@ impl<'e> Judge<'e> {
         let detail = &mut draft.detail;
         (detail.reason, detail.meta, detail.claim) = (reason.clone(), meta.clone(), claim.clone());
         operation.describe(draft.economy, id, detail);
-        let heading =
-            Heading { id: command.id, kind: operation.kind(), actor, fingerprint: fingerprint(op) };
+        let heading = Heading {
+            id: command.id,
+            kind: operation.kind(),
+            actor,
+            fingerprint: fingerprint(op),
+            is_activity: !command.is_for_all,
+        };
         let mut context = Context::new(recorder, id, heading, draft);
         let ruling = match constraint {
             Constraint::Refuse(refusal) => Err(refusal.clone().into()),

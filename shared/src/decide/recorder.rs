@@ -28,6 +28,7 @@ pub(super) struct Heading<'a> {
     pub kind: Kind,
     pub actor: &'a Actor,
     pub fingerprint: i64,
+    pub is_activity: bool,
 }
 
 impl<'e> Recorder<'e> {
@@ -102,7 +103,7 @@ impl<'e> Recorder<'e> {
     /// The heading of a receipt that no caller named.
     pub fn derived(&self, kind: Kind, name: &str) -> Heading<'static> {
         let id = Uuid::new_v5(&self.secrets.ids, format!("{kind:?}\n{name}").as_bytes());
-        Heading { id, kind, actor: &Actor::System, fingerprint: 0 }
+        Heading { id, kind, actor: &Actor::System, fingerprint: 0, is_activity: true }
     }
 
     /// The player at an instant at which a command of theirs is judged, under the rules of that time.
@@ -129,6 +130,8 @@ impl<'e> Recorder<'e> {
         // The draft was made before the holds that ended on the way to it had their receipts.
         let before = self.journal.player(id).status.active(id).ok();
         player.version = before.map_or(0, |before| before.version) + 1;
+        player.earlier_activity =
+            before.filter(|_| !heading.is_activity).map(|before| before.last_activity());
         let arrived_ms = player.latest_ms().max(at_ms).max(detail.arrived_at_ms.unwrap_or(0));
         detail.arrived_at_ms = (arrived_ms > at_ms).then_some(arrived_ms);
         player.arrived_ms = (arrived_ms > player.at_ms).then_some(arrived_ms);

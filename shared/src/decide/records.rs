@@ -212,7 +212,8 @@ pub enum CommandError {
     UnknownReceipt(Uuid),
     /// The request may store no more refusals.
     TooManyRefusals,
-    /// The name is a linked account's. The server then tries again with this guest.
+    /// The name is a linked account's, or the guest is no longer that of the account which was named.
+    /// The server then tries again with this player.
     StandsFor(PlayerId),
     /// The token is a guest's, who has been linked since.
     TokenRevoked,
@@ -222,6 +223,7 @@ pub enum CommandError {
     SamePlayer,
     AccountInUse,
     AlreadyLinked,
+    NotLinked,
 }
 
 /// Moves a player's horizon past an id that is pruned, if the id says that it is from before

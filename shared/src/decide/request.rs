@@ -15,6 +15,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Request {
     pub player: PlayerId,
+    /// The name that the caller used, if that is not the player's id.
+    pub account: Option<PlayerId>,
     pub credential: Credential,
     /// Create the player if need be. Their own token always does.
     pub create: bool,
@@ -30,7 +32,23 @@ impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
         let (batch, refusals) = (Batch::Separate, Refusals::Stored);
         let (credential, create) = (Credential::Key, false);
-        Self { player, credential, create, commands, batch, erased_by: None, refusals }
+        let (account, erased_by) = (None, None);
+        Self { player, account, credential, create, commands, batch, erased_by, refusals }
+    }
+
+    /// Makes it a request for the player whom its name stands for.
+    pub fn redirect(&mut self, to: PlayerId) {
+        let named = std::mem::replace(&mut self.player, to);
+        self.account = self.player.is_guest().then_some(named);
+    }
+
+    /// Whether the caller may go on to this player. A server may remember a link that was undone.
+    pub fn check(&self, status: &PlayerStatus) -> Result<(), CommandError> {
+        match (&self.account, status) {
+            (None, _) => self.credential.check(status),
+            (Some(_), PlayerStatus::Active(guest)) if guest.account == self.account => Ok(()),
+            (Some(account), _) => Err(CommandError::StandsFor(account.clone())),
+        }
     }
 }
 

@@ -253,7 +253,7 @@ impl Action {
         formulas
     }
 
-    pub(crate) fn formulas(&self) -> Vec<&Formula> {
+    pub fn formulas(&self) -> Vec<&Formula> {
         let mut formulas = self.payout_formulas();
         self.entry_formulas().chain(self.waits()).for_each(|formula| formulas.push(formula));
         formulas

@@ -42,7 +42,7 @@ pub struct Stat {
 }
 
 impl Stat {
-    pub(crate) fn formulas(&self) -> impl Iterator<Item = &Formula> {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let regen = self.regen.iter().map(|regen| &regen.amount);
         let rate = self.rate.iter().map(|rate| &rate.amount);
         self.cap.iter().chain([&self.max]).chain(regen).chain(rate)

@@ -66,8 +66,8 @@ impl Memory {
             let mut decision = decide(records, [&request], self.rules(), self.secrets);
             match decision.replies.remove(0) {
                 Err(more) => missing.extend(more),
-                Ok(Reply { player: Err(CommandError::StandsFor(guest)), .. }) => {
-                    request.player = guest;
+                Ok(Reply { player: Err(CommandError::StandsFor(other)), .. }) => {
+                    request.redirect(other);
                 }
                 Ok(reply) => {
                     self.commit(decision.effects);
@@ -122,6 +122,9 @@ impl Memory {
         for write in writes {
             for (counter, delta) in write.receipts.iter().flat_map(|it| &it.receipt.detail.counts) {
                 self.count(counter, "", *delta);
+            }
+            for account in write.receipts.iter().filter_map(|it| it.receipt.unlinked()) {
+                self.players.remove(account);
             }
             let record = self.players.entry(write.player).or_default();
             record.status = write.status;

@@ -51,7 +51,7 @@ impl ClientState {
         #[rustfmt::skip]
         let Player {
             version, economy, at_ms, created_ms, idle_ms, frozen, mut stats, inventory, uses, holds,
-            taken, mut timers, account: _,
+            taken, mut timers, account: _, unlinks: _, earlier_activity: _,
             // A client gets the player as of an instant at which no gain waits any more.
             arrived_ms: _, gains: _,
         } = player;
@@ -85,7 +85,8 @@ impl From<ClientState> for Player {
         } = state;
         Self {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            inventory, account: None, arrived_ms: None, gains: Vec::new(),
+            inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
+            earlier_activity: None,
         }
     }
 }

@@ -144,7 +144,12 @@ impl Inventory {
     }
 
     pub(crate) fn set_member(&mut self, stat: &str, amount: i64) {
-        self.changed.insert(stat.into(), amount);
+        // Every sum goes through the changes, so one that has come to nothing must not stay.
+        if amount == self.packed_members().get(stat) {
+            self.changed.remove(stat);
+        } else {
+            self.changed.insert(stat.into(), amount);
+        }
     }
 
     /// Without zeros, in no particular order.
@@ -356,7 +361,6 @@ mod tests {
             members.set_member(&stat, amount);
             plain.insert(stat, amount);
             plain.retain(|_, amount| *amount > 0);
-            assert_eq!(members.stamp(), None);
             assert_eq!(members == before.0, members.tag(&economy) == before.1, "step {step}");
 
             let json = serde_json::to_string(&MemberMap(members.clone())).unwrap();

@@ -43,6 +43,12 @@ pub struct Player {
     /// The other name of a guest who has been linked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub account: Option<PlayerId>,
+    /// How many links support has undone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unlinks: i64,
+    /// Set while the latest receipts say nothing of the player, as a gift to all players does not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_activity: Option<Activity>,
     /// Every stat that the player ever had, also those that have left the economy, unless it is
     /// packed in the inventory. An entry here takes the place of a packed one.
     pub stats: BTreeMap<String, Balance>,
@@ -64,6 +70,13 @@ pub struct Player {
     /// What keys have given after `at_ms`, oldest first. It joins the amounts as time passes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gains: Vec<Gain>,
+}
+
+/// One of a player's receipts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activity {
+    pub seq: i64,
+    pub arrived_ms: i64,
 }
 
 /// An amount that waits beside the player, so that what they did offline before it still counts.
@@ -184,6 +197,12 @@ impl Player {
         self.arrived_ms.unwrap_or(0).max(self.at_ms)
     }
 
+    /// The latest receipt that came about because of this very player.
+    pub fn last_activity(&self) -> Activity {
+        self.earlier_activity
+            .unwrap_or(Activity { seq: self.version, arrived_ms: self.latest_ms() })
+    }
+
     /// The end of the timer, if that is running. The stored form and the client's keep the end of
     /// a free time beside its stat, which only this type has to know.
     pub(crate) fn timer_end_ms(&self, kind: TimerKind, name: &str) -> Option<i64> {
@@ -221,6 +240,7 @@ impl Player {
         let Self {
             at_ms, arrived_ms, created_ms, stats, uses, holds, timers,
             version: _, economy: _, idle_ms: _, frozen: _, account: _, inventory: _, taken: _,
+            unlinks: _, earlier_activity: _,
             // The player is at the latest arrival, by which every gain has joined.
             gains: _,
         } = self;

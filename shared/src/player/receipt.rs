@@ -35,6 +35,11 @@ impl Receipt {
         self.detail.reverses.filter(|_| self.outcome == Outcome::Applied)
     }
 
+    /// The account that this one has taken from its guest.
+    pub fn unlinked(&self) -> Option<&PlayerId> {
+        self.detail.account.as_ref().filter(|_| self.kind == Kind::Unlink)
+    }
+
     /// When the ledger came to know of it.
     pub fn arrival_ms(&self) -> i64 {
         self.detail.arrived_at_ms.unwrap_or(self.at_ms)
@@ -153,7 +158,7 @@ pub struct Detail {
     pub from: Option<PlayerId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<PlayerId>,
-    /// The name that a link gave to the guest.
+    /// The name that a link gave to the guest, or that undoing it took away.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<PlayerId>,
     /// The text that only one applied command may carry. Shown to keys only.
@@ -198,6 +203,7 @@ pub enum Kind {
     Freeze,
     Unfreeze,
     Link,
+    Unlink,
     TimeRepair,
 }
 

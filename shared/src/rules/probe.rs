@@ -3,6 +3,7 @@
 use super::{
     call::{ActionCall, Perform},
     draft::Draft,
+    loot::Chance,
     payout::{UnitPayout, next_odds},
 };
 use crate::{
@@ -67,10 +68,7 @@ pub fn suppose(
 /// The ends of the formula's first `random` that has constant ends and nothing to draw.
 pub fn empty_range(economy: &Economy, formula: &Formula) -> Option<(f64, f64)> {
     let terms = formula.terms();
-    let constant = |position: usize| {
-        let part = Formula::Written { text: String::new(), terms: terms[..=position].to_vec() };
-        work_out(economy, &part, &|_, _| None)
-    };
+    let constant = |position| constant(economy, terms, position);
     terms.iter().enumerate().find_map(|(position, term)| {
         let Term::Apply(Operator::Random, ends) = term else { return None };
         // An end that is drawn itself is no constant.
@@ -80,6 +78,30 @@ pub fn empty_range(economy: &Economy, formula: &Formula) -> Option<(f64, f64)> {
         }
         constant(ends[0]).zip(constant(ends[1])).filter(|_| constant(position).is_none())
     })
+}
+
+/// Whether a part of the formula has no value whoever the player is, as `gold / 0` has none.
+pub fn has_impossible_part(economy: &Economy, formula: &Formula) -> bool {
+    let terms = formula.terms();
+    let constant = |position: usize| constant(economy, terms, position);
+    terms.iter().enumerate().any(|(position, term)| match term {
+        Term::Apply(Operator::Divide | Operator::Remainder, operands) => {
+            let is_drawn = |term: &Term| matches!(term, Term::Apply(Operator::Random, _));
+            let divisor = &terms[first_of(terms, operands[1])..position];
+            !divisor.iter().any(is_drawn) && constant(operands[1]) == Some(0.0)
+        }
+        Term::Apply(Operator::Power | Operator::Sqrt | Operator::Log, operands) => {
+            operands.iter().all(|operand| constant(*operand).is_some())
+                && constant(position).is_none()
+        }
+        _ => false,
+    })
+}
+
+/// The number of the term at `position`, if that reads nothing of a player.
+fn constant(economy: &Economy, terms: &[Term], position: usize) -> Option<f64> {
+    let part = Formula::Written { text: String::new(), terms: terms[..=position].to_vec() };
+    work_out(economy, &part, &|_, _| None)
 }
 
 fn work_out(
@@ -100,6 +122,12 @@ fn first_of(terms: &[Term], position: usize) -> usize {
         Term::Apply(_, operands) => first_of(terms, operands[0]),
         Term::Number(_) | Term::Read(..) => position,
     }
+}
+
+/// The chances of the action's next roll, without the rest of its offer.
+pub fn odds(draft: &Draft, request: &Perform) -> Vec<Chance> {
+    let call = ActionCall::priced(draft.economy, request);
+    call.map_or(Vec::new(), |call| next_odds(draft, &call, &mut |_| Some(0)))
 }
 
 /// What one unit costs, whether or not it could run. `None` if that has no value, or if time must

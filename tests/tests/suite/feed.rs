@@ -323,3 +323,35 @@ async fn export_selects_by_action_and_by_arrival(setup: Setup) {
         assert_eq!(found.collect::<Vec<_>>(), seqs, "{flags}");
     }
 }
+
+/// The snapshot keeps every row that the relay deletes, so a relay that searched from the start
+/// would read about 45,000 entries of the index.
+#[tokio::test]
+async fn the_relay_reads_no_row_twice_while_a_long_snapshot_is_open() {
+    use sqlx::{Connection, Executor};
+    let mut game = Game::start(Setup::Postgres, POINTS).await;
+    let alice = game.player("alice").await;
+    let mut dump = sqlx::PgConnection::connect(&game.database.url).await.unwrap();
+    dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await.unwrap();
+    let empty_commits = "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
+        SELECT 0, 0, '' FROM generate_series(1, 1500); DELETE FROM feed_outbox WHERE receipts = 0;
+        ANALYZE feed_outbox";
+    sqlx::PgConnection::connect(&game.database.url)
+        .await
+        .unwrap()
+        .execute(empty_commits)
+        .await
+        .unwrap();
+    for spends in 1..=30 {
+        alice.add("points", 1).await.applied();
+        let page = game.admin.get("/v1/admin/receipts").await.ok();
+        assert_eq!(page["receipts"].as_array().unwrap().len(), 1 + spends);
+    }
+    // A backend reports what it has read when it ends.
+    game.servers[0].stop().await;
+    let sql = "SELECT CAST(SUM(idx_tup_read) AS TEXT) FROM pg_stat_user_indexes
+        WHERE relname = 'feed_outbox' AND idx_scan >= 30 HAVING COUNT(*) > 0";
+    eventually("the index has been used", async || !game.database.sql(sql).await.is_empty()).await;
+    let read: i64 = game.database.sql(sql).await[0].parse().unwrap();
+    assert!(read < 30 * 1500 / 2, "{read} entries were read");
+}

@@ -286,3 +286,85 @@ async fn the_audit_names_a_link_that_is_missing() {
     game.database.sql("DELETE FROM links").await;
     assert!(game.command(&["audit"]).await.output.contains("another account"));
 }
+
+#[apply(on_every_setup!)]
+async fn a_link_that_is_undone_leaves_the_guest_everything_and_the_account_nothing(setup: Setup) {
+    let game = start(setup).await;
+    let ((guest, token), alice) = (guest(&game).await, game.newcomer("alice"));
+    guest.administer("/unlink", json!({})).await.problem(409, "not_linked");
+    link(&alice, &token).await.applied();
+    // Each server now remembers the link.
+    for _ in 0..2 {
+        alice.act("spend").await.applied();
+    }
+    let mut stream = alice.get("/events").follow().await;
+    stream.states_until(5).await;
+
+    alice.administer("/unlink", json!({})).await.bad_request("name the guest");
+    let unlink = json!({"id": new_id()});
+    let first = guest.administer("/unlink", unlink.clone()).await;
+    assert_has(&first.applied(), json!({"kind": "unlink", "account": "alice", "seq": 6}));
+    guest.administer("/unlink", unlink).await.repeats(&first);
+    for _ in 0..2 {
+        assert_eq!(alice.act("spend").await.applied()["player"], "alice");
+    }
+    assert_eq!(stream.next().await, None);
+    guest.act("spend").await.applied();
+    assert_eq!((guest.amount("gold").await, alice.amount("gold").await), (6, 8));
+    guest.called_by(alice.client()).act("spend").await.problem(403, "forbidden");
+    game.audit().await;
+}
+
+#[apply(on_both_stores!)]
+async fn a_guest_can_be_linked_again_after_a_link_was_undone(setup: Setup) {
+    let game = start(setup).await;
+    let (guest, token) = guest(&game).await;
+    for name in ["alice", "alice", "bob"] {
+        let account = game.newcomer(name);
+        let linked = link(&account, &token).await;
+        assert!(!linked.is_replayed());
+        link(&account, &token).await.repeats(&linked);
+        assert_eq!(account.get("").await.ok()["player"], guest.name);
+        guest.administer("/unlink", json!({})).await.applied();
+    }
+    game.audit().await;
+}
+
+#[apply(on_both_stores!)]
+async fn a_gift_to_all_puts_no_account_in_use_and_is_no_activity(setup: Setup) {
+    let game = start(setup).await;
+    let ((_, token), alice) = (guest(&game).await, game.newcomer("alice"));
+    alice.get("").await.ok();
+    let bob = game.player("bob").await;
+    bob.add("gold", 1).await.applied();
+    game.advance("1h").await;
+    for batch in ["first", "second"] {
+        let flags = ["--all", "--add", "gold=5", "--batch", batch, "--reason", "Sorry"];
+        game.command(&[&["grant"], &flags[..]].concat()).await.succeeded();
+    }
+    let listed = game.admin.get("/v1/admin/players?prefix=bob").await.ok();
+    assert_has(&listed, json!({"players": [{"version": 4, "last_at_ms": START_MS}]}));
+    link(&bob, &token).await.problem(409, "account_in_use");
+    link(&alice, &token).await.applied();
+    assert_eq!(alice.amount("gold").await, 19);
+    game.audit().await;
+}
+
+#[apply(on_both_stores!)]
+async fn a_player_is_found_by_any_part_of_either_name_in_any_case(setup: Setup) {
+    let game = start(setup).await;
+    let (guest, _) = linked(&game).await;
+    for name in ["auth0|NATALIE", "bob", "Ali_100%"] {
+        game.player(name).await;
+    }
+    let find = async |query: &str| game.admin.get(&format!("/v1/admin/players?{query}")).await;
+    let page = find("contains=aLi&limit=2").await.ok();
+    let first = json!([{"player": "Ali_100%"}, {"player": guest.name, "account": "alice"}]);
+    assert_has(&page, json!({"players": first, "next": "alice"}));
+    let rest = json!({"players": [{"player": "auth0|NATALIE"}], "next": null});
+    assert_has(&find("contains=aLi&after=alice").await.ok(), rest);
+    assert_has(&find("contains=%25").await.ok(), json!({"players": [{"player": "Ali_100%"}]}));
+    let by_id = find(&format!("contains={}", &guest.name[20..])).await.ok();
+    assert_has(&by_id, json!({"players": [{"account": "alice"}]}));
+    find("contains=a&prefix=a").await.bad_request("either");
+}

@@ -111,3 +111,32 @@ async fn a_restart_warns_when_its_file_replaces_a_version_from_elsewhere(setup: 
     assert!(line.contains("WARN") && line.contains(way_back), "{line}");
     assert_eq!(game.admin.get(way_back).await.text, paying(3));
 }
+
+#[tokio::test]
+async fn a_window_that_is_published_in_the_past_is_a_warning_and_one_that_has_closed_is_not() {
+    let sale =
+        |year| format!("windows.sale = {{ from = {year}-01-06, until = {year}-01-08 }}\n{CABINS}");
+    let game = Game::start(Setup::Sqlite, &sale(2026)).await;
+    let answer = check(&game, &sale(2025)).await;
+    assert!(matches!(warnings(&answer)[..], [one] if one.contains("sale lies wholly in the past")));
+    game.advance("30d").await;
+    assert_eq!(check(&game, &sale(2026)).await["warnings"], json!([]));
+}
+
+#[tokio::test]
+async fn a_formula_with_a_part_that_never_has_a_value_is_a_warning() {
+    let game = Game::start(Setup::Sqlite, CABINS).await;
+    for (formula, count) in [
+        ("10 / 0", 1),
+        ("gold % none", 1),
+        ("gold + sqrt(-4)", 1),
+        ("ln(0)", 1),
+        ("10 / (gold - cabins)", 0),
+        ("sqrt(gold - 4) / (none + 1)", 0),
+    ] {
+        let values = format!("values = {{ none = 0, share = \"{formula}\" }}\n{CABINS}");
+        let answer = check(&game, &values).await;
+        let named = warnings(&answer).into_iter().filter(|text| text.contains("value `share`"));
+        assert_eq!(named.count(), count, "{formula}: {answer}");
+    }
+}

@@ -33,7 +33,8 @@ pub fn answer(game: &mut Game, name: PlayerId, target: &str, body: &str) -> Answ
         // A game checks no token, so the body is the guest's id.
         ["guests", "link"] => {
             let player = PlayerId::parse(body).map_err(Problem::bad_request)?;
-            let commands = vec![own_link(&player, request.player)?];
+            let guest = game.memory.players.get(&player).map(|record| record.status.clone());
+            let commands = vec![own_link(&player, &guest.unwrap_or_default(), request.player)?];
             ok(identity.answer(game.command(Request { player, commands, ..request })?)?)
         }
         ["pools", name] => {

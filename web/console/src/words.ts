@@ -16,6 +16,7 @@ const KINDS: Record<Kind, string> = {
   freeze: "Frozen",
   unfreeze: "Unfrozen",
   link: "Account linked",
+  unlink: "Account unlinked",
   time_repair: "Time repaired",
 };
 

@@ -30,4 +30,23 @@ test("support finds a linked player by their account, and sees what was played o
   const form = await openForm(page, "Adjust", { Stat: "gold", Amount: "5", Reason: "A gift" });
   await button(form, "Adjust").click();
   await reads(entries(page).first(), /\+5 gold/);
+
+  const unlink = await openForm(page, "Unlink", { Reason: "The wrong account" });
+  await button(unlink, "Unlink").click();
+  await reads(entries(page).first(), /Account unlinked.*no longer called alice/);
+  await reads(page.locator("h1"), new RegExp(`^${guest}$`));
+});
+
+test("support finds a player by any part of their id, in any letter case", async (t) => {
+  const { server, page } = await start(t);
+  for (const name of ["alice", "auth0|NATALIE"]) {
+    await server.call("PUT", `/admin/players/${encodeURIComponent(name)}`);
+  }
+  await signIn(page, server, "players");
+  await field(page, "Player id").fill("natal");
+  await reads(page.locator("tbody"), /^auth0\|NATALIE/);
+  await field(page, "Player id").fill("ali");
+  await reads(page.locator("tbody"), /^alice [^|]*$/);
+  await field(page, "Look inside ids, even if some start with this").check();
+  await reads(page.locator("tbody"), /^alice .*NATALIE/);
 });

@@ -40,6 +40,9 @@ const COMPRESS_LOG: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settin
 /// Also how long a ping may take, so that a pool of connections gone silent is soon replaced.
 const PING_AFTER: Duration = Duration::from_millis(500);
 
+const OTHER_NAME: &str = ". To accept a certificate for another name, set sslmode=verify-ca, give \
+    its authority's file as both sslrootcert and the variable SSL_CERT_FILE, and unset SSL_CERT_DIR";
+
 pub(super) async fn open(
     url: &str,
     schema: Option<&str>,
@@ -89,7 +92,11 @@ async fn connect(options: &PgConnectOptions, count: u32) -> anyhow::Result<Vec<P
     let attempt = async |_| {
         let conn = tokio::time::timeout(2 * DEADLINE, open()).await;
         let conn = conn.with_context(|| format!("{place} does not answer"))?;
-        conn.map_err(|error| anyhow!("cannot connect to {place}: {error}"))
+        conn.map_err(|error| {
+            let help =
+                if error.to_string().contains("not valid for name") { OTHER_NAME } else { "" };
+            anyhow!("cannot connect to {place}: {error}{help}")
+        })
     };
     let attempts = join_all((0..count).map(attempt)).await;
     let granted = attempts.iter().flatten().count();

@@ -26,6 +26,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/postgres/0006_feed.sql"),
     include_str!("../../../../migrations/postgres/0007_newest_id.sql"),
     include_str!("../../../../migrations/postgres/0008_format_3.sql"),
+    include_str!("../../../../migrations/postgres/0009_outbox.sql"),
 ];
 
 /// A server that is cut off must not keep its locks, and no query here is worth compiling. The

@@ -72,15 +72,21 @@ pub(super) fn options(url: &str) -> anyhow::Result<PgConnectOptions> {
             // sqlx always trusts the system's roots, and would look for a file of that name.
             options.ssl_mode(PgSslMode::VerifyFull).ssl_root_cert_from_pem(Vec::new())
         }
-        (Some(_), PgSslMode::Require | PgSslMode::VerifyCa) => {
-            tracing::warn!(
-                "the database's certificate may come from sslrootcert or from any of the system's \
-                 roots, and its host name is not checked: set sslmode=verify-full"
-            );
+        (Some(file), PgSslMode::Require | PgSslMode::VerifyCa) if is_the_only_root(file) => {
             options.ssl_mode(PgSslMode::VerifyCa)
+        }
+        // Anyone can get a certificate from one of the system's roots, for a host of their own.
+        (Some(_), PgSslMode::Require) | (_, PgSslMode::VerifyCa) => {
+            options.ssl_mode(PgSslMode::VerifyFull)
         }
         _ => options,
     })
+}
+
+/// These two variables replace the system's roots, which sqlx adds to those of `sslrootcert`.
+fn is_the_only_root(file: &str) -> bool {
+    env::var("SSL_CERT_FILE").is_ok_and(|roots| roots == file)
+        && env::var_os("SSL_CERT_DIR").is_none()
 }
 
 fn is_followed(name: &str) -> bool {

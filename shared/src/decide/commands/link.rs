@@ -1,4 +1,5 @@
-//! Makes an account another name of a guest. Nothing moves, so the guest's ids stay used.
+//! Makes an account another name of a guest, and undoes that. Nothing moves, so the guest's ids stay
+//! used.
 
 use serde::Serialize;
 
@@ -49,6 +50,29 @@ impl Operation for LinkAccount {
             None => context.take_name(&self.account)?,
         }
         context.draft.player.account = Some(self.account.clone());
+        Ok(())
+    }
+}
+
+/// The guest keeps all that the player has, and the account's name is free again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unlink {}
+
+impl Operation for Unlink {
+    fn kind(&self) -> Kind {
+        Kind::Unlink
+    }
+
+    /// Sent again under the account's name, it would no longer find its player.
+    fn check(&mut self, guest: &PlayerId) -> Result<(), String> {
+        let mistake = "name the guest, whose id starts with `guest:`, and not the account";
+        if guest.is_guest() { Ok(()) } else { Err(mistake.into()) }
+    }
+
+    fn run(&self, context: &mut Context) -> Result<(), Denial> {
+        let draft = &mut context.draft;
+        draft.detail.account = Some(draft.player.account.take().ok_or(CommandError::NotLinked)?);
+        draft.player.unlinks += 1;
         Ok(())
     }
 }

@@ -46,12 +46,14 @@ pub struct Command {
     pub if_match: Option<i64>,
     /// Create the player if need be.
     pub create: bool,
+    /// Every player gets it, so it is no activity of this one.
+    pub is_for_all: bool,
 }
 
 impl Command {
     pub fn new(id: Uuid, op: Op, actor: Actor) -> Self {
-        let (reason, meta, claim, made_at_ms, if_match) = Default::default();
-        Self { id, op, actor, reason, meta, claim, made_at_ms, if_match, create: false }
+        let (reason, meta, claim, made_at_ms, if_match, create, is_for_all) = Default::default();
+        Self { id, op, actor, reason, meta, claim, made_at_ms, if_match, create, is_for_all }
     }
 
     /// The answer to this command, given the receipt that has its id.
@@ -114,6 +116,7 @@ commands! {
     Transfer(Transfer): Senders::Key(Role::Server),
     // A player links through a route of its own, which takes both of their tokens.
     Link(LinkAccount): Senders::Key(Role::Server),
+    Unlink(Unlink): Senders::Key(Role::Support),
     RepairTime(RepairTime): Senders::Key(Role::Admin),
     #[serde(untagged)]
     SetFrozen(SetFrozen): Senders::Key(Role::Support),

@@ -57,6 +57,27 @@ async fn postgres_is_reached_over_tls_and_its_certificate_is_checked() {
     }
 }
 
+/// `SSL_CERT_FILE` stands in for the public roots, from which anyone can get a certificate.
+#[tokio::test]
+async fn a_certificate_for_another_host_passes_only_if_its_authority_is_all_that_is_trusted() {
+    let (mut postgres, folder) = (Postgres::create().await, certificates());
+    let stranger = rcgen::generate_simple_self_signed(["db.example".to_owned()]).unwrap();
+    fs::write(folder.path().join("stranger"), stranger.cert.pem()).unwrap();
+    postgres.write("server.crt", &stranger.cert.pem());
+    postgres.write("server.key", &stranger.signing_key.serialize_pem());
+    postgres.start(&["--ssl=on"]).await;
+    for (query, cause) in [
+        ("sslmode=require&sslrootcert=ours", "SSL_CERT_FILE"),
+        ("sslmode=verify-ca&sslrootcert=ours", "SSL_CERT_FILE"),
+        ("sslmode=verify-ca", "SSL_CERT_FILE"),
+        ("sslmode=verify-ca&sslrootcert=stranger", "holds no ledger"),
+    ] {
+        let (mut audit, database) = (program(), format!("--database={}?{query}", postgres.url));
+        audit.current_dir(&folder).env("SSL_CERT_FILE", "stranger").env_remove("SSL_CERT_DIR");
+        run(audit.args(["audit", &database])).await.failed_saying(&[cause]);
+    }
+}
+
 #[tokio::test]
 async fn redis_is_reached_over_tls_and_its_certificate_is_checked() {
     let (redis, folder, port) = (Redis::start().await, certificates(), free_port().to_string());

@@ -102,6 +102,7 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("POST /v1/admin/counters/{name}/adjustments", SUPPORT, 200, TOTAL),
     ("POST /v1/admin/transfers", SERVER, 200,
         r#"{"id": "ID", "reason": "a test", "from": "alice", "to": "bob", "amounts": {"gold": 1}}"#),
+    ("POST /v1/admin/players/{player}/unlink", SUPPORT, 400, REASON),
     ("POST /v1/admin/players/{player}/link", SERVER, 400, REASON),
     ("PUT /v1/admin/players/{player}", SERVER, 200, ""),
     ("POST /v1/admin/tokens", SERVER, 201, r#"{"player": "alice"}"#),

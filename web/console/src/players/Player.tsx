@@ -16,11 +16,12 @@ import { History } from "./History.js";
 import { Present } from "./Present.js";
 import { Reverse } from "./Reverse.js";
 import { StatChart } from "./StatChart.js";
+import { Unlink } from "./Unlink.js";
 
 export function Player({ id }: { id: string }): VNode {
   const load = useLive(() => get<PlayerView>(playerPath(id)));
   const { data: view, error, reload } = load;
-  const [form, setForm] = useState<"adjust" | "freeze" | "erase" | Receipt | TimerChange>();
+  const [form, setForm] = useState<"adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange>();
   const [formsClosed, setFormsClosed] = useState(0);
   const erased = hasCode(error, "player_erased");
 
@@ -68,6 +69,7 @@ export function Player({ id }: { id: string }): VNode {
                   The account <b class="verbatim">{view.account}</b> and the guest{" "}
                   <b class="verbatim">{view.player}</b> are this one player.
                 </span>
+                {may("support") && <button onClick={() => setForm("unlink")}>Unlink</button>}
               </p>
             )}
             {view.frozen && (
@@ -80,6 +82,7 @@ export function Player({ id }: { id: string }): VNode {
             <History view={view} formsClosed={formsClosed} onReverse={setForm} />
             {form === "adjust" && <Adjust view={view} reload={reload} onClose={close} />}
             {form === "freeze" && <Freeze view={view} onClose={close} />}
+            {form === "unlink" && <Unlink view={view} onClose={close} />}
             {form === "erase" && <Erase player={id} onClose={close} />}
             {typeof form === "object" &&
               ("timer" in form ? (

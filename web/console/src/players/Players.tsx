@@ -5,32 +5,50 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { get } from "../api.js";
 import { dateTime, number } from "../format.js";
 import { href, route } from "../route.js";
-import { Field } from "../ui/fields.js";
+import { Check, Field } from "../ui/fields.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import type { PlayerPage } from "../types.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
 
+interface Question {
+  typed: string;
+  /** Whether to look inside the ids even if some start with the text. */
+  anywhere: boolean;
+  after?: string | number;
+}
+
 /**
  * Tries what was typed, and then what may have been meant. An id may have spaces at its ends, but a
  * pasted one more often has them by accident. A game may show a guest their UUID alone.
  */
-async function search(typed: string, after?: string | number): Promise<PlayerPage> {
+async function search(question: Question, isWanted: () => boolean): Promise<PlayerPage> {
+  const { typed, anywhere, after } = question;
+  const list = (query: object): Promise<PlayerPage> =>
+    get("/admin/players", { after, limit: PAGE_SIZE, ...query });
   const [exact, trimmed] = [typed.replaceAll("\t", " "), typed.trim()];
   const asGuest = /^[\da-f-]+$/i.test(trimmed) ? [`guest:${trimmed.toLowerCase()}`] : [];
-  for (const prefix of new Set([exact, exact.trim(), ...asGuest])) {
-    const page = await get<PlayerPage>("/admin/players", { prefix, after, limit: PAGE_SIZE });
+  for (const prefix of anywhere ? [] : new Set([exact, exact.trim(), ...asGuest])) {
+    const page = await list({ prefix });
     if (page.players.length > 0) return page;
   }
-  return { players: [], next: null };
+  // Each request looks through a part of the names, so a large ledger takes several.
+  let page = await list({ contains: trimmed });
+  while (page.players.length === 0 && page.next && isWanted()) {
+    page = await list({ contains: trimmed, after: page.next });
+  }
+  return page;
 }
 
 export function Players(): VNode {
   const { query } = route.value;
   const [prefix, setPrefix] = useState(query.get("prefix") ?? "");
-  const paging = usePaging(prefix);
-  const load = useLoad(() => search(prefix, paging.cursor), [prefix, paging.cursor]);
+  const [anywhere, setAnywhere] = useState(false);
+  const paging = usePaging(`${anywhere} ${prefix}`);
   const input = useRef<HTMLInputElement>(null);
+  const find = (after?: string | number): Promise<PlayerPage> =>
+    search({ typed: prefix, anywhere, after }, () => input.current?.value === prefix);
+  const load = useLoad(() => find(paging.cursor), [prefix, anywhere, paging.cursor]);
   useLayoutEffect(() => {
     setPrefix(query.get("prefix") ?? "");
     input.current?.focus();
@@ -43,7 +61,7 @@ export function Players(): VNode {
   }
 
   async function openMatch(): Promise<void> {
-    const { players } = await search(prefix);
+    const { players } = await find();
     const [first] = players;
     if (players.length === 1 || [first?.player, first?.account].includes(prefix.trim())) {
       location.hash = href("players", first.account ?? first.player);
@@ -62,7 +80,7 @@ export function Players(): VNode {
         >
           <Field
             label="Player id"
-            hint="Type the start of an id, an account or a guest's UUID. Enter opens a match."
+            hint="Type a part of an id, an account or a guest's UUID. Enter opens a match."
           >
             <input
               ref={input}
@@ -74,6 +92,7 @@ export function Players(): VNode {
               onInput={(event) => type(event.currentTarget.value)}
             />
           </Field>
+          <Check label="Look inside ids, even if some start with this" value={anywhere} set={setAnywhere} />
         </form>
         <Loaded load={load}>
           {(page) => (
@@ -83,7 +102,7 @@ export function Players(): VNode {
               ) : (
                 <p class="empty">
                   {prefix
-                    ? "No player's id starts with that. Capitals count."
+                    ? "No player's id contains that."
                     : "No players yet. Each appears here when their game first connects."}
                 </p>
               )}

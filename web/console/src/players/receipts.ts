@@ -35,7 +35,8 @@ export function remarks(receipt: Receipt): string[] {
   const { expires_at_ms, spent, pools, counts, shortfall, cleared, free_until_ms = {} } = receipt;
   const { account, args, won, stopped = [], timer_until_ms = {} } = receipt;
   return [
-    account && `The guest is now also called ${account}.`,
+    account &&
+      `The guest is ${receipt.kind === "link" ? "now also" : "no longer"} called ${account}.`,
     lateness(receipt),
     receipt.accrued_until_ms &&
       ownChanges(receipt).length > 0 &&
