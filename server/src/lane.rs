@@ -112,9 +112,7 @@ impl<Q, A> Queue<Q, A> {
                 Err(_) if group.is_empty() => self.0.recv().await?,
                 Err(_) => break,
             };
-            if job.queued_at.elapsed() > PATIENCE {
-                job.answer(Err(Error::Overloaded));
-            } else {
+            if let Some(job) = job.unless_overdue() {
                 commands += job.commands();
                 group.push(job);
             }
@@ -126,6 +124,15 @@ impl<Q, A> Queue<Q, A> {
 impl<Q, A> Job<Q, A> {
     pub fn commands(&self) -> usize {
         self.reservation.0.num_permits()
+    }
+
+    /// Answers it if it has waited for too long.
+    pub fn unless_overdue(self) -> Option<Self> {
+        if self.queued_at.elapsed() <= PATIENCE {
+            return Some(self);
+        }
+        self.answer(Err(Error::Overloaded));
+        None
     }
 
     pub fn answer(self, answer: Result<A>) {

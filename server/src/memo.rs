@@ -14,15 +14,22 @@ use std::{
 use tokio::time::Instant;
 
 pub struct Memo<K, V> {
+    /// The most that the entries may weigh together.
     capacity: usize,
     lifetime: Duration,
-    /// Each with when it was inserted.
-    entries: Mutex<HashMap<K, (V, Instant)>>,
+    entries: Mutex<Entries<K, V>>,
+}
+
+struct Entries<K, V> {
+    /// Each with when it was inserted, and its weight.
+    by_key: HashMap<K, (V, Instant, usize)>,
+    weight: usize,
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     pub fn new(capacity: usize, lifetime: Duration) -> Self {
-        Self { capacity, lifetime, entries: Mutex::default() }
+        let entries = Entries { by_key: HashMap::new(), weight: 0 };
+        Self { capacity, lifetime, entries: Mutex::new(entries) }
     }
 
     pub fn get(&self, key: &K) -> Option<V> {
@@ -31,26 +38,42 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
 
     /// For a use that needs a fresher answer than others do.
     pub fn get_within(&self, key: &K, lifetime: Duration) -> Option<V> {
-        let (value, inserted) = self.lock().get(key).cloned()?;
+        let (value, inserted, _) = self.lock().by_key.get(key).cloned()?;
         (inserted.elapsed() < lifetime).then_some(value)
     }
 
     pub fn insert(&self, key: K, value: V) {
+        self.insert_weighing(key, value, 1);
+    }
+
+    /// Gives the value that it replaces.
+    pub fn insert_weighing(&self, key: K, value: V, weight: usize) -> Option<V> {
         let mut entries = self.lock();
-        let is_full = entries.len() >= self.capacity && !entries.contains_key(&key);
-        let forgotten = is_full.then(|| std::mem::take(&mut *entries));
-        entries.insert(key, (value, Instant::now()));
+        let replaced = entries.remove(&key);
+        let is_full = entries.weight + weight > self.capacity;
+        let forgotten = is_full.then(|| std::mem::take(&mut entries.by_key));
+        entries.weight = if is_full { weight } else { entries.weight + weight };
+        entries.by_key.insert(key, (value, Instant::now(), weight));
         // Freeing so many entries takes milliseconds, for which nobody else should wait.
         drop(entries);
         drop(forgotten);
+        replaced
     }
 
     pub fn remove(&self, key: &K) {
         self.lock().remove(key);
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<K, (V, Instant)>> {
+    fn lock(&self) -> MutexGuard<'_, Entries<K, V>> {
         self.entries.lock().expect("no holder panics")
+    }
+}
+
+impl<K: Eq + Hash, V> Entries<K, V> {
+    fn remove(&mut self, key: &K) -> Option<V> {
+        let (value, _, weight) = self.by_key.remove(key)?;
+        self.weight -= weight;
+        Some(value)
     }
 }
 

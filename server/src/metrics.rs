@@ -39,6 +39,7 @@ metrics! {
     stat_spent: Labelled<1>, "Amounts that players gave up";
     repeats: Counter, "Commands answered from a receipt";
     races_lost: Counter, "Requests that were decided again";
+    slow_requests: Counter, "Requests that were too long for a group";
     overloads: Counter, "Requests that found a queue full";
     erasures_finished: Counter, "Erasures finished";
     clock_jumps: Counter, "Jumps of the database's clock";

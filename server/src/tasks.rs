@@ -4,6 +4,7 @@
 //! the work itself, and not by the request.
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
     sync::{Arc, Mutex},
     task::{Context, Poll},
@@ -56,6 +57,16 @@ pub fn spawn_vital(task: impl Future<Output = ()> + Send + 'static) {
     let task = tokio::spawn(task);
     tokio::spawn(async {
         if task.await.is_err_and(|error| error.is_panic()) {
+            std::process::abort();
+        }
+    });
+}
+
+/// The same for a task that computes for long, and would hold up the others on a shared thread.
+pub fn spawn_vital_thread(task: impl Future<Output = ()> + Send + 'static) {
+    let runtime = Handle::current();
+    std::thread::spawn(move || {
+        if catch_unwind(AssertUnwindSafe(|| runtime.block_on(task))).is_err() {
             std::process::abort();
         }
     });

@@ -7,11 +7,7 @@ use super::idle::{self, Idleness};
 use crate::{
     activity::sums::Activity,
     cache::Redis,
-    commands::{
-        queries::Writer,
-        sources::Sources,
-        write_path::{Announcer, WritePath},
-    },
+    commands::{announcer::Announcer, queries::Writer, sources::Sources, write_path::WritePath},
     database::{Database, read_settings},
     economy::{current::Economies, publishing::Publisher},
     erasure::erasures::Erasures,
@@ -20,7 +16,9 @@ use crate::{
     history::histories::Histories,
     metrics::Metrics,
     players::{reads::Reads, search::Search},
-    records::{players::Players, redis_copies::RedisCopies, watchers::Watchers},
+    records::{
+        players::Players, redis_copies::RedisCopies, redis_notices::Notices, watchers::Watchers,
+    },
     scans::runner::Scans,
     streams::follow::Streams,
     tasks::{SharedQuery, spawn_vital},
@@ -46,7 +44,7 @@ pub struct Ledger {
     database: Database,
     idleness: Idleness,
     trial_commit: SharedQuery<Result<()>>,
-    copies: Option<Arc<RedisCopies>>,
+    notices: Option<Notices>,
 }
 
 impl Ledger {
@@ -58,8 +56,9 @@ impl Ledger {
             Some(url) => Some(Redis::open(url, settings.id, metrics.clone()).await?),
             None => None,
         };
-        let copies = |redis| RedisCopies::new(redis, database.clock.clone(), metrics.clone());
+        let copies = |redis| RedisCopies::start(redis, database.clock.clone(), metrics.clone());
         let copies = redis.clone().map(copies).map(Arc::new);
+        let notices = redis.clone().map(|redis| Notices { redis, metrics: metrics.clone() });
         let economies = Arc::new(Economies::new(database.clone(), &metrics));
         economies.observe(now).await?;
 
@@ -74,6 +73,7 @@ impl Ledger {
             watchers: watchers.clone(),
             players: players.clone(),
             copies: copies.clone(),
+            notices: notices.clone(),
         };
         let writer = |lane| Writer {
             database: database.clone(),
@@ -90,7 +90,7 @@ impl Ledger {
             writes: writes.clone(),
             metrics: metrics.clone(),
         };
-        let reads = Arc::new(Reads::new(sources.clone(), copies.clone()));
+        let reads = Arc::new(Reads::new(sources.clone(), copies));
         let counters = Counters::start(stripe(0), &database, redis.as_ref(), &economies, &metrics);
         Ok(Arc::new(Self {
             publisher: Publisher::new(database.clone()).into(),
@@ -111,7 +111,7 @@ impl Ledger {
             database,
             idleness: Idleness::default(),
             trial_commit: SharedQuery::default(),
-            copies,
+            notices,
         }))
     }
 
@@ -151,9 +151,9 @@ impl Ledger {
         });
         let streams = self.streams.clone();
         spawn_vital(async move { streams.poll().await });
-        if let Some(copies) = self.copies.clone() {
+        if let Some(notices) = self.notices.clone() {
             let streams = self.streams.clone();
-            spawn_vital(async move { streams.listen(&copies).await });
+            spawn_vital(async move { streams.listen(&notices).await });
         }
     }
 
@@ -181,7 +181,7 @@ impl Ledger {
 
     /// Whether Redis answers, if there is one.
     pub fn redis_is_up(&self) -> Option<bool> {
-        self.copies.as_ref().map(|copies| copies.redis.is_up())
+        self.notices.as_ref().map(|notices| notices.redis.is_up())
     }
 
     /// Runs the task for good, with a pause before each run. Of failures in a row it logs the first.

@@ -55,14 +55,13 @@ impl<'a> Audit<'a> {
                 {
                     self.blame(&player, vec!["the links list another account than theirs".into()]);
                 }
-                self.strays(Some(&player)).await?;
                 let stock_holds = stock_holds.remove(&player).unwrap_or_default();
                 self.player(&player, row, stock_holds).await?;
                 progress(&self.totals);
             }
             after = last;
         }
-        self.strays(None).await?;
+        self.strays().await?;
         self.pools().await?;
         Ok(self.totals)
     }
@@ -97,21 +96,21 @@ impl<'a> Audit<'a> {
                 }
                 faults
             }
-            Ok(_) if sums.seq > 0 => vec!["is erased, but still has receipts".into()],
-            Ok(_) => Vec::new(),
+            Ok(_) if self.snapshot.is_erasing(id) => Vec::new(),
+            Ok(_) => vec!["is erased, but nothing is removing their receipts".into()],
         };
         self.blame(id, faults);
         Ok(())
     }
 
-    /// Receipts that come before this player, or after the last, belong to nobody.
-    async fn strays(&mut self, before: Option<&str>) -> Result<()> {
-        let mut named = None;
-        while let Some(stray) = self.next_receipt(|p| before.is_none_or(|next| p < next)).await? {
-            if named.as_ref() != Some(&stray.player) {
-                self.blame(&stray.player, vec!["has receipts, but does not exist".into()]);
-                named = Some(stray.player);
-            }
+    /// Receipts that no history has led to.
+    async fn strays(&mut self) -> Result<()> {
+        for player in self.snapshot.strays().await? {
+            self.blame(&player, vec!["has receipts, but does not exist".into()]);
+        }
+        let unlisted = self.snapshot.receipt_count().await? - self.totals.receipts as i64;
+        if unlisted > 0 {
+            (self.report)(format!("receipts that are in no player's history: {unlisted}"));
         }
         Ok(())
     }

@@ -10,11 +10,14 @@ use crate::{
     error::Result,
     records::{
         player_row::{PlayerRow, decode_checkpoint, decode_inventory, decode_status},
-        receipt_row::{RECEIPT_COLUMNS, ReceiptRow, decode_whole},
+        receipt_lists::receipts_in,
+        receipt_row::{ReceiptRow, decode_whole},
     },
 };
 
 const PAGE_ROWS: i64 = 1000;
+/// About as many as fill a page of receipts in a young ledger.
+const HISTORIES_AT_ONCE: i64 = 100;
 
 /// A server goes on beside it.
 pub struct Snapshot {
@@ -119,28 +122,57 @@ impl Snapshot {
 
     /// The next page in the order of player and `seq`.
     pub async fn receipts_after(&mut self, player: &str, seq: i64) -> Result<Vec<ReceiptAt>> {
-        let sql = format!(
-            "SELECT {RECEIPT_COLUMNS} FROM receipts r
-            WHERE seq IS NOT NULL AND (player, seq) > ($1, $2)
-            ORDER BY player, seq LIMIT $3"
-        );
-        let mut after = (player.to_owned(), seq);
-        let rows = loop {
-            let mut rows: Vec<ReceiptRow> =
-                self.tx.fetch(&sql, args![after.0, after.1, PAGE_ROWS]).await?;
-            let last = rows.last().map(|row| row.player.clone());
-            rows.retain(|row| !self.erasing.contains(&row.player));
-            match last {
-                // An empty page would read as the end.
-                Some(last) if rows.is_empty() => after = (last, i64::MAX),
-                _ => break rows,
+        let (mut from, mut rows) = ((player.to_owned(), seq), Vec::new());
+        // An empty page would read as the end.
+        while rows.is_empty() {
+            let sql = "SELECT player, version, checkpoint FROM players
+                WHERE player >= $1 AND state IS NOT NULL ORDER BY player LIMIT $2";
+            let players: Vec<(String, i64, Option<String>)> =
+                self.tx.fetch(sql, args![&from.0, HISTORIES_AT_ONCE]).await?;
+            let (mut spans, mut room, mut next) = (Vec::new(), PAGE_ROWS, None);
+            for (player, version, checkpoint) in &players {
+                let pruned = decode_checkpoint(player, checkpoint.clone()).ok().flatten();
+                let read = pruned.map_or(0, |sums| sums.seq).max(if *player == from.0 {
+                    from.1
+                } else {
+                    0
+                });
+                let last = (*version).min(read + room).max(read);
+                spans.push((player.as_str(), read + 1..=last));
+                (room, next) = (room - (last - read), Some((player.clone(), last)));
+                if room == 0 {
+                    break;
+                }
             }
-        };
+            let Some(next) = next.filter(|next| *next > from) else { break };
+            (from, rows) = (next, receipts_in(&mut self.tx, &spans).await?);
+        }
         let at = |row: ReceiptRow| {
             let (player, seq) = (row.player.clone(), row.seq.unwrap_or_default());
             ReceiptAt { player, seq, receipt: decode_whole(row) }
         };
         Ok(rows.into_iter().map(at).collect())
+    }
+
+    /// Of those who have receipts or pruned ids, the ones who do not exist, up to a page of them.
+    pub async fn strays(&mut self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT player FROM receipts r
+            WHERE NOT EXISTS (SELECT 1 FROM players p WHERE p.player = r.player)
+            ORDER BY player LIMIT $1";
+        let rows: Vec<(String,)> = self.tx.fetch(sql, args![PAGE_ROWS]).await?;
+        Ok(rows.into_iter().map(|(player,)| player).collect())
+    }
+
+    /// Without those of erased players, which are still being removed.
+    pub async fn receipt_count(&mut self) -> Result<i64> {
+        let sql = "SELECT COUNT(seq) FROM receipts r
+            WHERE NOT EXISTS (SELECT 1 FROM players p WHERE p.player = r.player AND state IS NULL)";
+        self.tx.one(sql, []).await.map(|(count,)| count)
+    }
+
+    /// Whether the rest of an erased player's rows are still to be removed.
+    pub fn is_erasing(&self, player: &str) -> bool {
+        self.erasing.contains(player)
     }
 
     pub async fn pools(&mut self) -> Result<Vec<PoolRow>> {

@@ -1,7 +1,9 @@
 //! A connection to one Redis or to a cluster, whichever the URL turns out to name.
 
+use futures_util::future::try_join_all;
 use redis::{
-    AsyncConnectionConfig, Client, Cmd, InfoDict, Pipeline, RedisFuture, RedisResult, Value,
+    AsyncConnectionConfig, Client, Cmd, FromRedisValue, InfoDict, Pipeline, RedisFuture,
+    RedisResult, Value,
     aio::{ConnectionLike, MultiplexedConnection},
     cluster::ClusterClient,
     cluster_async::ClusterConnection,
@@ -20,7 +22,8 @@ impl Connection {
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
         let mut node = client.get_multiplexed_async_connection_with_config(&config).await?;
         let info: InfoDict = redis::cmd("INFO").query_async(&mut node).await?;
-        if info.get("cluster_enabled") != Some(1) {
+        // Some hosted clusters say so only in their mode.
+        if info.get("cluster_enabled") != Some(1) && !has_mode(&info, "cluster") {
             return Ok(Self::Single(node));
         }
         // A retry could run an increment twice. A moved slot still refreshes the client's map.
@@ -28,12 +31,18 @@ impl Connection {
         Ok(Self::Cluster(cluster.build()?.get_async_connection().await?))
     }
 
-    /// How many owners' keys one script may take. On a cluster they would lie on different nodes.
-    pub fn keys_in_a_script(&self) -> usize {
-        match self {
-            Self::Single(_) => 512,
-            Self::Cluster(_) => 1,
+    /// Sends the commands together. A cluster takes no pipeline whose keys lie on different nodes.
+    pub async fn run_all<T: FromRedisValue>(&mut self, commands: Vec<Cmd>) -> RedisResult<Vec<T>> {
+        if let Self::Single(node) = self {
+            let mut pipeline = Pipeline::with_capacity(commands.len());
+            commands.into_iter().for_each(|command| _ = pipeline.add_command(command));
+            return pipeline.query_async(node).await;
         }
+        let run = |command: Cmd| {
+            let mut cluster = self.clone();
+            async move { command.query_async(&mut cluster).await }
+        };
+        try_join_all(commands.into_iter().map(run)).await
     }
 
     /// A name that changes whenever Redis may have gone back to older data, which is at a restart
@@ -54,12 +63,19 @@ impl Connection {
     }
 }
 
+fn says(info: &InfoDict, field: &str, value: &str) -> bool {
+    info.get::<String>(field).is_some_and(|it| it == value)
+}
+
+/// Valkey has the second name.
+fn has_mode(info: &InfoDict, mode: &str) -> bool {
+    says(info, "redis_mode", mode) || says(info, "server_mode", mode)
+}
+
 fn check_is_primary(info: InfoDict) -> RedisResult<InfoDict> {
-    let says = |field, value: &str| info.get::<String>(field).is_some_and(|it| it == value);
-    // Valkey has the second name.
-    let fault = if says("redis_mode", "sentinel") || says("server_mode", "sentinel") {
+    let fault = if has_mode(&info, "sentinel") {
         "this address is a Sentinel's: give --redis the addresses of the primary and its replicas"
-    } else if says("role", "slave") {
+    } else if says(&info, "role", "slave") {
         "this Redis is a replica: give --redis an address that follows the primary, or all addresses"
     } else {
         return Ok(info);

@@ -7,16 +7,14 @@ use std::{
 };
 
 use futures_util::FutureExt;
-use rand::{Rng, RngExt};
 use statledger_shared::{
-    PlayerId,
+    MAX_EARLIER_VERSIONS, PlayerId,
     api::LoadKeys,
     decide::{
-        CommandError, Decision, Effects, MissingRecords, PlayerStatus, ReceiptLookup, Reply,
-        Request, Secrets, Write, decide,
+        Allowance, CommandError, Decision, Effects, MissingRecords, PlayerStatus, ReceiptLookup,
+        Reply, Request, Secrets, Undecided, Write, decide, pass_versions,
     },
 };
-use uuid::Uuid;
 
 use super::store::{Loaded, Mode, Store};
 use crate::{
@@ -62,6 +60,17 @@ impl Committed {
     }
 }
 
+/// Who waits for a run, which decides how long it may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// Other players do, so a job that would take long is handed back.
+    Quick,
+    /// Nobody does.
+    Slow,
+    /// Nobody does, and nothing is stored.
+    Rehearsal,
+}
+
 /// Jobs that go through load, decide and commit together. A group starts as one pass, and the jobs
 /// that a pass leaves unanswered make up further ones.
 #[derive(Default)]
@@ -71,17 +80,22 @@ struct Pass {
     missing: MissingRecords,
     /// How many races these jobs have lost.
     losses: u32,
+    is_first: bool,
 }
 
 impl Pass {
     /// How much the pass locks. Locks cost round trips and make other servers wait, so a pass takes
     /// as few as it can, and more once it has lost.
-    fn mode(&self) -> Mode {
+    fn mode(&self, pace: Pace) -> Mode {
         let spans_rows = !self.missing.is_empty();
         match (spans_rows, self.losses) {
             // Each job touches one player, who wins or loses alone. One loss is mostly chance, so the
             // second try is as cheap as the first.
-            (false, 0..=1) => Mode::Independent,
+            (false, 0..=1) => match pace {
+                Pace::Quick if self.is_first => Mode::Recalling,
+                Pace::Quick => Mode::Independent,
+                Pace::Slow | Pace::Rehearsal => Mode::Unhurried,
+            },
             // Several rows must change together. Pools are contended and so are locked at once, while
             // players are still left to the version guard.
             (true, 0) => Mode::Atomic,
@@ -93,61 +107,76 @@ impl Pass {
 
     /// A pass without jobs yet that keeps what this one has learnt, and has lost `losses` more races.
     fn follow_up(&self, losses: u32) -> Self {
-        Self { jobs: Vec::new(), missing: self.missing.clone(), losses: self.losses + losses }
+        Self { missing: self.missing.clone(), losses: self.losses + losses, ..Self::default() }
     }
 }
 
+/// What came of one load.
+enum Attempt {
+    Decided(Decided),
+    /// Reading the versions that these players have missed would take long.
+    FarBehind(BTreeSet<PlayerId>),
+    /// One such player was brought through some of those versions.
+    Nearer(Committed),
+}
+
+struct Decided {
+    now: DbNow,
+    decision: Decision,
+    losers: BTreeSet<PlayerId>,
+    /// Players who were taken from memory, and whom no write has shown to be current.
+    unconfirmed: BTreeSet<PlayerId>,
+}
+
 /// A lane's worker. It keeps nothing of one group for the next.
-pub struct Committer<'a, S, R> {
+pub struct Committer<'a, S> {
     pub store: S,
     pub versions: &'a VersionCache,
     pub metrics: &'a Metrics,
-    pub id_secret: Uuid,
-    /// Seeds the rolls of loot, so in a server it is a cryptographic generator.
-    pub dice: R,
+    pub secrets: Secrets,
 }
 
-impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
-    /// Answers failures itself, and leaves the other answers to `on_commit`.
-    pub async fn run(&mut self, jobs: Vec<PlayerJob>, mut on_commit: impl FnMut(Committed)) {
-        let secrets = Secrets { ids: self.id_secret, dice: self.dice.random() };
-        let mut passes = VecDeque::from([Pass { jobs, ..Pass::default() }]);
-        while let Some(pass) = passes.pop_front() {
+impl<S: Store> Committer<'_, S> {
+    /// Answers failures itself, and leaves the other answers to `on_commit`. Returns the jobs that
+    /// are too long for this pace.
+    pub async fn run(
+        &self,
+        jobs: Vec<PlayerJob>,
+        pace: Pace,
+        mut on_commit: impl FnMut(Committed),
+    ) -> Vec<PlayerJob> {
+        let mut passes = VecDeque::from([Pass { jobs, is_first: true, ..Pass::default() }]);
+        let mut too_long = Vec::new();
+        while let Some(mut pass) = passes.pop_front() {
+            if pass.jobs.is_empty() {
+                continue;
+            }
             let broken = |_| Err(Error::Damaged("the rules cannot judge this player".into()));
-            let attempt = AssertUnwindSafe(self.attempt(&pass, secrets)).catch_unwind();
+            let attempt = AssertUnwindSafe(self.attempt(&pass, pace)).catch_unwind();
             match attempt.await.unwrap_or_else(broken) {
-                Ok((now, decision, losers)) => {
-                    // A job is answered, or its player lost a race and it is decided again, or it
-                    // lacked records or named an account, and is decided again on a wider load.
-                    let (mut lost, mut wider) = (pass.follow_up(1), pass.follow_up(0));
-                    let mut replies = Vec::new();
-                    for (mut job, reply) in pass.jobs.into_iter().zip(decision.replies) {
-                        match reply {
-                            Err(missing) => {
-                                wider.missing.extend(missing);
-                                wider.jobs.push(job);
-                            }
-                            Ok(Reply { player: Err(CommandError::StandsFor(other)), .. }) => {
-                                job.request.redirect(other);
-                                wider.jobs.push(job);
-                            }
-                            Ok(_) if losers.contains(&job.request.player) => lost.jobs.push(job),
-                            Ok(reply) => replies.push((job, reply)),
-                        }
-                    }
-                    let mut writes = decision.effects.writes;
-                    writes.retain(|write| !losers.contains(&write.player));
-                    on_commit(Committed { now, writes, replies });
-                    self.metrics.races_lost.inc_by(lost.jobs.len() as u64);
-                    passes.extend([lost, wider].into_iter().filter(|pass| !pass.jobs.is_empty()));
+                Ok(Attempt::Decided(decided)) => {
+                    on_commit(self.sort_out(pass, decided, &mut passes, &mut too_long));
+                }
+                Ok(Attempt::FarBehind(players)) => {
+                    let is_needed = !players.is_disjoint(&pass.missing.players);
+                    let waits =
+                        |job: &mut PlayerJob| is_needed || players.contains(&job.request.player);
+                    too_long.extend(pass.jobs.extract_if(.., waits));
+                    passes.push_front(pass);
+                }
+                Ok(Attempt::Nearer(committed)) => {
+                    on_commit(committed);
+                    passes.push_front(pass);
                 }
                 // Nothing was written, so the whole pass runs again.
                 Err(Error::Conflict) if pass.losses < MAX_LOSSES => {
                     self.metrics.races_lost.inc_by(pass.jobs.len() as u64);
-                    passes.push_back(Pass { losses: pass.losses + 1, ..pass });
+                    passes.push_back(Pass { losses: pass.losses + 1, is_first: false, ..pass });
                 }
                 // One player's damaged row must not fail the others' commands.
-                Err(Error::Conflict | Error::Damaged(_)) if pass.jobs.len() > 1 => {
+                Err(Error::Conflict | Error::Damaged(_))
+                    if pass.jobs.len() > 1 || pass.is_first =>
+                {
                     let alone = |job| Pass { jobs: vec![job], ..Pass::default() };
                     passes.extend(pass.jobs.into_iter().map(alone));
                 }
@@ -157,45 +186,135 @@ impl<S: Store, R: Rng + Send> Committer<'_, S, R> {
                 }
             }
         }
+        too_long
     }
 
-    /// Loads, decides and commits once. Returns the players who lost a race with the rest.
-    async fn attempt(
-        &mut self,
-        pass: &Pass,
-        secrets: Secrets,
-    ) -> Result<(DbNow, Decision, BTreeSet<PlayerId>)> {
-        let (loaded, pending, versions) = self.load(pass).await?;
+    /// A job is answered, or its player lost a race and it is decided again, or it lacked records,
+    /// named an account or met a stale copy, and is decided again on a better load.
+    fn sort_out(
+        &self,
+        pass: Pass,
+        Decided { now, decision, losers, unconfirmed }: Decided,
+        passes: &mut VecDeque<Pass>,
+        too_long: &mut Vec<PlayerJob>,
+    ) -> Committed {
+        let (mut lost, mut wider, mut reread) =
+            (pass.follow_up(1), pass.follow_up(0), pass.follow_up(0));
+        let mut replies = Vec::with_capacity(pass.jobs.len());
+        for (mut job, reply) in pass.jobs.into_iter().zip(decision.replies) {
+            match reply {
+                Err(Undecided::TooLong) => too_long.push(job),
+                Err(Undecided::Lacks(missing)) => {
+                    wider.missing.extend(missing);
+                    wider.jobs.push(job);
+                }
+                Ok(_) if unconfirmed.contains(&job.request.player) => reread.jobs.push(job),
+                Ok(Reply { player: Err(CommandError::StandsFor(other)), .. }) => {
+                    job.request.redirect(other);
+                    reread.jobs.push(job);
+                }
+                Ok(_) if losers.contains(&job.request.player) => lost.jobs.push(job),
+                Ok(reply) => replies.push((job, reply)),
+            }
+        }
+        self.metrics.races_lost.inc_by(lost.jobs.len() as u64);
+        passes.extend([reread, lost, wider]);
+        let mut writes = decision.effects.writes;
+        writes.retain(|write| !losers.contains(&write.player));
+        Committed { now, writes, replies }
+    }
+
+    /// Loads, decides and commits once.
+    async fn attempt(&self, pass: &Pass, pace: Pace) -> Result<Attempt> {
+        let keys = &LoadKeys::new(pass.jobs.iter().map(|job| &job.request), &pass.missing);
+        let mode = pass.mode(pace);
+        let (mut loaded, mut pending) = self.store.load(keys, mode).await?;
+        let wanted = wanted_for(&loaded, pass);
+        let versions = match self.versions.at_hand(&wanted) {
+            Some(versions) => versions,
+            None => {
+                // Reading many versions takes a while, so the locks are given up for it.
+                self.store.commit(pending, &Effects::default()).await?;
+                if let Some(instead) = Box::pin(self.for_those_behind(&loaded, pace)).await? {
+                    return Ok(instead);
+                }
+                // The second load nearly always calls for the same ones, which stay in memory while
+                // they are held here.
+                let _held = self.versions.reach(&wanted, self.store.versions()).await?;
+                (loaded, pending) = self.store.load(keys, mode).await?;
+                self.versions.reach(&wanted_for(&loaded, pass), self.store.versions()).await?
+            }
+        };
+        let allowance = match pace {
+            Pace::Quick => Allowance::IN_A_GROUP,
+            Pace::Slow if mode.is_atomic() => Allowance::UNDER_LOCKS,
+            Pace::Slow | Pace::Rehearsal => Allowance::WHOLE,
+        };
+        let Loaded { records, now, recalled: mut unconfirmed } = loaded;
         let requests = pass.jobs.iter().map(|job| &job.request);
-        let decision = decide(loaded.records, requests, versions.rules(), secrets);
+        let decision = decide(records, requests, versions.rules(), self.secrets, allowance);
         let losers = self.store.commit(pending, &decision.effects).await?;
+        let won = decision.effects.writes.iter().filter(|write| !losers.contains(&write.player));
+        won.for_each(|write| _ = unconfirmed.remove(&write.player));
         if decision.effects.writes.len() == losers.len()
             && decision.replies.iter().any(Result::is_ok)
         {
             self.store.confirm_loaded().await?;
         }
-        Ok((loaded.now, decision, losers))
+        Ok(Attempt::Decided(Decided { now, decision, losers, unconfirmed }))
     }
 
-    /// Loads the rows, and gets the versions of the economy that they call for.
-    async fn load(&mut self, pass: &Pass) -> Result<(Loaded, S::PendingCommit, Versions)> {
-        let keys = &LoadKeys::new(pass.jobs.iter().map(|job| &job.request), &pass.missing);
-        let (loaded, pending) = self.store.load(keys, pass.mode()).await?;
-        let wanted = wanted_for(&loaded, pass);
-        if let Some(versions) = self.versions.at_hand(&wanted) {
-            return Ok((loaded, pending, versions));
+    /// What to do in place of reading all the versions that the loaded players have missed.
+    async fn for_those_behind(&self, loaded: &Loaded, pace: Pace) -> Result<Option<Attempt>> {
+        let behind = |versions: i64| {
+            let players = loaded.records.players.iter();
+            let under =
+                players.filter_map(|(id, it)| Some((id, it.status.active(id).ok()?.economy)));
+            under.filter(move |(_, version)| loaded.now.economy - version > versions)
+        };
+        let (judging, at_once) = (MAX_EARLIER_VERSIONS as i64, self.versions.at_once());
+        if pace == Pace::Quick {
+            let players: BTreeSet<_> = behind(judging).map(|(id, _)| id.clone()).collect();
+            return Ok((!players.is_empty()).then_some(Attempt::FarBehind(players)));
         }
-        // Reading many versions takes a while, so the locks are given up for it. The second load
-        // nearly always calls for the same ones, which stay in memory while they are held here.
-        self.store.commit(pending, &Effects::default()).await?;
-        let _held = self.versions.reach(&wanted, self.store.versions()).await?;
-        let (loaded, pending) = self.store.load(keys, pass.mode()).await?;
-        let wanted = wanted_for(&loaded, pass);
-        Ok((loaded, pending, self.versions.reach(&wanted, self.store.versions()).await?))
+        let Some((id, first)) = behind(at_once).next().filter(|_| pace == Pace::Slow) else {
+            return Ok(None);
+        };
+        // The last of these is older than every version that may still judge a command.
+        let mut wanted = Wanted::only(first + at_once - judging);
+        wanted.add_since(first);
+        let versions = self.versions.reach(&wanted, self.store.versions()).await?;
+        // One that a jump of the clock has dated in the future starts with a later one.
+        if versions.current().since_ms > loaded.now.game_ms() {
+            return Ok(None);
+        }
+        self.pass_versions(id, &versions).await.map(|done| Some(Attempt::Nearer(done)))
+    }
+
+    /// A hold that ends on the way may return stock, for which its pool must be loaded.
+    async fn pass_versions(&self, id: &PlayerId, versions: &Versions) -> Result<Committed> {
+        let mut missing = MissingRecords::default();
+        loop {
+            let mut keys = LoadKeys::new([], &missing);
+            keys.players.insert(id);
+            let mode = if missing.is_empty() { Mode::Unhurried } else { Mode::Atomic };
+            let (Loaded { records, now, .. }, pending) = self.store.load(&keys, mode).await?;
+            match pass_versions(records, id, versions.rules(), self.secrets) {
+                Ok(effects) => {
+                    let is_won = self.store.commit(pending, &effects).await?.is_empty();
+                    let writes = if is_won { effects.writes } else { Vec::new() };
+                    return Ok(Committed { now, writes, replies: Vec::new() });
+                }
+                Err(more) => {
+                    self.store.commit(pending, &Effects::default()).await?;
+                    missing.extend(more);
+                }
+            }
+        }
     }
 }
 
-fn wanted_for(Loaded { records, now }: &Loaded, pass: &Pass) -> Wanted {
+fn wanted_for(Loaded { records, now, .. }: &Loaded, pass: &Pass) -> Wanted {
     // Not a later version: the snapshot's time is from before that one was published.
     let mut wanted = Wanted::only(now.economy);
     for record in records.players.values() {

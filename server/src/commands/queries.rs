@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    iter::zip,
     sync::Arc,
 };
 
@@ -14,15 +15,17 @@ use uuid::Uuid;
 
 use super::store::{Loaded, Mode, Store};
 use crate::{
-    database::{Conn, Database, MaybeTransaction, Rows, args, raise_conflict_if},
+    database::{Conn, Database, MaybeTransaction, Rows, args},
     economy::queries::VersionStore,
     error::{Error, Result},
     feed::queries::{FeedRow, add_aliases, remove_alias},
     records::{
-        load::{LoadedPlayers, load_players, newest_id_after},
+        last_writes::{Bookkeeping, LastWrite},
+        load::{LoadedPlayers, Trust, load_players, newest_id_after},
         player_cache::PlayerCache,
-        player_row::{Bookkeeping, encode_player},
+        player_row::{Encoded, encode_player},
         players::Players,
+        receipt_lists::list,
         receipt_row::{INSERT_RECEIPTS, encode_receipts},
         taken_names::{start_erasing, store_link, taken_names, unlink},
     },
@@ -31,30 +34,25 @@ use crate::{
 
 /// Writes each player whose row is still as the load found it. This is the version guard.
 ///
-/// - It is an upsert, so that two servers which create the same player are settled like any other
-///   race: the second finds a row, whose version is not the 0 that it read.
-/// - The row of an erased or linked name is deleted, and a write that comes late would insert it again. An
-///   update negates `read_version`, so a row where it is above 0 was inserted although the load had
-///   found it, which fails [`write_players`]. A late creation is caught by `taken_names` instead.
-/// - The `WHERE` of an upsert sees only the stored row and `excluded`, the row that was to be
-///   inserted. The column `read_version` is there to carry the version that was read into it.
 /// - `id_horizon_ms` is compared and never set. A prune moves the horizon without a new version, and a
 ///   command that was judged new before it may bear an id which has expired since.
 /// - An inventory that is unchanged is not sent, and the row keeps its own.
 /// - Rows are locked in the order given, which is sorted, so two groups cannot deadlock.
-/// - `WHERE true` keeps SQLite from reading `ON CONFLICT` as the condition of a join.
-const WRITE_PLAYERS: &str =
-    "INSERT INTO players (player, read_version, id_horizon_ms, version, state, due_ms,
-        holdings_stamp, holdings, feed_alias, newest_id_ms)
-    SELECT * FROM {rows} WHERE true
-    ON CONFLICT (player) DO UPDATE SET read_version = -excluded.read_version,
-        version = excluded.version, state = excluded.state, due_ms = excluded.due_ms,
-        feed_alias = excluded.feed_alias, newest_id_ms = excluded.newest_id_ms,
-        holdings_stamp = excluded.holdings_stamp,
-        holdings = CASE WHEN players.holdings_stamp = excluded.holdings_stamp
-            THEN players.holdings ELSE excluded.holdings END
-    WHERE players.version = excluded.read_version
-        AND players.id_horizon_ms = excluded.id_horizon_ms";
+/// - With bare columns of `k`, SQLite would index `k` and go through every player for it.
+const UPDATE_PLAYERS: &str = "UPDATE players SET version = k.new_version, stamp = k.new_stamp,
+        state = k.new_state, due_ms = k.new_due_ms, feed_alias = k.new_alias,
+        newest_id_ms = k.newest_ms, latest_ids = k.ids, holdings_stamp = k.inventory_stamp,
+        holdings = CASE WHEN holdings_stamp = k.inventory_stamp THEN holdings ELSE k.inventory END
+    FROM k WHERE player = k.id || '' AND version = k.read_version + 0
+        AND stamp = k.read_stamp + 0 AND id_horizon_ms = k.horizon_ms + 0";
+
+/// Of two servers that create the same player, the second loses as in any other race. `WHERE true`
+/// keeps SQLite from reading `ON CONFLICT` as the condition of a join.
+const INSERT_PLAYERS: &str = "INSERT INTO players (player, id_horizon_ms, version, stamp, state,
+        due_ms, feed_alias, newest_id_ms, latest_ids, holdings_stamp, holdings)
+    SELECT id, horizon_ms, new_version, new_stamp, new_state,
+        new_due_ms, new_alias, newest_ms, ids, inventory_stamp, inventory
+    FROM k WHERE true ON CONFLICT DO NOTHING";
 
 /// One lane's way to the database.
 #[derive(Clone)]
@@ -67,27 +65,44 @@ pub struct Writer {
 
 /// What a load leaves for its commit.
 pub struct PendingCommit {
-    tx: MaybeTransaction,
+    tx: Option<MaybeTransaction>,
     mode: Mode,
     bookkeeping: BTreeMap<PlayerId, Bookkeeping>,
 }
 
-/// A write, with the bookkeeping that it leaves on the player's row.
+/// A write, with all that it puts in the rows.
 struct RowWrite<'a> {
     write: &'a Write,
+    encoded: Encoded,
+    read_stamp: i64,
     bookkeeping: Bookkeeping,
     has_new_alias: bool,
+    /// For each receipt, the ids that it lists.
+    lists: Vec<Option<Vec<u8>>>,
 }
 
 impl<'a> RowWrite<'a> {
-    fn new(write: &'a Write, loaded: &BTreeMap<PlayerId, Bookkeeping>) -> Self {
-        let mut bookkeeping = loaded.get(&write.player).copied().unwrap_or_default();
+    fn new(write: &'a Write, mut bookkeeping: Bookkeeping, cache: &PlayerCache) -> Self {
+        let read_stamp = std::mem::replace(&mut bookkeeping.stamp, rand::random());
         bookkeeping.newest_id_ms = newest_id_after(write, bookkeeping.newest_id_ms);
         let has_new_alias = bookkeeping.feed_alias.is_none() && write.state().is_some();
         if has_new_alias {
             bookkeeping.feed_alias = Some(rand::random_range(0..i64::MAX));
         }
-        Self { write, bookkeeping, has_new_alias }
+        let ids = write.receipts.iter().map(|stored| stored.receipt.id);
+        let lists = ids.map(|id| list(&mut bookkeeping.latest_ids, id)).collect();
+        let encoded = encode_player(cache, &write.player, &write.status);
+        Self { write, encoded, read_stamp, bookkeeping, has_new_alias, lists }
+    }
+
+    /// Call it once the write has committed.
+    fn remember(self, cache: &PlayerCache) {
+        let Self { write, encoded: Encoded { state, inventory_stamp, .. }, bookkeeping, .. } = self;
+        if let Some((player, json)) = state {
+            let last =
+                LastWrite { player, inventory_stamp, horizon_ms: write.horizon_ms, bookkeeping };
+            cache.last_writes.note(&write.player, self.read_stamp, last, json.len());
+        }
     }
 }
 
@@ -95,7 +110,7 @@ impl Store for Writer {
     type PendingCommit = PendingCommit;
 
     async fn load(&self, keys: &LoadKeys<'_>, mode: Mode) -> Result<(Loaded, Self::PendingCommit)> {
-        let atomic = mode != Mode::Independent;
+        let atomic = mode.is_atomic();
         let mut tx = MaybeTransaction::new(self.database.lane().await?, atomic).await?;
         let conn = tx.conn();
         let mut pools = lock_pools(conn, &keys.pools).await?;
@@ -106,18 +121,23 @@ impl Store for Writer {
                 conn.execute(sql, args![*player]).await?;
             }
         }
-        let LoadedPlayers { now, records: players, bookkeeping } =
-            load_players(&self.database, &self.players.cache, conn, keys, mode == Mode::Exclusive)
-                .await?;
+        let trust = match mode {
+            Mode::Recalling => Trust::LastWrites,
+            Mode::Independent | Mode::Unhurried | Mode::Atomic => Trust::NewestId,
+            Mode::Exclusive => Trust::Nothing,
+        };
+        let LoadedPlayers { now, records: players, bookkeeping, recalled } =
+            load_players(&self.database, &self.players.cache, conn, keys, trust).await?;
         find_lapsed(conn, &mut pools, now.game_ms()).await?;
         let claims = read_claims(conn, &keys.claims).await?;
         let records = Records { now_ms: now.game_ms(), players, pools, claims, atomic };
-        Ok((Loaded { records, now }, PendingCommit { tx, mode, bookkeeping }))
+        let tx = if mode == Mode::Unhurried { tx.commit().await.map(|()| None)? } else { Some(tx) };
+        Ok((Loaded { records, now, recalled }, PendingCommit { tx, mode, bookkeeping }))
     }
 
     async fn commit(
         &self,
-        PendingCommit { tx, mode, bookkeeping }: PendingCommit,
+        PendingCommit { tx, mode, mut bookkeeping }: PendingCommit,
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
         let counts =
@@ -125,8 +145,16 @@ impl Store for Writer {
         let unlinks = |write: &Write| write.receipts.iter().any(|r| r.receipt.unlinked().is_some());
         let created = effects.writes.iter().filter(|write| write.read_version == 0);
         let created: Vec<_> = created.map(|write| &write.player).collect();
-        let writes: Vec<_> =
-            effects.writes.iter().map(|write| RowWrite::new(write, &bookkeeping)).collect();
+        let cache = &self.players.cache;
+        let mut writes = Vec::with_capacity(effects.writes.len());
+        for write in &effects.writes {
+            let loaded = bookkeeping.remove(&write.player).unwrap_or_default();
+            writes.push(RowWrite::new(write, loaded, cache));
+        }
+        let tx = match tx {
+            Some(tx) => tx,
+            None => MaybeTransaction::new(self.database.lane().await?, false).await?,
+        };
         // A counter and a new alias are written by statements of their own, which must commit with
         // the receipt. A creation is undone if the name was erased or linked since the load. Only a
         // statement that starts after the insertion is sure to see that.
@@ -134,8 +162,11 @@ impl Store for Writer {
             |row: &RowWrite| row.has_new_alias || counts(row.write) || unlinks(row.write);
         let mut tx = tx.begin_if(!created.is_empty() || writes.iter().any(needs_more)).await?;
         let conn = tx.conn();
-        let lost = write_players(conn, &writes, &self.players.cache).await?;
-        if mode != Mode::Independent && !lost.is_empty()
+        let (new, known): (Vec<_>, _) = writes.iter().partition(|row| row.write.read_version == 0);
+        let mut lost = write_players(conn, &known, false).await?;
+        lost.extend(write_players(conn, &new, true).await?);
+        // On SQLite, where a loss is rare, all lose together.
+        if (mode.is_atomic() || !conn.is_postgres()) && !lost.is_empty()
             || !taken_names(&self.database, conn, created).await?.is_empty()
             || !use_claims(conn, &effects.claims).await?
         {
@@ -145,8 +176,8 @@ impl Store for Writer {
         write_pools(conn, effects).await?;
 
         let (mut sums, mut new_aliases) = (CounterSums::default(), Vec::new());
-        let won = writes.iter().filter(|row| !lost.contains(&row.write.player));
-        for &RowWrite { write, bookkeeping, has_new_alias } in won {
+        writes.retain(|row| !lost.contains(&row.write.player));
+        for &RowWrite { write, ref bookkeeping, has_new_alias, .. } in &writes {
             match bookkeeping.feed_alias {
                 Some(alias) if has_new_alias => new_aliases.push((&write.player, alias)),
                 Some(alias) if write.state().is_none() => remove_alias(conn, alias).await?,
@@ -168,6 +199,7 @@ impl Store for Writer {
         add_aliases(conn, &new_aliases).await?;
         add_counts(conn, sums, &self.stripe).await?;
         tx.commit().await?;
+        writes.into_iter().for_each(|row| row.remember(cache));
         Ok(lost)
     }
 
@@ -186,38 +218,41 @@ impl Store for Writer {
 /// Writes each player's state together with their receipts and the feed, and returns those who lost.
 async fn write_players(
     conn: &mut Conn,
-    rows: &[RowWrite<'_>],
-    cache: &PlayerCache,
+    rows: &[&RowWrite<'_>],
+    are_new: bool,
 ) -> Result<BTreeSet<PlayerId>> {
     if rows.is_empty() {
         return Ok(BTreeSet::new());
     }
-    let writes = || rows.iter().map(|row| row.write);
-    let encode = |write: &Write| encode_player(cache, &write.player, write.state());
-    let encoded: Vec<_> = writes().map(encode).collect();
-    let players = Rows::of(rows.iter().zip(&encoded))
-        .column("player", |(it, _)| &it.write.player)
-        .column("read_version", |(it, _)| it.write.read_version)
-        .column("id_horizon_ms", |(it, _)| it.write.horizon_ms)
-        .column("version", |(it, _)| it.write.version)
-        .column("state", |(_, encoded)| encoded.state.clone())
-        .column("due_ms", |(it, _)| it.write.state().and_then(|state| state.receipt_due_ms()))
-        .column("holdings_stamp", |(_, encoded)| encoded.stamp)
-        .column("holdings", |(_, encoded)| encoded.inventory.clone())
-        .column("feed_alias", |(it, _)| it.bookkeeping.feed_alias)
-        .column("newest_id_ms", |(it, _)| it.bookkeeping.newest_id_ms)
+    let players = Rows::of(rows)
+        .column("id", |it| &it.write.player)
+        .column("read_version", |it| it.write.read_version)
+        .column("read_stamp", |it| it.read_stamp)
+        .column("horizon_ms", |it| it.write.horizon_ms)
+        .column("new_version", |it| it.write.version)
+        .column("new_stamp", |it| it.bookkeeping.stamp)
+        .column("new_state", |it| it.encoded.state.as_ref().map(|(_, json)| json))
+        .column("new_due_ms", |it| it.write.state().and_then(|state| state.receipt_due_ms()))
+        .column("new_alias", |it| it.bookkeeping.feed_alias)
+        .column("newest_ms", |it| it.bookkeeping.newest_id_ms)
+        .column("ids", |it| it.bookkeeping.latest_ids.clone())
+        .column("inventory_stamp", |it| it.encoded.inventory_stamp)
+        .column("inventory", |it| it.encoded.inventory.as_ref())
         .build();
-    let receipts = encode_receipts(writes().flat_map(|write| &write.receipts));
+    let receipts = encode_receipts(rows.iter().flat_map(|it| zip(&it.write.receipts, &it.lists)));
     let feed_row = FeedRow::of(rows.iter().map(|it| (it.write, it.bookkeeping.feed_alias)));
+    let (write, read_version) =
+        if are_new { (INSERT_PLAYERS, "0") } else { (UPDATE_PLAYERS, "k.read_version") };
+    let all = || rows.iter().map(|row| &row.write.player);
 
     if !conn.is_postgres() {
-        // SQLite's write lock has been held since the load, so all win.
-        if conn.execute_rows(WRITE_PLAYERS, players).await? < rows.len() as u64 {
-            return Err(Error::Conflict);
+        // By default it would copy each page first, to be able to undo a statement alone.
+        let or_rollback = |sql: &str| sql.replacen(' ', " OR ROLLBACK ", 1);
+        let sql = format!("WITH k AS (SELECT * FROM {{rows}}) {}", or_rollback(write));
+        if conn.execute_rows(&sql, players).await? < rows.len() as u64 {
+            return Ok(all().cloned().collect());
         }
-        // By default it would copy each page first, to be able to undo this statement alone.
-        let sql = INSERT_RECEIPTS.replace("INSERT", "INSERT OR ROLLBACK");
-        conn.execute_rows(&sql, receipts).await?;
+        conn.execute_rows(&or_rollback(INSERT_RECEIPTS), receipts).await?;
         feed_row.append(conn).await?;
         return Ok(BTreeSet::new());
     }
@@ -226,23 +261,22 @@ async fn write_players(
     // hash lookup for each receipt, where the planner would otherwise make it a join.
     let mut values = Vec::new();
     let sql = format!(
-        "WITH won AS ({}
-            RETURNING player, read_version, version, feed_alias, state IS NOT NULL AS has_state),
+        "WITH k AS ({}), won AS ({write} RETURNING player, {read_version} AS read_version, version,
+            feed_alias, state IS NOT NULL AS has_state),
         written AS ({} WHERE (player IN (SELECT player FROM won)) IS TRUE), listed AS ({})
-        SELECT player FROM won WHERE {} IS NULL",
-        players.fill_in(WRITE_PLAYERS, &mut values),
+        SELECT COUNT(*), CASE WHEN COUNT(*) < ${} THEN string_agg(player, E'\\n') END FROM won",
+        players.fill_in("SELECT * FROM {rows}", &mut values),
         receipts.fill_in(INSERT_RECEIPTS, &mut values),
         feed_row.outbox_statement(&mut values),
-        // The row was inserted although the load had found it, so it has been deleted since.
-        raise_conflict_if("read_version > 0"),
+        values.len() + 1,
     );
-    let won: Vec<(String,)> = conn.fetch(&sql, values).await?;
-    if won.len() == rows.len() {
+    values.extend(args![rows.len() as i64]);
+    let (count, won): (i64, Option<String>) = conn.one(&sql, values).await?;
+    if count == rows.len() as i64 {
         return Ok(BTreeSet::new());
     }
-    let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
-    let players = writes().map(|write| &write.player);
-    Ok(players.filter(|player| !won.contains(player.as_str())).cloned().collect())
+    let won: BTreeSet<&str> = won.iter().flat_map(|won| won.split('\n')).collect();
+    Ok(all().filter(|player| !won.contains(player.as_str())).cloned().collect())
 }
 
 /// Whether each of these is used.

@@ -3,16 +3,15 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use futures_util::future::{join, join_all};
-use rand::rngs::StdRng;
 use statledger_shared::{
     PlayerId,
     api::LoadKeys,
-    decide::{Effects, Request},
+    decide::{Effects, Request, Secrets},
 };
 use uuid::Uuid;
 
 use super::{
-    group::{Committed, CommittedReply, Committer},
+    group::{Committed, CommittedReply, Committer, Pace},
     queries::Writer,
     store::{Loaded, Mode, Store},
 };
@@ -57,13 +56,13 @@ pub async fn rehearse(
     metrics: &Arc<Metrics>,
 ) -> Vec<Result<CommittedReply>> {
     let (lane, mut queue) = Lane::new(metrics);
-    let (store, dice) = (Rehearsal(writer), rand::make_rng::<StdRng>());
-    let mut committer = Committer { store, versions, metrics, id_secret: Uuid::nil(), dice };
+    let secrets = Secrets { ids: Uuid::nil(), dice: rand::random() };
+    let committer = Committer { store: Rehearsal(writer), versions, metrics, secrets };
     // Dropping the lane after the last answer ends the worker.
     let ask = async move { join_all(requests.into_iter().map(|r| lane.submit(r, 1))).await };
     let work = async {
         while let Some(jobs) = queue.next_group().await {
-            committer.run(jobs, Committed::answer).await;
+            committer.run(jobs, Pace::Rehearsal, Committed::answer).await;
         }
     };
     join(ask, work).await.0

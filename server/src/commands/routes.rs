@@ -23,7 +23,7 @@ use crate::{
     http::{
         Admission, Body, Json, Limits, Path, Response,
         headers::{self, KnownMembers},
-        ok, once, part, was_stopped,
+        ok, once, part,
     },
     records::players::Players,
     tasks::to_the_end,
@@ -104,7 +104,7 @@ pub async fn sync(writes: Data<WritePath>, request: HttpRequest, body: Body) -> 
     let (work, path) = (Request { refusals: refusals(&admission), ..work }, writes.clone());
     // A caller who hangs up is charged for their refusals all the same.
     let committed = to_the_end(async move {
-        let committed = path.submit(work).await?;
+        let committed = path.sync(work).await?;
         if let Some(admission) = admission {
             let is_frozen = committed.reply.player.as_ref().is_ok_and(|player| player.frozen);
             admission.settle(&committed.reply.answers, is_frozen);
@@ -113,8 +113,13 @@ pub async fn sync(writes: Data<WritePath>, request: HttpRequest, body: Body) -> 
     });
     let committed = committed.await?;
     // For the whole request, which makes a client wait and send it again. What ran then repeats.
-    if was_stopped(&committed.reply.answers) {
-        return Err(CommandError::TooManyRefusals.into());
+    let is_stop = |error: &&CommandError| {
+        matches!(error, CommandError::TooManyRefusals | CommandError::TooMuchWork)
+    };
+    if let Some(stop) =
+        committed.reply.answers.iter().filter_map(|it| it.as_ref().err()).find(is_stop)
+    {
+        return Err(stop.clone().into());
     }
     let mut view = writes.view_after(&committed).await?;
     view.omit_members(known_members);

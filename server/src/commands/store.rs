@@ -35,18 +35,30 @@ pub trait Store: Send + Sync {
     fn versions(&self) -> &impl VersionStore;
 }
 
-/// How much a load locks.
+/// How much a load locks, and how much it takes for granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
+    /// As `Independent`, and a player may be taken from memory without being read.
+    Recalling,
     /// Nothing is locked, and each player's write wins or loses alone.
     Independent,
+    /// The same, and no connection is kept for the commit, since deciding will take long.
+    Unhurried,
     /// One all-or-nothing transaction with the pools locked.
     Atomic,
     /// The same with the players locked too, so that it cannot keep losing.
     Exclusive,
 }
 
+impl Mode {
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic | Self::Exclusive)
+    }
+}
+
 pub struct Loaded {
     pub records: Records,
     pub now: DbNow,
+    /// The players who were taken from memory. Only a write that wins shows that one was current.
+    pub recalled: BTreeSet<PlayerId>,
 }

@@ -1,41 +1,35 @@
-//! The way of a command into its lane, and of the news out of it.
+//! The way of a request into its lane.
 
-use std::{collections::BTreeMap, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
-use futures_util::future::{join, join_all};
-use rand::rngs::StdRng;
 use statledger_shared::{
     Command, PlayerId, PlayerView,
-    decide::{
-        Answer, CommandError, Credential, Refusals, Request, StoredReceipt, Write, fingerprint,
-    },
+    decide::{Answer, CommandError, Credential, Refusals, Reply, Request, Secrets},
 };
 use uuid::Uuid;
 
 use super::{
-    group::{Committed, CommittedReply, Committer},
+    announcer::Announcer,
+    group::{CommittedReply, Committer},
     queries::Writer,
     rehearsal::rehearse,
+    repeats::{Lesson, Lookup, Repeats},
+    slow_lane::SlowLane,
 };
 use crate::{
-    activity::sums::Activity,
     economy::current::Economies,
     error::Result,
     lane::{Job, Lane, Priority, Queue, for_player},
     metrics::Metrics,
-    records::{
-        players::Players,
-        redis_copies::{CachedPlayer, RedisCopies},
-        watchers::Watchers,
-    },
-    tasks::spawn_vital,
+    records::players::Players,
+    tasks::{spawn_vital, spawn_vital_thread},
 };
 
 pub struct WritePath {
     lanes: Vec<Lane<Request, CommittedReply>>,
     /// Loads for a rehearsal, which writes nothing.
     rehearsal_writer: Writer,
-    copies: Option<Arc<RedisCopies>>,
+    repeats: Repeats,
     players: Arc<Players>,
     economies: Arc<Economies>,
     metrics: Arc<Metrics>,
@@ -47,22 +41,29 @@ impl WritePath {
         writers: Vec<Writer>,
         id_secret: Uuid,
         announcer: Announcer,
-
         economies: &Arc<Economies>,
         metrics: &Arc<Metrics>,
     ) -> Self {
-        let (rehearsal_writer, announcer) = (writers[0].clone(), Arc::new(announcer));
+        let (copies, players) = (announcer.copies.clone(), announcer.players.clone());
+        let workers = Arc::new(Workers {
+            slow_lane: SlowLane::default(),
+            // The generator is a cryptographic one.
+            secrets: Secrets { ids: id_secret, dice: rand::random() },
+            announcer: Arc::new(announcer),
+            economies: economies.clone(),
+            metrics: metrics.clone(),
+        });
+        spawn_vital_thread(workers.clone().run_slow_lane(writers[0].clone()));
         let start_lane = |writer| {
             let (lane, queue) = Lane::new(metrics);
-            let (announcer, economies) = (announcer.clone(), economies.clone());
-            spawn_vital(run_lane(queue, writer, id_secret, announcer, economies, metrics.clone()));
+            spawn_vital(workers.clone().run_lane(queue, writer));
             lane
         };
         Self {
+            rehearsal_writer: writers[0].clone(),
             lanes: writers.into_iter().map(start_lane).collect(),
-            rehearsal_writer,
-            copies: announcer.copies.clone(),
-            players: announcer.players.clone(),
+            repeats: Repeats { copies, players: players.clone(), metrics: metrics.clone() },
+            players,
             economies: economies.clone(),
             metrics: metrics.clone(),
         }
@@ -76,33 +77,58 @@ impl WritePath {
         command: Command,
         refusals: Refusals,
     ) -> Result<Result<Answer, CommandError>> {
-        // Only the player's state says whether a guest's token is still good.
-        if let Some(copies) = self.copies.as_ref().filter(|_| credential != Credential::Guest)
-            && self.players.cache.may_be_a_repeat(command.id)
-            && let Some(stored) =
-                Box::pin(copies.receipt(&self.players.cache.id_of(&name), command.id)).await
-        {
-            self.metrics.repeats.inc();
-            return Ok(command.answer_from(&stored));
-        }
         let request = Request { credential, refusals, ..Request::new(name, vec![command]) };
-        let mut committed = self.submit(request).await?;
-        Ok(committed.reply.answers.pop().expect("each command has an answer"))
+        let request = self.addressed(request);
+        let mut answers = match self.repeats.look_up(&request, false).await {
+            Lookup::Known(answers, _) => answers,
+            Lookup::Unknown(lesson) => self.queue(request, lesson).await?.reply.answers,
+        };
+        Ok(answers.pop().expect("each command has an answer"))
+    }
+
+    /// The same for the commands of a `sync`, whose answer has the player too.
+    pub async fn sync(&self, request: Request) -> Result<CommittedReply> {
+        let request = self.addressed(request);
+        let lesson = match self.repeats.look_up(&request, true).await {
+            Lookup::Known(answers, state) => {
+                let now = self.economies.now().await?;
+                if let Some(state) = state.filter(|it| !self.economies.has_receipts_due(it, now)) {
+                    let reply = Reply { answers, player: Ok(state) };
+                    return Ok(CommittedReply { player: request.player, reply, now });
+                }
+                None
+            }
+            Lookup::Unknown(lesson) => lesson,
+        };
+        self.queue(request, lesson).await
+    }
+
+    /// Runs a request without asking Redis.
+    pub async fn submit(&self, request: Request) -> Result<CommittedReply> {
+        self.queue(self.addressed(request), None).await
+    }
+
+    fn addressed(&self, mut request: Request) -> Request {
+        if let Some(guest) = self.players.cache.likely_guest_of(&request.player) {
+            request.redirect(guest);
+        }
+        request
     }
 
     /// One player always takes the same lane, so a server does not race with itself.
-    pub async fn submit(&self, mut request: Request) -> Result<CommittedReply> {
-        let (name, cache) = (request.player.clone(), &self.players.cache);
-        let guest = cache.likely_guest_of(&name);
-        guest.iter().for_each(|guest| request.redirect(guest.clone()));
-        let id = request.player.clone();
+    async fn queue(&self, request: Request, lesson: Option<Lesson>) -> Result<CommittedReply> {
+        let was_linked = request.account.is_some();
+        let name = request.account.as_ref().unwrap_or(&request.player).clone();
         let priority = Priority::of(request.credential.is_player());
-        let commands = request.commands.len();
-        let committed = for_player(&self.lanes, &id).submit_in(priority, request, commands).await?;
+        let (lane, commands) = (for_player(&self.lanes, &request.player), request.commands.len());
+        let committed = lane.submit_in(priority, request, commands).await?;
         if committed.player != name {
-            cache.note_link(name, committed.player.clone());
-        } else if guest.is_some() {
-            cache.forget_link(&name);
+            self.players.cache.note_link(name, committed.player.clone());
+        } else if was_linked {
+            self.players.cache.forget_link(&name);
+        }
+        if let Some(lesson) = lesson {
+            Box::pin(self.repeats.learn(lesson, &committed)).await;
         }
         Ok(committed)
     }
@@ -127,74 +153,33 @@ impl WritePath {
     }
 }
 
-async fn run_lane(
-    mut queue: Queue<Request, CommittedReply>,
-    store: Writer,
-    id_secret: Uuid,
+/// What the workers of all lanes share.
+struct Workers {
+    slow_lane: SlowLane,
+    /// The same in every lane, so that a request which moves to the slow one keeps its rolls.
+    secrets: Secrets,
     announcer: Arc<Announcer>,
     economies: Arc<Economies>,
     metrics: Arc<Metrics>,
-) {
-    let (versions, dice) = (economies.version_cache(), rand::make_rng::<StdRng>());
-    let mut committer = Committer { store, versions, metrics: &metrics, id_secret, dice };
-    while let Some(jobs) = queue.next_group().await {
-        let started = Instant::now();
-        metrics.group_size.observe(jobs.iter().map(Job::commands).sum::<usize>() as f64);
-        // Announcing is a task of its own, so that the lane never waits for Redis.
-        let announce = |committed| drop(tokio::spawn(announcer.clone().announce(committed)));
-        committer.run(jobs, announce).await;
-        metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
-    }
 }
 
-/// Tells everyone who must hear of a commit.
-pub struct Announcer {
-    pub activity: Arc<Activity>,
-    pub watchers: Arc<Watchers>,
-    pub players: Arc<Players>,
-    pub copies: Option<Arc<RedisCopies>>,
-}
-
-impl Announcer {
-    /// The callers are answered last, after Redis, so that their next read sees the change.
-    async fn announce(self: Arc<Self>, committed: Committed) {
-        let answers = committed.replies.iter().flat_map(|(_, reply)| &reply.answers).flatten();
-        self.activity.record(committed.now, answers, &committed.writes);
-        self.players.cache.note_commit(&committed.writes);
-        let changed: Vec<_> =
-            committed.writes.iter().map(|write| (&write.player, player_after(write))).collect();
-        self.watchers.notify(&changed);
-        if let Some(copies) = &self.copies {
-            let states = async {
-                if !changed.is_empty() {
-                    let read_ms = committed.now.real_ms;
-                    join(copies.put_players(&changed, read_ms), copies.announce(&changed)).await;
-                }
-            };
-            join(states, put_repeats(copies, &committed)).await;
-        }
-        committed.answer();
-    }
-}
-
-fn player_after(write: &Write) -> CachedPlayer {
-    CachedPlayer { version: write.version, status: write.status.clone() }
-}
-
-/// Most commands are never repeated, so a receipt goes to Redis only once it has been.
-async fn put_repeats(copies: &RedisCopies, committed: &Committed) {
-    let read_ms = committed.now.real_ms;
-    let mut repeated = BTreeMap::new();
-    for (job, reply) in &committed.replies {
-        for (command, answer) in job.request.commands.iter().zip(&reply.answers) {
-            if let Ok(Answer { receipt, replayed: true }) = answer {
-                let stored = || StoredReceipt {
-                    receipt: receipt.clone(),
-                    fingerprint: fingerprint(&command.op),
-                };
-                repeated.entry((&receipt.player, receipt.id)).or_insert_with(stored);
-            }
+impl Workers {
+    async fn run_lane(self: Arc<Self>, mut queue: Queue<Request, CommittedReply>, store: Writer) {
+        let (committer, metrics) = (self.committer(store), &self.metrics);
+        while let Some(jobs) = queue.next_group().await {
+            let started = Instant::now();
+            metrics.group_size.observe(jobs.iter().map(Job::commands).sum::<usize>() as f64);
+            self.slow_lane.run_group(&committer, jobs, |it| self.announcer.announce(it)).await;
+            metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
         }
     }
-    join_all(repeated.values().map(|stored| copies.put_receipt(stored, read_ms))).await;
+
+    async fn run_slow_lane(self: Arc<Self>, store: Writer) {
+        self.slow_lane.work(&self.committer(store), |it| self.announcer.announce(it)).await;
+    }
+
+    fn committer(&self, store: Writer) -> Committer<'_, Writer> {
+        let (versions, secrets) = (self.economies.version_cache(), self.secrets);
+        Committer { store, versions, metrics: &self.metrics, secrets }
+    }
 }

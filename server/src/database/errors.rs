@@ -5,15 +5,6 @@ use statledger_shared::PlayerId;
 
 use crate::error::{Error, Result};
 
-const CONFLICT: &str = "statledger: another writer got there first, so this is undone";
-
-/// An expression for PostgreSQL that undoes its statement if the condition holds, which then fails as
-/// [`Error::Conflict`]. Plain SQL has no `RAISE`, and a function would need rights of its own, so the
-/// error is that of reading the message as a number.
-pub fn raise_conflict_if(condition: &str) -> String {
-    format!("CAST(CASE WHEN {condition} THEN '{CONFLICT}' END AS INTEGER)")
-}
-
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
         const DEADLOCK: &str = "40P01";
@@ -24,9 +15,7 @@ impl From<sqlx::Error> for Error {
                 Self::Damaged(error.to_string())
             }
             sqlx::Error::Database(error)
-                if error.is_unique_violation()
-                    || error.code().as_deref() == Some(DEADLOCK)
-                    || error.message().contains(CONFLICT) =>
+                if error.is_unique_violation() || error.code().as_deref() == Some(DEADLOCK) =>
             {
                 Self::Conflict
             }

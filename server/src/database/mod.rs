@@ -18,7 +18,7 @@ mod values;
 
 pub use self::{
     conn::{Conn, admit},
-    errors::{from_json, player_id, raise_conflict_if},
+    errors::{from_json, player_id},
     opening::{files_of, is_migrated, open},
     pool::{Access, Connections, Database},
     postgres::suitability::weaknesses,

@@ -63,6 +63,10 @@ impl Cell for String {
     const NULL: &str = "CAST(NULL AS TEXT)";
 }
 
+impl Cell for Vec<u8> {
+    const NULL: &str = "CAST(NULL AS BYTEA)";
+}
+
 impl Cell for Uuid {
     const NULL: &str = "CAST(NULL AS UUID)";
 }

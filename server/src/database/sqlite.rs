@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/sqlite/0007_newest_id.sql"),
     include_str!("../../../migrations/sqlite/0008_format_3.sql"),
     include_str!("../../../migrations/sqlite/0009_outbox.sql"),
+    include_str!("../../../migrations/sqlite/0010_receipt_lists.sql"),
 ];
 
 pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
@@ -37,8 +38,8 @@ pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
     let mut options = SqliteConnectOptions::from_str(url)
         .context("the database URL is not valid")?
         .synchronous(SqliteSynchronous::Full)
-        // Each spend changes three pages that lie far apart. Smaller pages and a longer log
-        // (64 MB) between checkpoints write less, and cost no durability.
+        // Each spend changes a page that nothing else in its commit does. Smaller pages and a
+        // longer log (64 MB) between checkpoints write less, and cost no durability.
         .page_size(2048)
         .pragma("wal_autocheckpoint", "32000")
         .pragma("journal_size_limit", "100000000")

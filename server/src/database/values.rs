@@ -9,6 +9,7 @@ pub enum Arg {
     Int(Option<i64>),
     Text(Option<String>),
     Id(Option<Uuid>),
+    Bytes(Option<Vec<u8>>),
     /// An array, which only PostgreSQL takes.
     Column(Column),
 }
@@ -17,6 +18,7 @@ pub enum Column {
     Int(Vec<Option<i64>>),
     Text(Vec<Option<String>>),
     Id(Vec<Option<Uuid>>),
+    Bytes(Vec<Option<Vec<u8>>>),
 }
 
 macro_rules! args {
@@ -52,6 +54,7 @@ macro_rules! values {
 values! {
     i64 => Int, Into::into;
     Uuid => Id, Into::into;
+    Vec<u8> => Bytes, Into::into;
     String => Text, Into::into;
     &str => Text, Into::into;
     &String => Text, Into::into;
@@ -66,9 +69,11 @@ impl Arg {
                 Self::Int(value) => bound.add(value),
                 Self::Text(value) => bound.add(value),
                 Self::Id(value) => bound.add(value),
+                Self::Bytes(value) => bound.add(value),
                 Self::Column(Column::Int(values)) => bound.add(values),
                 Self::Column(Column::Text(values)) => bound.add(values),
                 Self::Column(Column::Id(values)) => bound.add(values),
+                Self::Column(Column::Bytes(values)) => bound.add(values),
             }
             .map_err(sqlx::Error::Encode)?;
         }
@@ -82,6 +87,7 @@ impl Arg {
                 Self::Int(value) => bound.add(value),
                 Self::Text(value) => bound.add(value),
                 Self::Id(value) => bound.add(value),
+                Self::Bytes(value) => bound.add(value),
                 Self::Column(_) => Err("SQLite has no arrays".into()),
             }
             .map_err(sqlx::Error::Encode)?;
@@ -99,6 +105,7 @@ impl Column {
             Self::Int(values) => trim(values),
             Self::Text(values) => trim(values),
             Self::Id(values) => trim(values),
+            Self::Bytes(values) => trim(values),
         }
         self
     }
@@ -108,6 +115,7 @@ impl Column {
             Self::Int(values) => Box::new(values.into_iter().map(Arg::Int)),
             Self::Text(values) => Box::new(values.into_iter().map(Arg::Text)),
             Self::Id(values) => Box::new(values.into_iter().map(Arg::Id)),
+            Self::Bytes(values) => Box::new(values.into_iter().map(Arg::Bytes)),
         }
     }
 }

@@ -92,7 +92,7 @@ impl<'a> Succession<'a> {
             present_name: Economy::action_name,
             differs: |old: &Action, new| {
                 let (was, steps, farmable) = (old.was.clone(), old.steps, old.farmable);
-                Action { was, steps, farmable, ..new.clone() } != *old
+                Action { was, steps, roll_steps: old.roll_steps, farmable, ..new.clone() } != *old
             },
             ..Table::of("action", |it| &it.actions)
         };

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 
 use super::{
     versions::{VersionCache, Versions},
+    views::Views,
     wanted::Wanted,
 };
 use crate::{
@@ -31,6 +32,7 @@ pub struct Economies {
     database: Database,
     metrics: Arc<Metrics>,
     versions: VersionCache,
+    views: Views,
     in_force: watch::Sender<InForce>,
     /// How many jumps of the clock there had been when other programs were last told.
     jumps_shared: AtomicU64,
@@ -40,11 +42,12 @@ pub struct Economies {
 impl Economies {
     pub fn new(database: Database, metrics: &Arc<Metrics>) -> Self {
         let versions = VersionCache::new(metrics.earlier_economies.clone());
-        let (in_force, jumps_shared, shared_refresh) = Default::default();
+        let (views, in_force, jumps_shared, shared_refresh) = Default::default();
         Self {
             database,
             metrics: metrics.clone(),
             versions,
+            views,
             in_force,
             jumps_shared,
             shared_refresh,
@@ -103,8 +106,15 @@ impl Economies {
         let mut wanted = self.at_least(now.economy.max(player.economy));
         wanted.add_player(player);
         let versions = self.reach(&wanted).await?;
-        let view = versions.rules().view(id, player, now.game_ms());
+        let view = self.views.of(id, player, versions, now.game_ms()).await?;
         Ok(view.under_dev_clock(now.dev_clock_ms.is_some()))
+    }
+
+    /// Whether the player must get receipts before they are shown: for a timeout, or for more versions
+    /// than are read at once.
+    pub fn has_receipts_due(&self, player: &Player, now: DbNow) -> bool {
+        player.receipt_due_ms().is_some_and(|ms| ms <= now.game_ms())
+            || now.economy - player.economy > self.versions.at_once()
     }
 
     /// Takes in what the database has just said.

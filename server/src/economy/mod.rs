@@ -10,4 +10,5 @@ pub mod publishing;
 pub mod queries;
 pub mod routes;
 pub mod versions;
+mod views;
 pub mod wanted;

@@ -3,12 +3,15 @@
 //!
 //! A server reads only the current version when it starts. To catch a player up it reads the outlines
 //! of the versions since their last receipt, and it parses an earlier one whole only if [`Wanted`]
-//! says so. A lane waits while it reads versions, but holds no lock meanwhile.
+//! says so. A lane waits while it reads a few versions, but holds no lock meanwhile.
 
 use std::{
     collections::BTreeMap,
     ops::Range,
-    sync::{Arc, Mutex, RwLock},
+    sync::{
+        Arc, Mutex, RwLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use prometheus_client::metrics::gauge::Gauge;
@@ -24,6 +27,8 @@ use crate::error::Result;
 
 /// How many outlines one query reads. Others who need a version get their turn between two.
 const OUTLINES_AT_ONCE: i64 = 16;
+/// The JSON of the outlines that catching one player up may hold. In memory they take 8 times that.
+const OUTLINE_BYTES_AT_ONCE: usize = 2 << 20;
 
 /// The versions that were [`Wanted`], oldest first.
 #[derive(Clone, Default)]
@@ -72,6 +77,8 @@ pub struct VersionCache {
     /// Held while reading, so that a crowd which needs a version reads it once.
     turn: tokio::sync::Mutex<()>,
     earlier_in_memory: Gauge,
+    /// Of those that this process has read.
+    longest_outline: AtomicUsize,
 }
 
 impl VersionCache {
@@ -87,6 +94,12 @@ impl VersionCache {
     /// See [`Outline::flush_every_ms`].
     pub fn flush_every_ms(&self) -> Arc<BTreeMap<String, i64>> {
         self.newest.read().unwrap().flush_every_ms.clone()
+    }
+
+    /// A player who has missed more versions than this is caught up in several steps.
+    pub fn at_once(&self) -> i64 {
+        let fitting = OUTLINE_BYTES_AT_ONCE / self.longest_outline.load(Relaxed).max(1);
+        OUTLINES_AT_ONCE.max(fitting as i64)
     }
 
     /// The wanted versions, if all are in memory.
@@ -146,6 +159,7 @@ impl VersionCache {
             return Ok(found);
         }
         let keep = |json: &String| {
+            self.longest_outline.fetch_max(json.len(), Relaxed);
             let economy = Outline::from_json(json)?.economy;
             Ok((economy.version, self.kept.lock().unwrap().put(economy, Part::Outline, json)))
         };
@@ -158,6 +172,7 @@ impl VersionCache {
             return Ok(economy);
         }
         let (source, outline) = store.source_and_outline(version).await?;
+        self.longest_outline.fetch_max(outline.len(), Relaxed);
         let outline = Outline::from_json(&outline)?;
         let economy = outline.filled_in(&source)?;
         // Locked first, so that whoever finds this version among the kept ones also has it from `known`.

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// The receipts that one transaction removes. On SQLite every other write waits for it.
-const RECEIPTS_AT_ONCE: i64 = 1000;
+const RECEIPTS_AT_ONCE: usize = 1000;
 /// How many batches the caller waits for. Upkeep removes the rest of a longer history.
 const BATCHES_AWAITED: usize = 5;
 /// After each batch of upkeep, so that it takes only a share of the database.

@@ -5,7 +5,7 @@ use uuid::Uuid;
 use crate::{
     database::{Database, Scrubbed, args, note_scrubbed},
     error::Result,
-    records::taken_names::bury,
+    records::{receipt_lists::remove_some_receipts, taken_names::bury},
 };
 
 pub async fn unfinished_erasure(database: &Database) -> Result<Option<String>> {
@@ -18,7 +18,7 @@ pub async fn unfinished_erasure(database: &Database) -> Result<Option<String>> {
 pub async fn go_on_erasing(
     database: &Database,
     player: &str,
-    receipts: i64,
+    receipts: usize,
 ) -> Result<Option<bool>> {
     let mut tx = database.transaction().await?;
     // The lock makes servers take turns at one player.
@@ -26,13 +26,9 @@ pub async fn go_on_erasing(
     let Some((log_id,)) = tx.optional::<(Option<Uuid>,)>(sql, args![player]).await? else {
         return tx.rollback().await.map(|()| None);
     };
-    let sql = "SELECT id FROM receipts WHERE player = $1 ORDER BY id LIMIT 1 OFFSET $2";
-    if let Some((first_kept,)) = tx.optional::<(Uuid,)>(sql, args![player, receipts]).await? {
-        let sql = "DELETE FROM receipts WHERE player = $1 AND id < $2";
-        tx.execute(sql, args![player, first_kept]).await?;
+    if !remove_some_receipts(&mut tx, player, receipts).await? {
         return tx.commit().await.map(|()| Some(false));
     }
-    tx.execute("DELETE FROM receipts WHERE player = $1", args![player]).await?;
     let sql = "DELETE FROM players WHERE player = $1 RETURNING version";
     let (version,) = tx.optional(sql, args![player]).await?.unwrap_or((0,));
     // An erasure by format 1 has no tombstone yet, and has the id in the log.

@@ -33,8 +33,7 @@ impl FeedFilter {
             })
         };
         let changes_stat = |wanted: &String| {
-            let mut written = receipt.changes.iter().map(|change| &change.stat);
-            written.any(|it| economy.stat_since(it, receipt.economy) == economy.stat_name(wanted))
+            economy.stat_under(wanted, receipt.economy).is_some_and(|it| receipt.changes_stat(it))
         };
         Ok(action.as_ref().is_none_or(names_action) && stat.as_ref().is_none_or(changes_stat))
     }

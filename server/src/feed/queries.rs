@@ -17,8 +17,7 @@ use crate::{
     database::{Arg, Conn, Database, Rows, Transaction, args},
     error::{Error, Result},
     records::{
-        player_row::decode_checkpoint,
-        receipt_row::{ReceiptRow, decode_whole, receipts_by},
+        player_row::decode_checkpoint, receipt_lists::receipts_in, receipt_row::decode_whole,
     },
 };
 
@@ -118,8 +117,8 @@ impl FeedRow {
         args.push(Arg::Int(self.oldest_ms()));
         format!(
             "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
-            SELECT SUM(version - abs(read_version)), ${},
-                string_agg(concat_ws(':', feed_alias, abs(read_version) + 1, version), ' ')
+            SELECT SUM(version - read_version), ${},
+                string_agg(concat_ws(':', feed_alias, read_version + 1, version), ' ')
             FROM won WHERE has_state HAVING COUNT(*) > 0",
             args.len()
         )
@@ -274,7 +273,7 @@ impl FeedStore for Database {
 
     async fn look_up(&self, entries: &[Entry]) -> Result<Vec<Listed>> {
         let mut conn = self.batch_reader().await?;
-        // Two queries, since on Citus the aliases and the receipts are on different machines.
+        // Separate queries, since on Citus the aliases and the receipts are on different machines.
         let aliases: BTreeSet<_> = entries.iter().map(|entry| entry.alias).collect();
         let sql = "WITH k AS (SELECT * FROM {rows})
             SELECT a.alias, a.player FROM k CROSS JOIN feed_aliases a WHERE a.alias = k.alias";
@@ -283,22 +282,28 @@ impl FeedStore for Database {
             conn.fetch_rows(sql, aliases).await?.into_iter().collect();
 
         let key = |entry: &Entry| Some((players.get(&entry.alias)?, entry.seq));
-        let keys = Rows::of(entries.iter().filter_map(key))
-            .column("player", |(player, _)| player)
-            .column("seq", |(_, seq)| seq)
-            .build();
-        let rows: Vec<ReceiptRow> = conn.fetch_rows(&receipts_by("seq"), keys).await?;
+        // A player's entries on one page follow each other in `seq`.
+        let mut spans = BTreeMap::new();
+        for (player, seq) in entries.iter().filter_map(key) {
+            let span = spans.entry(player.as_str()).or_insert(seq..=seq);
+            *span = *span.start()..=seq;
+        }
+        let rows = receipts_in(&mut conn, &Vec::from_iter(spans)).await?;
         drop(conn);
-        let mut rows: BTreeMap<_, _> =
-            rows.into_iter().map(|row| ((row.player.clone(), row.seq), row)).collect();
+        let place = |player: &String, seq| {
+            rows.binary_search_by(|row| (&row.player, row.seq).cmp(&(player, Some(seq)))).ok()
+        };
+        let places: Vec<_> =
+            entries.iter().map(|it| key(it).and_then(|(of, seq)| place(of, seq))).collect();
+        let mut rows: Vec<_> = rows.into_iter().map(Some).collect();
 
         let mut listed = Vec::new();
-        for entry in entries {
+        for (entry, place) in entries.iter().zip(places) {
             let Some((player, seq)) = key(entry) else {
                 listed.push(Listed::Withdrawn);
                 continue;
             };
-            let Some(row) = rows.remove(&(player.clone(), Some(seq))) else {
+            let Some(row) = place.and_then(|place| rows[place].take()) else {
                 // Citus shows a commit on its coordinator a moment before it does on a worker.
                 let sql = "SELECT checkpoint FROM players WHERE player = $1";
                 let row = self.reader().await?.optional(sql, args![player]).await?;

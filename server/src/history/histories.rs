@@ -141,18 +141,20 @@ impl Histories {
         direction: Direction,
         limit: usize,
     ) -> Result<(Vec<Receipt>, Option<i64>)> {
-        let mut stretch = filter.clone();
+        let after = Some(filter.after.unwrap_or(floor).max(floor));
+        let before = Some(filter.before.unwrap_or(ceiling).min(ceiling));
+        let mut stretch = ReceiptFilter { after, before, ..filter.clone() };
         // Receipts are numbered without gaps, so a range of `seq` is a number of rows.
         let last_searched = match direction {
             Direction::Older => {
                 let last = filter.before.unwrap_or(ceiling).clamp(0, ceiling) - SEARCHED_RECEIPTS;
-                stretch.after = Some(last - 1);
+                stretch.after = after.max(Some(last - 1));
                 Some(last).filter(|last| *last > floor + 1)
             }
             Direction::Newer => {
                 let last =
                     filter.after.unwrap_or(floor).max(floor).saturating_add(SEARCHED_RECEIPTS);
-                stretch.before = Some(last.saturating_add(1));
+                stretch.before = before.min(Some(last.saturating_add(1)));
                 Some(last).filter(|last| *last < ceiling - 1)
             }
         };
@@ -193,7 +195,9 @@ impl Histories {
 
         self.sources.economies.observe(now).await?;
         let read = async |before, stat, limit| {
-            let filter = ReceiptFilter { before: Some(before), stat, ..ReceiptFilter::default() };
+            let after = Some(row.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.seq));
+            let filter =
+                ReceiptFilter { after, before: Some(before), stat, ..ReceiptFilter::default() };
             self.find_receipts(id, &filter, Direction::Older, limit).await
         };
         let latest = read(player.version + 1, None, MAX_RECEIPTS).await?;

@@ -77,12 +77,12 @@ impl TimelineSource {
         let Self { player, mut latest, mut earlier, mut checkpoint } = self;
         // What came before a repair of the player's time cannot be retraced, and is drawn no later.
         if let Some(repair) = latest.iter().position(|receipt| receipt.kind == Kind::TimeRepair) {
-            let changed = latest.drain(repair + 1..).filter(|receipt| changes(receipt, stat));
+            let changed = latest.drain(repair + 1..).filter(|receipt| receipt.changes_stat(stat));
             earlier.splice(..0, changed);
         }
         // The rules start from a receipt that says what time had done up to it.
         while let Some(oldest) = latest.pop_if(|receipt| left_time(receipt)) {
-            earlier.splice(..0, changes(&oldest, stat).then_some(oldest));
+            earlier.splice(..0, oldest.changes_stat(stat).then_some(oldest));
         }
         let mut until_ms = player.at_ms;
         let retraced = latest.iter_mut().filter(|receipt| !left_time(receipt));
@@ -132,7 +132,7 @@ impl Plot<'_> {
         for receipt in receipts {
             if left_time(receipt) {
                 rebuilt.add_gains(receipt);
-                let is_gain = changes(receipt, self.names[&receipt.economy]);
+                let is_gain = receipt.changes_stat(self.names[&receipt.economy]);
                 self.waiting.extend(is_gain.then(|| (receipt.at_ms, PointReceipt::of(receipt))));
                 continue;
             }
@@ -148,7 +148,7 @@ impl Plot<'_> {
             // No receipt has the fraction of a unit that a rate carries.
             let has_rate = rules.current().stats.get(stat).is_some_and(|stat| stat.rate.is_some());
             if receipt.seq == first.seq {
-                if receipt.kind != Kind::Create || !changes(receipt, stat) {
+                if receipt.kind != Kind::Create || !receipt.changes_stat(stat) {
                     self.add_time(receipt.at_ms, recorded);
                 }
             } else if arrived.amount(stat).abs_diff(recorded) <= u64::from(has_rate) {
@@ -219,14 +219,11 @@ impl Plot<'_> {
     }
 }
 
-/// A renamed stat is followed back through its former names.
-fn names_by_version<'a>(versions: &'a Versions, mut name: &'a str) -> BTreeMap<i64, &'a str> {
-    let mut names = BTreeMap::from([(versions.current().version, name)]);
-    for (later, economy) in versions.newest_first().zip(versions.newest_first().skip(1)) {
-        name = later.former_stat_name(name, economy.version);
-        names.insert(economy.version, name);
-    }
-    names
+/// A renamed stat is followed back through its former names. No stat has the empty one.
+fn names_by_version<'a>(versions: &'a Versions, stat: &'a str) -> BTreeMap<i64, &'a str> {
+    let name =
+        |version| (version, versions.current().stat_under(stat, version).unwrap_or_default());
+    versions.newest_first().map(|economy| name(economy.version)).collect()
 }
 
 fn version_at(versions: &Versions, at_ms: i64) -> i64 {
@@ -236,8 +233,4 @@ fn version_at(versions: &Versions, at_ms: i64) -> i64 {
 
 fn left_time(receipt: &Receipt) -> bool {
     receipt.detail.accrued_until_ms.is_some()
-}
-
-fn changes(receipt: &Receipt, stat: &str) -> bool {
-    receipt.changes.iter().any(|change| change.stat == stat)
 }

@@ -11,7 +11,7 @@ mod trace;
 
 pub use self::{
     input::{Body, Json, Path, Query, duration_ms, part},
-    limits::{Admission, Limits, was_stopped},
+    limits::{Admission, Limits},
     respond::{HttpError, REPLAYED, Response, etag, no_route, ok, once, respond, with_json},
     trace::{REQUEST_ID, trace},
 };

@@ -13,7 +13,7 @@ use crate::{
     clock::DbNow,
     commands::sources::Sources,
     error::{Error, Result},
-    records::redis_copies::{CachedPlayer, RedisCopies},
+    records::{player_row::PlayerRow, redis_copies::RedisCopies},
 };
 
 /// A shared read is forgotten as soon as it ends. This limit is for one whose reader was dropped
@@ -34,7 +34,7 @@ pub struct Reads {
     copies: Option<Arc<RedisCopies>>,
 
     /// Reads of the database that are under way, for others who want the same player to join.
-    shared_reads: moka::future::Cache<PlayerId, (DbNow, CachedPlayer)>,
+    shared_reads: moka::future::Cache<PlayerId, (DbNow, PlayerRow)>,
 }
 
 impl Reads {
@@ -49,17 +49,21 @@ impl Reads {
 
     /// Fails for the name of a linked account.
     pub async fn by_id(&self, id: &PlayerId, options: ReadOptions) -> Result<PlayerView> {
-        let (now, found) = match (&self.copies, options.cached_from) {
+        let Sources { players, economies, .. } = &self.sources;
+        let (now, row) = match (&self.copies, options.cached_from) {
             (Some(copies), Some(min_version)) => match copies.player(id, min_version).await {
-                Some(cached) => (self.sources.economies.now().await?, cached),
+                Some(player) => {
+                    let status = PlayerStatus::Active(player);
+                    (economies.now().await?, PlayerRow { status, ..PlayerRow::default() })
+                }
                 None if copies.redis.is_up() => {
                     Box::pin(self.copy_to_redis(copies, id, min_version)).await?
                 }
-                None => self.read(id).await?,
+                None => players.read(id).await?,
             },
-            _ => self.read(id).await?,
+            _ => players.read(id).await?,
         };
-        self.present(id, &found.status, now, options.credential).await
+        self.present(id, &row.status, now, options.credential).await
     }
 
     /// The player as they are after creating them if need be.
@@ -70,7 +74,7 @@ impl Reads {
 
     /// Whether the id was never a player's. An erased player's was.
     pub async fn is_absent(&self, id: &PlayerId) -> Result<bool> {
-        Ok(matches!(self.read(id).await?.1.status, PlayerStatus::Absent))
+        Ok(matches!(self.sources.players.read(id).await?.1.status, PlayerStatus::Absent))
     }
 
     /// The view at `now` of a player whose stored state is already at hand.
@@ -85,7 +89,7 @@ impl Reads {
         self.sources.economies.view(id, &player, now).await
     }
 
-    /// A player who is new, or has a timeout that is due, gets the receipts for that first, so that
+    /// A player who is new, or has receipts that are due, gets those first, so that
     /// the state shown is one that the history explains.
     pub async fn catch_up(
         &self,
@@ -97,9 +101,7 @@ impl Reads {
         credential.check(status)?;
         let needs_receipts = match status {
             PlayerStatus::Absent => credential.is_player(),
-            PlayerStatus::Active(player) => {
-                player.receipt_due_ms().is_some_and(|ms| ms <= now.game_ms())
-            }
+            PlayerStatus::Active(player) => self.sources.economies.has_receipts_due(player, now),
             PlayerStatus::Erased | PlayerStatus::Linked(_) => false,
         };
         if !needs_receipts {
@@ -129,11 +131,6 @@ impl Reads {
         }
     }
 
-    async fn read(&self, id: &PlayerId) -> Result<(DbNow, CachedPlayer)> {
-        let (now, row) = self.sources.players.read(id).await?;
-        Ok((now, CachedPlayer { version: row.version, status: row.status }))
-    }
-
     /// Reads a player whom Redis lacks, and puts them there. That is one query, however many
     /// callers wait for it.
     async fn copy_to_redis(
@@ -141,13 +138,14 @@ impl Reads {
         copies: &RedisCopies,
         id: &PlayerId,
         min_version: i64,
-    ) -> Result<(DbNow, CachedPlayer)> {
+    ) -> Result<(DbNow, PlayerRow)> {
         let mut is_own_query = false;
         let read = self.shared_reads.try_get_with_by_ref(id, async {
             is_own_query = true;
-            let (now, found) = self.read(id).await?;
-            if found.version > 0 {
-                copies.put_players(&[(id, found.clone())], now.real_ms).await;
+            let lease = copies.lease(id).await;
+            let (now, found) = self.sources.players.read(id).await?;
+            if let Some((lease, player)) = lease.zip(found.status.active(id).ok()) {
+                copies.fill(lease, Some(player), &[], now.real_ms).await;
             }
             Ok::<_, Error>((now, found))
         });
@@ -155,7 +153,7 @@ impl Reads {
         self.shared_reads.invalidate(id).await;
         // Another caller's query may have started before the commit that this one wants to see.
         if found.version < min_version && !is_own_query {
-            return self.read(id).await;
+            return self.sources.players.read(id).await;
         }
         Ok((now, found))
     }

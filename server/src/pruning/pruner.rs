@@ -135,7 +135,8 @@ impl Pruner {
                 kept_ids.push(receipt.id);
             }
         }
-        let step = Pruning { from: history.clone(), horizon_ms, checkpoint, kept_ids };
+        let ids = old.iter().map(|receipt| receipt.id).collect();
+        let step = Pruning { from: history.clone(), horizon_ms, checkpoint, ids, kept_ids };
         Ok((!old.is_empty()).then_some(step))
     }
 }

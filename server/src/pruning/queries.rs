@@ -6,10 +6,13 @@ use statledger_shared::{PlayerId, Receipt, api::Checkpoint};
 use uuid::Uuid;
 
 use crate::{
-    database::{Database, Rows, Transaction, args, from_json, named_row, player_id},
+    database::{Database, Rows, Transaction, args, from_json, player_id},
     error::Result,
     json::to_json,
-    records::receipt_row::{RECEIPT_COLUMNS, ReceiptRow, decode_whole},
+    records::{
+        receipt_lists::{Span, key_rows, receipts_in, remove_receipts},
+        receipt_row::decode_whole,
+    },
 };
 
 /// The players, or the ids of counts, that one query goes through.
@@ -21,7 +24,8 @@ pub struct History {
     pub player: PlayerId,
     /// Version 7 ids from before this instant count as used.
     pub horizon_ms: i64,
-    /// The `seq` and the time of the oldest receipt.
+    /// The `seq` and the time of the oldest receipt. One that is missing counts as old, so that the
+    /// gap is reported.
     pub oldest: Option<(i64, i64)>,
     /// As it is stored, or empty. Nothing is locked between reading and writing, so each later
     /// statement passes over a player whose checkpoint has changed, or who was erased.
@@ -42,7 +46,8 @@ pub struct Pruning {
     pub from: History,
     pub horizon_ms: i64,
     pub checkpoint: Checkpoint,
-    /// The ids that keep a bare row.
+    pub ids: Vec<Uuid>,
+    /// Those of them that keep a bare row.
     pub kept_ids: Vec<Uuid>,
 }
 
@@ -56,31 +61,30 @@ impl Pruning {
     }
 }
 
-named_row! {
-    struct HistoryRow {
-        pub player: String,
-        pub horizon_ms: i64,
-        pub checkpoint: String,
-        pub oldest_seq: Option<i64>,
-        pub oldest_ms: Option<i64>,
-    }
-}
-
 /// The next players in the order of their ids.
 pub async fn histories_after(database: &Database, after: &str) -> Result<Vec<History>> {
-    let oldest = "FROM receipts r WHERE r.player = p.player AND seq IS NOT NULL
-        ORDER BY seq LIMIT 1";
-    let sql = format!(
-        "SELECT player, id_horizon_ms, COALESCE(checkpoint, ''),
-            (SELECT seq {oldest}), (SELECT at_ms {oldest})
-        FROM players p WHERE player > $1 ORDER BY player LIMIT $2"
-    );
-    let rows = database.reader().await?.fetch(&sql, args![after, PAGE_ROWS]).await?;
-    let history = |HistoryRow { player, horizon_ms, checkpoint, oldest_seq, oldest_ms }| {
-        let oldest = Option::zip(oldest_seq, oldest_ms);
-        Ok(History { player: player_id(&player)?, horizon_ms, oldest, checkpoint })
-    };
-    rows.into_iter().map(history).collect()
+    let sql = "SELECT player, id_horizon_ms, COALESCE(checkpoint, ''), version FROM players
+        WHERE player > $1 ORDER BY player LIMIT $2";
+    let rows: Vec<(String, i64, String, i64)> =
+        database.reader().await?.fetch(sql, args![after, PAGE_ROWS]).await?;
+    let mut histories = Vec::new();
+    for (player, horizon_ms, checkpoint, version) in rows {
+        let history = History { player: player_id(&player)?, horizon_ms, oldest: None, checkpoint };
+        let pruned = history.checkpoint().map_or(0, |checkpoint| checkpoint.seq);
+        histories
+            .push(History { oldest: (pruned < version).then_some((pruned + 1, 0)), ..history });
+    }
+    for row in receipts_in(&mut database.batch_reader().await?, &spans(&histories, 1)).await? {
+        if let Ok(place) = histories.binary_search_by(|it| it.player.as_str().cmp(&row.player)) {
+            histories[place].oldest = row.seq.zip(row.at_ms);
+        }
+    }
+    Ok(histories)
+}
+
+fn spans(histories: &[History], each: i64) -> Vec<Span<'_>> {
+    let firsts = histories.iter().filter_map(|it| Some((it.player.as_str(), it.oldest?.0)));
+    firsts.map(|(player, first)| (player, first..=first + each - 1)).collect()
 }
 
 /// Up to `each` of the oldest receipts of these players, by player and oldest first.
@@ -89,26 +93,22 @@ pub async fn oldest_receipts(
     histories: &[History],
     each: usize,
 ) -> Result<BTreeMap<String, Result<Vec<Receipt>>>> {
-    let sql = &format!(
-        "WITH k AS (SELECT * FROM {{rows}}) SELECT {RECEIPT_COLUMNS}
-        FROM k CROSS JOIN players p CROSS JOIN receipts r
-        WHERE p.player = k.player AND p.state IS NOT NULL
-            AND COALESCE(p.checkpoint, '') = k.former
-            AND r.player = p.player AND r.seq < k.end_seq"
-    );
-    let wanted = Rows::of(histories)
-        .column("player", |history| &history.player)
-        .column("former", |history| &history.checkpoint)
-        .column("end_seq", |history| history.oldest.map(|(seq, _)| seq + each as i64))
-        .build();
-    let mut rows: Vec<ReceiptRow> = database.batch_reader().await?.fetch_rows(sql, wanted).await?;
-    rows.sort_by_key(|row| row.seq);
-    let mut by_player = BTreeMap::<_, Vec<_>>::new();
+    let mut conn = database.batch_reader().await?;
+    let rows = receipts_in(&mut conn, &spans(histories, each as i64)).await?;
+    // Afterwards, so that what an erasure or another prune has removed is not taken for damage.
+    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT p.player FROM k CROSS JOIN players p
+        WHERE p.player = k.player AND p.state IS NOT NULL AND COALESCE(p.checkpoint, '') = k.former";
+    let read = Rows::of(histories).column("player", |history| &history.player);
+    let read = read.column("former", |history| &history.checkpoint).build();
+    let unchanged: Vec<(String,)> = conn.fetch_rows(sql, read).await?;
+    let mut by_player: BTreeMap<_, _> =
+        unchanged.into_iter().map(|(id,)| (id, Vec::new())).collect();
     for row in rows {
-        by_player.entry(row.player.clone()).or_default().push(row);
+        if let Some(receipts) = by_player.get_mut(&row.player) {
+            receipts.push(decode_whole(row));
+        }
     }
-    let decode = |rows: Vec<ReceiptRow>| rows.into_iter().map(decode_whole).collect();
-    Ok(by_player.into_iter().map(|(player, rows)| (player, decode(rows))).collect())
+    Ok(by_player.into_iter().map(|(player, all)| (player, all.into_iter().collect())).collect())
 }
 
 /// Stores the steps in one transaction, and keeps in the list those whose player was unchanged.
@@ -132,24 +132,15 @@ pub async fn prune(database: &Database, steps: &mut Vec<Pruning>) -> Result<()> 
     let won: BTreeSet<&str> = won.iter().map(|(player,)| player.as_str()).collect();
     steps.retain(|step| won.contains(step.from.player.as_str()));
 
-    let sql = if tx.is_postgres() {
-        "WITH k AS (SELECT * FROM {rows})
-        DELETE FROM receipts r USING k WHERE r.player = k.player AND r.seq <= k.seq"
-    } else {
-        "DELETE FROM receipts WHERE rowid IN (SELECT r.rowid FROM {rows} CROSS JOIN receipts r
-            WHERE r.player = t.player AND r.seq <= t.seq)"
+    let keys = |of: fn(&Pruning) -> &Vec<Uuid>| {
+        key_rows(
+            steps
+                .iter()
+                .flat_map(|step| of(step).iter().map(|id| (step.from.player.as_str(), *id))),
+        )
     };
-    let ends = Rows::of(&*steps)
-        .column("player", |step| &step.from.player)
-        .column("seq", |step| step.checkpoint.seq)
-        .build();
-    tx.execute_rows(sql, ends).await?;
-    let mut kept = Vec::new();
-    for step in &*steps {
-        kept.extend(step.kept_ids.iter().map(|id| (&step.from.player, *id)));
-    }
-    let bare =
-        Rows::of(kept).column("player", |(player, _)| player).column("id", |(_, id)| id).build();
+    let (all, bare) = (keys(|step| &step.ids), keys(|step| &step.kept_ids));
+    remove_receipts(&mut tx, all).await?;
     tx.execute_rows("INSERT INTO receipts (player, id) SELECT * FROM {rows}", bare).await?;
     tx.commit().await
 }

@@ -5,18 +5,23 @@
 //! load leaves version 7 ids out, and looks up afterwards the few for which the row leaves a doubt.
 //! For a player of format 1, whose column stays null, those are all.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, LazyLock},
+};
 
 use statledger_shared::{
     Inventory, PlayerId,
     api::LoadKeys,
-    decide::{PlayerRecord, ReceiptLookup, Write, made_at_ms},
+    decide::{PlayerRecord, PlayerStatus, ReceiptLookup, Write, made_at_ms},
 };
 use uuid::Uuid;
 
 use super::{
+    last_writes::{Bookkeeping, LastWrite},
     player_cache::PlayerCache,
-    player_row::{Bookkeeping, decode_status, stamped_inventory},
+    player_row::{decode_status, stamped_inventory, with_inventory},
+    receipt_lists::key_rows,
     receipt_row::{RECEIPT_COLUMNS, ReceiptRow, decode_receipt, receipts_by},
     taken_names::taken_names,
 };
@@ -30,10 +35,12 @@ named_row! {
     struct LoadedPlayer {
         pub player: String,
         pub horizon_ms: i64,
+        pub stamp: i64,
         pub feed_alias: Option<i64>,
         pub newest_id_ms: Option<i64>,
+        pub latest_ids: Option<Vec<u8>>,
         pub state: Option<String>,
-        pub stamp: Option<Uuid>,
+        pub inventory_stamp: Option<Uuid>,
         /// Null also if this server has the one with that stamp.
         pub inventory: Option<String>,
     }
@@ -47,6 +54,8 @@ named_row! {
         pub oldest_format: i64,
     }
 }
+
+const LEDGER: &str = "{now}, dev_clock_ms, current_economy, oldest_format";
 
 type LoadRow = OneOf<LoadedPlayer, LedgerRow, ReceiptRow>;
 
@@ -73,13 +82,12 @@ static QUERIES: LazyLock<Queries> = LazyLock::new(|| {
     };
     Queries {
         players_and_ledger: format!(
-            "SELECT t.player, id_horizon_ms, feed_alias, newest_id_ms, state, holdings_stamp,
-                CASE WHEN holdings_stamp = t.known_stamp THEN NULL ELSE holdings END,
+            "SELECT t.player, id_horizon_ms, stamp, feed_alias, newest_id_ms, latest_ids, state,
+                holdings_stamp, CASE WHEN holdings_stamp = t.known_stamp THEN NULL ELSE holdings END,
                 {no_ledger} {{padding}}
             FROM {{rows}} CROSS JOIN players p WHERE p.player = t.player
             UNION ALL
-            SELECT {no_player}, {{now}}, dev_clock_ms, current_economy, oldest_format {{padding}}
-            FROM ledger"
+            SELECT {no_player}, {LEDGER} {{padding}} FROM ledger"
         ),
         receipts: by("id"),
         reversals: by("reverses"),
@@ -95,23 +103,45 @@ pub struct LoadedPlayers {
     pub records: BTreeMap<PlayerId, PlayerRecord>,
     /// For each player who has a row.
     pub bookkeeping: BTreeMap<PlayerId, Bookkeeping>,
+    /// Those who are as this server last wrote them, and were not read.
+    pub recalled: BTreeSet<PlayerId>,
 }
 
-/// With `looks_up_all` it does not go by `newest_id_ms`. That is for a pass which keeps losing, so that
-/// even a wrong value there costs no more than two conflicts with the unique key.
+/// What a load takes for granted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// For a pass which keeps losing, so that even a wrong `newest_id_ms` costs no more than two
+    /// conflicts with the unique key.
+    Nothing,
+    NewestId,
+    /// Also that nobody has written a player since this server did.
+    LastWrites,
+}
+
 pub async fn load_players(
     database: &Database,
     cache: &PlayerCache,
     conn: &mut Conn,
     keys: &LoadKeys<'_>,
-    looks_up_all: bool,
+    trust: Trust,
 ) -> Result<LoadedPlayers> {
     let is_likely_new = |key: &&(&PlayerId, Uuid)| {
-        made_at_ms(key.1).is_some() && !looks_up_all && !keys.reversals.contains(key)
+        made_at_ms(key.1).is_some() && trust != Trust::Nothing && !keys.reversals.contains(key)
     };
     let receipts = id_rows(keys.receipts.iter().filter(|key| !is_likely_new(key)));
-    let mut loaded = read_snapshot(cache, conn, keys, receipts).await?;
-    let LoadedPlayers { records, bookkeeping, .. } = &mut loaded;
+    let known = match trust == Trust::LastWrites && cache.last_writes.are_worth_trying() {
+        true => recall(cache, keys),
+        false => BTreeMap::new(),
+    };
+    let unknown = keys.players.iter().copied().filter(|id| !known.contains_key(id)).collect();
+    let mut loaded =
+        read_snapshot(cache, conn, unknown, receipts, id_rows(&keys.reversals)).await?;
+    let LoadedPlayers { records, bookkeeping, recalled, .. } = &mut loaded;
+    for (id, (record, row)) in known {
+        records.insert(id.clone(), record);
+        bookkeeping.insert(id.clone(), row);
+        recalled.insert(id.clone());
+    }
 
     let is_doubtful = |(player, id): &&(&PlayerId, Uuid)| {
         let newest_ms = bookkeeping.get(*player).map(|row| row.newest_id_ms);
@@ -135,24 +165,47 @@ pub async fn load_players(
     Ok(loaded)
 }
 
+fn recall<'k>(
+    cache: &PlayerCache,
+    keys: &LoadKeys<'k>,
+) -> BTreeMap<&'k PlayerId, (PlayerRecord, Bookkeeping)> {
+    let whole = |(id, last): (&'k PlayerId, Arc<LastWrite>)| {
+        let mut player = last.player.clone();
+        if last.inventory_stamp.is_some() {
+            let packed = cache.inventory(id).filter(|it| it.stamp() == last.inventory_stamp)?;
+            player = Arc::new(with_inventory(Arc::unwrap_or_clone(player), packed));
+        }
+        let (status, horizon_ms) = (PlayerStatus::Active(player), last.horizon_ms);
+        let record = PlayerRecord { status, horizon_ms, ..PlayerRecord::default() };
+        Some((id, (record, last.bookkeeping.clone())))
+    };
+    cache.last_writes.recall(keys).into_iter().filter_map(whole).collect()
+}
+
 async fn read_snapshot(
     cache: &PlayerCache,
     conn: &mut Conn,
-    keys: &LoadKeys<'_>,
+    ids: Vec<&PlayerId>,
     receipts: Rows,
+    reversals: Rows,
 ) -> Result<LoadedPlayers> {
-    let known = keys.players.iter().filter_map(|id| Some((*id, cache.inventory(id)?)));
+    let known = ids.iter().filter_map(|id| Some((*id, cache.inventory(id)?)));
     let mut known: BTreeMap<_, _> = known.collect();
-    let players = Rows::of(keys.players.iter().copied())
+    let players = Rows::of(ids.iter().copied())
         .column("player", |id| id)
         .column("known_stamp", |id| known.get(id).and_then(Inventory::stamp))
         .build();
-    let queries = [
-        (&*QUERIES.players_and_ledger, players),
-        (&QUERIES.receipts, receipts),
-        (&QUERIES.reversals, id_rows(&keys.reversals)),
-    ];
-    let rows: Vec<LoadRow> = conn.fetch_union(queries, &QUERIES.no_receipt).await?;
+    // Without a player to read, no id is looked up either.
+    let rows: Vec<LoadRow> = if players.is_empty() {
+        vec![OneOf::Second(conn.one(&format!("SELECT {LEDGER} FROM ledger"), []).await?)]
+    } else {
+        let queries = [
+            (&*QUERIES.players_and_ledger, players),
+            (&QUERIES.receipts, receipts),
+            (&QUERIES.reversals, reversals),
+        ];
+        conn.fetch_union(queries, &QUERIES.no_receipt).await?
+    };
 
     // The format is judged first, since a newer one may be why another row is unreadable.
     let Some(OneOf::Second(ledger)) = rows.iter().rfind(|row| matches!(row, OneOf::Second(_)))
@@ -163,15 +216,23 @@ async fn read_snapshot(
     admit(oldest_format)?;
     let now = DbNow { real_ms: conn.time_from(shown_ms), dev_clock_ms, economy };
 
-    let records = keys.players.iter().map(|id| ((*id).clone(), PlayerRecord::default()));
+    let records = ids.iter().map(|id| ((*id).clone(), PlayerRecord::default()));
     let (mut records, mut bookkeeping) = (BTreeMap::from_iter(records), BTreeMap::new());
     for row in rows {
         match row {
-            OneOf::First(row @ LoadedPlayer { feed_alias, newest_id_ms, .. }) => {
+            OneOf::First(row @ LoadedPlayer { stamp, feed_alias, newest_id_ms, .. }) => {
                 let id = player_id(&row.player)?;
-                let inventory =
-                    stamped_inventory(cache, &id, known.remove(&id), (row.stamp, row.inventory))?;
-                bookkeeping.insert(id.clone(), Bookkeeping { feed_alias, newest_id_ms });
+                let inventory = stamped_inventory(
+                    cache,
+                    &id,
+                    known.remove(&id),
+                    (row.inventory_stamp, row.inventory),
+                )?;
+                let latest_ids = row.latest_ids.unwrap_or_default();
+                bookkeeping.insert(
+                    id.clone(),
+                    Bookkeeping { stamp, feed_alias, newest_id_ms, latest_ids },
+                );
                 let record = records.entry(id).or_default();
                 record.status = decode_status(&row.player, row.state, inventory)?;
                 record.horizon_ms = row.horizon_ms;
@@ -187,12 +248,11 @@ async fn read_snapshot(
             }
         }
     }
-    Ok(LoadedPlayers { now, records, bookkeeping })
+    Ok(LoadedPlayers { now, records, bookkeeping, recalled: BTreeSet::new() })
 }
 
-/// A table of ids, each with its player.
 fn id_rows<'a>(keys: impl IntoIterator<Item = &'a (&'a PlayerId, Uuid)>) -> Rows {
-    Rows::of(keys).column("player", |(player, _)| *player).column("id", |(_, id)| *id).build()
+    key_rows(keys.into_iter().map(|(player, id)| (player.as_str(), *id)))
 }
 
 /// The column `newest_id_ms` after a write.

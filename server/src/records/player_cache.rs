@@ -16,6 +16,7 @@ use statledger_shared::{
 };
 use uuid::Uuid;
 
+use super::last_writes::LastWrites;
 use crate::memo::Memo;
 
 /// Enough for about 17,000 players who own 500 kinds each.
@@ -34,6 +35,7 @@ const PASS_LIFETIME: Duration = Duration::from_secs(5);
 const ID_SLOTS: usize = 1 << 19;
 
 pub struct PlayerCache {
+    pub last_writes: LastWrites,
     /// The guest of each linked account, so that a linked player costs no more queries than another.
     guests: Memo<PlayerId, PlayerId>,
     /// Players who were found to be neither frozen nor erased, with the kind of token that they had.
@@ -51,6 +53,7 @@ impl Default for PlayerCache {
         let weigh = |_: &PlayerId, inventory: &Inventory| (400 + inventory.size_bytes()) as u32;
         let inventories = moka::sync::Cache::builder().max_capacity(INVENTORY_BYTES).weigher(weigh);
         Self {
+            last_writes: LastWrites::default(),
             guests: Memo::new(LINKS, LINK_LIFETIME),
             passes: Memo::new(PASSES, PASS_LIFETIME),
             inventories: inventories.time_to_idle(INVENTORY_IDLE).build(),
@@ -107,7 +110,9 @@ impl PlayerCache {
         self.inventories.insert(id.clone(), inventory.clone());
     }
 
-    pub fn forget_inventory(&self, id: &PlayerId) {
+    /// For a name that no longer has a state.
+    pub fn forget(&self, id: &PlayerId) {
+        self.last_writes.forget(id);
         self.inventories.invalidate(id);
     }
 

@@ -1,7 +1,7 @@
 //! The stored form of a player.
 //!
-//! Their inventory lies beside the rest of their state, in the column `holdings`, which few commands
-//! touch. Each write of that column gets a new random stamp. A read says which stamp this server has
+//! Their inventory lies beside the rest of their state, in the column `holdings`, and only the latest
+//! changes to it are in the state. Each write of that column gets a new random stamp. A read says which stamp this server has
 //! in memory, and the database sends the column only if the row has another. So the memory is never
 //! trusted on its own, not even after a restore has given a version to another history.
 
@@ -25,40 +25,36 @@ pub struct PlayerRow {
     pub checkpoint: Option<Checkpoint>,
 }
 
-/// What a player's row has for the server's own use, which their next write carries on.
-#[derive(Clone, Copy, Default)]
-pub struct Bookkeeping {
-    pub feed_alias: Option<i64>,
-    pub newest_id_ms: Option<i64>,
-}
-
 /// What a write puts in a player's row.
 #[derive(Default)]
 pub struct Encoded {
-    pub state: Option<String>,
-    pub stamp: Option<Uuid>,
-    /// Left out if the row has this stamp already.
+    /// The player without the packed part of their inventory, and their JSON.
+    pub state: Option<(Arc<Player>, String)>,
+    pub inventory_stamp: Option<Uuid>,
+    /// Left out if the row has that stamp already.
     pub inventory: Option<String>,
 }
 
 /// If the write then fails, no row has the new stamp, and the next read sends the inventory.
-pub fn encode_player(cache: &PlayerCache, id: &PlayerId, player: Option<&Player>) -> Encoded {
-    let Some(player) = player else {
-        cache.forget_inventory(id);
+pub fn encode_player(cache: &PlayerCache, id: &PlayerId, status: &PlayerStatus) -> Encoded {
+    let PlayerStatus::Active(player) = status else {
+        cache.forget(id);
         return Encoded::default();
     };
-    if player.inventory.is_empty() {
-        return Encoded { state: Some(to_json(player)), ..Encoded::default() };
+    let (mut rest, mut inventory_stamp, mut inventory) = (player.clone(), None, None);
+    if player.inventory.needs_packing() {
+        Arc::make_mut(&mut rest).inventory = Inventory::default();
+        if !player.inventory.is_empty() {
+            let packed = player.inventory.stamped(Uuid::new_v4());
+            cache.note_inventory(id, &packed);
+            (inventory_stamp, inventory) = (packed.stamp(), Some(to_json(&packed.as_column())));
+        }
+    } else if let stamp @ Some(_) = player.inventory.stamp() {
+        Arc::make_mut(&mut rest).inventory = player.inventory.changes();
+        inventory_stamp = stamp;
     }
-    let mut rest = player.clone();
-    let inventory = std::mem::take(&mut rest.inventory);
-    let state = Some(to_json(&rest));
-    if let stamp @ Some(_) = inventory.stamp() {
-        return Encoded { state, stamp, inventory: None };
-    }
-    let inventory = inventory.stamped(Uuid::new_v4());
-    cache.note_inventory(id, &inventory);
-    Encoded { state, stamp: inventory.stamp(), inventory: Some(to_json(&inventory.as_column())) }
+    let json = to_json(&rest);
+    Encoded { state: Some((rest, json)), inventory_stamp, inventory }
 }
 
 /// The inventory of a row that was read with the stamp of `known`.
@@ -83,7 +79,11 @@ pub fn decode_inventory(id: &str, json: Option<&str>) -> Result<Inventory> {
 }
 
 pub fn decode_player(id: &str, state: &str, inventory: Inventory) -> Result<Player> {
-    Ok(Player { inventory, ..from_json(state, id)? })
+    Ok(with_inventory(from_json(state, id)?, inventory))
+}
+
+pub fn with_inventory(rest: Player, packed: Inventory) -> Player {
+    Player { inventory: packed.with_changes(rest.inventory), ..rest }
 }
 
 /// A row without a state is that of an erasure which is not finished.

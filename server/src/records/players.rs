@@ -13,7 +13,7 @@ use statledger_shared::{
 use uuid::Uuid;
 
 use super::{
-    load::load_players,
+    load::{Trust, load_players},
     player_cache::PlayerCache,
     player_row::{PlayerRow, decode_checkpoint, decode_status, stamped_inventory},
     taken_names::{guests_of, taken_names},
@@ -89,8 +89,14 @@ impl Players {
         }
         let keys = LoadKeys { players, ..LoadKeys::default() };
         let conn = &mut self.database.batch_reader().await?;
-        let loaded = load_players(&self.database, &self.cache, conn, &keys, false).await?;
+        let loaded =
+            load_players(&self.database, &self.cache, conn, &keys, Trust::NewestId).await?;
         Ok(loaded.records.into_iter().map(|(id, record)| (id, record.status)).collect())
+    }
+
+    /// The same for one player, in one query with the others who are asked for just then.
+    pub async fn status(&self, id: PlayerId) -> Result<PlayerStatus> {
+        self.checks.submit(id, 1).await
     }
 
     /// The id of each name's player.
@@ -129,7 +135,7 @@ impl Players {
     /// token of a guest who was linked. A player who does not exist yet passes.
     pub async fn check(&self, name: &PlayerId, credential: Credential) -> Result<()> {
         let check = |id: PlayerId| async move {
-            let status = self.checks.submit(id.clone(), 1).await?;
+            let status = self.status(id.clone()).await?;
             credential.check(&status)?;
             if !matches!(status, PlayerStatus::Absent) && status.active(&id)?.frozen {
                 return Err(CommandError::Frozen.into());

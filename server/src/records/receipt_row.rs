@@ -40,13 +40,6 @@ fn is_zero(amount: &i64) -> bool {
     *amount == 0
 }
 
-pub fn outcome_name(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Applied => "applied",
-        Outcome::Refused => "refused",
-    }
-}
-
 /// A query for the receipts that a table names by `player` and by this column.
 pub fn receipts_by(column: &str) -> String {
     format!(
@@ -56,21 +49,25 @@ pub fn receipts_by(column: &str) -> String {
 }
 
 pub const INSERT_RECEIPTS: &str = "INSERT INTO receipts
-        (player, id, seq, at_ms, content_fingerprint, reverses, outcome, changes, body)
+        (player, id, seq, at_ms, content_fingerprint, reverses, changes, body, is_listed, earlier_ids)
     SELECT * FROM {rows}";
 
-pub fn encode_receipts<'a>(receipts: impl Iterator<Item = &'a StoredReceipt>) -> Rows {
+/// Takes each with the ids that it lists, or with `None` if it is listed itself.
+pub fn encode_receipts<'a>(
+    receipts: impl Iterator<Item = (&'a StoredReceipt, &'a Option<Vec<u8>>)>,
+) -> Rows {
     let change = |c: &'a Change| ChangeRow(&c.stat, c.cause, c.delta, c.balance, c.lost);
-    Rows::of(receipts.map(|stored| (&*stored.receipt, stored.fingerprint)))
-        .column("player", |(r, _)| &r.player)
-        .column("id", |(r, _)| r.id)
-        .column("seq", |(r, _)| r.seq)
-        .column("at_ms", |(r, _)| r.at_ms)
-        .column("content_fingerprint", |(_, fingerprint)| fingerprint)
-        .column("reverses", |(r, _)| r.detail.reverses.filter(|_| r.outcome == Outcome::Applied))
-        .column("outcome", |(r, _)| outcome_name(r.outcome))
-        .column("changes", |(r, _)| to_json(&r.changes.iter().map(change).collect::<Vec<_>>()))
-        .column("body", |(r, _)| to_json(&(r.economy, r.kind, &r.actor, &r.detail)))
+    Rows::of(receipts.map(|(stored, list)| (&*stored.receipt, stored.fingerprint, list)))
+        .column("player", |(r, ..)| &r.player)
+        .column("id", |(r, ..)| r.id)
+        .column("seq", |(r, ..)| r.seq)
+        .column("at_ms", |(r, ..)| r.at_ms)
+        .column("content_fingerprint", |(_, fingerprint, _)| fingerprint)
+        .column("reverses", |(r, ..)| r.reversed())
+        .column("changes", |(r, ..)| to_json(&r.changes.iter().map(change).collect::<Vec<_>>()))
+        .column("body", |(r, ..)| to_json(&(r.economy, r.kind, &r.actor, &r.detail)))
+        .column("is_listed", |(.., list)| list.is_none().then_some(1))
+        .column("earlier_ids", |(.., list)| list.clone())
         .build()
 }
 

@@ -14,6 +14,7 @@ use statledger_shared::{
 };
 use uuid::Uuid;
 
+use super::receipt_lists::remove_some_receipts;
 use crate::{
     database::{Conn, Database, Rows, args, player_id, write_log},
     error::Result,
@@ -70,9 +71,10 @@ pub fn decode_links(links: Vec<(String, String)>) -> Result<BTreeMap<PlayerId, P
     links.iter().map(|(account, guest)| Ok((player_id(account)?, player_id(guest)?))).collect()
 }
 
-/// Called in the transaction that has written the account's row. It had at most its creation.
+/// Called in the transaction that has written the account's row. It had at most its creation
+/// and gifts to all.
 pub async fn store_link(conn: &mut Conn, account: &PlayerId, guest: &PlayerId) -> Result<()> {
-    conn.execute("DELETE FROM receipts WHERE player = $1", args![account]).await?;
+    while !remove_some_receipts(conn, account.as_str(), 1000).await? {}
     conn.execute("DELETE FROM players WHERE player = $1", args![account]).await?;
     let sql = "INSERT INTO links (account, guest) VALUES ($1, $2)";
     conn.execute(sql, args![account, guest]).await

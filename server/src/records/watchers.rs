@@ -5,10 +5,11 @@ use std::{
     sync::Mutex,
 };
 
-use statledger_shared::{PlayerId, decide::PlayerStatus};
+use statledger_shared::{
+    PlayerId,
+    decide::{PlayerStatus, Write},
+};
 use tokio::sync::watch;
-
-use super::redis_copies::CachedPlayer;
 
 /// The most streams that one player may have on one server.
 const STREAMS_PER_PLAYER: usize = 16;
@@ -44,11 +45,11 @@ impl Watchers {
         }
     }
 
-    pub fn notify(&self, changed: &[(&PlayerId, CachedPlayer)]) {
+    pub fn notify(&self, writes: &[Write]) {
         let watchers = self.0.lock().unwrap();
-        for (id, player) in changed.iter().take_while(|_| !watchers.is_empty()) {
-            let status = Some(player.status.clone());
-            tell(watchers.get(*id), News { version: player.version, status });
+        for write in writes.iter().take_while(|_| !watchers.is_empty()) {
+            let status = Some(write.status.clone());
+            tell(watchers.get(&write.player), News { version: write.version, status });
         }
     }
 

@@ -11,6 +11,7 @@ use crate::{
     error::Result,
     records::{
         player_row::{decode_inventory, decode_player},
+        receipt_lists::receipts_in,
         receipt_row::{decode_whole, receipts_by},
     },
 };
@@ -75,12 +76,9 @@ pub async fn history_ends_after(
     let players: Vec<(String, i64, Option<String>)> =
         database.reader().await?.fetch(sql, args![after, limit]).await?;
 
-    let sql = receipts_by("seq");
-    let wanted = Rows::of(&players)
-        .column("player", |(player, ..)| player)
-        .column("seq", |(_, version, _)| *version)
-        .build();
-    let latest = database.batch_reader().await?.fetch_rows(&sql, wanted).await?;
+    let last: Vec<_> =
+        players.iter().map(|(id, version, _)| (&**id, *version..=*version)).collect();
+    let latest = receipts_in(&mut database.batch_reader().await?, &last).await?;
     let readable = latest.into_iter().filter_map(|row| decode_whole(row).ok());
     let arrivals: BTreeMap<_, _> =
         readable.map(|receipt| (receipt.player.clone(), receipt.arrival_ms())).collect();

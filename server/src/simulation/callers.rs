@@ -123,6 +123,7 @@ fn fresh(world: &World, victim: &PlayerId, sent: &[Command]) -> Command {
         ),
         2 if to != *victim => (Op::Transfer(Transfer { to, amounts: gold(1..6) }), true),
         3 => (Op::EndHold(EndHold::new(earlier(), *world.choose(&ENDS))), false),
+        4 if world.pick(0..20) == 0 => (Op::Perform(Perform::new("drill", 400)), false),
         _ => (Op::Perform(Perform::new(world.choose::<&str>(&ACTIONS), 1)), false),
     };
     let actor = if is_key { Actor::Key("backend".into()) } else { Actor::Player };

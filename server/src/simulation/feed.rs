@@ -69,7 +69,7 @@ pub struct Reading {
 
 /// Reads to the end, loses some pages on the way, and now and then falls behind a prune.
 pub async fn follow(world: Arc<World>) -> Vec<Reading> {
-    let store = Flaky(world.clone());
+    let store = Flaky::new(&world);
     let (mut readings, mut cursor) = (Vec::<Reading>::new(), None);
     loop {
         let is_quiet = world.started.elapsed() > QUIET_AFTER + Duration::from_secs(10);

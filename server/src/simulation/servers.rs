@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use rand::{SeedableRng, rngs::StdRng};
-use statledger_shared::{PlayerId, PlayerView, decide::Request};
+use futures_util::future::join;
+use statledger_shared::{
+    PlayerId, PlayerView,
+    decide::{Request, Secrets},
+};
 use uuid::Uuid;
 
 use super::{
@@ -12,7 +15,10 @@ use super::{
     world::{SERVERS, World},
 };
 use crate::{
-    commands::group::{Committed, CommittedReply, Committer},
+    commands::{
+        group::{Committed, CommittedReply, Committer},
+        slow_lane::SlowLane,
+    },
     economy::{
         versions::{VersionCache, Versions},
         wanted::Wanted,
@@ -26,14 +32,18 @@ use crate::{
 pub fn restart(world: &Arc<World>, number: usize) {
     let metrics = Arc::new(Metrics::default());
     let (lane, mut queue) = Lane::new(&metrics);
-    let (store, dice) =
-        (Flaky(world.clone()), StdRng::seed_from_u64(world.pick(0..1 << 60) as u64));
+    let dice = std::array::from_fn(|_| world.pick(0..256) as u8);
+    let (store, secrets) = (Flaky::new(world), Secrets { ids: Uuid::nil(), dice });
     let worker = tokio::spawn(async move {
         let (versions, metrics) = (&VersionCache::default(), &*metrics);
-        let mut committer = Committer { store, versions, metrics, id_secret: Uuid::nil(), dice };
-        while let Some(jobs) = queue.next_group().await {
-            committer.run(jobs, Committed::answer).await;
-        }
+        let (committer, slow_lane) =
+            (Committer { store, versions, metrics, secrets }, SlowLane::default());
+        let lane = async {
+            while let Some(jobs) = queue.next_group().await {
+                slow_lane.run_group(&committer, jobs, Committed::answer).await;
+            }
+        };
+        join(lane, slow_lane.work(&committer, Committed::answer)).await;
     });
     let server = (Arc::new(lane), worker.abort_handle());
     if let Some((_, old)) = world.servers.running.lock().unwrap().insert(number, server) {
@@ -110,5 +120,5 @@ pub async fn view(world: &Arc<World>, player: &PlayerId, settled: &CommittedRepl
 pub async fn economies(world: &Arc<World>) -> Versions {
     let mut all = Wanted::only(world.memory().now().economy);
     all.add_since(1);
-    world.servers.versions.reach(&all, &Flaky(world.clone())).await.unwrap()
+    world.servers.versions.reach(&all, &Flaky::new(world)).await.unwrap()
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, ops::Range, sync::Arc};
 use statledger_shared::{
     PlayerId,
     api::LoadKeys,
-    decide::{Effects, Records},
+    decide::{Effects, PlayerRecord, PlayerStatus, Records},
 };
 use tokio::sync::{OwnedMutexGuard, OwnedRwLockWriteGuard};
 
@@ -14,16 +14,23 @@ use crate::{
     commands::store::{Loaded, Mode, Store},
     economy::queries::VersionStore,
     error::{Error, Result},
+    records::last_writes::{Bookkeeping, LastWrite, LastWrites},
 };
 
 /// It has no unique keys, so that a duplicate which the ledger lets through reaches the checker.
-pub struct Flaky(pub Arc<World>);
+#[derive(Clone)]
+pub struct Flaky(pub Arc<World>, pub Arc<LastWrites>);
 
 fn unavailable<T>() -> Result<T> {
     Err(Error::Unavailable("simulated".into()))
 }
 
 impl Flaky {
+    /// For a server that remembers no player yet.
+    pub fn new(world: &Arc<World>) -> Self {
+        Self(world.clone(), Arc::default())
+    }
+
     /// The way of a read to the database.
     pub async fn delay_or_fail(&self) -> Result<()> {
         self.0.pause(0..10).await;
@@ -35,7 +42,7 @@ impl Store for Flaky {
     type PendingCommit = (Mode, Option<OwnedMutexGuard<()>>, Option<OwnedRwLockWriteGuard<()>>);
 
     async fn load(&self, keys: &LoadKeys<'_>, mode: Mode) -> Result<(Loaded, Self::PendingCommit)> {
-        let Self(world) = self;
+        let Self(world, last_writes) = self;
         let mut pending = (mode, None, None);
         if !keys.pools.is_empty() {
             pending.1 = Some(world.locks.pools.clone().lock_owned().await);
@@ -47,8 +54,17 @@ impl Store for Flaky {
         let mut memory = world.memory();
         let now = memory.now();
         memory.ledger.now_ms = now.real_ms;
-        let records = Records { atomic: mode != Mode::Independent, ..memory.ledger.load(keys) };
-        Ok((Loaded { records, now }, pending))
+        let mut records = Records { atomic: mode.is_atomic(), ..memory.ledger.load(keys) };
+        // A real server would soon give up copies that are so often stale.
+        let mut recalled = BTreeSet::new();
+        for (id, last) in last_writes.recall(keys).into_iter().filter(|_| mode == Mode::Recalling) {
+            let (status, horizon_ms) = (PlayerStatus::Active(last.player.clone()), last.horizon_ms);
+            records
+                .players
+                .insert(id.clone(), PlayerRecord { status, horizon_ms, ..PlayerRecord::default() });
+            recalled.insert(id.clone());
+        }
+        Ok((Loaded { records, now, recalled }, pending))
     }
 
     async fn commit(
@@ -56,7 +72,7 @@ impl Store for Flaky {
         (mode, _pools, players): Self::PendingCommit,
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
-        let Self(world) = self;
+        let Self(world, last_writes) = self;
         // As with a sequence, commits end in another order than that of their numbers.
         let batch = world.memory().feed.next_batch();
         world.pause(0..30).await;
@@ -68,11 +84,23 @@ impl Store for Flaky {
             let mut memory = world.memory();
             let (won, lost): (Vec<_>, Vec<_>) =
                 effects.writes.iter().partition(|write| memory.wins(write));
-            if mode != Mode::Independent && !lost.is_empty() {
+            if mode.is_atomic() && !lost.is_empty() {
                 return Err(Error::Conflict);
             }
-            let writes = won.into_iter().cloned().collect();
+            let writes = won.iter().copied().cloned().collect();
             let written = memory.commit(Effects { writes, ..effects.clone() });
+            for write in won {
+                let PlayerStatus::Active(player) = write.status.clone() else { continue };
+                let newest_id_ms = Some(memory.newest_id_ms[&write.player]);
+                let bookkeeping = Bookkeeping { newest_id_ms, ..Bookkeeping::default() };
+                let last = LastWrite {
+                    player,
+                    inventory_stamp: None,
+                    horizon_ms: write.horizon_ms,
+                    bookkeeping,
+                };
+                last_writes.note(&write.player, 0, last, 0);
+            }
             let shown_ms = memory.elapsed_ms + world.pick(0..40);
             memory.feed.add(batch, written, shown_ms);
             lost.into_iter().map(|write| write.player.clone()).collect()

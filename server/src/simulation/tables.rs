@@ -14,6 +14,7 @@ use crate::{
     clock::DbNow,
     economy::outline::{Outline, parse_version},
     json::to_json,
+    records::load::newest_id_after,
 };
 
 /// 2026-01-05T23:59:00Z, so that a day starts during the run.
@@ -45,6 +46,7 @@ pub fn economy_text(version: i64) -> String {
         actions.quest = {{ cost = {{ energy = {price} }}, reward = {{ gold = 1 }}, count = {{ quests = 1 }} }}
         actions.gift = {{ reward = {{ gold = 5 }}, limit = {{ times = 1, per = "day" }} }}
         actions.chest = {{ cost = {{ gold = 2 }}, loot = [{{ weight = 1 }}, {{ weight = 1, reward = {{ gold = 3 }} }}] }}
+        actions.drill = {{ max_quantity = 400, when = "mills < 1000", reward = {{ mills = "0 * mills" }} }}
         actions.nap = {{ cost = {{ energy = 1 }}, hold = {{ timeout = "2s" }} }}
         actions.sit = {{ cost = {{ energy = 1 }}, take = {{ seats = 1 }}, hold = {{ timeout = "2s", refund = true }} }}
         "#
@@ -62,6 +64,7 @@ pub struct Tables {
     pub versions: Vec<String>,
     /// The position of each receipt in the history.
     pub positions: BTreeMap<(PlayerId, Uuid), usize>,
+    pub newest_id_ms: BTreeMap<PlayerId, i64>,
     pub feed: MemoryFeed,
 }
 
@@ -113,6 +116,11 @@ impl Tables {
     /// Gives the positions of the receipts that it adds to the history.
     pub fn commit(&mut self, effects: Effects) -> Range<usize> {
         let first = self.ledger.receipts.len();
+        for write in &effects.writes {
+            let before = self.newest_id_ms.get(&write.player).copied();
+            self.newest_id_ms
+                .extend(newest_id_after(write, before).map(|ms| (write.player.clone(), ms)));
+        }
         self.ledger.commit(effects);
         for (position, receipt) in self.ledger.receipts.iter().enumerate().skip(first) {
             self.positions.insert((receipt.player.clone(), receipt.id), position);

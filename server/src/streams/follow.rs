@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result},
     players::reads::{ReadOptions, Reads},
     records::{
-        redis_copies::RedisCopies,
+        redis_notices::Notices,
         watchers::{News, Watchers},
     },
 };
@@ -63,8 +63,8 @@ impl Streams {
     }
 
     /// Passes other servers' commits on to the streams, and never returns.
-    pub async fn listen(&self, copies: &RedisCopies) {
-        copies.listen(|player, version| self.watchers.notify_remote(player, version)).await;
+    pub async fn listen(&self, notices: &Notices) {
+        notices.listen(|player, version| self.watchers.notify_remote(player, version)).await;
     }
 
     /// Reads all followed players for their streams, on a timer and whenever a version is published
@@ -94,17 +94,17 @@ impl Streams {
         credential: Credential,
         news: News,
     ) -> Result<PlayerView> {
-        match &news.status {
-            Some(status) => {
-                self.reads
-                    .present(player, status, self.sources.economies.now().await?, credential)
-                    .await
-            }
-            None => {
-                let cached_from = Some(news.version);
-                self.reads.by_id(player, ReadOptions { credential, cached_from }).await
-            }
-        }
+        let Sources { players, economies, .. } = &self.sources;
+        let status = match news.status {
+            Some(status) => Ok(status),
+            None => players.status(player.clone()).await,
+        };
+        let status = match status {
+            // It may be another player of the same query who is damaged.
+            Err(Error::Damaged(_)) => players.read(player).await?.1.status,
+            status => status?,
+        };
+        self.reads.present(player, &status, economies.now().await?, credential).await
     }
 }
 

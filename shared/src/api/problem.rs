@@ -171,6 +171,9 @@ impl From<CommandError> for Problem {
             CommandError::TooManyRefusals => {
                 Self::rate_limited("too many commands are refused; send the same ids later", 5)
             }
+            CommandError::TooMuchWork => {
+                Self::rate_limited("these commands take too many steps; send the same ids again", 1)
+            }
             CommandError::UnknownReceipt(id) => {
                 Self::not_found(format!("there is no receipt {id}"))
             }

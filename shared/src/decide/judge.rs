@@ -1,14 +1,21 @@
 //! Takes a request's commands through the repeat check, their batch's terms and the rules.
 
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicI64, Ordering::Relaxed},
+};
+
 use super::{
+    allowance::Allowance,
     commands::{Command, fingerprint},
     context::{Context, Denial},
     recorder::{Heading, Recorder},
-    records::{Answer, CommandError, MissingRecords},
+    records::{Answer, CommandError, Undecided},
     request::{Batch, Refusals, Reply, Request},
 };
 use crate::{
     base::{Actor, PlayerId},
+    formula::MAX_REQUEST_STEPS,
     player::{Outcome, Refusal, RefusalCode},
 };
 
@@ -18,11 +25,20 @@ pub(super) struct Judge<'e> {
     refusals: Refusals,
     /// The request in hand has met a refusal that it may not store.
     is_stopped: bool,
+    allowance: Allowance,
+    /// What the meter of the recorder's rules counts down.
+    steps_left: &'e AtomicI64,
+    /// The same for each player whose earlier requests have taken any.
+    steps_left_of: BTreeMap<PlayerId, i64>,
+    /// The same once the first new command of the request in hand had caught its player up.
+    steps_left_at_first: Option<i64>,
 }
 
 /// What a batch asks of one of its commands, beyond the rules.
 #[derive(Clone, Copy)]
 enum Constraint<'a> {
+    /// It can wait for another request, if this one has taken too long.
+    Separate,
     None,
     /// Whatever follows could fail on a bad roll, which would let the player roll again for free.
     NoDice,
@@ -30,25 +46,38 @@ enum Constraint<'a> {
 }
 
 impl<'e> Judge<'e> {
-    pub fn new(recorder: Recorder<'e>) -> Self {
-        Self { recorder, refusals: Refusals::Stored, is_stopped: false }
+    pub fn new(recorder: Recorder<'e>, steps_left: &'e AtomicI64, allowance: Allowance) -> Self {
+        let (is_stopped, steps_left_of, steps_left_at_first) = Default::default();
+        let refusals = Refusals::Stored;
+        Self {
+            recorder,
+            refusals,
+            is_stopped,
+            allowance,
+            steps_left,
+            steps_left_of,
+            steps_left_at_first,
+        }
     }
 
-    /// A request that touches anything which was not loaded leaves no trace.
-    pub fn request(&mut self, request: &Request) -> Result<Reply, MissingRecords> {
+    /// A request that touches anything which was not loaded, or takes too long, leaves no trace.
+    pub fn request(&mut self, request: &Request) -> Result<Reply, Undecided> {
         let (id, start) = (&request.player, self.recorder.journal.mark());
         (self.refusals, self.is_stopped) = (request.refusals, false);
         if let Err(error) = request.check(&self.recorder.journal.player(id).status) {
             let answers = vec![Err(error.clone()); request.commands.len()];
             return Ok(Reply { answers, player: Err(error) });
         }
+        let allowed = self.steps_left_of.get(id).copied().unwrap_or(self.allowance.for_player);
+        self.steps_left.store(allowed, Relaxed);
+        self.steps_left_at_first = None;
         if request.create || request.credential.is_player() {
             self.recorder.create(id);
         }
         self.recorder.catch_up(id);
         let answers = match request.batch {
             Batch::Separate => {
-                request.commands.iter().map(|c| self.command(id, c, Constraint::None)).collect()
+                request.commands.iter().map(|c| self.command(id, c, Constraint::Separate)).collect()
             }
             Batch::Atomic => self.all_or_none(id, &request.commands),
             Batch::Spoiled => self.refuse_all(id, &request.commands, None),
@@ -58,11 +87,21 @@ impl<'e> Judge<'e> {
             self.recorder.erase(id, player, actor);
         }
         let missing = std::mem::take(&mut self.recorder.journal.missing);
-        if missing.is_empty() {
+        let steps_left = self.steps_left.load(Relaxed);
+        if steps_left < allowed {
+            self.steps_left_of.insert(id.clone(), steps_left);
+        }
+        if steps_left >= 0 && missing.is_empty() {
             return Ok(Reply { answers, player });
         }
         self.recorder.journal.rewind(start);
-        Err(missing)
+        Err(if steps_left < 0 { Undecided::TooLong } else { Undecided::Lacks(missing) })
+    }
+
+    /// Catching a player up does not count, so that the first new command always runs.
+    fn has_taken_over(&self, steps: i64) -> bool {
+        let left = self.steps_left.load(Relaxed);
+        left < 0 || self.steps_left_at_first.is_some_and(|at_first| at_first - left > steps)
     }
 
     fn all_or_none(
@@ -73,6 +112,11 @@ impl<'e> Judge<'e> {
         let (start, mut answers) = (self.recorder.journal.mark(), Vec::new());
         for (position, command) in commands.iter().enumerate() {
             let is_last = position + 1 == commands.len();
+            if self.has_taken_over(MAX_REQUEST_STEPS) {
+                self.recorder.journal.rewind(start);
+                let refusal = RefusalCode::TooMuchWork.into();
+                return self.refuse_all(id, commands, Some((position, &refusal)));
+            }
             let constraint = if is_last { Constraint::None } else { Constraint::NoDice };
             let answer = self.command(id, command, constraint);
             if !answer.as_ref().is_ok_and(|answer| answer.receipt.outcome == Outcome::Applied) {
@@ -116,6 +160,10 @@ impl<'e> Judge<'e> {
         if let Some(stored) = self.recorder.stored(id, command.id)? {
             return command.answer_from(&stored);
         }
+        let may_wait = matches!(constraint, Constraint::Separate);
+        if self.has_taken_over(if may_wait { self.allowance.for_request } else { i64::MAX }) {
+            return Err(CommandError::TooMuchWork);
+        }
         if command.if_match.is_some_and(|version| version != player.version) {
             return Err(CommandError::VersionMismatch { version: player.version });
         }
@@ -132,6 +180,7 @@ impl<'e> Judge<'e> {
         let at_ms = rules.judged_at_ms(&player, made_at_ms, now_ms);
 
         let mut draft = recorder.draft(&player, at_ms);
+        self.steps_left_at_first.get_or_insert(self.steps_left.load(Relaxed));
         draft.hear_from(actor.caller());
         let detail = &mut draft.detail;
         (detail.reason, detail.meta, detail.claim) = (reason.clone(), meta.clone(), claim.clone());
@@ -150,7 +199,9 @@ impl<'e> Judge<'e> {
             Constraint::NoDice if operation.draws_dice(&context.draft) => {
                 Err(Refusal { last_only: true, ..RefusalCode::NotAllowed.into() }.into())
             }
-            Constraint::None | Constraint::NoDice => operation.run(&mut context),
+            Constraint::Separate | Constraint::None | Constraint::NoDice => {
+                operation.run(&mut context)
+            }
         };
         let mut draft = context.draft;
         draft.detail.arrived_at_ms = (at_ms < arrived_ms).then_some(arrived_ms);

@@ -5,6 +5,7 @@
 //! receipts to it. A `context` is what one of the `commands` may do with that. The `judge` takes
 //! each command of a `request` through its checks.
 
+mod allowance;
 pub(crate) mod commands;
 mod context;
 mod gains;
@@ -14,17 +15,19 @@ mod recorder;
 mod records;
 mod request;
 
-pub use self::{commands::fingerprint, records::*, request::*};
+use std::sync::atomic::AtomicI64;
+
+pub use self::{allowance::Allowance, commands::fingerprint, records::*, request::*};
 use self::{journal::Journal, judge::Judge, recorder::Recorder};
 use crate::{
-    base::MAX_AMOUNT,
+    base::{MAX_AMOUNT, PlayerId},
     player::{Refusal, RefusalCode},
-    rules::Rules,
+    rules::{Meter, Rules},
 };
 
 pub struct Decision {
-    /// One for each request. One that lacks records has run none of its commands.
-    pub replies: Vec<Result<Reply, MissingRecords>>,
+    /// One for each request.
+    pub replies: Vec<Result<Reply, Undecided>>,
     pub effects: Effects,
 }
 
@@ -34,10 +37,28 @@ pub fn decide<'r>(
     requests: impl IntoIterator<Item = &'r Request>,
     rules: Rules,
     secrets: Secrets,
+    allowance: Allowance,
 ) -> Decision {
-    let mut judge = Judge::new(Recorder { journal: Journal::new(records), rules, secrets });
+    let steps_left = AtomicI64::new(0);
+    let rules = rules.metered(Meter::new(&steps_left));
+    let recorder = Recorder { journal: Journal::new(records), rules, secrets };
+    let mut judge = Judge::new(recorder, &steps_left, allowance);
     let replies = requests.into_iter().map(|request| judge.request(request)).collect();
     Decision { replies, effects: judge.recorder.journal.into_effects() }
+}
+
+/// Stores what time did to a player up to the publication of the last of these rules' versions,
+/// before which no command can be placed any more.
+pub fn pass_versions(
+    records: Records,
+    id: &PlayerId,
+    rules: Rules,
+    secrets: Secrets,
+) -> Result<Effects, MissingRecords> {
+    let mut recorder = Recorder { journal: Journal::new(records), rules, secrets };
+    recorder.pass_versions(id);
+    let missing = std::mem::take(&mut recorder.journal.missing);
+    if missing.is_empty() { Ok(recorder.journal.into_effects()) } else { Err(missing) }
 }
 
 /// The total of a pool or counter after an adjustment. `most` is what it could come back to: for

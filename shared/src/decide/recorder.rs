@@ -68,6 +68,20 @@ impl<'e> Recorder<'e> {
         }
     }
 
+    /// Brings the player to the current version, if they are under an earlier one.
+    pub fn pass_versions(&mut self, id: &PlayerId) {
+        let economy = self.rules.current();
+        self.end_due_holds(id, economy.since_ms);
+        if let PlayerStatus::Active(player) = &self.journal.player(id).status
+            && player.economy < economy.version
+        {
+            let heading = self.derived(Kind::Auto, &format!("{id}\n{}", player.version));
+            let mut draft = self.rules.draft(Player::clone(player), economy.since_ms);
+            draft.detail.arrived_at_ms = Some(self.journal.now_ms());
+            self.record(id, Heading { is_activity: false, ..heading }, draft);
+        }
+    }
+
     /// Writes the receipt of a command that ran on this draft, between those of the holds that
     /// ended on the way to it and those of the holds that it broke.
     pub fn conclude(

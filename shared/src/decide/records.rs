@@ -93,6 +93,13 @@ pub struct Stock {
     pub lapsed: BTreeSet<PlayerId>,
 }
 
+/// Why a request has run none of its commands, and must be decided again.
+#[derive(Clone, Debug)]
+pub enum Undecided {
+    Lacks(MissingRecords),
+    TooLong,
+}
+
 /// What a request needs in an atomic snapshot, besides its own player.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MissingRecords {
@@ -183,7 +190,7 @@ pub struct Secrets {
     /// The ledger's own. It keeps derived ids unpredictable, so that no caller can occupy one
     /// first, and it keys the hashes of claims.
     pub ids: Uuid,
-    /// Random, and the same for every attempt at one group of requests. Each roll derives from it.
+    /// Random, and the same for every attempt at a request. Each roll derives from it.
     pub dice: [u8; 32],
 }
 
@@ -212,6 +219,8 @@ pub enum CommandError {
     UnknownReceipt(Uuid),
     /// The request may store no more refusals.
     TooManyRefusals,
+    /// The commands before it have used up the request's steps.
+    TooMuchWork,
     /// The name is a linked account's, or the guest is no longer that of the account which was named.
     /// The server then tries again with this player.
     StandsFor(PlayerId),

@@ -42,12 +42,20 @@ impl Request {
         self.account = self.player.is_guest().then_some(named);
     }
 
-    /// Whether the caller may go on to this player. A server may remember a link that was undone.
-    pub fn check(&self, status: &PlayerStatus) -> Result<(), CommandError> {
-        match (&self.account, status) {
-            (None, _) => self.credential.check(status),
-            (Some(_), PlayerStatus::Active(guest)) if guest.account == self.account => Ok(()),
-            (Some(account), _) => Err(CommandError::StandsFor(account.clone())),
+    /// Whether the caller may go on to a player who has this account. A server may remember a link
+    /// that was undone.
+    pub fn reaches(&self, account: Option<&PlayerId>) -> bool {
+        match &self.account {
+            Some(named) => account == Some(named),
+            None => self.credential.is_good_for(account),
+        }
+    }
+
+    pub(super) fn check(&self, status: &PlayerStatus) -> Result<(), CommandError> {
+        match (status, &self.account) {
+            (PlayerStatus::Active(player), _) if self.reaches(player.account.as_ref()) => Ok(()),
+            (_, Some(account)) => Err(CommandError::StandsFor(account.clone())),
+            (_, None) => self.credential.check(status),
         }
     }
 }
@@ -68,9 +76,13 @@ impl Credential {
     }
 
     /// A link ends the guest's tokens, since each was a password that could not be changed.
+    fn is_good_for(self, account: Option<&PlayerId>) -> bool {
+        self != Self::Guest || account.is_none()
+    }
+
     pub fn check(self, status: &PlayerStatus) -> Result<(), CommandError> {
         match status {
-            PlayerStatus::Active(player) if self == Self::Guest && player.account.is_some() => {
+            PlayerStatus::Active(player) if !self.is_good_for(player.account.as_ref()) => {
                 Err(CommandError::TokenRevoked)
             }
             _ => Ok(()),

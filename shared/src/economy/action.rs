@@ -77,6 +77,9 @@ pub struct Action {
     /// The most steps that its written formulas take for one unit.
     #[serde(skip_serializing_if = "is_default")]
     pub steps: i64,
+    /// The most that the rolls of one unit take.
+    #[serde(skip_serializing_if = "is_default")]
+    pub roll_steps: i64,
     /// A loop through this action is meant. Only the designers' tools read it.
     #[serde(skip)]
     pub farmable: bool,
@@ -177,7 +180,7 @@ impl Action {
             set, reward, refill, free_ms, stop, start_ms, count,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, loot: _,
-            rolls: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, farmable: _,
+            rolls: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = self;
         for (effect, amounts) in [
             (Effect::Replace, set),
@@ -223,7 +226,7 @@ impl Action {
             requires, when, limit, cooldown_ms, cost, take, hold,
             set: _, reward: _, refill: _, free_ms: _, stop: _, start_ms: _, count: _, loot: _,
             rolls: _, caller: _, args: _, max_quantity: _, on_arrival: _, ready_after_ms: _,
-            commit_args: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, farmable: _,
+            commit_args: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = self;
         (requires.is_empty() && when.is_empty() && cost.is_empty() && take.is_empty())
             && (limit.is_none() && cooldown_ms.is_none() && hold.is_none())

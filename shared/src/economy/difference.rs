@@ -29,8 +29,14 @@ impl<'e> Difference<'e> {
 
     pub fn reaches(&self, name: &str, action: &Action) -> bool {
         let bare = |action: &Action| {
-            let mut bare =
-                Action { meta: None, was: None, steps: 0, farmable: false, ..action.clone() };
+            let mut bare = Action {
+                meta: None,
+                was: None,
+                steps: 0,
+                roll_steps: 0,
+                farmable: false,
+                ..action.clone()
+            };
             bare.loot.iter_mut().for_each(|entry| entry.meta = None);
             bare
         };

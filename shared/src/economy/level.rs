@@ -43,7 +43,8 @@ pub(super) fn level(economy: &Economy) -> i64 {
         args, when, limit, on_arrival, hold, ready_after_ms, commit_args, set, loot, rolls, stop,
         start_ms, was,
         caller: _, max_quantity: _, requires: _, cooldown_ms: _, cost: _, take: _, reward: _,
-        refill: _, free_ms: _, count: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, farmable: _,
+        refill: _, free_ms: _, count: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _,
+        farmable: _,
     } in actions.values() {
         needs(1, matches!(hold, Some(HoldTerms { timeout_ms: _, on_timeout: _, settled_by: _, refund: _ })));
         needs(2, *on_arrival || ready_after_ms.is_some() || rolls.is_some() || was.is_some());

@@ -19,7 +19,7 @@ mod window;
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "file")]
-pub use self::publish::{overtake, publish};
+pub use self::publish::{MAX_EARLIER_VERSIONS, overtake, publish};
 pub use self::{action::*, calendar::*, inherited::*, period::*, stat::*, totals::*, window::*};
 use crate::{
     base::{Amounts, BTreeMap, MAX_AMOUNT, add_to, is_default, split_member},
@@ -226,10 +226,12 @@ impl Economy {
         self.inherited.stats.follow(name, version)
     }
 
-    /// The name that a stat or a member had under an earlier version.
-    pub fn former_stat_name<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
-        let renames = self.inherited.stats.after(version).rev();
-        renames.fold(name, |name, step| if step.to == name { &step.from } else { name })
+    /// The name that a stat or a member had under an earlier version, given any of its names. It had
+    /// none while that name was another stat's.
+    pub fn stat_under<'a>(&'a self, stat: &'a str, version: i64) -> Option<&'a str> {
+        let (present, renames) = (self.stat_name(stat), self.inherited.stats.after(version).rev());
+        let name = renames.fold(present, |name, it| if it.to == name { &it.from } else { name });
+        (self.stat_since(name, version) == present).then_some(name)
     }
 
     /// The same amounts, with each stat under its present name.

@@ -8,7 +8,7 @@ use super::{
 use crate::base::{Amounts, BTreeMap, split_member};
 
 /// How many versions before the current one may still judge a command. Each is parsed whole for that.
-const MAX_EARLIER_VERSIONS: usize = 8;
+pub const MAX_EARLIER_VERSIONS: usize = 8;
 
 /// The rules, published at `since_ms` as the version after `previous`. If that lacks its actions,
 /// they all count as changed.

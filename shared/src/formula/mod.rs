@@ -20,6 +20,10 @@ use crate::base::{BTreeMap, signed};
 /// The most steps that one command may take in the worst case. A step is one number, name,
 /// operator or function of a formula.
 pub(crate) const MAX_COMMAND_STEPS: i64 = 1_000_000;
+/// After so many steps a request starts no further command.
+pub(crate) const MAX_REQUEST_STEPS: i64 = 10 * MAX_COMMAND_STEPS;
+/// `left`, `elapsed` and `uses` follow a window from one opening to the next.
+pub(crate) const WINDOW_STEPS: i64 = 20;
 const MAX_NAMED_BYTES: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -12,8 +12,8 @@ use crate::{
     api::{Identity, LoadKeys, Problem, SyncBody, Synced},
     base::{MAX_AMOUNT, PlayerId},
     decide::{
-        CommandError, Effects, MissingRecords, PlayerRecord, ReceiptLookup, Records, Reply,
-        Request, Secrets, Stock, StockHold, adjust_total, decide,
+        Allowance, CommandError, Effects, MissingRecords, PlayerRecord, ReceiptLookup, Records,
+        Reply, Request, Secrets, Stock, StockHold, Undecided, adjust_total, decide,
     },
     economy::{Economy, publish},
     player::{PlayerView, Receipt, Refusal},
@@ -63,9 +63,11 @@ impl Memory {
         let mut missing = MissingRecords::default();
         loop {
             let records = self.load(&LoadKeys::new([&request], &missing));
-            let mut decision = decide(records, [&request], self.rules(), self.secrets);
+            let mut decision =
+                decide(records, [&request], self.rules(), self.secrets, Allowance::WHOLE);
             match decision.replies.remove(0) {
-                Err(more) => missing.extend(more),
+                Err(Undecided::Lacks(more)) => missing.extend(more),
+                Err(Undecided::TooLong) => unreachable!("the whole allowance has no end"),
                 Ok(Reply { player: Err(CommandError::StandsFor(other)), .. }) => {
                     request.redirect(other);
                 }

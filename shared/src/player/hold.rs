@@ -66,6 +66,9 @@ pub struct Deferred {
     pub args: Args,
     /// What the formulas read at the start. Absent where they are read at the commit.
     pub readings: Option<Vec<Reading>>,
+    /// The player had too many members to list, so those that `readings` lacks are read then too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub members_at_commit: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

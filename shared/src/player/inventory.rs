@@ -2,8 +2,8 @@
 //! player has many.
 //!
 //! A player may own thousands, while each command and each offer copies the player and changes a
-//! few at most. So the amounts as they were read are packed and shared, changes lie on top, and the
-//! database does not write them again until one has changed.
+//! few at most. So the amounts as they were read are packed and shared, and changes lie on top. The
+//! database keeps the changes with the rest of the player, and packs anew only when there are many.
 
 use std::{
     fmt,
@@ -210,9 +210,26 @@ impl Inventory {
         sum.wrapping_add(hash(("", economy.since_ms + economy.version))) as i64 & MAX_AMOUNT
     }
 
-    /// What the store calls these very amounts. `None` once one has changed.
+    /// What the store calls the packed amounts.
     pub fn stamp(&self) -> Option<Uuid> {
-        self.block.as_ref().filter(|_| self.changed.is_empty() && !self.has_dropped_stats)?.stamp
+        self.block.as_ref().filter(|_| !self.has_dropped_stats)?.stamp
+    }
+
+    /// Whether the store must write the packed amounts anew.
+    pub fn needs_packing(&self) -> bool {
+        /// Every command copies and writes the changes, and packing writes everything.
+        const MOST_CHANGED: usize = 32;
+        self.changed.len() > MOST_CHANGED || self.block.is_some() && self.stamp().is_none()
+    }
+
+    /// What lies on top of the packed amounts, without those.
+    pub fn changes(&self) -> Self {
+        Self { changed: self.changed.clone(), ..Self::default() }
+    }
+
+    /// Puts back what [`Self::changes`] gave.
+    pub fn with_changes(self, changes: Self) -> Self {
+        Self { changed: changes.changed, ..self }
     }
 
     /// The same amounts, packed anew.
@@ -266,13 +283,15 @@ impl PartialEq for Inventory {
 
 impl Eq for Inventory {}
 
-/// Two fields of a player's JSON, which also read the pair that [`Inventory::as_column`] gives.
+/// Three fields of a player's JSON, which also read the pair that [`Inventory::as_column`] gives.
 #[derive(Deserialize)]
 struct StoredInventory {
     #[serde(default, deserialize_with = "read_members")]
     members: Packed,
     #[serde(rename = "resting")]
     stats: Option<Vec<(String, i64)>>,
+    #[serde(default, rename = "changed_members")]
+    changed: Amounts,
 }
 
 /// Straight into the block, since a map of thousands takes longer to build than to read.
@@ -297,12 +316,12 @@ impl<'de> Visitor<'de> for Packed {
 }
 
 impl From<StoredInventory> for Inventory {
-    fn from(StoredInventory { members, stats }: StoredInventory) -> Self {
+    fn from(StoredInventory { members, stats, changed }: StoredInventory) -> Self {
         if members.entries.is_empty() && stats.is_none() {
-            return Self::default();
+            return Self { changed, ..Self::default() };
         }
         let stats = Packed::of(stats.iter().flatten().map(|(stat, amount)| (&**stat, *amount)));
-        Self::of(Block { members, stats, ..Block::default() })
+        Self { changed, ..Self::of(Block { members, stats, ..Block::default() }) }
     }
 }
 
@@ -312,8 +331,12 @@ impl Serialize for Inventory {
         if self.stats().next().is_some() {
             fields.serialize_entry("resting", &self.stats().collect::<Vec<_>>())?;
         }
-        if self.members().next().is_some() {
-            fields.serialize_entry("members", &MemberMap(self.clone()))?;
+        if !self.packed_members().entries.is_empty() {
+            let packed = Self { block: self.block.clone(), ..Self::default() };
+            fields.serialize_entry("members", &MemberMap(packed))?;
+        }
+        if !self.changed.is_empty() {
+            fields.serialize_entry("changed_members", &self.changed)?;
         }
         fields.end()
     }
@@ -363,6 +386,7 @@ mod tests {
             plain.retain(|_, amount| *amount > 0);
             assert_eq!(members == before.0, members.tag(&economy) == before.1, "step {step}");
 
+            assert_eq!(before.0.clone().with_changes(members.changes()), members);
             let json = serde_json::to_string(&MemberMap(members.clone())).unwrap();
             assert_eq!(serde_json::from_str::<Amounts>(&json).unwrap(), plain);
             let MemberMap(read) = serde_json::from_str(&json).unwrap();

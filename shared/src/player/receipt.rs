@@ -35,6 +35,10 @@ impl Receipt {
         self.detail.reverses.filter(|_| self.outcome == Outcome::Applied)
     }
 
+    pub fn changes_stat(&self, stat: &str) -> bool {
+        self.changes.iter().any(|change| change.stat == stat)
+    }
+
     /// The account that this one has taken from its guest.
     pub fn unlinked(&self) -> Option<&PlayerId> {
         self.detail.account.as_ref().filter(|_| self.kind == Kind::Unlink)
@@ -205,6 +209,7 @@ pub enum Kind {
     Link,
     Unlink,
     TimeRepair,
+    Auto,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

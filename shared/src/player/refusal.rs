@@ -37,6 +37,7 @@ pub enum RefusalCode {
     OverMax,
     TooManyHolds,
     SoldOut,
+    TooMuchWork,
     BatchRefused,
 }
 
@@ -194,6 +195,7 @@ impl fmt::Display for Refusal {
             }
             Code::TooManyHolds => write!(f, "the player has too many open holds"),
             Code::SoldOut => write!(f, "the pool {what} has {have} left"),
+            Code::TooMuchWork => write!(f, "this atomic sync takes too many steps: split it"),
             Code::BatchRefused => write!(f, "another command of this atomic sync did not pass"),
         }
     }

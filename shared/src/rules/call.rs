@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     draft::Draft,
+    meter::UNIT_STEPS,
     scope::{Inputs, Scope, Valued},
 };
 use crate::{
@@ -14,6 +15,7 @@ use crate::{
         split_member,
     },
     economy::{Action, Economy, Parameter, TimerKind},
+    formula::{MAX_REQUEST_STEPS, Source, WINDOW_STEPS},
     player::{Refusal, RefusalCode as Code},
 };
 
@@ -223,6 +225,34 @@ impl<'a> ActionCall<'a> {
         let is_open = scope.is_inside(&limit.per, scope.at_ms);
         let times = if is_open { scope.amount(&limit.times)? } else { 0 };
         Some((times - scope.uses(self.name)).max(0))
+    }
+
+    /// The most work that judging it takes. For one unit without formulas that counts as none.
+    pub fn steps(&self, draft: &Draft) -> i64 {
+        let (action, used) = (self.action, draft.player.uses.len() as i64);
+        // A limit with `each` has an entry for each member that was used, which the file cannot
+        // foresee. Counting a use goes through them all, and so does each `uses()`.
+        let mut unit = action.steps + if action.limit.is_some() { used } else { 0 };
+        let mut reads_uses = false;
+        for formula in (used > WINDOW_STEPS).then(|| action.formulas()).into_iter().flatten() {
+            formula.trace(&self.inputs.written.values, &mut |source, _| {
+                reads_uses |= source == Source::Uses;
+            });
+        }
+        unit += if reads_uses { action.steps * used / WINDOW_STEPS } else { 0 };
+        (unit + UNIT_STEPS).saturating_mul(action.rounds(self.quantity).0) - UNIT_STEPS
+    }
+
+    /// Has the meter count the checks and the rolls.
+    pub fn charge(&self, draft: &Draft) -> Result<(), Refusal> {
+        let steps = self.steps(draft);
+        if steps > MAX_REQUEST_STEPS {
+            let fitting = MAX_REQUEST_STEPS / (steps / self.quantity + 1);
+            return Err(Code::QuantityTooLarge.short(self.quantity, fitting));
+        }
+        let rolling = self.action.roll_steps.saturating_mul(self.quantity);
+        let is_paid = draft.meter.take(steps.saturating_add(rolling));
+        if is_paid { Ok(()) } else { Err(Code::TooMuchWork.into()) }
     }
 
     pub fn count_uses(&self, draft: &mut Draft) {

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use super::scope::{AmountList, Inputs, Scope, is_for_member, member_key};
+use super::{
+    meter::Meter,
+    scope::{AmountList, Inputs, Scope, is_for_member, member_key},
+};
 use crate::{
     base::{Amounts, Args, Caller, MAX_AMOUNT, add_to},
     economy::{Action, Economy, OnTimeout, TimerKind},
@@ -13,6 +16,7 @@ use crate::{
 pub struct Draft<'e> {
     /// Oldest first. The last is the current one.
     pub(crate) versions: &'e [Arc<Economy>],
+    pub(crate) meter: Meter<'e>,
     pub(crate) economy: &'e Economy,
     pub(crate) player: Player,
     pub(crate) changes: Vec<Change>,
@@ -26,10 +30,16 @@ pub struct Draft<'e> {
 }
 
 impl<'e> Draft<'e> {
-    pub(super) fn new(versions: &'e [Arc<Economy>], economy: &'e Economy, player: Player) -> Self {
+    pub(super) fn new(
+        versions: &'e [Arc<Economy>],
+        meter: Meter<'e>,
+        economy: &'e Economy,
+        player: Player,
+    ) -> Self {
         let (changes, sealed, detail, began_ms) = Default::default();
         Self {
             versions,
+            meter,
             economy,
             player,
             changes,
@@ -80,7 +90,7 @@ impl<'e> Draft<'e> {
 
     /// A draft of the same player, on which to try something out.
     pub(crate) fn copy(&self) -> Self {
-        Self::new(self.versions, self.economy, self.player.clone())
+        Self::new(self.versions, self.meter, self.economy, self.player.clone())
     }
 
     pub(super) fn forget_changes(&mut self) {

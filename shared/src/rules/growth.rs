@@ -3,10 +3,10 @@
 //! A stat's keys read nothing that time changes but windows and timers. So each stat moves on its
 //! own, and between two edges of those it moves under terms that are constant.
 
-use super::scope::Scope;
+use super::{meter::Meter, scope::Scope};
 use crate::{
     base::{MAX_AMOUNT, NEVER},
-    economy::Stat,
+    economy::{Stat, Stretch},
     formula::number::decimal,
     player::{Balance, Cause},
 };
@@ -15,6 +15,8 @@ use crate::{
 const PARTS: i128 = 1_000_000_000_000;
 /// How many stretches a forecast looks ahead: two months of a daily window.
 const HORIZON: usize = 128;
+/// The work of one more stretch.
+const STRETCH_STEPS: i64 = 10;
 
 #[derive(Clone, Copy, Default)]
 struct Terms {
@@ -40,6 +42,9 @@ pub(super) struct Growth<'a> {
     fraction: i128,
     terms: Terms,
     terms_until_ms: i64,
+    /// Of each window and timer that the stat reads. At an edge, only those that end there are
+    /// looked up again.
+    stretches: Vec<Stretch>,
     /// The terms so far, by which windows and timers were open. A year has hundreds of stretches
     /// but few kinds of them.
     known: Vec<(u64, Terms)>,
@@ -64,6 +69,7 @@ impl<'a> Growth<'a> {
             fraction: 0,
             terms: Terms::default(),
             terms_until_ms: 0,
+            stretches: vec![Stretch { is_open: false, until_ms: i64::MIN }; stat.during.len()],
             known: Vec::new(),
             rate_until_ms: away_ms.map_or(NEVER, |ms| scope.at_ms - scope.player.idle_ms + ms),
             reset_ms: 0,
@@ -80,7 +86,7 @@ impl<'a> Growth<'a> {
 
     /// Passes time, and gives the changes in their order, with the running tick and the fraction
     /// that are left.
-    pub fn run(mut self, to_ms: i64) -> (Vec<(Cause, i64)>, Balance) {
+    pub fn run(mut self, to_ms: i64, meter: Meter) -> (Vec<(Cause, i64)>, Balance) {
         // Nothing from before the last reset is left, so time starts there.
         if self.reset_ms <= to_ms {
             while self.reset_ms <= to_ms {
@@ -93,6 +99,9 @@ impl<'a> Growth<'a> {
         while self.scope.at_ms < to_ms {
             self.flow(self.stretch_end_ms().min(to_ms));
             self.arrive();
+            if self.scope.at_ms < to_ms && !meter.take(STRETCH_STEPS) {
+                break;
+            }
         }
         let per_ms = self.per_ms();
         let fraction = ((self.fraction / per_ms) as i64, (self.fraction % per_ms) as i64);
@@ -219,7 +228,10 @@ impl<'a> Growth<'a> {
         let (scope, stat) = (&self.scope, self.stat);
         let mut open = 0_u64;
         self.terms_until_ms = NEVER;
-        for stretch in stat.during.iter().map(|name| scope.stretch(name)) {
+        for (name, stretch) in stat.during.iter().zip(&mut self.stretches) {
+            if stretch.until_ms <= scope.at_ms {
+                *stretch = scope.stretch(name);
+            }
             open = open << 1 | u64::from(stretch.is_open);
             self.terms_until_ms = self.terms_until_ms.min(stretch.until_ms);
         }

@@ -18,6 +18,10 @@ use crate::{
     player::{Cause, Deferred, End, Hold, Payout, Reading, Refusal, RefusalCode as Code},
 };
 
+/// Every command rewrites its player's holds, so together they copy at most so many of the members
+/// that an `each` reads.
+const MAX_KEPT_READINGS: usize = 500;
+
 pub(super) fn open(
     draft: &mut Draft,
     id: Uuid,
@@ -129,12 +133,19 @@ fn as_action(payout: &Payout) -> Action {
 
 /// Without arguments to wait for, all that the payout reads is read now. Only dice are left.
 fn defer(draft: &Draft, call: &ActionCall) -> Deferred {
-    let readings = call.action.commit_args.is_empty().then(|| readings(draft, call));
-    let (economy, action) = (draft.economy.version, call.name.into());
-    Deferred { economy, action, args: call.inputs.args.clone(), readings }
+    let (economy, action, args) =
+        (draft.economy.version, call.name.into(), call.inputs.args.clone());
+    let mut deferred = Deferred { economy, action, args, readings: None, members_at_commit: false };
+    if call.action.commit_args.is_empty() {
+        deferred.readings = Some(readings(draft, call, &mut deferred.members_at_commit));
+    }
+    deferred
 }
 
-fn readings(draft: &Draft, call: &ActionCall) -> Vec<Reading> {
+fn readings(draft: &Draft, call: &ActionCall, members_at_commit: &mut bool) -> Vec<Reading> {
+    let open =
+        draft.player.holds.iter().filter_map(|hold| hold.deferred.as_ref()?.readings.as_ref());
+    let room = MAX_KEPT_READINGS.saturating_sub(open.map(Vec::len).sum());
     let mut readings: Vec<Reading> = Vec::new();
     let reads = call.action.payout_formulas().into_iter().flat_map(Formula::reads);
     for (source, name) in reads.filter(|(source, _)| source.reads_the_moment()) {
@@ -142,9 +153,15 @@ fn readings(draft: &Draft, call: &ActionCall) -> Vec<Reading> {
         // What is still open is the member of an `each`, which may be any that the player owns.
         let family = split_member(&name).filter(|(_, member)| member.contains('$'));
         let owned = |(family, _)| {
-            draft.player.stat_names().filter(|stat| draft.economy.is_of(family, stat)).collect()
+            let names = draft.player.stat_names().filter(|stat| draft.economy.is_of(family, stat));
+            names.take(room + 1).collect()
         };
-        for name in family.map_or(vec![&*name], owned) {
+        let names = family.map_or(vec![&*name], owned);
+        if family.is_some() && readings.len() + names.len() > room {
+            *members_at_commit = true;
+            continue;
+        }
+        for name in names {
             if let Err(position) =
                 readings.binary_search_by(|read| (read.0, &*read.1).cmp(&(source, name)))
                 && let Some(number) = call.scope(draft).read(source, name)
@@ -213,7 +230,12 @@ fn commit(
             args.extend(deferred.args.clone());
             check_sets(action, &args)?;
             let readings = deferred.readings.as_deref();
-            (action, Inputs { written, args: &args, readings }, hold.payout.quantity)
+            let members_at_commit = deferred.members_at_commit;
+            (
+                action,
+                Inputs { written, args: &args, readings, members_at_commit },
+                hold.payout.quantity,
+            )
         }
         // A client that lacks the action takes any arguments, and predicts no payout.
         (deferred, _) => {
@@ -226,6 +248,13 @@ fn commit(
     if let Some(ready_ms) = hold.ready_at_ms.filter(|ready_ms| *ready_ms > draft.player.at_ms) {
         let ready_at_ms = (ready_ms < hold.expires_at_ms).then_some(ready_ms);
         return Err(Refusal { ready_at_ms, ..Code::NotReady.into() });
+    }
+    // A commit has no smaller quantity to offer, so it runs however long it is.
+    let whole = ActionCall::new(&hold.action, action, inputs, quantity);
+    let rolling =
+        (action.roll_steps + plain.loot.len() as i64).saturating_mul(hold.payout.quantity);
+    if !draft.meter.take(whole.steps(draft).saturating_add(rolling)) {
+        return Err(Code::TooMuchWork.into());
     }
     let (rounds, quantity) = action.rounds(quantity);
     let round = ActionCall::new(&hold.action, action, inputs, quantity);

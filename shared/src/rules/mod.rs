@@ -13,6 +13,7 @@ mod draft;
 mod growth;
 mod hold;
 mod loot;
+mod meter;
 mod offer;
 mod payout;
 mod perform;
@@ -36,6 +37,7 @@ pub use self::{
     draft::Draft,
     hold::end_hold,
     loot::Chance,
+    meter::Meter,
     offer::{Offer, check, max_quantity, offer, price, shown_terms},
     perform::{attempt, obstacle},
     unrolled::Unrolled,
@@ -64,7 +66,18 @@ pub fn perform(
 
 /// The economy's versions, oldest first. A client has only the latest.
 #[derive(Clone, Copy)]
-pub struct Rules<'e>(&'e [Arc<Economy>]);
+pub struct Rules<'e> {
+    versions: &'e [Arc<Economy>],
+    meter: Meter<'e>,
+}
+
+/// A player to whom [`Rules::passed`] has let time pass, so that a view need not do that again.
+#[derive(Clone)]
+pub struct Passed {
+    /// As of the earliest instant at which a command could still be placed.
+    earlier: Option<Player>,
+    present: Player,
+}
 
 impl<'e> Rules<'e> {
     /// # Panics
@@ -72,18 +85,22 @@ impl<'e> Rules<'e> {
     pub fn new(versions: &'e [Arc<Economy>]) -> Self {
         assert!(!versions.is_empty());
         debug_assert!(versions.is_sorted_by_key(|economy| economy.version));
-        Self(versions)
+        Self { versions, meter: Meter::default() }
+    }
+
+    pub fn metered(self, meter: Meter<'e>) -> Self {
+        Self { meter, ..self }
     }
 
     pub fn current(self) -> &'e Economy {
-        &self.0[self.0.len() - 1]
+        &self.versions[self.versions.len() - 1]
     }
 
     /// A new player with every stat's `initial`.
     pub fn create(self, now_ms: i64) -> Draft<'e> {
         let at_ms = now_ms.max(self.current().since_ms);
         let player = Player { at_ms, created_ms: Some(at_ms), ..Player::default() };
-        let mut draft = Draft::new(self.0, self.current(), player);
+        let mut draft = Draft::new(self.versions, self.meter, self.current(), player);
         time::adopt(&mut draft, self.current());
         draft
     }
@@ -93,12 +110,12 @@ impl<'e> Rules<'e> {
     /// Holds that are due end on the way, and their changes are dropped. A caller that keeps
     /// receipts therefore first takes them from [`Self::next_hold_end`].
     pub fn draft(self, player: Player, now_ms: i64) -> Draft<'e> {
-        time::pass(self.0, player, now_ms.max(self.current().since_ms))
+        time::pass(self.versions, self.meter, player, now_ms.max(self.current().since_ms))
     }
 
     /// The player at `until_ms`, or where a hold ends by itself before that.
     pub(crate) fn advance(self, player: &Player, until_ms: i64) -> Draft<'e> {
-        time::advance(self.0, player.clone(), until_ms)
+        time::advance(self.versions, self.meter, player.clone(), until_ms)
     }
 
     /// The first hold that ends by itself up to `until_ms`, as a draft at that instant and the kind
@@ -148,24 +165,55 @@ impl<'e> Rules<'e> {
     #[cfg(feature = "decide")]
     pub(crate) fn as_of(self, player: &Player, at_ms: i64) -> Self {
         let version = self.current().version_judging(at_ms).max(player.economy);
-        Self::new(&self.0[..self.0.partition_point(|economy| economy.version <= version)])
+        let count = self.versions.partition_point(|economy| economy.version <= version);
+        Self::new(&self.versions[..count]).metered(self.meter)
     }
 
     pub fn families(self, player: &Player) -> Families {
-        Families { inventory: player.inventory.clone(), economy: self.0[self.0.len() - 1].clone() }
+        Families {
+            inventory: player.inventory.clone(),
+            economy: self.versions[self.versions.len() - 1].clone(),
+        }
     }
 
-    /// The player at `now_ms`, without the stats that have left the economy.
-    pub fn view(self, id: &PlayerId, player: &Player, now_ms: i64) -> PlayerView {
+    /// `from` is an earlier result for the same stored player and the same versions.
+    pub fn passed(self, player: &Player, from: Option<&Passed>, now_ms: i64) -> Passed {
+        let (earlier, present) = self.pass_for_view(player, from, now_ms);
+        Passed { earlier, present: present.into_player() }
+    }
+
+    fn pass_for_view(
+        self,
+        player: &Player,
+        from: Option<&Passed>,
+        now_ms: i64,
+    ) -> (Option<Player>, Draft<'e>) {
         let now_ms = self.present_ms(player, now_ms);
         // The package may hold commands from before `now_ms`, so it predicts from where those could
         // be. It has only the current version and knows of no gain that waits, so not from before.
         let earlier = (self.current().offline_ms > 0).then(|| {
             let joined_ms = player.gains.last().map_or(0, |gain| gain.at_ms);
-            self.draft(player.clone(), self.earliest_ms(player, now_ms).max(joined_ms))
-                .into_player()
+            let start = from.and_then(|from| from.earlier.as_ref()).unwrap_or(player);
+            self.draft(start.clone(), self.earliest_ms(player, now_ms).max(joined_ms)).into_player()
         });
-        let draft = self.draft(earlier.as_ref().unwrap_or(player).clone(), now_ms);
+        let start = from.map(|from| &from.present).or(earlier.as_ref()).unwrap_or(player).clone();
+        (earlier, self.draft(start, now_ms))
+    }
+
+    /// The player at `now_ms`, without the stats that have left the economy.
+    pub fn view(self, id: &PlayerId, player: &Player, now_ms: i64) -> PlayerView {
+        self.view_from(id, player, None, now_ms)
+    }
+
+    /// The same, with less time left to pass.
+    pub fn view_from(
+        self,
+        id: &PlayerId,
+        player: &Player,
+        from: Option<&Passed>,
+        now_ms: i64,
+    ) -> PlayerView {
+        let (earlier, draft) = self.pass_for_view(player, from, now_ms);
         let (economy, player) = (draft.economy, draft.player());
         PlayerView {
             player: id.clone(),

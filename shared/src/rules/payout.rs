@@ -40,7 +40,7 @@ impl<'a> UnitPayout<'a> {
             loot: _, refill: _, stop: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, was: _,
-            meta: _, unit_by_unit: _, one_hold: _, steps: _, farmable: _,
+            meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = call.action;
         let scope = call.scope(draft);
         let how_many =

@@ -39,6 +39,7 @@ pub fn attempt(
     draft.hear_from(caller);
     let request = request.with_present_names(draft.economy);
     let mut call = ActionCall::admit(draft, &request, caller, world)?;
+    call.charge(draft)?;
     let price = checks::afford(draft, &call, world)?;
     match call.action.hold {
         Some(terms) => hold::open(draft, id, &call, terms, price),

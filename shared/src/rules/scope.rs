@@ -23,6 +23,7 @@ pub(super) struct Inputs<'a> {
     pub args: &'a Args,
     /// What a hold read at its start. These then take the place of the player. They are sorted.
     pub readings: Option<&'a [Reading]>,
+    pub members_at_commit: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(written: &'a Economy, args: &'a Args) -> Self {
-        Self { written, args, readings: None }
+        Self { written, args, readings: None, members_at_commit: false }
     }
 
     /// The stat of `economy` that a name in the formula's version stands for.
@@ -84,13 +85,17 @@ impl Scope<'_> {
     }
 
     pub fn read(&self, source: Source, name: &str) -> Option<f64> {
-        let Inputs { written, args, readings } = self.inputs;
+        let Inputs { written, args, readings, members_at_commit } = self.inputs;
         if let Some(readings) = readings.filter(|_| source.reads_the_moment()) {
             let name = fill(name, args);
             let found = readings.binary_search_by(|read| (read.0, &*read.1).cmp(&(source, &name)));
-            // Members that the player did not own are not listed.
-            let unlisted = (source == Source::Stat).then_some(0.0);
-            return found.ok().map(|position| readings[position].2.into()).or(unlisted);
+            match found {
+                Ok(position) => return Some(readings[position].2.into()),
+                Err(_) if source != Source::Stat => return None,
+                // Members that the player did not own are not listed.
+                Err(_) if !members_at_commit => return Some(0.0),
+                Err(_) => {}
+            }
         }
         let seconds = |ms: i64| ms as f64 / 1000.0;
         let period = |period| Some(self.economy.periods().number(period, self.at_ms)? as f64);

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{draft::Draft, growth::Growth, rename};
+use super::{
+    draft::Draft,
+    growth::Growth,
+    meter::{Meter, UNIT_STEPS},
+    rename,
+};
 use crate::{
     base::NEVER,
     economy::Economy,
@@ -11,10 +16,15 @@ use crate::{
 
 /// The player at `to_ms`, or at their own time if that is later. Holds that are due end on the way,
 /// and their changes are dropped.
-pub(super) fn pass(versions: &[Arc<Economy>], mut player: Player, to_ms: i64) -> Draft<'_> {
+pub(super) fn pass<'e>(
+    versions: &'e [Arc<Economy>],
+    meter: Meter<'e>,
+    mut player: Player,
+    to_ms: i64,
+) -> Draft<'e> {
     let to_ms = to_ms.max(player.at_ms);
     loop {
-        let mut draft = advance(versions, player, to_ms);
+        let mut draft = advance(versions, meter, player, to_ms);
         if draft.end_due_hold().is_none() {
             return draft;
         }
@@ -24,10 +34,17 @@ pub(super) fn pass(versions: &[Arc<Economy>], mut player: Player, to_ms: i64) ->
 
 /// Passes time up to `to_ms`, each stretch under the version of its day. It stops early
 /// where a hold ends by itself.
-pub(super) fn advance(versions: &[Arc<Economy>], player: Player, to_ms: i64) -> Draft<'_> {
+pub(super) fn advance<'e>(
+    versions: &'e [Arc<Economy>],
+    meter: Meter<'e>,
+    player: Player,
+    to_ms: i64,
+) -> Draft<'e> {
+    // Whoever passes time has copied these.
+    meter.take((player.uses.len() + 2 * player.holds.len()) as i64);
     let to_ms = player.due_ms().map_or(to_ms, |due_ms| due_ms.min(to_ms));
     let next = versions.partition_point(|economy| economy.version <= player.economy);
-    let mut draft = Draft::new(versions, &versions[next.saturating_sub(1)], player);
+    let mut draft = Draft::new(versions, meter, &versions[next.saturating_sub(1)], player);
     let mut later = &versions[next..];
     // After a jump of the clock a version may be dated later than one that follows it, and then
     // starts with that one. This takes the versions in runs that each end in their earliest.
@@ -87,7 +104,7 @@ fn grow(draft: &mut Draft, to_ms: i64) {
         return;
     }
     for (name, stat) in draft.economy.stats.iter().filter(|(_, stat)| stat.changes_with_time()) {
-        let (changes, left) = Growth::new(draft.scope(), name, stat).run(to_ms);
+        let (changes, left) = Growth::new(draft.scope(), name, stat).run(to_ms, draft.meter);
         for (cause, delta) in changes {
             draft.move_total(name, cause, delta, 0);
         }
@@ -104,6 +121,7 @@ fn grow(draft: &mut Draft, to_ms: i64) {
 pub(super) fn adopt<'e>(draft: &mut Draft<'e>, economy: &'e Economy) {
     let every_ms =
         |economy: &Economy, stat: &str| Some(economy.stats.get(stat)?.regen.as_ref()?.every_ms);
+    draft.meter.take(UNIT_STEPS + economy.stats.len() as i64);
     // A gain is under its own version's name for the stat, so it must not wait past a rename.
     draft.join_gains(i64::MAX);
     draft.player.unpack_stats();

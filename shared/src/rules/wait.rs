@@ -7,6 +7,7 @@ use super::{
     checks,
     draft::Draft,
     growth::gained_at_ms,
+    meter::UNIT_STEPS,
     scope::Scope,
     time,
 };
@@ -64,7 +65,7 @@ pub(super) fn ready_at_ms(
     world: &dyn World,
     first: &Refusal,
 ) -> Option<i64> {
-    let steps = call.action.steps.max(1).saturating_mul(call.action.rounds(call.quantity).0);
+    let steps = UNIT_STEPS.saturating_add(call.steps(now));
     let tries = (MAX_EDGES + now.player.holds.len() as i64).min(1 + MAX_COMMAND_STEPS / steps);
     let (mut later, mut next): (Option<Draft>, _) = (None, None);
     for _ in 0..tries {
@@ -73,12 +74,12 @@ pub(super) fn ready_at_ms(
         let due_ms = player.due_ms().unwrap_or(NEVER).min(time::next_break_ms(economy, player));
         let refusal = next.as_ref().unwrap_or(first);
         let next_ms = stands_until_ms(draft, call, refusal)?.min(due_ms).min(gain_ms);
-        if next_ms >= NEVER || next_ms <= player.at_ms {
+        if next_ms >= NEVER || next_ms <= player.at_ms || !now.meter.take(steps) {
             return None;
         }
         let player = later.take().map_or_else(|| now.player.clone(), |later| later.player);
-        next = checks::afford(later.insert(time::pass(now.versions, player, next_ms)), call, world)
-            .err();
+        let passed = later.insert(time::pass(now.versions, now.meter, player, next_ms));
+        next = checks::afford(passed, call, world).err();
         if next.is_none() {
             return Some(next_ms);
         }

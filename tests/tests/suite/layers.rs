@@ -46,7 +46,7 @@ const CRATES: [Crate; 3] = [
             ("clap ::", &["cli"]),
             ("actix_web ::", &["http/", "app/", "/routes", "auth/access"]),
             ("sqlx ::", &["database/"]),
-            ("redis ::", &["cache/", "/redis_copies", "/redis_buffer"]),
+            ("redis ::", &["cache/", "/redis_"]),
             ("SELECT", SQL_FILES),
             ("INSERT", SQL_FILES),
             ("UPDATE", SQL_FILES),

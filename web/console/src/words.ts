@@ -15,6 +15,7 @@ const KINDS: Record<Kind, string> = {
   transfer: "Transfer",
   freeze: "Frozen",
   unfreeze: "Unfrozen",
+  auto: "Time passed",
   link: "Account linked",
   unlink: "Account unlinked",
   time_repair: "Time repaired",

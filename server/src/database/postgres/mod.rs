@@ -1,5 +1,6 @@
 //! Connecting to PostgreSQL.
 
+mod ahead;
 mod privileges;
 pub mod schema;
 pub mod suitability;
@@ -31,7 +32,7 @@ const LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = o
     SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
         WHERE current_setting('citus.version', true) IS NULL";
 
-/// In a large ledger each spend logs three whole pages, and the disk becomes the limit. Only a
+/// In a large ledger many spends log a whole page, and the disk becomes the limit. Only a
 /// superuser may change this, and whatever the operator has chosen stands.
 const COMPRESS_LOG: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
     WHERE name = 'wal_compression' AND source = 'default' AND 'lz4' = ANY (enumvals)

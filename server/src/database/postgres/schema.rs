@@ -5,10 +5,11 @@ use std::{collections::BTreeMap, time::Duration};
 use anyhow::{anyhow, bail, ensure};
 use sqlx::{
     AssertSqlSafe, Connection, Executor, PgConnection,
-    migrate::{Migrate, MigrateError, Migration},
+    migrate::{MigrateError, Migration},
 };
 
 use super::{
+    ahead::{self, LOCK_TIMEOUT, TABLES_ARE_LOCKED},
     privileges::{Objects, revoke_from_others},
     suitability::check_encoding,
 };
@@ -27,6 +28,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/postgres/0007_newest_id.sql"),
     include_str!("../../../../migrations/postgres/0008_format_3.sql"),
     include_str!("../../../../migrations/postgres/0009_outbox.sql"),
+    include_str!("../../../../migrations/postgres/0010_receipt_lists.sql"),
 ];
 
 /// A server that is cut off must not keep its locks, and no query here is worth compiling. The
@@ -66,7 +68,7 @@ pub(super) async fn prepare(
         return Ok(());
     }
     // Waiting for another server's migration holds nobody up, so it comes before the time limit.
-    conn.lock().await.map_err(explain)?;
+    ahead::take_turn(conn).await?;
     conn.execute(SETTINGS).await?;
     let missing = missing_migrations(conn).await?;
     if missing.len() == MIGRATIONS.len() {
@@ -77,6 +79,9 @@ pub(super) async fn prepare(
         create_schema(conn, name).await?;
     }
     check_names_are_free(conn, &missing).await?;
+    if missing.len() < MIGRATIONS.len() {
+        ahead::run(conn, &missing).await?;
+    }
     migrate(conn, &missing).await
 }
 
@@ -171,7 +176,6 @@ async fn check_names_are_free(
 ///
 /// It is one transaction, so that no other role ever sees a new table that is open to it.
 async fn migrate(conn: &mut PgConnection, missing: &[Migration]) -> anyhow::Result<()> {
-    const LOCK_TIMEOUT: &str = "55P03";
     const DEADLOCK: &str = "40P01";
     const NOT_PERMITTED: &str = "42501";
     let all = migrator(MIGRATIONS);
@@ -213,8 +217,5 @@ async fn migrate(conn: &mut PgConnection, missing: &[Migration]) -> anyhow::Resu
             _ => return Err(explain(error)),
         }
     }
-    bail!(
-        "cannot migrate the database, since another session keeps its tables locked, as pg_dump, \
-         `statledger audit` and `statledger export` do: start again when that has ended"
-    )
+    bail!(TABLES_ARE_LOCKED)
 }

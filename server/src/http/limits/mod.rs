@@ -25,8 +25,6 @@ use self::{
     slots::{Slot, Slots},
 };
 
-pub use self::refusals::was_stopped;
-
 /// Two full `sync` requests, so that a player who was offline catches up at once.
 const BURST: u32 = 200;
 /// A game may read several pages of history after each command.

@@ -74,7 +74,7 @@ impl RefusalBudgets {
 }
 
 /// Whether the request met a refusal that it was not allowed to store.
-pub fn was_stopped(answers: &[Result<Answer, CommandError>]) -> bool {
+fn was_stopped(answers: &[Result<Answer, CommandError>]) -> bool {
     matches!(answers.last(), Some(Err(CommandError::TooManyRefusals)))
 }
 

@@ -76,6 +76,7 @@ impl ActionReader<'_> {
             unit_by_unit: false,
             one_hold: false,
             steps: 0,
+            roll_steps: 0,
         };
         table.optional("hold", |node| Table::read(node, |table| self.hold(table, &mut action)));
         let offline = table.optional("offline", |node| offline(node, &action, defined));

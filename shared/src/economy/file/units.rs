@@ -76,7 +76,7 @@ impl Planner<'_> {
         let is_single = is_hold && entry.shared(&unforeseen).is_some();
 
         (action.unit_by_unit, action.one_hold) = (unit_by_unit, one_hold);
-        action.steps = self.steps(action)?;
+        (action.steps, action.roll_steps) = self.steps(action)?;
         if is_single {
             action.max_quantity = 1;
         }
@@ -127,9 +127,9 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// The steps of one unit, after a check of the largest quantity against the budget. An action of
-    /// level 1 counts as 0: a file that was once accepted stays so.
-    fn steps(&self, action: &Action) -> Result<i64, Mistake> {
+    /// The steps of one unit and of its rolls, after a check of the largest quantity against the
+    /// budget. An action of level 1 is not checked: a file that was once accepted stays so.
+    fn steps(&self, action: &Action) -> Result<(i64, i64), Mistake> {
         let all = [action.formulas(), self.ceilings(action)].concat();
         // An entry with `each` stands for this many.
         let size = |entry: &Loot| {
@@ -143,7 +143,7 @@ impl Planner<'_> {
             && action.rolls.is_none()
             && !all.iter().any(|formula| formula.is_written())
         {
-            return Ok(0);
+            return Ok((0, if entries > 0 { ROLL_STEPS + entries / 10 } else { 0 }));
         }
         let steps = |formula: &Formula| self.vocabulary.steps(formula);
         let prize = |(stat, formula): (&String, &Formula)| {
@@ -177,7 +177,7 @@ impl Planner<'_> {
             let help = "lower `max_quantity` or `rolls`. A formula in `rolls` counts as 1000 unless it is written min(10, …)";
             return Err(self.table.node.key_mistake(message).help(help));
         }
-        Ok(unit)
+        Ok((unit, rolling))
     }
 }
 

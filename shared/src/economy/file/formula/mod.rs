@@ -15,13 +15,11 @@ use super::{
     node::Node,
     table::Table,
 };
-use crate::formula::{Formula, Source, Term};
+use crate::formula::{Formula, Source, Term, WINDOW_STEPS};
 
 const MAX_CHARS: usize = 2000;
 /// For one formula, in which a value counts with all its steps each time that it is named.
 const MAX_STEPS: i64 = 5000;
-/// `left`, `elapsed` and `uses` follow a window from one opening to the next.
-const WINDOW_STEPS: i64 = 20;
 
 /// `total` and `kinds` go through the members that a player owns, which are few of a large family.
 const MAX_SUMMED: i64 = 10_000;
