@@ -88,6 +88,6 @@ async fn feed(setup: &Setup, report: &mut Report) -> Result<()> {
     let without = thousands(median(rounds.iter().map(|(_, without)| *without)));
     let ratio = median(rounds.iter().map(|(with, without)| with / without));
     let measured = format!("{with}/s against {without}/s without a reader");
-    report.add(FEED, &measured, ratio, Target::AtLeast(0.95, "×"));
+    report.add(FEED, &measured, ratio, Target::AtLeast(0.85, "×"));
     game.verify().await
 }

@@ -33,7 +33,7 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     let mut plain = Game::start(setup, Stores::Postgres, false)?;
     create_players(&mut plain, PLAYERS).await?;
     let game = collectors(setup).await?;
-    for (name, traffic, target) in [(SPEND, Traffic::Spend, 0.8), (BUY, Traffic::BuyItem, 0.3)] {
+    for (name, traffic, target) in [(SPEND, Traffic::Spend, 0.8), (BUY, Traffic::BuyItem, 0.7)] {
         let (measured, ratio) = against_plain_spends(setup, &game, traffic, &plain).await?;
         report.add(name, &measured, ratio, Target::AtLeast(target, "×"));
     }
@@ -72,10 +72,14 @@ async fn collectors(setup: &Setup) -> Result<Game<'_>> {
     let give = async |first: usize| -> Result<()> {
         let mut connection = Connection::open(game.address).await?;
         for player in (first..PLAYERS).step_by(16) {
-            let body = json!({"id": Uuid::new_v4(), "reason": "A collection", "add": add});
-            let path = format_args!("/v1/admin/players/player-{player}/adjustments");
-            let adjustment = request(path, &game.admin_key, Some(&body.to_string()));
-            connection.send(&adjustment).await?.expect_ok()?;
+            // The second leaves players at every distance from their next packing, as play would.
+            for kinds in [OWNED, 1 + player % 32] {
+                let add: Map<_, _> = add.clone().into_iter().take(kinds).collect();
+                let body = json!({"id": Uuid::new_v4(), "reason": "A collection", "add": add});
+                let path = format_args!("/v1/admin/players/player-{player}/adjustments");
+                let adjustment = request(path, &game.admin_key, Some(&body.to_string()));
+                connection.send(&adjustment).await?.expect_ok()?;
+            }
         }
         Ok(())
     };

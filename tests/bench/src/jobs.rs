@@ -15,7 +15,7 @@ use crate::{
     http::{Connection, request},
     load::Load,
     report::{Report, Target, thousands},
-    traffic::{Traffic, action},
+    traffic::{Sent, Traffic, action},
 };
 
 const LONGEST_WAIT: Target = Target::AtMost(250.0, "ms");
@@ -108,7 +108,7 @@ async fn beside_spends(
     let spends = async {
         let mut longest = Duration::ZERO;
         while !is_done.get() {
-            let (shot, sent) = (Traffic::Spend.next(game, 0, None), Instant::now());
+            let (shot, sent) = (Traffic::Spend.next(game, 0, &mut Sent::default()), Instant::now());
             Traffic::Spend.record(game, &shot, &connection.send(&shot.bytes).await?)?;
             longest = longest.max(sent.elapsed());
             sleep(Duration::from_millis(10)).await;

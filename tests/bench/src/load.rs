@@ -11,7 +11,11 @@ use futures_util::{TryStreamExt, stream::FuturesUnordered};
 use hdrhistogram::Histogram;
 use tokio::time::{Instant, sleep_until};
 
-use crate::{game::Game, http::Connection, traffic::Traffic};
+use crate::{
+    game::Game,
+    http::Connection,
+    traffic::{Sent, Traffic},
+};
 
 pub struct Load {
     pub traffic: Traffic,
@@ -52,7 +56,7 @@ impl Load {
         let micros = RefCell::new(Histogram::<u64>::new(3)?);
         let (started, sent) = (Instant::now(), Cell::new(0));
         let drive = async |mut connection: Connection| -> Result<()> {
-            let mut last = None;
+            let mut earlier = Sent::default();
             loop {
                 let index = sent.replace(sent.get() + 1);
                 let wait = |rate| Duration::from_secs_f64(index as f64 / rate);
@@ -63,11 +67,11 @@ impl Load {
                 if self.arrival_rate.is_some() && due > Instant::now() {
                     sleep_until(due).await;
                 }
-                let shot = self.traffic.next(game, self.numbers.start + index, last.take());
+                let shot = self.traffic.next(game, self.numbers.start + index, &mut earlier);
                 let response = connection.send(&shot.bytes).await?;
                 micros.borrow_mut().record(due.elapsed().as_micros() as u64)?;
                 self.traffic.record(game, &shot, &response)?;
-                last = Some(shot);
+                earlier.add(shot);
             }
         };
         let drivers: FuturesUnordered<_> = connections.into_iter().map(drive).collect();

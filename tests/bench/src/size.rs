@@ -16,11 +16,15 @@ use crate::{
 /// Long enough for several checkpoints, which are what slows a large ledger.
 const SUSTAINED: Duration = Duration::from_secs(60);
 
-/// A ledger of this many players, each with their creation and nine spends.
+/// A ledger of this many players, each with their creation and nine spends on average.
 async fn filled(setup: &Setup, players: usize) -> Result<Game<'_>> {
     let mut game = Game::start(setup, Stores::PostgresWithoutSuperuser, false)?;
     game.grow_to(players)?;
-    Load::once_each(Traffic::Sync(9), 0..players).run(&game).await?;
+    // One receipt in 16 costs more to write, so histories must differ in length.
+    for spends in 1..=17 {
+        let share = (spends - 1) * players / 17..spends * players / 17;
+        Load::once_each(Traffic::Sync(spends as u64), share).run(&game).await?;
+    }
     // Such a ledger takes days to grow, in which PostgreSQL would have done this by itself.
     let postgres = game.postgres.as_ref().context("not on PostgreSQL")?;
     postgres.sql("VACUUM ANALYZE")?;

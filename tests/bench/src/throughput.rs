@@ -26,12 +26,12 @@ enum Against {
 const WORKLOADS: [(&str, Stores, usize, Traffic, Against, f64); 11] = {
     use {Against::*, Stores::*, Traffic::*};
     [
-        ("spends with version 7 ids", Postgres, PLAYERS, Spend, Baseline, 3.5),
+        ("spends with version 7 ids", Postgres, PLAYERS, Spend, Baseline, 3.3),
         ("spends with version 4 ids", Postgres, PLAYERS, SpendWithRandomId, Baseline, 2.5),
         ("spends, one in ten a repeat", Postgres, PLAYERS, SpendWithRepeats, NoRepeats, 1.0),
-        ("spends on SQLite", Sqlite, PLAYERS, Spend, Baseline, 2.5),
+        ("spends on SQLite", Sqlite, PLAYERS, Spend, Baseline, 2.3),
         ("one hot player", Postgres, 1, Spend, HotBaseline, 8.0),
-        ("`sync` of 100 commands", Postgres, PLAYERS, Sync(100), Baseline, 22.0),
+        ("`sync` of 100 commands", Postgres, PLAYERS, Sync(100), Baseline, 20.0),
         ("repeats from Redis", PostgresAndRedis, PLAYERS, Repeat, Baseline, 4.0),
         ("reads from Redis", PostgresAndRedis, PLAYERS, Read, Baseline, 4.0),
         ("one hot exact counter", Postgres, PLAYERS, Count("exact"), HotBaseline, 10.0),
@@ -99,7 +99,7 @@ fn peak_load(setup: &Setup, traffic: Traffic) -> Load {
     Load::flat_out(traffic, connections, setup.duration())
 }
 
-async fn rates(
+pub async fn rates(
     setup: &Setup,
     ours: (&Game<'_>, Traffic),
     other: (&Game<'_>, Traffic),

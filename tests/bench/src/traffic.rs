@@ -21,6 +21,8 @@ pub enum Traffic {
     SpendWithRepeats,
     /// One spend for each connection, and then only that one again.
     Repeat,
+    /// As the package sends them, through `sync`. Every other request is a connection's first again.
+    HalfReplays,
     /// This many spends in one `sync`, for one player after another.
     Sync(u64),
     /// A spend that also takes from the one pool.
@@ -34,10 +36,25 @@ pub enum Traffic {
 }
 
 /// A request, and what it adds to the record once it is answered.
+#[derive(Clone)]
 pub struct Shot {
     pub bytes: Vec<u8>,
     player: usize,
     repeat: bool,
+}
+
+/// What a connection has sent.
+#[derive(Default)]
+pub struct Sent {
+    first: Option<Shot>,
+    last: Option<Shot>,
+}
+
+impl Sent {
+    pub fn add(&mut self, shot: Shot) {
+        self.first.get_or_insert_with(|| shot.clone());
+        self.last = Some(shot);
+    }
 }
 
 pub fn action(name: &str) -> String {
@@ -55,12 +72,16 @@ impl Traffic {
         if let Self::Sync(commands) = self { commands } else { 1 }
     }
 
-    /// Request `number` of a run. `last` is the one before it on the same connection.
-    pub fn next(self, game: &Game, number: usize, last: Option<Shot>) -> Shot {
-        let repeats =
-            self == Self::Repeat || self == Self::SpendWithRepeats && number.is_multiple_of(10);
-        if let Some(last) = last.filter(|_| repeats) {
-            return Shot { repeat: true, ..last };
+    /// Request `number` of a run.
+    pub fn next(self, game: &Game, number: usize, sent: &mut Sent) -> Shot {
+        let repeated = match self {
+            Self::Repeat => sent.last.take(),
+            Self::SpendWithRepeats if number.is_multiple_of(10) => sent.last.take(),
+            Self::HalfReplays if number.is_multiple_of(2) => sent.first.clone(),
+            _ => None,
+        };
+        if let Some(shot) = repeated {
+            return Shot { repeat: true, ..shot };
         }
         let player = match self {
             Self::Sync(_) | Self::Read => number % game.tokens.len(),
@@ -84,8 +105,8 @@ impl Traffic {
                 let args = format!(r#","args":{{"it":"{}"}}}}"#, owned_item(number));
                 own("/actions", Some(&action("buy_item").replace('}', &args)))
             }
-            Self::Sync(commands) => {
-                let commands: Vec<_> = (0..commands).map(|_| action("quest")).collect();
+            Self::Sync(_) | Self::HalfReplays => {
+                let commands: Vec<_> = (0..self.weight()).map(|_| action("quest")).collect();
                 own("/sync", Some(&format!(r#"{{"commands":[{}]}}"#, commands.join(","))))
             }
             Self::Count(name) => request(format_args!("/v1/counters/{name}"), token, Some("{}")),
@@ -98,7 +119,13 @@ impl Traffic {
     /// A `sync` counts as applied in full here; the check of the balances shows if it was not.
     pub fn record(self, game: &Game, shot: &Shot, response: &Response) -> Result<()> {
         response.expect_ok()?;
-        ensure!(response.replayed == shot.repeat, "a repeat was not recognised, or a fresh id was");
+        let is_replayed = match self {
+            Self::HalfReplays => {
+                response.body.starts_with(br#"{"results":[{"status":200,"replayed":true"#)
+            }
+            _ => response.replayed,
+        };
+        ensure!(is_replayed == shot.repeat, "a repeat was not recognised, or a fresh id was");
         match self {
             _ if shot.repeat => {}
             Self::Read | Self::History => {}

@@ -134,14 +134,15 @@ async fn what_another_format_has_put_in_redis_is_a_miss() {
     // Puts other points in her entry, and `tag` in place of its format.
     let points_after = async |tag: &str| {
         alice.act("splurge").await.refused("insufficient");
-        let key = redis.query::<Vec<String>>(&["KEYS", "*:state"]).await.pop()?;
-        let entry: String = redis.query::<Option<_>>(&["GET", &key]).await?;
-        let entry = entry.replacen(",3,{", tag, 1).replace(r#""amount":10"#, r#""amount":77"#);
-        redis.query::<()>(&["SET", &key, &entry]).await;
+        alice.get("").await.ok();
+        let key = redis.query::<Vec<String>>(&["KEYS", "*:copies"]).await.pop()?;
+        let entry: String = redis.query::<Option<_>>(&["HGET", &key, "state"]).await?;
+        let entry = entry.replacen("[3,", tag, 1).replace(r#""amount":10"#, r#""amount":77"#);
+        redis.query::<()>(&["HSET", &key, "state", &entry]).await;
         alice.get("").await.ok()["stats"]["points"]["amount"].as_i64()
     };
-    for (tag, points) in [(",3,{", 77), (",{", 10), (",2,{", 10)] {
-        eventually("Redis is in use", async || points_after(",3,{").await == Some(77)).await;
+    for (tag, points) in [("[3,", 77), ("[", 10), ("[2,", 10)] {
+        eventually("Redis is in use", async || points_after("[3,").await == Some(77)).await;
         eventually("the entry counts or not", async || points_after(tag).await == Some(points))
             .await;
     }

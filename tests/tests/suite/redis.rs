@@ -134,6 +134,56 @@ async fn repeats_and_reads_are_served_from_redis() {
 }
 
 #[tokio::test]
+async fn a_repeat_that_redis_knows_takes_no_query_on_either_route_for_any_token() {
+    let redis = Redis::start().await;
+    let plan = Game::plan(Setup::Postgres, POINTS).real_time().flags(&["--guests"]);
+    let game = plan.redis(&[&redis.url]).proxy_database().start().await;
+    let ((guest, _), (_, token), linked) =
+        (game.new_guest().await, game.new_guest().await, game.newcomer("bob"));
+    linked.client().post("/v1/guests/link", json!({"guest": token})).await.applied();
+    for player in [game.player("alice").await, guest, linked] {
+        let commands =
+            json!([{"id": new_id(), "action": "spend"}, {"id": new_id(), "action": "splurge"}]);
+        let first = player.sync(commands.clone()).until_answered().await.ok();
+        let repeat =
+            async || (player.sync(commands.clone()).await, player.send(commands[0].clone()).await);
+        // A busy machine may miss a deadline of Redis, so one success is all that is asked.
+        eventually("both are answered without the database", async || {
+            let _ = repeat().await;
+            game.database_link().cut();
+            let (synced, single) = repeat().await;
+            game.database_link().mend().await;
+            if synced.status == 503 || single.status == 503 {
+                return false;
+            }
+            let results =
+                [0, 1].map(|n| json!({"replayed": true, "body": first["results"][n]["body"]}));
+            assert_has(
+                &synced.ok(),
+                json!({"results": results, "player": {"stats": {"points": {"amount": 9}}}}),
+            );
+            assert_eq!(single.ok(), first["results"][0]["body"]);
+            true
+        })
+        .await;
+        // What Redis has of the player ends with their next commit.
+        player.act("spend").until_answered().await.applied();
+        let synced = player.sync(commands).until_answered().await.ok();
+        assert_eq!(synced["player"]["stats"]["points"]["amount"], 8);
+    }
+}
+
+#[tokio::test]
+async fn a_spend_writes_nothing_to_redis() {
+    let redis = Redis::start().await;
+    let game = game_with(&[&redis.url]).await;
+    let alice = game.newcomer("alice");
+    alice.act("spend").await.applied();
+    alice.sync(Player::repeated("spend", 3)).await.ok();
+    assert_eq!(redis.query::<u64>(&["DBSIZE"]).await, 0);
+}
+
+#[tokio::test]
 async fn players_who_commit_together_each_get_their_own_state_from_redis() {
     let redis = Redis::start().await;
     let game = game_with(&[&redis.url]).await;

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-fn id_at(ms: i64) -> String {
+pub fn id_at(ms: i64) -> String {
     let random = rand::random();
     uuid::Builder::from_unix_timestamp_millis(ms as u64, &random).into_uuid().to_string()
 }

@@ -33,23 +33,24 @@ async fn assert_names_mallory(game: &Game, words: &[&str]) -> String {
     output
 }
 
-/// Behind the version guard these keys are a second line, which no request gets to test.
+/// Behind the version guard this key is a second line, which no request gets to test.
 #[apply(on_both_stores!)]
-async fn the_database_itself_takes_no_second_receipt_for_an_id_or_a_seq(setup: Setup) {
+async fn the_database_itself_takes_no_second_receipt_for_an_id(setup: Setup) {
     let (game, ..) = played(setup).await;
-    // Each is one of Mallory's receipts again, with another id for it or a later seq.
-    let other_id = match setup {
-        Setup::Sqlite => "zeroblob(16)",
-        _ => "CAST('00000000-0000-0000-0000-000000000000' AS UUID)",
-    };
-    for (id, seq) in [("id", "seq + 100"), (other_id, "seq")] {
-        let copy = format!(
-            "INSERT INTO receipts (player, id, seq)
-            SELECT player, {id}, {seq} FROM receipts WHERE player = 'mallory' AND seq = 2
-            ON CONFLICT DO NOTHING RETURNING player"
-        );
-        assert!(game.database.sql(&copy).await.is_empty(), "it took {id} with {seq}");
-    }
+    let copy = "INSERT INTO receipts (player, id, seq)
+        SELECT player, id, seq + 100 FROM receipts WHERE player = 'mallory' AND seq = 2
+        ON CONFLICT DO NOTHING RETURNING player";
+    assert!(game.database.sql(copy).await.is_empty());
+}
+
+#[apply(on_both_stores!)]
+async fn receipts_that_no_history_lists_are_counted_and_those_of_nobody_named(setup: Setup) {
+    let (game, ..) = played(setup).await;
+    let copy = "INSERT INTO receipts (player, id, seq, is_listed)
+        SELECT 'nobody', id, seq, 1 FROM receipts WHERE player = 'mallory' AND seq < 3";
+    game.database.sql(copy).await;
+    let faults = ["nobody: has receipts, but does not exist", "in no player's history: 2"];
+    game.command(&["audit"]).await.failed_saying(&faults);
 }
 
 #[apply(on_both_stores!)]

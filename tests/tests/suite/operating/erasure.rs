@@ -191,9 +191,7 @@ async fn erasing_removes_the_state_and_the_receipts_from_redis() {
     let entries_with_data = async || {
         let mut count = 0;
         for key in redis.query::<Vec<String>>(&["KEYS", "*alice*"]).await {
-            let is_hash = redis.query::<String>(&["TYPE", &key]).await == "hash";
-            let values: Vec<Option<String>> =
-                redis.query(&[if is_hash { "HVALS" } else { "MGET" }, &key]).await;
+            let values: Vec<Option<String>> = redis.query(&["HVALS", &key]).await;
             count += values.iter().flatten().filter(|value| value.contains("points")).count();
         }
         count
