@@ -88,7 +88,7 @@ reverses?: string,
  */
 shortfall?: { [key in string]: number }, from?: PlayerId, to?: PlayerId,
 /**
- * The name that a link gave to the guest.
+ * The name that a link gave to the guest, or that undoing it took away.
  */
 account?: PlayerId, };
 
@@ -97,7 +97,7 @@ account?: PlayerId, };
  */
 export type PlayerId = string;
 
-export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link" | "time_repair";
+export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link" | "unlink" | "time_repair" | "auto";
 
 export type Outcome = "applied" | "refused";
 
@@ -162,7 +162,7 @@ of_reward?: boolean, };
 /**
  * In order of precedence: a command that fails several checks gets the first.
  */
-export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "batch_refused";
+export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "too_much_work" | "batch_refused";
 
 /**
  * Why a receipt cannot be reversed.

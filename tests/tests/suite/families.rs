@@ -203,10 +203,10 @@ async fn members_are_exported_and_go_with_an_erased_player(setup: Setup) {
     let alice = game.newcomer("alice");
     act(&alice, "buy", 1, json!({"it": "potion"})).await.applied();
     assert!(game.command(&["export"]).await.succeeded().contains("item.potion"));
-    assert_eq!(game.database.count("players WHERE holdings IS NOT NULL").await, 1);
+    assert_eq!(game.database.count("players").await, 1);
 
     game.admin.request("DELETE", "/v1/admin/players/alice").await.with_status(204);
-    assert_eq!(game.database.count("players WHERE holdings IS NOT NULL").await, 0);
+    assert_eq!(game.database.count("players").await, 0);
     assert!(!game.command(&["export"]).await.succeeded().contains("item.potion"));
     act(&alice, "sell", 1, json!({"it": "potion"})).await.problem(410, "player_erased");
 }

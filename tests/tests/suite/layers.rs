@@ -254,7 +254,9 @@ impl Modules {
             }
             let spaced = format!(" {} ", words(&module.code).join(" "));
             for (code, homes) in of.confined {
-                let is_home = |home: &&str| file.starts_with(home) || file.ends_with(home);
+                let is_home = |home: &&str| {
+                    file.starts_with(home) || home.starts_with('/') && file.contains(home)
+                };
                 if spaced.contains(&format!(" {code} ")) && !homes.iter().any(is_home) {
                     faults.insert(format!("{file} has `{code}`, which belongs in {homes:?}"));
                 }

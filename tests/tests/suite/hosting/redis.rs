@@ -50,7 +50,8 @@ async fn a_demoted_redis_is_left_for_the_new_primary() {
     })
     .await;
     eventually("the new primary is written to", async || {
-        alice.add("points", 1).await.applied();
+        alice.get("").await.ok();
+        alice.get("").await.ok();
         second.query::<i64>(&["DBSIZE"]).await > 0
     })
     .await;

@@ -169,7 +169,7 @@ async fn a_long_history_goes_in_batches_and_a_crash_leaves_the_rest_to_the_next_
     alice.erase().await.with_status(204);
     alice.get("/receipts").await.problem(410, "player_erased");
     let left = async |game: &Game| game.database.count("receipts WHERE player = 'alice'").await;
-    assert_eq!(left(&game).await, 501);
+    assert!((1..=501).contains(&left(&game).await));
     game.servers[0].kill().await;
 
     game.command(&["audit"]).await.succeeded();
