@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub use statledger_shared::group_of;
-use statledger_shared::{Action, Amounts, Economy, Inherited, Loot, Player, Rules, World};
+use statledger_shared::{
+    Action, Amounts, Economy, Inherited, Loot, Player, Rules, RunDice, Runs, World,
+};
 
 /// Monday 5 January 2026, at noon in UTC. Whatever needs some present instant takes this one, so that
 /// an answer does not depend on the day on which it is asked for.
@@ -24,6 +26,15 @@ impl Game {
 
     pub fn rules(&self) -> Rules<'_> {
         Rules::new(&self.versions)
+    }
+
+    /// For one player, whose automatic actions draw these dice.
+    pub fn rolling_rules(&self, dice: &SeededWorld) -> Rules<'_> {
+        let roll = |seed: &[u8; 32], [run, roll]: [i64; 2], below| {
+            let seed = u64::from_le_bytes(std::array::from_fn(|index| seed[index]));
+            SeededWorld::new(seed ^ run as u64, roll as u64).between(0, below - 1)
+        };
+        self.rules().with_runs(Runs::Rolled(RunDice { seed: dice.seed, roll }))
     }
 
     pub fn economy(&self) -> &Economy {
@@ -63,6 +74,8 @@ impl Game {
 pub struct SeededWorld {
     // A named generator, since the crate's default one may change from release to release.
     dice: Xoshiro256PlusPlus,
+    /// For automatic actions.
+    seed: [u8; 32],
     /// A pool that is not listed never runs out.
     pub stock: Amounts,
 }
@@ -71,7 +84,8 @@ impl SeededWorld {
     /// Each `stream` of a seed has dice of its own.
     pub fn new(seed: u64, stream: u64) -> Self {
         let mixed = Xoshiro256PlusPlus::seed_from_u64(seed).random::<u64>() ^ stream;
-        Self { dice: Xoshiro256PlusPlus::seed_from_u64(mixed), stock: Amounts::new() }
+        let seed = Xoshiro256PlusPlus::seed_from_u64(!mixed).random();
+        Self { dice: Xoshiro256PlusPlus::seed_from_u64(mixed), seed, stock: Amounts::new() }
     }
 
     /// Both ends are included.

@@ -27,4 +27,6 @@ pub use formula::Formula;
 pub use player::*;
 #[cfg(feature = "file")]
 pub use rules::probe::{PrizeSet, Reads};
-pub use rules::{Chance, Draft, Meter, Offer, Passed, Perform, Rules, Unseen, World};
+pub use rules::{
+    Chance, Draft, Meter, Offer, Passed, Perform, Rules, RunDice, Runs, Unseen, World,
+};

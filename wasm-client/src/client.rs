@@ -325,7 +325,11 @@ impl Client {
         if std::mem::take(&mut replica.doubts_economy) {
             requests.want(Kind::Economy, true);
         }
-        requests.want(Kind::Sync, tab.leads && replica.outbox.can_send());
+        let wants_dice = || {
+            requests.may_ask_for_dice(clock.steady_ms()) && replica.waits_for_dice(clock.now_ms())
+        };
+        let has_to_sync = tab.leads && (replica.outbox.can_send() || wants_dice());
+        requests.want(Kind::Sync, has_to_sync);
         let version = replica.version();
         for kind in [Kind::Sync, Kind::Economy, Kind::Player, Kind::Events] {
             let Some(ticket) = requests.start(kind, clock.steady_ms(), version) else { continue };
@@ -358,6 +362,7 @@ impl Client {
             (Kind::Sync, 200) => self.synced(request, body),
             (Kind::Sync, _) if is_final(status, code) => {
                 let results = self.replica.outbox.reject_batch(status, body);
+                self.requests.asked_in_vain_ms = Some(self.clock.steady_ms());
                 self.confirm(None, false, &results);
                 Some(())
             }
@@ -393,7 +398,7 @@ impl Client {
     }
 
     fn economy_read(&mut self, body: &str) -> Option<()> {
-        self.replica.economy = Some(KnownEconomy::parse(body)?);
+        self.replica.learn_rules(KnownEconomy::parse(body)?);
         // Prices are not in the view, and after a restore even its `economy` may stay the same.
         self.screen.shown = None;
         self.effects.push(Effect::SaveEconomy { economy: KnownEconomy::to_store(body) });
@@ -425,6 +430,9 @@ impl Client {
                 self.clock.observe(state.now_ms, state.dev_clock, Some(request.sent_ms));
             }
             _ => self.requests.want(Kind::Player, true),
+        }
+        if results.is_empty() && state.as_ref().is_none_or(|it| it.version <= request.version) {
+            self.requests.asked_in_vain_ms = Some(self.clock.steady_ms());
         }
         self.confirm(state, false, &results);
         Some(())

@@ -16,6 +16,7 @@ mod offer;
 mod outbox;
 mod prediction;
 mod random;
+mod replay;
 mod replica;
 mod replies;
 mod requests;

@@ -68,6 +68,7 @@ impl Op {
             }
             Self::Unknown => Ok(()),
         }
+        .map(|()| rules::set_off(draft))
     }
 }
 
@@ -107,6 +108,24 @@ impl Command {
         Self { id, op, made_at_ms, text: to_json(&body), stage: Stage::Storing }
     }
 
+    /// When the server will take it to have been made. `None` if it is judged on arrival.
+    pub fn claimed_ms(&self, rules: Rules, player: &Player) -> Option<i64> {
+        self.made_at_ms.filter(|_| !self.op.needs_network(rules, player))
+    }
+
+    /// One that would now be refused changes nothing, and the server still gets the last word.
+    pub fn run(&self, mut draft: Draft) -> Player {
+        drop(match &self.op {
+            Op::Perform(perform) => {
+                let outcome =
+                    rules::attempt(&mut draft, self.id, perform, Caller::Player, &mut Unseen);
+                outcome.map(|()| rules::set_off(&mut draft))
+            }
+            op => op.apply(self.id, &mut draft),
+        });
+        draft.into_player()
+    }
+
     fn parse(text: String, stage: Stage) -> Option<Self> {
         let json = parse(&text);
         let op = match from_value(&json) {
@@ -122,30 +141,6 @@ impl Command {
         let made_at_ms = json["made_at_ms"].as_i64();
         Some(Self { id: from_value(&json["id"])?, op, made_at_ms, text, stage })
     }
-}
-
-/// The player at `now_ms` if the commands arrived then, each judged as the server would.
-pub(crate) fn replay<'e>(
-    rules: Rules<'e>,
-    from: &Player,
-    all: &[Command],
-    now_ms: i64,
-) -> Draft<'e> {
-    let mut player = from.clone();
-    for Command { id, op, made_at_ms, .. } in all {
-        let made_at_ms = made_at_ms.filter(|_| !op.needs_network(rules, &player));
-        let at_ms = rules.judged_at_ms(&player, made_at_ms, now_ms);
-        let mut draft = rules.draft(player, at_ms);
-        // One that would now be refused changes nothing, and the server still gets the last word.
-        drop(match op {
-            Op::Perform(perform) => {
-                rules::attempt(&mut draft, *id, perform, Caller::Player, &mut Unseen)
-            }
-            _ => op.apply(*id, &mut draft),
-        });
-        player = draft.into_player();
-    }
-    rules.draft(player, now_ms)
 }
 
 #[derive(Default)]

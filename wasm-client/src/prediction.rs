@@ -81,7 +81,7 @@ impl<'c> Prediction<'c> {
             requests = with_each_member(economy, request)?;
         } else {
             for (name, action) in &economy.actions {
-                if action.caller == Caller::Player && action.args.is_empty() {
+                if action.is_for_players() && action.args.is_empty() {
                     requests.push(Perform::new(name, 1));
                 }
             }
@@ -111,6 +111,9 @@ impl<'c> Prediction<'c> {
                 }
                 Op::EndHold(..) | Op::Unknown => {}
             }
+        }
+        if self.draft.player().automatic.is_unrolled {
+            unrolled.add_runs();
         }
         unrolled
     }

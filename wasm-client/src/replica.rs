@@ -13,7 +13,8 @@ use crate::{
     economy::KnownEconomy,
     io::{Effect, Saved},
     json::{from_json, to_json},
-    outbox::{Command, Op, Outbox, replay},
+    outbox::{Command, Op, Outbox},
+    replay::Replayer,
     replies::CommandResult,
     state::State,
     tabs::Message,
@@ -38,6 +39,7 @@ pub(crate) struct Replica {
     /// A newer state, which waits for its rules, and until no command is in doubt.
     pub newer: Option<State>,
     pub outbox: Outbox,
+    replayer: Replayer,
 }
 
 impl Replica {
@@ -69,6 +71,19 @@ impl Replica {
         }
         let state = to_json(&Snapshot { offset_ms, player, view });
         effects.push(Effect::SaveState { state, forget: results.iter().map(|it| it.id).collect() });
+    }
+
+    pub fn learn_rules(&mut self, economy: KnownEconomy) {
+        self.economy = Some(economy);
+        self.replayer.forget();
+    }
+
+    /// Whether an automatic action has run that waits for the server to draw its dice, and no command
+    /// is on its way that would see to that.
+    pub fn waits_for_dice(&self, now_ms: i64) -> bool {
+        self.outbox.commands.is_empty()
+            && self.rules().is_some_and(Rules::have_automatic_actions)
+            && self.predict(now_ms).is_some_and(|draft| draft.player().automatic.is_unrolled)
     }
 
     pub fn has_view(&self) -> bool {
@@ -144,6 +159,7 @@ impl Replica {
             if self.confirmed.as_ref().is_none_or(|old| state.may_replace(old)) {
                 self.doubts_economy |= self.is_under_other_rules(&state);
                 self.confirmed = Some(state);
+                self.replayer.forget();
             }
         }
     }
@@ -155,7 +171,7 @@ impl Replica {
     /// `None` unless the client has both the rules and the player, in forms that it can read.
     pub fn predict(&self, now_ms: i64) -> Option<Draft<'_>> {
         let player = self.confirmed.as_ref()?.player.as_ref()?;
-        Some(replay(self.rules()?, player, &self.outbox.commands, now_ms))
+        Some(self.replayer.replay(self.rules()?, player, &self.outbox.commands, now_ms))
     }
 
     /// The open holds of the confirmed state.

@@ -54,6 +54,8 @@ pub(crate) struct Requests {
     slots: [Slot; 4],
     tickets: u32,
     reread_from_ms: i64,
+    /// When an empty `sync` last brought no dice.
+    pub asked_in_vain_ms: Option<i64>,
 }
 
 impl Requests {
@@ -67,6 +69,11 @@ impl Requests {
             self.reread_from_ms = now_ms + SHORTEST_REREAD_MS;
             self.want(Kind::Player, true);
         }
+    }
+
+    /// A clock that is ahead of the server's sees a run too early, and must not ask without pause.
+    pub fn may_ask_for_dice(&self, now_ms: i64) -> bool {
+        self.asked_in_vain_ms.is_none_or(|asked_ms| now_ms - asked_ms >= SHORTEST_REREAD_MS)
     }
 
     pub fn due_ms(&self) -> Option<i64> {

@@ -4,11 +4,7 @@ use std::slice;
 
 use statledger_shared::{Player, Rules};
 
-use crate::{
-    io::Effect,
-    outbox::{Command, replay},
-    view::View,
-};
+use crate::{io::Effect, outbox::Command, replay::replay, view::View};
 
 #[derive(Default)]
 pub(crate) struct Screen {
@@ -38,7 +34,8 @@ impl Screen {
     pub fn add(&mut self, command: &Command, rules: Option<Rules>) {
         let kept = self.kept.take().filter(|_| command.made_at_ms.is_none());
         self.kept = kept.zip(rules).map(|(kept, rules)| {
-            replay(rules, &kept, slice::from_ref(command), kept.at_ms).into_player()
+            let at_ms = kept.at_ms;
+            replay(rules, kept, slice::from_ref(command), at_ms).into_player()
         });
     }
 }

@@ -11,7 +11,7 @@ use ts_rs::{Config, TS};
 use crate::{
     io::{Answer, Effect, Input, Route, Saved},
     offer::{Chance, Check, Offer},
-    view::{HoldView, StatView, Status, TimerView, View, WindowView},
+    view::{AwayView, HoldView, PeriodView, StatView, Status, TimerView, View, WindowView},
 };
 
 const UPDATE: &str = "UPDATE_GENERATED=1 cargo test -p statledger-wasm";
@@ -37,8 +37,10 @@ fn the_generated_types_are_current() {
         Irreversible,
         End
     );
-    let shown =
-        declare!(View, StatView, HoldView, TimerView, WindowView, Status, Check, Offer, Chance);
+    let shown = declare!(
+        View, StatView, HoldView, TimerView, WindowView, PeriodView, AwayView, Status, Check,
+        Offer, Chance
+    );
     let io = declare!(Input, Perform, Saved, Effect, Route, Answer);
     let types = [&wire[..], &shown, &io].concat().join("\n").replace(" \n", "\n");
     let expected = format!("// Generated from the Rust types by `{UPDATE}`.\n\n{types}");

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 use statledger_shared::{
-    Args, Draft, Economy, Formula, Hold, MAX_AMOUNT,
+    Amounts, Args, Away, Draft, Economy, Formula, Hold, MAX_AMOUNT,
     rules::{rested_at_ms, show},
 };
 use uuid::Uuid;
@@ -21,6 +21,12 @@ pub struct View {
     pub values: Vec<(String, Option<f64>)>,
     pub timers: Vec<(String, TimerView)>,
     pub windows: Vec<(String, WindowView)>,
+    pub periods: Vec<(String, PeriodView)>,
+    pub away: Option<AwayView>,
+    /// Until an automatic action is next tried, which is when listeners may have to hear.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    pub next_run_in_ms: Option<i64>,
     pub holds: Vec<HoldView>,
     pub timed_out: Vec<HoldView>,
     pub cooldowns: Vec<(String, Option<i64>)>,
@@ -120,6 +126,35 @@ pub struct WindowView {
     pub closes_in_ms: Option<i64>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct PeriodView {
+    pub number: i64,
+    /// Null for the last of a list, which never ends.
+    pub ends_in_ms: Option<i64>,
+}
+
+/// What has happened by itself since the player's own latest command, on any device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct AwayView {
+    /// How long ago that command was.
+    pub for_ms: i64,
+    /// How often each automatic action has run.
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub ran: Amounts,
+    /// How often their loot has given each prize that has a `name`.
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub won: Amounts,
+    /// What each stat has gained or lost in all, also by regeneration, rates and resets.
+    #[cfg_attr(test, ts(type = "Record<string, number>"))]
+    pub changes: Amounts,
+    /// The server has yet to draw the dice of a run, so the figures may change.
+    pub may_change: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -160,6 +195,9 @@ impl View {
             values: Vec::new(),
             timers: Vec::new(),
             windows: Vec::new(),
+            periods: Vec::new(),
+            away: None,
+            next_run_in_ms: None,
             holds: Vec::new(),
             timed_out: Vec::new(),
             cooldowns: Vec::new(),
@@ -206,6 +244,16 @@ impl View {
             let closes_in_ms = window.until_ms.map(until);
             view.windows.push((name, WindowView { open: window.open, opens_in_ms, closes_in_ms }));
         }
+        for (name, period) in show::periods(draft) {
+            let ends_in_ms = period.until_ms.map(until);
+            view.periods.push((name, PeriodView { number: period.number, ends_in_ms }));
+        }
+        if economy.has_automatic_actions() {
+            let Away { ran, won, changes } = player.automatic.away.clone();
+            let (for_ms, may_change) = (player.idle_ms, player.automatic.is_unrolled);
+            view.away = Some(AwayView { for_ms, ran, won, changes, may_change });
+            view.next_run_in_ms = show::next_run_ms(draft).map(until);
+        }
         for hold in &player.holds {
             view.holds.push(HoldView::of(hold, economy, player.at_ms));
         }
@@ -220,7 +268,9 @@ impl View {
     /// The view as a page shows it, with countdowns rounded up to seconds, and the time until that
     /// next changes.
     pub(crate) fn in_seconds(mut self) -> (Self, i64) {
-        let mut turn_ms = SECOND_MS;
+        let mut turn_ms = self.next_run_in_ms.take().map_or(SECOND_MS, |ms| ms.min(SECOND_MS));
+        // It grows all the time, and is no reason to draw a page again.
+        self.away.iter_mut().for_each(|away| away.for_ms = 0);
         for (_, stat) in &mut self.stats {
             if let Some(rate) = stat.rate_per_s {
                 let unit_ms = round_up(&mut stat.next_in_ms).min(round_up(&mut stat.full_in_ms));
@@ -263,6 +313,9 @@ impl View {
         for (name, window) in &mut self.windows {
             add("opens", name.as_bytes(), &mut window.opens_in_ms);
             add("closes", name.as_bytes(), &mut window.closes_in_ms);
+        }
+        for (name, period) in &mut self.periods {
+            add("period", name.as_bytes(), &mut period.ends_in_ms);
         }
         for HoldView { id, expires_in_ms, ready_in_ms, .. } in &mut self.holds {
             add("expires", (*id).as_bytes(), expires_in_ms);

@@ -13,7 +13,7 @@ interface Described {
 
 interface MemberRules extends Described {
   position: number;
-  /** A fraction comes as its text. */
+  /** A fraction comes as its text, and so does a formula. */
   numbers?: Record<string, number | { text: string }>;
 }
 
@@ -26,6 +26,7 @@ interface Rules {
   stats?: Table<Described>;
   timers?: Table<Described>;
   windows?: Table<Described>;
+  periods?: Table<Described>;
   families?: Table<Described & { members: Table<MemberRules>; of: string[] }>;
   actions?: Table<
     Described & {
@@ -35,7 +36,7 @@ interface Rules {
   >;
 }
 
-type Kind = "stats" | "families" | "actions" | "timers" | "windows";
+type Kind = "stats" | "families" | "actions" | "timers" | "windows" | "periods";
 
 const NO_META: Meta = Object.freeze({});
 
@@ -85,6 +86,7 @@ export class Catalog {
       actions: list("actions"),
       timers: list("timers"),
       windows: list("windows"),
+      periods: list("periods"),
     } as Economy);
   }
 
@@ -135,7 +137,9 @@ function own<T>(table: Table<T>, name: string): T | undefined {
 function numbersOf(member: MemberRules | undefined): Member["numbers"] {
   const numbers = Object.entries(member?.numbers ?? {});
   return Object.fromEntries(
-    numbers.map(([name, it]) => [name, typeof it === "number" ? it : Number(it.text)]),
+    numbers
+      .map(([name, it]) => [name, typeof it === "number" ? it : Number(it.text)] as const)
+      .filter(([, number]) => !Number.isNaN(number)),
   );
 }
 

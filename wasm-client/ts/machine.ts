@@ -131,6 +131,7 @@ export class Machine {
       values: Object.fromEntries(view.values),
       timers: Object.fromEntries(view.timers),
       windows: Object.fromEntries(view.windows),
+      periods: Object.fromEntries(view.periods),
       timedOut,
       cooldowns: formerActions.addTo(Object.fromEntries(view.cooldowns)),
     } as View;

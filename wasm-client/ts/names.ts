@@ -14,6 +14,7 @@ export type CounterName = Name<"counter">;
 export type ValueName = Name<"value">;
 export type TimerName = Name<"timer">;
 export type WindowName = Name<"window">;
+export type PeriodName = Name<"period">;
 
 /** The names of each family's members. */
 export type Members = Declared<"members", Record<string, string>>;
@@ -32,8 +33,11 @@ export type ActionArgs = Declared<"args", Record<ActionName, Args>>;
 /** The arguments of each action's commit, where that takes any. */
 export type CommitArgs = Declared<"commitArgs", Record<ActionName, Args>>;
 
-/** An action that can be named without arguments. */
-export type PlainAction = Exclude<ActionName, keyof Declared<"args", unknown>>;
+/** An action that can be sent without arguments. */
+export type PlainAction = Exclude<
+  ActionName,
+  keyof Declared<"args", unknown> | Declared<"automatic", never>
+>;
 export type NoArgs = { args?: Names extends { args: unknown } ? Record<string, never> : Args };
 
 declare const startedBy: unique symbol;

@@ -12,6 +12,7 @@ import type {
   IdOf,
   Members,
   NoArgs,
+  PeriodName,
   PlainAction,
   PoolName,
   StatName,
@@ -46,7 +47,7 @@ export interface Named<Name = string> {
 }
 
 export interface Member extends Named {
-  /** Its keys in the economy file, such as `price`. One that it lacks is left out. */
+  /** Its keys in the economy file, such as `price`. One that it lacks, or a formula, is left out. */
   numbers: Readonly<Partial<Record<string, number>>>;
 }
 
@@ -58,6 +59,7 @@ export interface Economy {
   actions: Named<ActionName>[];
   timers: Named<TimerName>[];
   windows: Named<WindowName>[];
+  periods: Named<PeriodName>[];
 }
 
 /** An action as the player would meet it now. */
@@ -183,6 +185,16 @@ type Owned<Member extends string> = Readonly<Partial<Record<Member, number>>>;
 
 export type Hold = Rust.HoldView & { action: ActionName };
 
+/** What has happened by itself since the player's own latest command, on any device. */
+export interface Away extends Pick<Rust.AwayView, "forMs" | "mayChange"> {
+  /** How often each automatic action has run. */
+  ran: Partial<Record<ActionName, number>>;
+  /** How often their loot has given each prize that has a `name`. */
+  won: Partial<Record<string, number>>;
+  /** What each stat has gained or lost in all, also by regeneration, rates and resets. */
+  changes: Price;
+}
+
 /** A countdown is null while it cannot run, because a command that starts it is held up. */
 export interface View {
   stats: Record<StatName, Rust.StatView>;
@@ -194,6 +206,10 @@ export interface View {
   timers: Partial<Record<TimerName, Rust.TimerView>>;
   /** Every window, or none while `predicted` is false. */
   windows: Partial<Record<WindowName, Rust.WindowView>>;
+  /** Every period of the file, or none while `predicted` is false. */
+  periods: Partial<Record<PeriodName, Rust.PeriodView>>;
+  /** Null in an economy without automatic actions, and while `predicted` is false. */
+  away: Away | null;
   holds: Hold[];
   /** Holds that have timed out, and whose receipt the history does not have yet. */
   timedOut: Hold[];

@@ -80,6 +80,8 @@ pub struct ActionReport {
     #[serde(skip)]
     pub(crate) was: Option<String>,
     pub backend_only: bool,
+    /// It runs by itself. Its uses are then runs, and it counts as affordable once one is seen.
+    pub automatic: bool,
     pub uses_per_player: f64,
     /// The share of players who could perform it at some time.
     pub reached: f64,

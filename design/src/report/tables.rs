@@ -62,6 +62,7 @@ pub fn actions(comparison: &Comparison) -> Table {
     ]);
     let first = |action: &ActionReport| match action.first_affordable_ms.median {
         _ if action.backend_only => "backend only".into(),
+        _ if action.automatic => "by itself".into(),
         Some(0) => "at once".into(),
         Some(ms) => duration(ms),
         None if action.reached > 0.0 => "not for most".into(),

@@ -21,6 +21,8 @@ use crate::game::SeededWorld;
 const LATENESS_MS: i64 = 30 * 60_000;
 /// A player with nothing to do looks again after this long, or at their own pace if that is slower.
 const PATIENCE_MS: i64 = 60_000;
+/// So many steps of automatic actions take as long as one try of a plain action.
+const STEPS_PER_WORK: u64 = 100;
 
 pub struct Bot<'a> {
     catalog: &'a Catalog<'a>,
@@ -107,8 +109,8 @@ impl<'a> Bot<'a> {
                 self.catalog.instant_ms(date, *time) + self.habits.between(0, LATENESS_MS);
             let attends = self.habits.fraction() < self.kind.attendance && is_play_day;
             if self.player.created_ms.is_none() {
-                self.player =
-                    flows.book(self.catalog, self.catalog.game.rules().create(start_ms), None);
+                let new_player = self.catalog.game.rolling_rules(&self.world).create(start_ms);
+                self.keep(new_player, None, flows);
             } else if !attends {
                 continue;
             }
@@ -183,27 +185,25 @@ impl<'a> Bot<'a> {
             };
             self.work += entry.effort;
             // A hold that has just timed out is refused, and one whose commit is refused stays open.
-            rules::end_hold(
-                &mut draft,
-                hold.id,
-                end,
-                &args,
-                hold.terms.settled_by,
-                &mut self.world,
-            )
-            .ok();
+            let caller = hold.terms.settled_by;
+            if rules::end_hold(&mut draft, hold.id, end, &args, caller, &mut self.world).is_ok() {
+                rules::set_off(&mut draft);
+            }
             self.keep(draft, Some(number), flows);
         }
     }
 
     /// The player at that instant, who must be given back with [`Self::keep`].
     fn draft(&mut self, now_ms: i64, flows: &mut Flows) -> Draft<'a> {
-        let rules = self.catalog.game.rules();
+        let rules = self.catalog.game.rolling_rules(&self.world);
         self.work += 1 + self.player.stats.len() as u64 / 4;
         while let Some((ended, _)) = rules.next_hold_end(&self.player, now_ms) {
             self.keep(ended, None, flows);
         }
-        rules.draft(self.take_player(), now_ms)
+        let steps_before = self.player.automatic.steps;
+        let draft = rules.draft(self.take_player(), now_ms);
+        self.work += (draft.player().automatic.steps - steps_before) as u64 / STEPS_PER_WORK;
+        draft
     }
 
     /// Only what the player had of the pools stays behind, so that `keep` can tell what changed.
@@ -214,6 +214,12 @@ impl<'a> Bot<'a> {
     }
 
     fn keep(&mut self, draft: Draft, action: Option<usize>, flows: &mut Flows) {
+        for (name, runs) in draft.ran() {
+            if let Some(number) = self.catalog.action_number(name) {
+                self.records[number].uses += runs;
+                self.note_open(number, draft.player());
+            }
+        }
         let before = mem::replace(&mut self.player, flows.book(self.catalog, draft, action));
         let returned = before.taken.iter().map(|(pool, amount)| (pool, *amount));
         for (pool, by) in returned.chain(self.player.taken.iter().map(|(pool, n)| (pool, -n))) {
@@ -229,7 +235,7 @@ impl<'a> Bot<'a> {
         for (number, entry) in catalog.actions.iter().enumerate() {
             let record = &self.records[number];
             let is_wanted = record.weight > 0.0;
-            if entry.action.caller == Caller::Server {
+            if !entry.action.is_for_players() {
                 continue;
             }
             // The report must know whether it was open today. After that it is tried only if picked.
@@ -338,7 +344,10 @@ impl<'a> Bot<'a> {
         let outcome = rules::attempt(draft, id, request, caller, &mut self.world);
         let record = &mut self.records[number];
         match &outcome {
-            Ok(()) => record.uses = record.uses.saturating_add(request.quantity),
+            Ok(()) => {
+                record.uses = record.uses.saturating_add(request.quantity);
+                rules::set_off(draft);
+            }
             Err(refusal) => record.note(refusal.clone(), entry.action, self.days_played),
         }
         outcome.is_ok()

@@ -10,7 +10,7 @@ use super::catalog::Catalog;
 pub enum Origin {
     /// By its number in the catalog.
     Action(usize),
-    /// Time, or the player's creation.
+    /// Time, automatic actions, or the player's creation.
     Other(Cause),
 }
 
@@ -31,7 +31,8 @@ impl Flows {
             }
         };
         for (place, change) in changes.iter().enumerate() {
-            let by_action = action.filter(|_| place >= detail.accrued).map(Origin::Action);
+            let is_own = place >= detail.accrued && change.cause != Cause::Auto;
+            let by_action = action.filter(|_| is_own).map(Origin::Action);
             // What is held is still the player's, until the hold's end spends it.
             if !matches!(change.cause, Cause::Hold | Cause::Release) {
                 add(&change.stat, by_action.unwrap_or(Origin::Other(change.cause)), change.delta);

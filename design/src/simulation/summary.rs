@@ -141,6 +141,7 @@ impl<'a> Summary<'a> {
             name: entry.name.into(),
             was: entry.action.was.clone(),
             backend_only,
+            automatic: entry.action.auto.is_some(),
             uses_per_player: records.map(|of| of.uses as f64).sum::<f64>() / players,
             reached: firsts.len() as f64 / players,
             first_affordable_ms: Band {

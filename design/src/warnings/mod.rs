@@ -1,6 +1,7 @@
 //! What in a valid economy is probably not meant.
 
 mod arguments;
+mod automatic;
 mod formulas;
 mod loops;
 mod overflow;
@@ -39,5 +40,7 @@ pub fn review(economy: Economy) -> Review {
     warnings.extend(formulas::empty_ranges(&game).take(MAX_WARNINGS));
     warnings.extend(formulas::impossible_parts(&game).take(MAX_WARNINGS));
     warnings.extend(windows::warnings(&game).take(MAX_WARNINGS));
+    warnings.extend(automatic::pause(&game));
+    warnings.extend(automatic::stopped_timers(&game).take(MAX_WARNINGS));
     Review { warnings, loops, is_partial }
 }

@@ -81,8 +81,8 @@ fn add_amounts<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>)
         if matches!(change.cause, Cause::Hold | Cause::Release | Cause::Transfer | Cause::Rename) {
             continue;
         }
-        let source =
-            action.filter(|_| index >= detail.accrued).unwrap_or(Label::Cause(change.cause));
+        let is_own = index >= detail.accrued && change.cause != Cause::Auto;
+        let source = action.filter(|_| is_own).unwrap_or(Label::Cause(change.cause));
         let measure = if change.delta < 0 { Measure::Drained } else { Measure::Created };
         add(measure, stat_label(&change.stat), source, change.delta.abs());
     }

@@ -6,14 +6,17 @@ use statledger_shared::{Action, Economy, Parameter};
 
 /// Fills in the package's `Names`. A name has no character that needs an escape.
 pub fn declaration(economy: &Economy) -> String {
+    let automatic = economy.automatic_actions().map(|(name, ..)| (name.clone(), ())).collect();
     let fields = [
         ("stat", union(&economy.stats)),
         ("action", union(&economy.actions)),
+        ("automatic", union(&automatic)),
         ("pool", union(&economy.pools)),
         ("counter", union(&economy.counters)),
         ("value", union(&economy.values)),
         ("timer", union(&economy.timers)),
         ("window", union(&economy.windows)),
+        ("period", union(&economy.periods)),
         ("members", members(economy)),
         ("args", arguments(economy, |action| &action.args)),
         ("commitArgs", arguments(economy, |action| &action.commit_args)),

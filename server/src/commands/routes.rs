@@ -193,10 +193,11 @@ pub struct AdjustmentPreviewBody {
     set: Amounts,
     #[serde(default)]
     clear: BTreeSet<String>,
-    /// Timers that end now.
     #[serde(default)]
     stop: BTreeSet<String>,
-    /// Time to add to timers, such as `"4h"`, after `stop`.
+    #[serde(default)]
+    finish: BTreeSet<String>,
+    /// Time to add to timers, such as `"4h"`, after `stop` and `finish`.
     #[serde(default, deserialize_with = "durations_ms")]
     #[schema(value_type = BTreeMap<String, String>)]
     start: Amounts,
@@ -214,11 +215,12 @@ pub async fn preview_adjustment(
     request: HttpRequest,
     body: Json<AdjustmentPreviewBody>,
 ) -> Response {
-    let content = |AdjustmentPreviewBody { add, set, clear, stop, start }| Adjust {
+    let content = |AdjustmentPreviewBody { add, set, clear, stop, finish, start }| Adjust {
         add,
         set,
         clear,
         stop,
+        finish,
         start_ms: start,
     };
     preview(request, body, content).await

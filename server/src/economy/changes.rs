@@ -37,13 +37,24 @@ impl<'a> Succession<'a> {
             });
         }
         self.comparisons().into_iter().for_each(|table| changes.extend(table.sentences));
+        for (name, _, auto) in new.automatic_actions() {
+            let is_same = |former: &String| new.action_since(former, old.version) == name;
+            if !old.automatic.order.iter().any(is_same) {
+                changes.push(match auto.is_on_change() {
+                    true => format!(
+                        "action {name} runs by itself from now on, at once for whoever can pass it"
+                    ),
+                    false => format!("action {name} runs by itself from now on, for every player"),
+                });
+            }
+        }
         changes
     }
 
     /// What the publisher may not intend, a sentence each. `pool_stocks` has every pool that was
     /// published before, with its stock.
     pub fn warnings(&self, pool_stocks: &[(String, i64)], now_ms: i64) -> Vec<String> {
-        let [_, _, timers, stats, families, actions, pools, counters] = self.comparisons();
+        let [_, _, _, timers, stats, families, actions, pools, counters] = self.comparisons();
         let renames = [stats, actions, timers, families, pools, counters];
         let mut warnings: Vec<_> = renames.into_iter().filter_map(|it| it.rename_warning).collect();
         for (name, stock) in pool_stocks.iter().filter(|it| !self.old.pools.contains_key(&it.0)) {
@@ -70,7 +81,11 @@ impl<'a> Succession<'a> {
         self.new.windows.iter().filter(is_past).map(|(name, _)| name)
     }
 
-    fn comparisons(&self) -> [Comparison; 8] {
+    fn comparisons(&self) -> [Comparison; 9] {
+        let periods = Table {
+            changed: "changed: the running one ends at the nearest new start, and its number goes on",
+            ..Table::of("period", |it| &it.periods)
+        };
         let timers = Table {
             removed: "removed: those that run go on, hidden",
             ..Table::of("timer", |it| &it.timers)
@@ -90,10 +105,7 @@ impl<'a> Succession<'a> {
             rename_advice: "a rename needs `was = \"{former}\"` in the new action, or its limit and \
                 cooldown start again for everyone",
             present_name: Economy::action_name,
-            differs: |old: &Action, new| {
-                let (was, steps, farmable) = (old.was.clone(), old.steps, old.farmable);
-                Action { was, steps, roll_steps: old.roll_steps, farmable, ..new.clone() } != *old
-            },
+            differs: |old: &Action, new| old.as_written() != new.as_written(),
             ..Table::of("action", |it| &it.actions)
         };
         let pools = Table {
@@ -107,6 +119,7 @@ impl<'a> Succession<'a> {
         };
         [
             self.compare(Table::of("value", |it| &it.values)),
+            self.compare(periods),
             self.compare(Table::of("window", |it| &it.windows)),
             self.compare(timers),
             self.compare(stats),

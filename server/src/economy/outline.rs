@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 /// The database stores this as JSON, so a field may be added, with a default, but never renamed.
 #[derive(Serialize, Deserialize)]
 pub struct Outline {
-    /// The version without its actions, which are most of a large economy. Time passes by this.
+    /// The version without the actions that are sent, which are most of a large economy. Time passes
+    /// by this.
     pub economy: Economy,
     /// Each counter that this or an earlier version buffered, with its latest interval. One that is
     /// exact or gone by now may still have increments in Redis.
@@ -22,7 +23,7 @@ impl Outline {
     pub fn published(mut economy: Economy, since_ms: i64, previous: Option<Self>) -> Self {
         // The actions are dropped afterwards, since their renames are inherited.
         economy = publish(economy, since_ms, previous.as_ref().map(|outline| &outline.economy));
-        economy.actions.clear();
+        economy.keep_automatic_actions();
         economy.order = FileOrder::default();
         let mut flush_every_ms = previous.map(|outline| outline.flush_every_ms).unwrap_or_default();
         for (name, counter) in &economy.counters {

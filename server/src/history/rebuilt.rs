@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use statledger_shared::{
-    Actor, Amounts, Caller, Cause, Change, Gain, Hold, HoldTerms, Kind, OnTimeout, Payout, Player,
-    Receipt, Rules, api::Checkpoint,
+    Actor, Amounts, Caller, Cause, Change, Detail, Gain, Hold, HoldTerms, Kind, OnTimeout, Payout,
+    Player, Receipt, Rules, api::Checkpoint,
 };
 use uuid::Uuid;
 
@@ -20,6 +20,7 @@ impl Rebuilt {
     pub fn before(receipts: &[Receipt], present: &Player, rules: Rules) -> Self {
         let at_ms = receipts[0].at_ms;
         let mut player = rules.create(at_ms).into_player();
+        player.created_ms = present.created_ms;
         if receipts[0].kind != Kind::Create {
             player.timers = timers_before(receipts, present);
             // The present tells only of the latest command. If that came later, this gives 0.
@@ -58,10 +59,12 @@ impl Rebuilt {
             }
         }
         player.holds = vec![Arc::new(endless_hold(&self.sums.held))];
-        player.timers.retain(|timer, _| !receipt.detail.stopped.contains(timer));
+        let Detail { stopped, finished, set_off, .. } = &receipt.detail;
+        player.timers.retain(|timer, _| !stopped.contains(timer) && !finished.contains(timer));
+        player.automatic.due.retain(|action, _| !set_off.contains_key(action));
         player.timers.extend(receipt.detail.timer_until_ms.clone());
         if receipt.actor == Actor::Player.label() {
-            player.idle_ms = 0;
+            (player.idle_ms, player.automatic.steps) = (0, 0);
         }
         // No time passes here: this starts and stops regeneration to suit the new amounts.
         self.player = rules.draft(player, receipt.at_ms).into_player();
@@ -114,7 +117,9 @@ fn timers_before(receipts: &[Receipt], present: &Player) -> Amounts {
                 _ => timers.remove(timer),
             };
         }
-        timers.extend(detail.stopped.iter().map(|timer| (timer.clone(), *at_ms)));
+        timers.extend(
+            detail.stopped.iter().chain(&detail.finished).map(|timer| (timer.clone(), *at_ms)),
+        );
     }
     timers
 }

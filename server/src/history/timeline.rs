@@ -7,11 +7,12 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    sync::Arc,
+    mem,
+    sync::{Arc, atomic::AtomicI64},
 };
 
 use serde::Serialize;
-use statledger_shared::{Kind, Player, Receipt, api::Checkpoint};
+use statledger_shared::{AUTO_STEPS, Kind, Meter, Player, Receipt, api::Checkpoint};
 use utoipa::ToSchema;
 
 use super::rebuilt::Rebuilt;
@@ -22,6 +23,8 @@ use crate::economy::versions::Versions;
 pub const MAX_RECEIPTS: usize = 500;
 /// At how many evenly spaced instants the rules are asked. A chart can show no more.
 const MAX_SAMPLES: i64 = 500;
+/// After so many steps of the rules, the stretches between further receipts are `unknown`.
+const MAX_STEPS: i64 = 4 * AUTO_STEPS;
 
 #[derive(Serialize, ToSchema)]
 pub struct Timeline {
@@ -129,6 +132,8 @@ impl Plot<'_> {
     fn replay(&mut self, receipts: &[Receipt], present: &Player) {
         let Some(first) = receipts.first() else { return };
         let mut rebuilt = Rebuilt::before(receipts, present, self.versions.rules_of(first.economy));
+        let steps_left = AtomicI64::new(MAX_STEPS);
+        let meter = Meter::new(&steps_left);
         for receipt in receipts {
             if left_time(receipt) {
                 rebuilt.add_gains(receipt);
@@ -142,7 +147,8 @@ impl Plot<'_> {
             let change = accrued.rfind(|change| change.stat == stat);
             // Without a change the stat may still have moved, as when it grew and was then reset.
             let balance = change.map_or(rebuilt.balance(former), |change| change.balance);
-            let arrived = rules.draft(rebuilt.player.clone(), receipt.at_ms).into_player();
+            let arrived = rules.metered(meter).draft(rebuilt.player.clone(), receipt.at_ms);
+            let arrived = arrived.into_player();
             let waiting = arrived.waiting(stat);
             let recorded = balance - waiting;
             // No receipt has the fraction of a unit that a rate carries.
@@ -151,7 +157,9 @@ impl Plot<'_> {
                 if receipt.kind != Kind::Create || !receipt.changes_stat(stat) {
                     self.add_time(receipt.at_ms, recorded);
                 }
-            } else if arrived.amount(stat).abs_diff(recorded) <= u64::from(has_rate) {
+            } else if !meter.is_used_up()
+                && arrived.amount(stat).abs_diff(recorded) <= u64::from(has_rate)
+            {
                 self.sample(&rebuilt.player, receipt.at_ms);
                 if change.is_some() || self.amount() != Some(recorded) {
                     self.points.push(Point::at(receipt.at_ms, recorded));
@@ -174,22 +182,24 @@ impl Plot<'_> {
     /// Adds the amounts that time gives the player before `until_ms`, and the gains that it reaches.
     fn sample(&mut self, player: &Player, until_ms: i64) {
         let first_ms = (player.at_ms / self.step_ms + 1) * self.step_ms;
+        let mut player = player.clone();
         for at_ms in (first_ms..until_ms).step_by(self.step_ms as usize).chain([until_ms]) {
             while let Some((gain_ms, receipt)) = self.waiting.pop_front_if(|gain| gain.0 <= at_ms) {
-                let point = Point::at(gain_ms, self.amount_at(player, gain_ms));
+                let point = Point::at(gain_ms, self.pass_to(&mut player, gain_ms));
                 self.points.push(Point { receipt: Some(receipt), ..point });
             }
-            let amount = (at_ms < until_ms).then(|| self.amount_at(player, at_ms));
+            let amount = (at_ms < until_ms).then(|| self.pass_to(&mut player, at_ms));
             if let Some(amount) = amount.filter(|amount| self.amount() != Some(*amount)) {
                 self.points.push(Point::at(at_ms, amount));
             }
         }
     }
 
-    fn amount_at(&self, player: &Player, at_ms: i64) -> i64 {
+    /// Gives the amount there. Each sample goes on from the last, so the time is passed only once.
+    fn pass_to(&self, player: &mut Player, at_ms: i64) -> i64 {
         let version = version_at(self.versions, at_ms).max(player.economy);
-        let draft = self.versions.rules_of(version).draft(player.clone(), at_ms);
-        draft.player().amount(self.names[&version])
+        *player = self.versions.rules_of(version).draft(mem::take(player), at_ms).into_player();
+        player.amount(self.names[&version])
     }
 
     /// Adds what the receipt recorded: where time had led, and then what the command left. Its

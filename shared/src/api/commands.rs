@@ -246,9 +246,21 @@ static ADJUST: CommandRoute = CommandRoute {
         "add": {"gold": 100}, "create": true, "reason": "Sorry for the downtime"}"#,
     example_note: "",
     body: &Reader(|body, _| {
-        let AdjustmentBody { id, reason, add, set, clear, stop, start, meta, claim, create } = body;
+        let AdjustmentBody {
+            id,
+            reason,
+            add,
+            set,
+            clear,
+            stop,
+            finish,
+            start,
+            meta,
+            claim,
+            create,
+        } = body;
         let envelope = Envelope { claim, create, ..Envelope::of_key(id, reason, meta) };
-        Ok((envelope, Adjust { add, set, clear, stop, start_ms: start }))
+        Ok((envelope, Adjust { add, set, clear, stop, finish, start_ms: start }))
     }),
 };
 
@@ -270,10 +282,13 @@ struct AdjustmentBody {
     /// Actions whose cooldowns and uses are forgotten.
     #[serde(default)]
     clear: BTreeSet<String>,
-    /// Timers that end now.
+    /// Timers that are cancelled, so that no action runs after them.
     #[serde(default)]
     stop: BTreeSet<String>,
-    /// Time to add to timers, such as `"4h"`, after `stop`.
+    /// Timers that run out now.
+    #[serde(default)]
+    finish: BTreeSet<String>,
+    /// Time to add to timers, such as `"4h"`, after `stop` and `finish`.
     #[serde(default, deserialize_with = "durations_ms")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, String>))]
     start: Amounts,

@@ -131,8 +131,11 @@ impl SyncBody {
             true if parsed.iter().all(Result::is_ok) => Batch::Atomic,
             true => Batch::Spoiled,
         };
-        let credential = identity.credential();
-        (Request { credential, batch, ..Request::new(player, commands) }, Parsed(parsed))
+        let (credential, stores_runs) = (identity.credential(), parsed.is_empty());
+        (
+            Request { credential, batch, stores_runs, ..Request::new(player, commands) },
+            Parsed(parsed),
+        )
     }
 }
 

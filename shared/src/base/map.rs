@@ -5,7 +5,14 @@
 //! goes by the same name because the generator of the OpenAPI document knows maps by that. The wasm
 //! of `statledger/testing` keeps the standard map, which `file` and `decide` need.
 
-use std::{cmp::Ordering, fmt, iter, marker::PhantomData, mem, slice};
+use std::{
+    cmp::Ordering,
+    fmt, iter,
+    marker::PhantomData,
+    mem,
+    ops::{Bound, RangeBounds},
+    slice,
+};
 
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
@@ -67,6 +74,16 @@ impl<V> SortedMap<String, V> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &V)> + Clone {
         self.0.iter().map(|(name, value)| (name, value))
+    }
+
+    /// Only for a range that excludes its start and has no end.
+    pub fn range<T: ?Sized + AsRef<str>, R: RangeBounds<T>>(
+        &self,
+        range: R,
+    ) -> impl Iterator<Item = (&String, &V)> {
+        let Bound::Excluded(start) = range.start_bound() else { unreachable!() };
+        let first = self.position(start.as_ref()).map_or_else(|next| next, |own| own + 1);
+        self.0[first..].iter().map(|(name, value)| (name, value))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&String, &mut V)> {
@@ -219,6 +236,8 @@ mod tests {
                 }
             }
             assert!(sorted.iter().eq(&standard), "step {step}");
+            let later = (Bound::Excluded("47"), Bound::Unbounded);
+            assert!(sorted.range::<str, _>(later).eq(standard.range::<str, _>(later)));
         }
         let json = serde_json::to_string(&standard).unwrap();
         assert_eq!(serde_json::to_string(&sorted).unwrap(), json);

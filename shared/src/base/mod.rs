@@ -9,6 +9,7 @@ mod names;
 
 #[cfg(any(not(target_arch = "wasm32"), feature = "decide"))]
 pub(crate) use std::collections::BTreeMap;
+use std::ops::Bound;
 
 #[cfg(all(target_arch = "wasm32", not(feature = "decide")))]
 pub(crate) use self::map::SortedMap as BTreeMap;
@@ -30,8 +31,27 @@ pub type Meta = Option<serde_json::Value>;
 pub type Amounts = BTreeMap<String, i64>;
 
 pub(crate) fn add_to(amounts: &mut Amounts, name: &str, more: i64) {
-    let sum = amounts.entry(name.into()).or_default();
-    *sum = sum.saturating_add(more);
+    match amounts.get_mut(name) {
+        Some(sum) => *sum = sum.saturating_add(more),
+        None => _ = amounts.insert(name.into(), more),
+    }
+}
+
+/// Adds what is under one name to what is under another.
+pub(crate) fn move_amount(amounts: &mut Amounts, from: &str, to: &str) {
+    if let Some(amount) = amounts.remove(from) {
+        add_to(amounts, to, amount);
+    }
+}
+
+/// The entries whose names go on from this one with a dot, as `buy.potion` does from `buy`.
+pub(crate) fn entries_under<'m, V>(
+    map: &'m BTreeMap<String, V>,
+    name: &'m str,
+) -> impl Iterator<Item = (&'m String, &'m V)> {
+    let later = map.range::<str, _>((Bound::Excluded(name), Bound::Unbounded));
+    let near = later.take_while(move |(key, _)| key.starts_with(name));
+    near.filter(move |(key, _)| key.as_bytes()[name.len()] == b'.')
 }
 
 /// Stops at twice the largest amount: nobody can pay that, and no more of it could be received or

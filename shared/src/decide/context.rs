@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::{
+    dice,
     recorder::{Heading, Recorder},
     records::{CommandError, PlayerStatus},
 };
@@ -99,19 +99,10 @@ impl World for Surroundings<'_, '_> {
         self.has_claim
     }
 
-    /// A function of the secret and the command. A request may be decided several times before it
-    /// commits, and a player who could make that depend on a roll would otherwise roll again.
     fn roll(&mut self, below: i64) -> Option<i64> {
         self.rolls += 1;
-        let hash = Sha256::new()
-            .chain_update(self.recorder.secrets.dice)
-            .chain_update(self.command)
-            .chain_update(self.rolls.to_be_bytes())
-            .chain_update(self.player.as_str())
-            .finalize();
-        // 128 bits leave no bias that could be measured.
-        let drawn = u128::from_be_bytes(std::array::from_fn(|index| hash[index]));
-        Some((drawn % below as u128) as i64)
+        let secret = &self.recorder.secrets.dice;
+        Some(dice::of_command(secret, self.player, self.command, self.rolls, below))
     }
 }
 
@@ -168,7 +159,7 @@ impl<'s, 'e> Context<'s, 'e> {
         recorder.catch_up(name);
         let player = recorder.journal.player(name).status.active(name)?;
         let now_ms = recorder.rules.present_ms(player, recorder.journal.now_ms());
-        let draft = recorder.draft(player, now_ms);
+        let draft = recorder.draft(name, player, now_ms);
         Ok((name.clone(), self.described(draft)))
     }
 
@@ -207,7 +198,7 @@ impl<'s, 'e> Context<'s, 'e> {
         let (id, at_ms) = (self.world.player, self.draft.player.at_ms);
         self.world.recorder.end_due_holds(id, at_ms);
         while let PlayerStatus::Active(player) = &self.world.recorder.journal.player(id).status {
-            let mut draft = self.world.recorder.draft(player, at_ms);
+            let mut draft = self.world.recorder.draft(id, player, at_ms);
             let contains = |hold: &Arc<Hold>| hold.held.contains_key(stat);
             let Some(position) = draft.player.holds.iter().position(contains) else {
                 self.draft = self.described(draft);
@@ -215,6 +206,7 @@ impl<'s, 'e> Context<'s, 'e> {
             };
             draft.detail.reason.clone_from(&self.draft.detail.reason);
             draft.close_hold(position, End::Release);
+            draft.player.automatic.is_unsettled |= draft.economy.has_automatic_actions();
             let heading = self.derived(Kind::Release, &format!("{id}\n{}", player.version));
             self.world.recorder.record(id, heading, draft);
         }
@@ -222,7 +214,7 @@ impl<'s, 'e> Context<'s, 'e> {
 
     /// Has another draft's receipt describe the command too, before that has changed anything.
     fn described(&self, mut draft: Draft<'e>) -> Draft<'e> {
-        draft.detail = Detail { accrued: draft.detail.accrued, ..self.draft.detail.clone() };
+        draft.detail = std::mem::take(&mut draft.detail).with_command(self.draft.detail.clone());
         draft
     }
 

@@ -3,10 +3,11 @@
 //! A grant often arrives while its player is offline. If it moved their time to the present, all
 //! that they had played before it would be judged at that one instant.
 
+use super::dice::has_rolled;
 use crate::{
     base::MAX_AMOUNT,
     player::{Detail, Gain, Player},
-    rules::{Draft, Rules},
+    rules::{Draft, Rules, set_off},
 };
 
 /// The most gains that wait beside one player.
@@ -20,6 +21,11 @@ pub(super) fn leave_time<'e>(rules: Rules<'e>, before: &Player, done: &Draft) ->
         return None;
     }
     let added = &done.changes[done.detail.accrued..];
+    // Such a receipt would tell of a roll that is not stored, and the player could get ahead of it.
+    let is_cut = done.detail.refusal.is_some() || added.iter().any(|change| change.lost > 0);
+    if is_cut && has_rolled(before, done) {
+        return None;
+    }
     let is_full = |player: &Player| player.gains.len() + added.len() > MAX_GAINS;
     // To make room, time passes as far as no command can be placed before.
     let until_ms = if is_full(before) { rules.earliest_ms(before, at_ms) } else { before.at_ms };
@@ -43,9 +49,11 @@ pub(super) fn leave_time<'e>(rules: Rules<'e>, before: &Player, done: &Draft) ->
     // The room that a gain takes may hold back growth for which an earlier `max` had no more.
     let is_alike = added.is_empty() || {
         let later = rules.draft(draft.player.clone(), at_ms).player;
-        added.iter().all(|change| later.total(&change.stat) == done.player.total(&change.stat))
+        let mut at_once = done.copy();
+        set_off(&mut at_once);
+        added.iter().all(|change| later.total(&change.stat) == at_once.player.total(&change.stat))
     };
-    let (accrued, accrued_until_ms) = (draft.detail.accrued, Some(draft.player.at_ms));
-    draft.detail = Detail { accrued, accrued_until_ms, ..done.detail.clone() };
+    let command = Detail { accrued_until_ms: Some(draft.player.at_ms), ..done.detail.clone() };
+    draft.detail = std::mem::take(&mut draft.detail).with_command(command);
     is_alike.then_some(draft)
 }

@@ -9,6 +9,7 @@ use super::{
     allowance::Allowance,
     commands::{Command, fingerprint},
     context::{Context, Denial},
+    dice::has_rolled,
     recorder::{Heading, Recorder},
     records::{Answer, CommandError, Undecided},
     request::{Batch, Refusals, Reply, Request},
@@ -32,6 +33,17 @@ pub(super) struct Judge<'e> {
     steps_left_of: BTreeMap<PlayerId, i64>,
     /// The same once the first new command of the request in hand had caught its player up.
     steps_left_at_first: Option<i64>,
+    /// Of the latest new command.
+    lead_up: Option<LeadUp>,
+}
+
+/// What automatic actions did in the time up to a command.
+#[derive(Clone, Copy)]
+struct LeadUp {
+    at_ms: i64,
+    has_rolled: bool,
+    /// The player's count by then.
+    rolled_runs: i64,
 }
 
 /// What a batch asks of one of its commands, beyond the rules.
@@ -47,7 +59,7 @@ enum Constraint<'a> {
 
 impl<'e> Judge<'e> {
     pub fn new(recorder: Recorder<'e>, steps_left: &'e AtomicI64, allowance: Allowance) -> Self {
-        let (is_stopped, steps_left_of, steps_left_at_first) = Default::default();
+        let (is_stopped, steps_left_of, steps_left_at_first, lead_up) = Default::default();
         let refusals = Refusals::Stored;
         Self {
             recorder,
@@ -57,6 +69,7 @@ impl<'e> Judge<'e> {
             steps_left,
             steps_left_of,
             steps_left_at_first,
+            lead_up,
         }
     }
 
@@ -70,7 +83,7 @@ impl<'e> Judge<'e> {
         }
         let allowed = self.steps_left_of.get(id).copied().unwrap_or(self.allowance.for_player);
         self.steps_left.store(allowed, Relaxed);
-        self.steps_left_at_first = None;
+        (self.steps_left_at_first, self.lead_up) = (None, None);
         if request.create || request.credential.is_player() {
             self.recorder.create(id);
         }
@@ -82,6 +95,17 @@ impl<'e> Judge<'e> {
             Batch::Atomic => self.all_or_none(id, &request.commands),
             Batch::Spoiled => self.refuse_all(id, &request.commands, None),
         };
+        match self.lead_up {
+            // That a command would be refused may tell of a roll, so the roll must stand.
+            Some(LeadUp { at_ms, has_rolled: true, .. }) if self.is_stopped => {
+                self.recorder.store_runs(id, at_ms);
+            }
+            _ if request.stores_runs => {
+                let now_ms = self.recorder.journal.now_ms();
+                self.recorder.store_runs(id, now_ms.max(self.recorder.rules.current().since_ms));
+            }
+            _ => {}
+        }
         let player = self.recorder.journal.player(id).status.active(id).cloned();
         if let (Some(actor), Ok(player)) = (&request.erased_by, &player) {
             self.recorder.erase(id, player, actor);
@@ -110,6 +134,7 @@ impl<'e> Judge<'e> {
         commands: &[Command],
     ) -> Vec<Result<Answer, CommandError>> {
         let (start, mut answers) = (self.recorder.journal.mark(), Vec::new());
+        let mut last_new = None;
         for (position, command) in commands.iter().enumerate() {
             let is_last = position + 1 == commands.len();
             if self.has_taken_over(MAX_REQUEST_STEPS) {
@@ -118,7 +143,21 @@ impl<'e> Judge<'e> {
                 return self.refuse_all(id, commands, Some((position, &refusal)));
             }
             let constraint = if is_last { Constraint::None } else { Constraint::NoDice };
+            let first_lead_up = self.lead_up.take();
             let answer = self.command(id, command, constraint);
+            // The time up to the first command is stored whatever becomes of the batch. Any later
+            // roll could decide that, and so comes after a command that it could undo.
+            let culprit = self.lead_up.and_then(|lead_up| {
+                let player = self.recorder.journal.player(id).status.active(id).ok()?;
+                let sets_off_dice = !is_last && player.automatic.rolled_runs > lead_up.rolled_runs;
+                let earlier = last_new.replace(position).filter(|_| lead_up.has_rolled);
+                earlier.or(sets_off_dice.then_some(position))
+            });
+            self.lead_up = first_lead_up.or(self.lead_up);
+            if let Some(culprit) = culprit {
+                self.recorder.journal.rewind(start);
+                return self.refuse_all(id, commands, Some((culprit, &last_only())));
+            }
             if !answer.as_ref().is_ok_and(|answer| answer.receipt.outcome == Outcome::Applied) {
                 self.recorder.journal.rewind(start);
                 let refusal = answer.as_ref().ok().and_then(|a| a.receipt.detail.refusal.as_ref());
@@ -179,7 +218,10 @@ impl<'e> Judge<'e> {
             made_at_ms.and_then(|ms| Some(ms.max(operation.earliest_ms(economy, &player)?)));
         let at_ms = rules.judged_at_ms(&player, made_at_ms, now_ms);
 
-        let mut draft = recorder.draft(&player, at_ms);
+        let mut draft = recorder.draft(id, &player, at_ms);
+        let (has_rolled, rolled_runs) =
+            (has_rolled(&player, &draft), draft.player.automatic.rolled_runs);
+        self.lead_up = Some(LeadUp { at_ms, has_rolled, rolled_runs });
         self.steps_left_at_first.get_or_insert(self.steps_left.load(Relaxed));
         draft.hear_from(actor.caller());
         let detail = &mut draft.detail;
@@ -196,9 +238,7 @@ impl<'e> Judge<'e> {
         let ruling = match constraint {
             Constraint::Refuse(refusal) => Err(refusal.clone().into()),
             _ if is_claimed => Err(RefusalCode::AlreadyClaimed.into()),
-            Constraint::NoDice if operation.draws_dice(&context.draft) => {
-                Err(Refusal { last_only: true, ..RefusalCode::NotAllowed.into() }.into())
-            }
+            Constraint::NoDice if operation.draws_dice(&context.draft) => Err(last_only().into()),
             Constraint::Separate | Constraint::None | Constraint::NoDice => {
                 operation.run(&mut context)
             }
@@ -226,4 +266,8 @@ impl<'e> Judge<'e> {
         let receipt = self.recorder.conclude(id, heading, draft, may_leave_time);
         Ok(Answer { receipt, replayed: false })
     }
+}
+
+fn last_only() -> Refusal {
+    Refusal { last_only: true, ..RefusalCode::NotAllowed.into() }
 }

@@ -8,6 +8,7 @@
 mod allowance;
 pub(crate) mod commands;
 mod context;
+mod dice;
 mod gains;
 mod journal;
 mod judge;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::{
+    dice::{self, has_rolled},
     gains::leave_time,
     journal::Journal,
     records::{CommandError, PlayerStatus, PoolChange, ReceiptLookup, Secrets, StoredReceipt},
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     base::{Actor, MAX_AMOUNT, PlayerId},
     player::{Cause, Detail, Kind, Outcome, Player, Receipt},
-    rules::{Draft, Rules},
+    rules::{Draft, Rules, Runs, set_off},
 };
 
 pub(super) struct Recorder<'e> {
@@ -43,7 +44,7 @@ impl<'e> Recorder<'e> {
 
     pub fn create(&mut self, id: &PlayerId) {
         if matches!(self.journal.player(id).status, PlayerStatus::Absent) {
-            let draft = self.rules.create(self.journal.now_ms());
+            let draft = self.rules_for(id).create(self.journal.now_ms());
             self.record(id, self.derived(Kind::Create, id.as_str()), draft);
         }
     }
@@ -58,7 +59,7 @@ impl<'e> Recorder<'e> {
     /// Gives each hold that ends by itself up to `until_ms` its receipt.
     pub fn end_due_holds(&mut self, id: &PlayerId, until_ms: i64) {
         while let PlayerStatus::Active(player) = &self.journal.player(id).status
-            && let Some((mut draft, kind)) = self.rules.next_hold_end(player, until_ms)
+            && let Some((mut draft, kind)) = self.rules_for(id).next_hold_end(player, until_ms)
         {
             let heading = self.derived(kind, &format!("{id}\n{}", player.version));
             let ended = player.holds.iter().find(|hold| Some(hold.id) == draft.detail.hold);
@@ -75,11 +76,30 @@ impl<'e> Recorder<'e> {
         if let PlayerStatus::Active(player) = &self.journal.player(id).status
             && player.economy < economy.version
         {
-            let heading = self.derived(Kind::Auto, &format!("{id}\n{}", player.version));
-            let mut draft = self.rules.draft(Player::clone(player), economy.since_ms);
-            draft.detail.arrived_at_ms = Some(self.journal.now_ms());
-            self.record(id, Heading { is_activity: false, ..heading }, draft);
+            let draft = self.rules_for(id).draft(Player::clone(player), economy.since_ms);
+            self.record_time(id, draft);
         }
+    }
+
+    /// Stores what automatic actions have done up to this instant, if any has run.
+    pub fn store_runs(&mut self, id: &PlayerId, at_ms: i64) {
+        let PlayerStatus::Active(player) = &self.journal.player(id).status else { return };
+        if !self.rules.have_automatic_actions() {
+            return;
+        }
+        let draft = self.draft(id, player, at_ms.max(player.at_ms));
+        // The draft lists no run from before a hold that ended on the way.
+        if !draft.detail.ran.is_empty() || has_rolled(player, &draft) {
+            self.end_due_holds(id, draft.began_ms);
+            self.record_time(id, draft);
+        }
+    }
+
+    /// A receipt of what time has done, with no command.
+    fn record_time(&mut self, id: &PlayerId, mut draft: Draft) {
+        let heading = self.derived(Kind::Auto, &format!("{id}\n{}", draft.player.version));
+        draft.detail.arrived_at_ms = Some(self.journal.now_ms());
+        self.record(id, Heading { is_activity: false, ..heading }, draft);
     }
 
     /// Writes the receipt of a command that ran on this draft, between those of the holds that
@@ -88,15 +108,23 @@ impl<'e> Recorder<'e> {
         &mut self,
         id: &PlayerId,
         heading: Heading,
-        draft: Draft,
+        mut draft: Draft,
         may_leave_time: bool,
     ) -> Arc<Receipt> {
         let (at_ms, version) = (draft.player.at_ms, draft.economy.version);
         if may_leave_time
             && let PlayerStatus::Active(before) = &self.journal.player(id).status
-            && let Some(left) = leave_time(self.rules, before, &draft)
+            && let Some(left) = leave_time(self.rules_for(id), before, &draft)
         {
             return self.record_at(id, heading, left, (at_ms, version));
+        }
+        match heading.kind {
+            _ if draft.detail.refusal.is_some() => {}
+            // It would otherwise set off again what it has just undone.
+            Kind::Reversal => {
+                draft.player.automatic.is_unsettled |= draft.economy.has_automatic_actions()
+            }
+            _ => set_off(&mut draft),
         }
         self.end_due_holds(id, draft.began_ms);
         let receipt = self.record(id, heading, draft);
@@ -121,8 +149,16 @@ impl<'e> Recorder<'e> {
     }
 
     /// The player at an instant at which a command of theirs is judged, under the rules of that time.
-    pub fn draft(&self, player: &Player, at_ms: i64) -> Draft<'e> {
-        self.rules.as_of(player, at_ms).draft(player.clone(), at_ms)
+    pub fn draft(&self, id: &PlayerId, player: &Player, at_ms: i64) -> Draft<'e> {
+        self.rules_for(id).as_of(player, at_ms).draft(player.clone(), at_ms)
+    }
+
+    /// With the dice of this player's automatic actions.
+    fn rules_for(&self, id: &PlayerId) -> Rules<'e> {
+        match self.rules.have_automatic_actions() {
+            true => self.rules.with_runs(Runs::Rolled(dice::of_runs(&self.secrets.dice, id))),
+            false => self.rules,
+        }
     }
 
     pub fn record(&mut self, id: &PlayerId, heading: Heading, draft: Draft) -> Arc<Receipt> {
@@ -181,6 +217,7 @@ fn assert_sound(before: Option<&Player>, receipt: &Receipt, after: &Player) {
             [spent, pools, counts, timer_ms, free_ms].iter().all(|moved| moved.is_empty());
         assert!(is_idle && changes.len() == detail.accrued, "a refusal changed something");
     }
+    assert!(!after.automatic.is_unrolled, "a run was stored without its dice");
     let mut raised = changes.iter().filter(|change| change.delta > 0);
     assert!(raised.all(|it| after.total(&it.stat) <= MAX_AMOUNT), "a total left its range");
     let Some(before) = before else { return };

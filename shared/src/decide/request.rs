@@ -26,14 +26,26 @@ pub struct Request {
     /// Erase the player, in this actor's name.
     pub erased_by: Option<Actor>,
     pub refusals: Refusals,
+    /// Store what automatic actions have done, as an empty `sync` does.
+    pub stores_runs: bool,
 }
 
 impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
         let (batch, refusals) = (Batch::Separate, Refusals::Stored);
         let (credential, create) = (Credential::Key, false);
-        let (account, erased_by) = (None, None);
-        Self { player, account, credential, create, commands, batch, erased_by, refusals }
+        let (account, erased_by, stores_runs) = (None, None, false);
+        Self {
+            player,
+            account,
+            credential,
+            create,
+            commands,
+            batch,
+            erased_by,
+            refusals,
+            stores_runs,
+        }
     }
 
     /// Makes it a request for the player whom its name stands for.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::period::Per;
+use super::auto::Auto;
 use crate::{
     base::{Amounts, BTreeMap, Caller, Meta, arguments_in, is_default},
     formula::{Formula, Source},
@@ -15,6 +15,9 @@ pub(crate) type Formulas = BTreeMap<String, Formula>;
 #[cfg(any(feature = "decide", feature = "file"))]
 pub(crate) const MAX_ARGS: usize = 16;
 
+/// The argument that stands for each member in a `set` of a whole family.
+pub(crate) const EACH: &str = "each";
+
 /// The most times that a table is rolled for one unit.
 pub(crate) const MAX_ROLLS: i64 = 1000;
 
@@ -23,8 +26,14 @@ pub(crate) const MAX_ROLLS: i64 = 1000;
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Action {
     pub caller: Caller,
+    /// It runs by itself, and cannot be sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto: Option<Auto>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub args: BTreeMap<String, Parameter>,
+    /// Each after those that it reads. A formula that reads one has its terms too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lets: Vec<Let>,
     pub max_quantity: i64,
     pub requires: BTreeMap<String, Formula>,
     /// In the order of the file.
@@ -47,6 +56,7 @@ pub struct Action {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub commit_args: BTreeMap<String, Parameter>,
 
+    /// A key such as `tech.$each` stands for each member that the player owns.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub set: BTreeMap<String, Formula>,
     pub reward: BTreeMap<String, Formula>,
@@ -58,6 +68,8 @@ pub struct Action {
     pub free_ms: BTreeMap<String, Formula>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stop: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub finish: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub start_ms: BTreeMap<String, Formula>,
     pub count: BTreeMap<String, Formula>,
@@ -85,6 +97,14 @@ pub struct Action {
     pub farmable: bool,
 }
 
+/// One name of an action's `let`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Let {
+    pub name: String,
+    pub formula: Formula,
+}
+
 /// What an argument may be: a member of a family, or else a whole number in a range.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -107,7 +127,8 @@ pub struct Condition {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Limit {
     pub times: Formula,
-    pub per: Per,
+    /// A period, a window or `ever`.
+    pub per: String,
     /// The argument for whose members the uses are counted apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub each: Option<String>,
@@ -128,6 +149,8 @@ pub struct Loot {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub set: BTreeMap<String, Formula>,
     pub reward: BTreeMap<String, Formula>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub start_ms: BTreeMap<String, Formula>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,6 +187,7 @@ pub(crate) enum Effect {
     Replace,
     Refill,
     Extend(TimerKind),
+    /// Ends a timer, whether or not it runs out by that.
     Stop,
     Count,
 }
@@ -177,7 +201,8 @@ impl Action {
     fn visit_effects<'a>(&'a self, visit: &mut dyn FnMut(NamedEffect<'a>)) {
         #[rustfmt::skip]
         let Self {
-            set, reward, refill, free_ms, stop, start_ms, count,
+            set, reward, refill, free_ms, stop, finish, start_ms, count,
+            auto: _, lets: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, loot: _,
             rolls: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
@@ -191,7 +216,9 @@ impl Action {
         ] {
             amounts.iter().for_each(|(name, amount)| visit((effect, name, Some(amount))));
         }
-        for (effect, names) in [(Effect::Refill, refill), (Effect::Stop, stop)] {
+        for (effect, names) in
+            [(Effect::Refill, refill), (Effect::Stop, stop), (Effect::Stop, finish)]
+        {
             names.iter().for_each(|name| visit((effect, name, None)));
         }
     }
@@ -207,8 +234,9 @@ impl Action {
     pub(crate) fn effects(&self) -> Vec<NamedEffect<'_>> {
         let mut effects = Vec::new();
         self.visit_effects(&mut |effect| effects.push(effect));
-        for Loot { set, reward, weight: _, name: _, each: _, meta: _ } in &self.loot {
-            for (effect, amounts) in [(Effect::Replace, set), (Effect::Add, reward)] {
+        for Loot { set, reward, start_ms, weight: _, name: _, each: _, meta: _ } in &self.loot {
+            let start = (Effect::Extend(TimerKind::Named), start_ms);
+            for (effect, amounts) in [(Effect::Replace, set), (Effect::Add, reward), start] {
                 amounts
                     .iter()
                     .for_each(|(stat, amount)| effects.push((effect, stat, Some(amount))));
@@ -224,6 +252,7 @@ impl Action {
         #[rustfmt::skip]
         let Self {
             requires, when, limit, cooldown_ms, cost, take, hold,
+            auto: _, lets: _, finish: _,
             set: _, reward: _, refill: _, free_ms: _, stop: _, start_ms: _, count: _, loot: _,
             rolls: _, caller: _, args: _, max_quantity: _, on_arrival: _, ready_after_ms: _,
             commit_args: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
@@ -234,6 +263,19 @@ impl Action {
                 .effects()
                 .iter()
                 .all(|(effect, ..)| matches!(effect, Effect::Add | Effect::Count))
+    }
+
+    /// Without what players cannot notice, and what follows from other parts of the file.
+    #[cfg(feature = "file")]
+    pub fn as_written(&self) -> Self {
+        let when = |Auto { every_ms, after, away_ms, .. }| Auto {
+            every_ms,
+            after,
+            away_ms,
+            ..Auto::default()
+        };
+        let auto = self.auto.clone().map(when);
+        Self { auto, was: None, steps: 0, roll_steps: 0, farmable: false, ..self.clone() }
     }
 
     /// The formulas that decide whether a unit may run, and at what price.
@@ -274,6 +316,11 @@ impl Action {
         let mut is_random = !self.loot.is_empty();
         self.visit_effects(&mut |(.., amount)| is_random |= amount.is_some_and(Formula::is_random));
         is_random
+    }
+
+    /// Whether a player's own token may send it.
+    pub fn is_for_players(&self) -> bool {
+        self.caller == Caller::Player && self.auto.is_none()
     }
 
     /// Whether its hold gives the price back, also at a commit.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, Economy, Family, Per, Stat, Window};
+use super::{Action, CALENDAR_PERIODS, Economy, Family, Period, Stat, Window};
 use crate::{
     base::{BTreeMap, group_of},
-    formula::{Formula, Source},
+    formula::{Formula, Source, Term},
 };
 
 /// What differs between two versions, apart from `meta` and other keys that the rules ignore.
@@ -29,14 +29,7 @@ impl<'e> Difference<'e> {
 
     pub fn reaches(&self, name: &str, action: &Action) -> bool {
         let bare = |action: &Action| {
-            let mut bare = Action {
-                meta: None,
-                was: None,
-                steps: 0,
-                roll_steps: 0,
-                farmable: false,
-                ..action.clone()
-            };
+            let mut bare = Action { meta: None, ..action.as_written() };
             bare.loot.iter_mut().for_each(|entry| entry.meta = None);
             bare
         };
@@ -58,7 +51,7 @@ impl<'e> Difference<'e> {
         let bare = |stat: &Stat| Stat { meta: None, was: None, ..stat.clone() };
         self.old.stats.get(name).map(bare) != Some(bare(stat))
             || stat.formulas().any(|formula| self.in_formula(formula))
-            || stat.refill.is_some() && self.in_days()
+            || stat.refill.as_ref().is_some_and(|per| self.in_per(per))
             || stat.reset.as_ref().is_some_and(|per| self.in_per(per))
     }
 
@@ -69,39 +62,49 @@ impl<'e> Difference<'e> {
         let has_other_members = |name: &str| {
             self.old.families.get(name).map(numbers) != self.new.families.get(name).map(numbers)
         };
-        let keys = |of: &Family| (of.max.clone(), of.overflow, of.overflow_written, of.of.clone());
+        let keys = |of: &Family| {
+            (of.max.clone(), of.overflow, of.overflow_written, of.of.clone(), of.reset.clone())
+        };
         self.old.families.get(name).map(keys) != Some(keys(family))
             || has_other_members(name)
             || family.of.iter().any(|part| has_other_members(part))
+            || family.reset.as_ref().is_some_and(|per| self.in_per(per))
             || self.in_formula(&family.max)
     }
 
     /// In what a formula reads, where its own text is the same.
     fn in_formula(&self, formula: &Formula) -> bool {
-        formula.reads().any(|(source, name)| match source {
-            Source::Stat | Source::Number | Source::Total | Source::Kinds => self.lists(name),
-            Source::Value => self.new.values.get(name).is_none_or(|value| {
-                self.old.values.get(name) != Some(value) || self.in_formula(value)
-            }),
-            Source::Uses => {
-                let counted = |of: &'e Economy| {
-                    let limit = of.actions.get(name)?.limit.as_ref()?;
-                    Some((&limit.per, &limit.each))
-                };
-                counted(self.old) != counted(self.new)
-                    || counted(self.new).is_some_and(|(per, _)| self.in_per(per))
-            }
-            Source::During | Source::Left | Source::Elapsed => self.in_window(name),
-            Source::Day | Source::Week | Source::Month => self.in_days(),
-            Source::Argument | Source::Age => false,
-        })
+        let sums = |term: &Term| matches!(term, Term::Sum { family, .. } if self.lists(family));
+        formula.terms().iter().any(sums)
+            || formula.reads().any(|(source, name)| match source {
+                Source::Stat | Source::Number | Source::Total | Source::Kinds => self.lists(name),
+                Source::Value => self.new.values.get(name).is_none_or(|value| {
+                    self.old.values.get(name) != Some(value) || self.in_formula(value)
+                }),
+                Source::Uses => {
+                    let counted = |of: &'e Economy| {
+                        let limit = of.actions.get(name)?.limit.as_ref()?;
+                        Some((&limit.per, &limit.each))
+                    };
+                    counted(self.old) != counted(self.new)
+                        || counted(self.new).is_some_and(|(per, _)| self.in_per(per))
+                }
+                Source::During | Source::Left | Source::Elapsed => self.in_window(name),
+                Source::Day | Source::Week | Source::Month => self.in_days(),
+                Source::Period | Source::PeriodLeft | Source::PeriodElapsed => self.in_per(name),
+                Source::Place => {
+                    let members = |of: &Economy| of.members(group_of(name));
+                    members(self.old) != members(self.new)
+                }
+                Source::Argument | Source::Age | Source::Let => false,
+            })
     }
 
-    fn in_per(&self, per: &Per) -> bool {
-        match per {
-            Per::Period(_) => self.in_days(),
-            Per::Window(name) => self.in_window(name),
-        }
+    fn in_per(&self, per: &str) -> bool {
+        let times = |of: &'e Economy| of.periods.get(per).map(Period::times);
+        CALENDAR_PERIODS.contains(&per) && self.in_days()
+            || times(self.old) != times(self.new)
+            || self.in_window(per)
     }
 
     /// A timer is in neither version's windows, and so never differs.

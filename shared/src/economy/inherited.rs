@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::period::MovedPeriod;
+use super::periods::MovedPeriod;
 use crate::base::{Amounts, BTreeMap, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

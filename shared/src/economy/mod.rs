@@ -1,6 +1,7 @@
 //! One published version of the rules, with every default filled in.
 
 mod action;
+mod auto;
 mod calendar;
 #[cfg(feature = "file")]
 mod difference;
@@ -10,6 +11,7 @@ mod inherited;
 #[cfg(feature = "file")]
 mod level;
 mod period;
+mod periods;
 #[cfg(feature = "file")]
 mod publish;
 mod stat;
@@ -20,15 +22,18 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "file")]
 pub use self::publish::{MAX_EARLIER_VERSIONS, overtake, publish};
-pub use self::{action::*, calendar::*, inherited::*, period::*, stat::*, totals::*, window::*};
+pub use self::{
+    action::*, auto::*, calendar::*, inherited::*, period::*, periods::*, stat::*, totals::*,
+    window::*,
+};
 use crate::{
-    base::{Amounts, BTreeMap, MAX_AMOUNT, add_to, is_default, split_member},
+    base::{Amounts, BTreeMap, MAX_AMOUNT, add_to, group_of, is_default, split_member},
     formula::Formula,
 };
 
 /// The highest level of rules that this build can predict. A release that adds a key to the
 /// economy file raises it, and a file has the level of the newest key that it uses.
-pub const RULES_LEVEL: i64 = 2;
+pub const RULES_LEVEL: i64 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -49,6 +54,8 @@ pub struct Economy {
     pub offline_ms: i64,
     #[serde(default)]
     pub values: BTreeMap<String, Formula>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub periods: BTreeMap<String, Period>,
     #[serde(default)]
     pub windows: BTreeMap<String, Window>,
     #[serde(default)]
@@ -62,6 +69,8 @@ pub struct Economy {
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
     pub max_order: Amounts,
     pub actions: BTreeMap<String, Action>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub automatic: Automatic,
     pub pools: BTreeMap<String, Pool>,
     pub counters: BTreeMap<String, Counter>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -91,9 +100,57 @@ impl Economy {
     }
 
     pub(crate) fn periods(&self) -> Periods<'_> {
-        let Self { since_ms, calendar, week_starts, windows, .. } = self;
+        let Self { since_ms, calendar, week_starts, periods: named, windows, .. } = self;
         let Inherited { moved, left_openings, .. } = &self.inherited;
-        Periods { since_ms: *since_ms, calendar, week_starts, windows, moved, left_openings }
+        Periods { since_ms: *since_ms, calendar, week_starts, named, windows, moved, left_openings }
+    }
+
+    /// The time between the next two ends of a period or a window, if there are two.
+    #[cfg(feature = "file")]
+    pub fn span_ms(&self, per: &str, at_ms: i64) -> Option<i64> {
+        let first_ms =
+            Some(self.periods().next_end_ms(per, at_ms)).filter(|ms| *ms != crate::base::NEVER)?;
+        Some(self.periods().next_end_ms(per, first_ms) - first_ms)
+    }
+
+    pub fn has_automatic_actions(&self) -> bool {
+        !self.automatic.order.is_empty()
+    }
+
+    /// In the order of the file.
+    pub fn automatic_actions(&self) -> impl Iterator<Item = (&String, &Action, &Auto)> {
+        self.automatic.order.iter().filter_map(|name| {
+            let action = self.actions.get(name)?;
+            Some((name, action, action.auto.as_ref()?))
+        })
+    }
+
+    /// The timer that an automatic action waits for, if it is a timer.
+    pub fn awaited_timer<'a>(&self, auto: &'a Auto) -> Option<&'a String> {
+        auto.after.as_ref().filter(|name| self.timers.contains_key(name.as_str()))
+    }
+
+    /// The period or window at whose end a stat or a member is reset, and the amount that it gets.
+    pub(crate) fn reset_of(&self, stat: &str) -> Option<(&str, i64)> {
+        match self.stats.get(stat) {
+            Some(stat) => Some((stat.reset.as_ref()?, stat.initial)),
+            None => Some((self.families.get(group_of(stat))?.reset.as_ref()?, 0)),
+        }
+    }
+
+    /// Drops the actions that the passing of time does not need.
+    #[cfg(feature = "file")]
+    pub fn keep_automatic_actions(&mut self) {
+        let mut needed = std::collections::BTreeSet::new();
+        for (name, action, _) in self.automatic_actions() {
+            needed.insert(name.clone());
+            for formula in action.formulas() {
+                formula.trace(&self.values, &mut |source, name| {
+                    needed.extend((source == crate::formula::Source::Uses).then(|| name.into()));
+                });
+            }
+        }
+        self.actions.retain(|name, _| needed.contains(name));
     }
 
     /// The keys that say when periods start.
@@ -113,6 +170,9 @@ impl Economy {
             repeats.filter_map(|repeat| repeat.starts.as_mut()).chain([&mut economy.calendar])
         {
             *calendar = calendar.excerpt(from_ms);
+        }
+        for Period { days, every_ms, .. } in economy.periods.values_mut() {
+            *days = days.as_ref().map(|days| days.excerpt(self.since_ms - *every_ms));
         }
         economy
     }
@@ -158,6 +218,21 @@ impl Economy {
         }
         let parts = of.iter().map(|family| self.members(family));
         parts.reduce(|firsts, seconds| combinations(&firsts, &seconds)).unwrap_or(names)
+    }
+
+    /// A member's position in its family, from 1.
+    pub(crate) fn place(&self, stat: &str) -> Option<usize> {
+        let (name, member) = split_member(stat)?;
+        let family = self.families.get(name)?;
+        if family.of.is_empty() {
+            return Some(family.members.get(member)?.position + 1);
+        }
+        let mut before = 0;
+        for (part, member) in family.of.iter().zip(member.split('.')) {
+            let members = &self.families.get(part)?.members;
+            before = before * members.len() + members.get(member)?.position;
+        }
+        Some(before + 1)
     }
 
     /// A stat's `max`, and its `overflow` if that is written. For a member they are its family's.

@@ -41,8 +41,7 @@ pub fn overtake(economy: &mut Economy, in_force: Option<&Economy>) {
 fn continue_periods(economy: &mut Economy, previous: Option<&Economy>) {
     let continued = previous.map(|previous| {
         let (old, new) = (previous.periods(), economy.periods());
-        let is_moved = economy.starts() != previous.starts();
-        (if is_moved { new.moved_from(&old) } else { old.moved.to_vec() }, new.left_from(&old))
+        (new.moved_from(&old, economy.starts() != previous.starts()), new.left_from(&old))
     });
     (economy.inherited.moved, economy.inherited.left_openings) = continued.unwrap_or_default();
 }

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::period::{Per, Period};
 use crate::{
     base::{BTreeMap, Meta, is_default},
     formula::Formula,
@@ -26,10 +25,11 @@ pub struct Stat {
     pub regen: Option<Regen>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rate: Option<Rate>,
-    pub refill: Option<Period>,
-    /// The stat goes back to `initial` when this ends.
+    /// A period.
+    pub refill: Option<String>,
+    /// The stat goes back to `initial` when this period or window ends.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub reset: Option<Per>,
+    pub reset: Option<String>,
     /// The windows and timers that the stat's formulas read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub during: Vec<String>,
@@ -96,6 +96,9 @@ pub struct Family {
     /// As for a stat.
     #[serde(default, skip_serializing_if = "is_default")]
     pub overflow_written: bool,
+    /// Every member goes back to 0 when this period or window ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reset: Option<String>,
     /// Empty for a family with `of`.
     pub members: BTreeMap<String, Member>,
     /// The families of which this one has a member for each combination.

@@ -14,14 +14,18 @@ use serde::{
 };
 
 use self::term::Evaluation;
-pub(crate) use self::term::{Dice, Exact, Operator, Source, Term};
-use crate::base::{BTreeMap, signed};
+#[cfg(feature = "file")]
+pub(crate) use self::term::first_of;
+pub(crate) use self::term::{Dice, Exact, Operator, Reader, Source, Term};
+use crate::base::{Args, BTreeMap, signed};
 
 /// The most steps that one command may take in the worst case. A step is one number, name,
 /// operator or function of a formula.
 pub(crate) const MAX_COMMAND_STEPS: i64 = 1_000_000;
 /// After so many steps a request starts no further command.
 pub(crate) const MAX_REQUEST_STEPS: i64 = 10 * MAX_COMMAND_STEPS;
+/// What one more unit of an action takes beside its formulas, and so does one more try of it.
+pub(crate) const UNIT_STEPS: i64 = 100;
 /// `left`, `elapsed` and `uses` follow a window from one opening to the next.
 pub(crate) const WINDOW_STEPS: i64 = 20;
 const MAX_NAMED_BYTES: usize = 120;
@@ -50,21 +54,16 @@ pub enum Formula {
 impl Formula {
     /// `None` if it has no value, as after a division by zero. A number too large for a double is
     /// infinite and has a value, since every amount is cut far below that anyway.
-    pub(crate) fn evaluate(
-        &self,
-        read: &dyn Fn(Source, &str) -> Option<f64>,
-        dice: Dice,
-    ) -> Option<f64> {
+    pub(crate) fn evaluate(&self, reader: &dyn Reader, dice: Dice) -> Option<f64> {
         match self {
             Self::Fixed(amount) => Some(*amount as f64),
             Self::Steps { by, steps } => {
-                let total = read(Source::Stat, by)?;
+                let total = reader.read(Source::Stat, by)?;
                 let reached = steps.iter().rfind(|(threshold, _)| *threshold as f64 <= total);
                 Some(reached.or(steps.first())?.1 as f64)
             }
-            Self::Written { terms, .. } => {
-                Evaluation { terms, read, dice }.term(terms.len().checked_sub(1)?)
-            }
+            Self::Written { terms, .. } => Evaluation { terms, reader, members: Args::new(), dice }
+                .term(terms.len().checked_sub(1)?),
         }
     }
 
@@ -104,7 +103,7 @@ impl Formula {
         };
         let named = self.terms().iter().filter_map(|term| match term {
             Term::Read(source, name) => Some((*source, name.as_str())),
-            Term::Number(_) | Term::Apply(..) => None,
+            Term::Number(_) | Term::Apply(..) | Term::Let { .. } | Term::Sum { .. } => None,
         });
         named.chain(by)
     }

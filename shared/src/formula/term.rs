@@ -3,20 +3,52 @@
 use serde::{Deserialize, Serialize};
 
 use super::number::{self, is_below, is_equal, is_true};
-use crate::base::MAX_AMOUNT;
+use crate::base::{Args, Argument, MAX_AMOUNT, fill};
 
 /// One part of a formula. Each comes after its operands, so the last is the whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Term {
     Number(Exact),
-    /// The name is empty where the source takes none.
+    /// The name is empty where the source takes none. One that is no operand is never worked out:
+    /// it says what a member's number reads, so that whoever asks that of a formula learns of it.
     Read(Source, String),
     /// With the positions of the operands.
     Apply(Operator, Vec<usize>),
+    /// A name of the action's `let`, with the position of its formula.
+    Let {
+        name: String,
+        body: usize,
+    },
+    /// Adds up the term at `body`, in which the argument stands for each member in turn.
+    Sum {
+        argument: String,
+        family: String,
+        body: usize,
+    },
 }
 
-/// What a formula can read.
+impl Term {
+    #[cfg(feature = "file")]
+    pub(crate) fn operands(&self) -> &[usize] {
+        match self {
+            Self::Number(_) | Self::Read(..) => &[],
+            Self::Apply(_, operands) => operands,
+            Self::Let { body, .. } | Self::Sum { body, .. } => std::slice::from_ref(body),
+        }
+    }
+}
+
+/// Where the terms begin that make up the one at `position`.
+#[cfg(feature = "file")]
+pub(crate) fn first_of(terms: &[Term], mut position: usize) -> usize {
+    while let Some(first) = terms[position].operands().iter().min() {
+        position = *first;
+    }
+    position
+}
+
+/// What a formula can read. Holds store readings in this order, so a new source goes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
@@ -35,12 +67,19 @@ pub enum Source {
     Week,
     Month,
     Age,
+    /// A period's number.
+    Period,
+    PeriodLeft,
+    PeriodElapsed,
+    Place,
+    /// What a `let` came to, if that was worked out beforehand.
+    Let,
 }
 
 impl Source {
     /// False for what the rules and the command's arguments fix for good.
     pub(crate) fn reads_the_moment(self) -> bool {
-        !matches!(self, Self::Number | Self::Argument)
+        !matches!(self, Self::Number | Self::Argument | Self::Place | Self::Let)
     }
 }
 
@@ -97,9 +136,27 @@ impl From<Exact> for f64 {
 /// Gives a whole number in `0..below`, or `None` where dice are not predicted.
 pub(crate) type Dice<'a> = &'a mut dyn FnMut(i64) -> Option<i64>;
 
+/// What a formula's names stand for.
+pub(crate) trait Reader {
+    fn read(&self, source: Source, name: &str) -> Option<f64>;
+
+    /// The members that a `sum` runs over.
+    fn members(&self, _family: &str) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl<F: Fn(Source, &str) -> Option<f64>> Reader for F {
+    fn read(&self, source: Source, name: &str) -> Option<f64> {
+        self(source, name)
+    }
+}
+
 pub(super) struct Evaluation<'a, 'd> {
     pub terms: &'a [Term],
-    pub read: &'a dyn Fn(Source, &str) -> Option<f64>,
+    pub reader: &'a dyn Reader,
+    /// The member that each enclosing `sum` has reached.
+    pub members: Args,
     pub dice: Dice<'d>,
 }
 
@@ -108,10 +165,25 @@ impl Evaluation<'_, '_> {
     pub fn term(&mut self, position: usize) -> Option<f64> {
         let number = match self.terms.get(position)? {
             Term::Number(number) => (*number).into(),
-            Term::Read(source, name) => (self.read)(*source, name)?,
+            Term::Read(source, name) => self.reader.read(*source, &fill(name, &self.members))?,
             Term::Apply(operator, operands) => self.apply(*operator, operands)?,
+            Term::Let { name, body } => {
+                self.reader.read(Source::Let, name).or_else(|| self.term(*body))?
+            }
+            Term::Sum { argument, family, body } => self.sum(argument, family, *body)?,
         };
         (!number.is_nan()).then_some(number)
+    }
+
+    fn sum(&mut self, argument: &str, family: &str, body: usize) -> Option<f64> {
+        // A `let` inside a sum may have a sum of its own, with the same name for its member.
+        let (outer, mut sum) = (self.members.clone(), 0.0);
+        for member in self.reader.members(family) {
+            self.members.insert(argument.into(), Argument::Text(member));
+            sum += self.term(body)?;
+        }
+        self.members = outer;
+        Some(sum)
     }
 
     fn apply(&mut self, operator: Operator, operands: &[usize]) -> Option<f64> {

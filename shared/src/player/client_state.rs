@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Balance, Hold, MemberMap, Player, Use};
+use super::{AutoState, Balance, Hold, MemberMap, Player, Use};
 use crate::{
     base::{Amounts, BTreeMap, is_default},
     economy::Economy,
@@ -41,6 +41,8 @@ pub struct ClientState {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     timers: Amounts,
     #[serde(default, skip_serializing_if = "is_default")]
+    automatic: AutoState,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) dev_clock: bool,
 }
 
@@ -51,7 +53,7 @@ impl ClientState {
         #[rustfmt::skip]
         let Player {
             version, economy, at_ms, created_ms, idle_ms, frozen, mut stats, inventory, uses, holds,
-            taken, mut timers, account: _, unlinks: _, earlier_activity: _,
+            taken, mut timers, automatic, account: _, unlinks: _, earlier_activity: _,
             // A client gets the player as of an instant at which no gain waits any more.
             arrived_ms: _, gains: _,
         } = player;
@@ -71,6 +73,7 @@ impl ClientState {
             holds,
             taken,
             timers,
+            automatic,
             dev_clock: false,
         }
     }
@@ -81,11 +84,11 @@ impl From<ClientState> for Player {
     fn from(state: ClientState) -> Self {
         let ClientState {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            members: MemberMap(inventory), members_tag: _, dev_clock: _,
+            automatic, members: MemberMap(inventory), members_tag: _, dev_clock: _,
         } = state;
         Self {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
+            automatic, inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
             earlier_activity: None,
         }
     }

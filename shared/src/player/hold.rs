@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::receipt::Kind;
 use crate::{
-    base::{Amounts, Args, BTreeMap, add_to, is_default},
+    base::{Amounts, Args, BTreeMap, is_default, move_amount},
     economy::HoldTerms,
     formula::{Exact, Source},
 };
@@ -49,9 +49,7 @@ impl Hold {
         for amounts in
             [&mut self.held, &mut self.promised, reward, free_ms].into_iter().chain(prizes)
         {
-            if let Some(amount) = amounts.remove(from) {
-                add_to(amounts, to, amount);
-            }
+            move_amount(amounts, from, to);
         }
         refill.iter_mut().filter(|stat| *stat == from).for_each(|stat| *stat = to.into());
     }
@@ -69,6 +67,9 @@ pub struct Deferred {
     /// The player had too many members to list, so those that `readings` lacks are read then too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub members_at_commit: bool,
+    /// What each `let` came to at the start, unless it waits for dice or for the commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lets: Vec<(String, Exact)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

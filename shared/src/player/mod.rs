@@ -3,6 +3,7 @@
 //! The database stores a [`Player`] as JSON, so a field may be added, with a default, but never
 //! renamed.
 
+mod automatic;
 mod client_state;
 mod hold;
 mod inventory;
@@ -15,9 +16,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub use self::{client_state::*, hold::*, inventory::*, receipt::*, refusal::*, view::*};
+pub use self::{
+    automatic::*, client_state::*, hold::*, inventory::*, receipt::*, refusal::*, view::*,
+};
 use crate::{
-    base::{Amounts, BTreeMap, PlayerId, is_default, split_member},
+    base::{Amounts, BTreeMap, NEVER, PlayerId, is_default, split_member},
     economy::{Economy, TimerKind},
 };
 
@@ -70,6 +73,8 @@ pub struct Player {
     /// What keys have given after `at_ms`, oldest first. It joins the amounts as time passes it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gains: Vec<Gain>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub automatic: AutoState,
 }
 
 /// One of a player's receipts.
@@ -113,9 +118,10 @@ pub struct Use {
 
 impl Player {
     pub fn amount(&self, stat: &str) -> i64 {
-        match split_member(stat) {
-            Some(_) => self.inventory.member(stat),
-            None => self.stats.get(stat).map_or_else(|| self.inventory.stat(stat), |it| it.amount),
+        match self.stats.get(stat) {
+            Some(balance) => balance.amount,
+            None if split_member(stat).is_some() => self.inventory.member(stat),
+            None => self.inventory.stat(stat),
         }
     }
 
@@ -138,6 +144,17 @@ impl Player {
         }
     }
 
+    /// Gives the new amount. Most of what a run does is this, so it looks the stat up only once.
+    pub(crate) fn add_amount(&mut self, stat: &str, delta: i64) -> i64 {
+        if let Some(balance) = self.stats.get_mut(stat) {
+            balance.amount += delta;
+            return balance.amount;
+        }
+        let amount = self.amount(stat) + delta;
+        self.set_amount(stat, amount);
+        amount
+    }
+
     /// Of the family's members that are in the economy, with what is held.
     pub(crate) fn sum(&self, economy: &Economy, family: &str) -> Sum {
         let mut sum = self.inventory.sum(economy, family);
@@ -149,6 +166,18 @@ impl Player {
             }
         }
         sum
+    }
+
+    /// The total of each of the family's members that the player owns, in the order of their names.
+    pub(crate) fn owned(&self, economy: &Economy, family: &str) -> Amounts {
+        let names = self.inventory.members().map(|(stat, _)| stat).chain(self.held_stats());
+        let members = names.filter(|stat| economy.is_of(family, stat));
+        members.map(|stat| (stat.into(), self.total(stat))).collect()
+    }
+
+    /// When what goes on for `away_ms` after their own latest command comes to rest.
+    pub(crate) fn away_until_ms(&self, away_ms: Option<i64>) -> i64 {
+        away_ms.map_or(NEVER, |away_ms| self.at_ms - self.idle_ms + away_ms)
     }
 
     /// Every stat of which the player has or had a balance, and every member that they can spend or
@@ -240,7 +269,7 @@ impl Player {
         let Self {
             at_ms, arrived_ms, created_ms, stats, uses, holds, timers,
             version: _, economy: _, idle_ms: _, frozen: _, account: _, inventory: _, taken: _,
-            unlinks: _, earlier_activity: _,
+            unlinks: _, earlier_activity: _, automatic: _,
             // The player is at the latest arrival, by which every gain has joined.
             gains: _,
         } = self;
@@ -308,6 +337,21 @@ impl Player {
     pub(crate) fn due_ms(&self) -> Option<i64> {
         let due_ms = |hold: &Arc<Hold>| hold.broken.map_or(hold.expires_at_ms, |_| self.at_ms);
         self.holds.iter().map(due_ms).min()
+    }
+
+    /// When a reset will next take from what the holds contain.
+    pub(crate) fn next_break_ms(&self, economy: &Economy) -> i64 {
+        let mut break_ms = NEVER;
+        let mut last = "";
+        // The search for the end of a wait asks this at each hold's deadline, so it must be quick.
+        for stat in self.held_stats().filter(|stat| std::mem::replace(&mut last, stat) != *stat) {
+            if let Some((per, initial)) = economy.reset_of(stat)
+                && self.held(stat) > initial
+            {
+                break_ms = break_ms.min(economy.periods().next_reset_ms(per, self.at_ms));
+            }
+        }
+        break_ms
     }
 
     /// When the first `timeout` receipt can wait no longer.

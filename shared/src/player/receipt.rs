@@ -94,6 +94,21 @@ pub struct Detail {
     /// still counts. Each `balance` then leaves out what time has done since this instant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accrued_until_ms: Option<i64>,
+    /// How often each automatic action ran. Their changes have the cause `auto`.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub ran: Amounts,
+    /// Those of the runs that came after the command, because of it.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub set_off: Amounts,
+    /// How often the runs won each prize that has a `name`.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub auto_won: Amounts,
     /// The hold that the command started or ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hold: Option<Uuid>,
@@ -136,6 +151,10 @@ pub struct Detail {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
     pub stopped: Vec<String>,
+    /// The timers that it made run out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
+    pub finished: Vec<String>,
     /// The actions whose cooldowns and uses were forgotten.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "ts", ts(as = "Option<Vec<String>>"))]
@@ -181,6 +200,11 @@ pub struct Detail {
 }
 
 impl Detail {
+    /// What the passing of time has put here, and for all else what `command` says.
+    pub(crate) fn with_command(self, command: Self) -> Self {
+        Self { accrued: self.accrued, ran: self.ran, auto_won: self.auto_won, ..command }
+    }
+
     /// The new end of each timer of this kind, and the time that it was given.
     pub(crate) fn timers_mut(&mut self, kind: TimerKind) -> (&mut Amounts, &mut Amounts) {
         match kind {
@@ -255,4 +279,5 @@ pub enum Cause {
     Set,
     Rate,
     Reset,
+    Auto,
 }

@@ -52,7 +52,7 @@ pub enum Irreversible {
     Refused,
     Hold,
     Stock,
-    /// It stopped a timer, and the reversal would return the cost.
+    /// It stopped or finished a timer, and the reversal would return the cost.
     Stop,
 }
 
@@ -92,10 +92,14 @@ pub struct Refusal {
     /// For `not_reversible`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<Irreversible>,
-    /// For `not_allowed`: the command draws dice, and was not the last of an atomic `sync`.
+    /// For `not_allowed`: the command draws dice or leads to a run that does, and was not the last of an atomic `sync`.
     #[serde(default, skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "ts", ts(as = "Option<bool>"))]
     pub last_only: bool,
+    /// For `not_allowed`: the action runs by itself, so nobody may send it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<bool>"))]
+    pub automatic: bool,
     /// For `price_changed`: it is the reward that is below `min_reward`.
     #[serde(default, skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "ts", ts(as = "Option<bool>"))]
@@ -120,6 +124,7 @@ impl From<RefusalCode> for Refusal {
             max_quantity: None,
             why: None,
             last_only: false,
+            automatic: false,
             of_reward: false,
         }
     }
@@ -157,8 +162,12 @@ impl fmt::Display for Refusal {
             }
             Code::AlreadyReversed => write!(f, "that receipt has been reversed already"),
             Code::NotAllowed if self.last_only => {
-                write!(f, "in an atomic sync, a command that draws dice must be the last")
+                write!(
+                    f,
+                    "in an atomic sync, a command that leads to a roll of the dice must be the last"
+                )
             }
+            Code::NotAllowed if self.automatic => write!(f, "that action runs by itself"),
             Code::NotAllowed => write!(f, "only the game's server may do that"),
             Code::BadArgument => {
                 let name = self.argument.as_deref().unwrap_or_default();
@@ -207,7 +216,9 @@ impl Irreversible {
             Self::Kind => "only an action or an adjustment can be; make an adjustment instead",
             Self::Refused => "it was refused, so it changed nothing",
             Self::Hold => "it started a hold; release that, or make an adjustment",
-            Self::Stop => "it stopped a timer, which cannot be undone; send \"refund\": false",
+            Self::Stop => {
+                "it stopped or finished a timer, which cannot be undone; send \"refund\": false"
+            }
             Self::Stock => "it took stock from a pool; adjust the player and the pool instead",
         }
     }

@@ -123,6 +123,13 @@ pub struct WindowView {
     pub until_ms: Option<i64>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PeriodView {
+    pub number: i64,
+    /// `None` if it does not end.
+    pub until_ms: Option<i64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct HoldView {

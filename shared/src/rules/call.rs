@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     draft::Draft,
-    meter::UNIT_STEPS,
     scope::{Inputs, Scope, Valued},
 };
 use crate::{
@@ -14,8 +13,8 @@ use crate::{
         Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, fill,
         split_member,
     },
-    economy::{Action, Economy, Parameter, TimerKind},
-    formula::{MAX_REQUEST_STEPS, Source, WINDOW_STEPS},
+    economy::{Action, Economy, Let, Parameter, TimerKind},
+    formula::{Dice, Exact, MAX_REQUEST_STEPS, Source, UNIT_STEPS, WINDOW_STEPS},
     player::{Refusal, RefusalCode as Code},
 };
 
@@ -147,6 +146,9 @@ impl<'a> ActionCall<'a> {
             return Err(Code::Frozen.into());
         }
         let call @ Self { action, .. } = call.ok_or(Code::UnknownAction)?;
+        if action.auto.is_some() {
+            return Err(Refusal { automatic: true, ..Code::NotAllowed.into() });
+        }
         if !action.caller.admits(caller) {
             return Err(Code::NotAllowed.into());
         }
@@ -192,6 +194,19 @@ impl<'a> ActionCall<'a> {
         draft.scope_with(self.inputs)
     }
 
+    /// The action's `let`, each name once. One without a value is not a number.
+    pub fn work_out_lets(&self, draft: &Draft, dice: Dice) -> Vec<(String, Exact)> {
+        let mut lets = self.inputs.lets.to_vec();
+        for Let { name, formula } in &self.action.lets {
+            if !self.inputs.lets.iter().any(|(known, _)| known == name) {
+                let scope = draft.scope_with(Inputs { lets: &lets, ..self.inputs });
+                let number = formula.evaluate(&scope, dice).unwrap_or(f64::NAN);
+                lets.push((name.clone(), number.into()));
+            }
+        }
+        lets
+    }
+
     pub fn unit_price(&self, draft: &Draft) -> Valued<Amounts> {
         let mut price = Amounts::new();
         for (stat, cost) in &self.action.cost {
@@ -232,7 +247,8 @@ impl<'a> ActionCall<'a> {
         let (action, used) = (self.action, draft.player.uses.len() as i64);
         // A limit with `each` has an entry for each member that was used, which the file cannot
         // foresee. Counting a use goes through them all, and so does each `uses()`.
-        let mut unit = action.steps + if action.limit.is_some() { used } else { 0 };
+        let counts_members = action.limit.as_ref().is_some_and(|limit| limit.each.is_some());
+        let mut unit = action.steps + if counts_members { used } else { 0 };
         let mut reads_uses = false;
         for formula in (used > WINDOW_STEPS).then(|| action.formulas()).into_iter().flatten() {
             formula.trace(&self.inputs.written.values, &mut |source, _| {
@@ -251,7 +267,7 @@ impl<'a> ActionCall<'a> {
             return Err(Code::QuantityTooLarge.short(self.quantity, fitting));
         }
         let rolling = self.action.roll_steps.saturating_mul(self.quantity);
-        let is_paid = draft.meter.take(steps.saturating_add(rolling));
+        let is_paid = draft.setup.meter.take(steps.saturating_add(rolling));
         if is_paid { Ok(()) } else { Err(Code::TooMuchWork.into()) }
     }
 

@@ -1,10 +1,12 @@
 //! What a call costs and what stands in its way, judged without dice.
 
+use std::borrow::Cow;
+
 use super::{
     call::{ActionCall, World},
     draft::Draft,
     payout::{UnitPayout, sure_reward},
-    quote::Quote,
+    quote::{Quote, no_value},
     room,
 };
 use crate::{
@@ -25,6 +27,56 @@ pub(super) fn afford(
 ) -> Result<Amounts, Refusal> {
     let Quote { price, obstacle, .. } = assess(draft, call, world);
     obstacle.map_or(Ok(price), Err)
+}
+
+/// The price of one run of an automatic action, and what it gives without dice. Most tries are
+/// refused, so this stops at the first obstacle.
+pub(super) fn afford_once<'a>(
+    draft: &Draft,
+    call: &ActionCall<'a>,
+) -> Result<(Amounts, UnitPayout<'a>), Refusal> {
+    let mut found = Quote::default();
+    check_entry(draft, call, 0, &mut found);
+    found.obstacle.take().map_or(Ok(()), Err)?;
+    found.price = call.unit_price(draft).map_err(no_value)?;
+    for (stat, need) in &found.price {
+        draft.has(stat, *need, Code::Insufficient)?;
+    }
+    let payout = UnitPayout::without_dice(draft, *call);
+    match call.action.unit_by_unit {
+        true => found = quote(draft, call),
+        false => room::check(draft, &payout, &mut found),
+    }
+    found.obstacle.map_or(Ok((found.price, payout)), Err)
+}
+
+/// Refuses a run that would leave the player as they are: as `over_max` if room would help.
+pub(super) fn changes_something(
+    draft: &Draft,
+    payout: &UnitPayout,
+    price: &Amounts,
+) -> Result<(), Code> {
+    let (action, player) = (payout.call.action, &draft.player);
+    let mut code = Code::NoReward;
+    for (stat, each) in &payout.reward {
+        let paid = price.get(&**stat).copied().unwrap_or(0);
+        let given = (*each).min(draft.room_under(draft.max(stat), stat) + paid).max(0);
+        if given != paid {
+            return Ok(());
+        }
+        code = if given < *each { Code::OverMax } else { code };
+    }
+    let is_given_back = |stat: &String| payout.reward.iter().any(|(given, _)| given == stat);
+    let is_moved = |(stat, total): &(Cow<str>, i64)| {
+        (draft.max(stat) - player.owed(stat)).clamp(0, *total) != player.total(stat)
+    };
+    let changes = !price.keys().all(is_given_back)
+        || payout.set.iter().any(is_moved)
+        || action.refill.iter().any(|stat| draft.gap(stat) > 0)
+        || payout.free_ms.iter().any(|(_, ms)| *ms > 0)
+        || !payout.start_ms.is_empty()
+        || action.stop.iter().chain(&action.finish).any(|timer| player.timers.contains_key(timer));
+    if changes { Ok(()) } else { Err(code) }
 }
 
 /// The quote, with what the accepted terms, the open holds and the pools add to it.
@@ -69,7 +121,7 @@ pub(super) fn quote(draft: &Draft, call: &ActionCall) -> Quote {
     } else {
         check_entry(draft, call, 0, &mut quote);
         quote.price = quote.value(call.unit_price(draft));
-        room::check(draft, call, &mut quote);
+        room::check(draft, &UnitPayout::without_dice(draft, *call), &mut quote);
         quote.price.values_mut().for_each(|each| *each = product(*each, call.quantity));
     }
     // A hold sets the whole price aside before any unit has given anything.

@@ -1,28 +1,38 @@
 //! The ways in which a player can change, each of which also lists itself on the receipt.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, cell::Cell, sync::Arc};
 
 use super::{
-    meter::Meter,
-    scope::{AmountList, Inputs, Scope, is_for_member, member_key},
+    scope::{AmountList, Inputs, Scope, member_key},
+    setup::Setup,
+    tally::Tally,
 };
 use crate::{
-    base::{Amounts, Args, Caller, MAX_AMOUNT, add_to},
+    base::{Amounts, Caller, MAX_AMOUNT, NEVER, add_to, entries_under},
     economy::{Action, Economy, OnTimeout, TimerKind},
-    player::{Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode, Use},
+    player::{
+        Away, Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode, Use,
+    },
 };
+
+/// How many runs an action can be owed after its timer.
+const MAX_DUE: i64 = 1000;
+/// A `set` or a `reset` of more members than this lists each without looking for its earlier change.
+const MOST_MERGED: usize = 64;
 
 /// A player in the middle of a command, and what its receipt will say.
 pub struct Draft<'e> {
-    /// Oldest first. The last is the current one.
-    pub(crate) versions: &'e [Arc<Economy>],
-    pub(crate) meter: Meter<'e>,
+    pub(crate) setup: Setup<'e>,
     pub(crate) economy: &'e Economy,
     pub(crate) player: Player,
     pub(crate) changes: Vec<Change>,
     /// How many of the changes are final. A later one takes up the next of its stat and cause.
     sealed: usize,
+    /// While there is one, changes go here and not to the list.
+    tally: Option<Tally>,
     pub(crate) detail: Detail,
+    /// The steps that searches for the end of a wait have spent on automatic actions.
+    pub(super) steps_ahead: Cell<i64>,
     /// The instant to which time was passed. Only a repair of the player's time leaves it.
     pub(crate) began_ms: i64,
     /// Whose command it is. What time does counts as the server's.
@@ -30,23 +40,20 @@ pub struct Draft<'e> {
 }
 
 impl<'e> Draft<'e> {
-    pub(super) fn new(
-        versions: &'e [Arc<Economy>],
-        meter: Meter<'e>,
-        economy: &'e Economy,
-        player: Player,
-    ) -> Self {
-        let (changes, sealed, detail, began_ms) = Default::default();
+    pub(super) fn new(setup: Setup<'e>, economy: &'e Economy, player: Player) -> Self {
+        let (changes, sealed, tally, detail, steps_ahead, began_ms) = Default::default();
+        let caller = Caller::Server;
         Self {
-            versions,
-            meter,
+            setup,
             economy,
             player,
             changes,
             sealed,
+            tally,
             detail,
+            steps_ahead,
             began_ms,
-            caller: Caller::Server,
+            caller,
         }
     }
 
@@ -54,26 +61,33 @@ impl<'e> Draft<'e> {
         &self.player
     }
 
+    /// How often each automatic action has run.
+    pub fn ran(&self) -> &Amounts {
+        &self.detail.ran
+    }
+
     /// An earlier version, if it is at hand.
     pub(crate) fn version(&self, version: i64) -> Option<&'e Economy> {
-        let found = self.versions.binary_search_by_key(&version, |economy| economy.version);
-        found.ok().map(|position| &*self.versions[position])
+        let versions = self.setup.versions;
+        let found = versions.binary_search_by_key(&version, |economy| economy.version);
+        found.ok().map(|position| &*versions[position])
     }
 
     pub(crate) fn scope(&self) -> Scope<'_> {
-        static NO_ARGS: Args = Args::new();
-        self.scope_with(Inputs::new(self.economy, &NO_ARGS))
+        self.scope_with(Inputs::without_args(self.economy))
     }
 
     pub(super) fn scope_with<'a>(&'a self, inputs: Inputs<'a>) -> Scope<'a> {
         Scope { economy: self.economy, player: &self.player, at_ms: self.player.at_ms, inputs }
     }
 
-    /// A rate with `away` runs on from the player's own latest command, applied or not.
+    /// `away` and the steps of automatic actions count from the player's own latest command, applied
+    /// or not.
     pub(crate) fn hear_from(&mut self, caller: Caller) {
         self.caller = caller;
         if caller == Caller::Player {
-            self.player.idle_ms = 0;
+            let automatic = &mut self.player.automatic;
+            (self.player.idle_ms, automatic.steps, automatic.away) = (0, 0, Away::default());
         }
     }
 
@@ -90,7 +104,7 @@ impl<'e> Draft<'e> {
 
     /// A draft of the same player, on which to try something out.
     pub(crate) fn copy(&self) -> Self {
-        Self::new(self.versions, self.meter, self.economy, self.player.clone())
+        Self::new(self.setup, self.economy, self.player.clone())
     }
 
     pub(super) fn forget_changes(&mut self) {
@@ -102,6 +116,26 @@ impl<'e> Draft<'e> {
     pub(super) fn seal(&mut self) {
         self.changes.retain(|change| change.delta != 0 || change.lost != 0);
         self.sealed = self.changes.len();
+    }
+
+    /// From here on each stat gets one change for each cause.
+    pub(super) fn start_tally(&mut self) {
+        if self.tally.is_none() {
+            self.seal();
+            self.tally = Some(Tally::default());
+        }
+    }
+
+    /// Says whether there was one.
+    pub(super) fn end_tally(&mut self) -> bool {
+        let tally = self.tally.take();
+        tally.iter().for_each(|tally| tally.list(&self.player, &mut self.changes));
+        self.seal();
+        tally.is_some()
+    }
+
+    pub(super) fn mark_run(&mut self, is_run: bool) {
+        self.tally.iter_mut().for_each(|tally| tally.is_run = is_run);
     }
 
     /// Never above `max`.
@@ -167,7 +201,16 @@ impl<'e> Draft<'e> {
     pub(super) fn set_totals(&mut self, set: &AmountList) {
         for (stat, total) in self.in_giving_order(set) {
             let fitting = (self.max(stat) - self.player.owed(stat)).clamp(0, *total);
+            self.sealed = if set.len() > MOST_MERGED { self.changes.len() } else { self.sealed };
             self.fix_total(stat, Cause::Set, fitting, total - fitting);
+        }
+    }
+
+    pub(super) fn reset_family(&mut self, family: &str) {
+        let owned = self.player.owned(self.economy, family);
+        for stat in owned.keys() {
+            self.sealed = if owned.len() > MOST_MERGED { self.changes.len() } else { self.sealed };
+            self.fix_total(stat, Cause::Reset, 0, 0);
         }
     }
 
@@ -209,14 +252,16 @@ impl<'e> Draft<'e> {
             return;
         }
         let amount = self.add_unlisted(stat, delta);
-        self.list(stat, cause, delta, lost, amount + self.player.waiting(stat));
+        match &mut self.tally {
+            Some(tally) => tally.add(stat, cause, delta, lost),
+            None => self.list(stat, cause, delta, lost, amount + self.player.waiting(stat)),
+        }
     }
 
     /// Gives the new amount.
     fn add_unlisted(&mut self, stat: &str, delta: i64) -> i64 {
-        let amount = self.player.amount(stat) + delta;
+        let amount = self.player.add_amount(stat, delta);
         assert!((0..=MAX_AMOUNT).contains(&amount), "a rule let an amount leave its range");
-        self.player.set_amount(stat, amount);
         amount
     }
 
@@ -231,14 +276,16 @@ impl<'e> Draft<'e> {
         }
     }
 
-    /// Their receipts have counted these already, so no change is listed.
-    pub(super) fn join_gains(&mut self, until_ms: i64) {
+    /// Their receipts have counted these already, so no change is listed. Says whether any joined.
+    pub(super) fn join_gains(&mut self, until_ms: i64) -> bool {
+        let waiting = self.player.gains.len();
         let is_due = |gain: &Gain, economy| gain.at_ms <= until_ms && gain.economy <= economy;
         while self.player.gains.first().is_some_and(|gain| is_due(gain, self.player.economy)) {
             let Gain { stat, amount, .. } = self.player.gains.remove(0);
             self.add_unlisted(&stat, amount);
             self.start_ticks();
         }
+        self.player.gains.len() < waiting
     }
 
     /// A tick runs exactly while its stat is below the cap, and a running one is left alone.
@@ -247,6 +294,40 @@ impl<'e> Draft<'e> {
             let runs = self.gap(name) > 0;
             if let Some(balance) = self.player.stats.get_mut(name) {
                 balance.tick_ms = runs.then(|| balance.tick_ms.unwrap_or(self.player.at_ms));
+            }
+        }
+    }
+
+    /// As [`Self::extend_timer`], and a timer that is started for no time runs out at once.
+    pub(super) fn start_timer(&mut self, timer: &str, for_ms: i64) {
+        self.extend_timer(TimerKind::Named, timer, for_ms);
+        if !self.player.timers.contains_key(timer) {
+            self.run_out(timer, self.player.at_ms);
+        }
+    }
+
+    pub(crate) fn finish_timer(&mut self, timer: &str) {
+        if self.player.timers.remove(timer).is_some() {
+            self.detail.timer_ms.remove(timer);
+            self.detail.timer_until_ms.remove(timer);
+            self.run_out(timer, self.player.at_ms);
+            if !self.detail.finished.iter().any(|finished| finished == timer) {
+                self.detail.finished.push(timer.into());
+            }
+        }
+    }
+
+    /// Makes the actions due that wait for a timer which ended at this instant.
+    pub(super) fn run_out(&mut self, timer: &str, at_ms: i64) {
+        let (economy, player) = (self.economy, &mut self.player);
+        for (name, _, auto) in economy.automatic_actions() {
+            if economy.awaited_timer(auto).is_some_and(|awaited| awaited == timer)
+                && at_ms <= player.away_until_ms(auto.away_ms)
+            {
+                let owed = player.automatic.due.entry(name.clone()).or_default();
+                *owed = (*owed + 1).min(MAX_DUE);
+                player.automatic.used_time.entry(timer.into()).or_default().ran_out =
+                    player.version;
             }
         }
     }
@@ -288,11 +369,9 @@ impl<'e> Draft<'e> {
             let key = member_key(name, limit, inputs.args);
             let of_member = key.map(|key| (scope.counted_under(&key, limit) + quantity, key));
             // Members from earlier periods would otherwise pile up in the player's state.
-            let is_over = |(key, last): &(&String, &Use)| {
-                is_for_member(key, name) && scope.counted(limit, last) == 0
-            };
-            let over: Vec<_> =
-                self.player.uses.iter().filter(is_over).map(|it| it.0.clone()).collect();
+            let is_over = |(_, last): &(&String, &Use)| scope.counted(limit, last) == 0;
+            let over = entries_under(&self.player.uses, name).filter(is_over);
+            let over: Vec<_> = over.map(|(key, _)| key.clone()).collect();
             for key in over {
                 self.player.uses.remove(&key);
             }
@@ -307,7 +386,7 @@ impl<'e> Draft<'e> {
     /// Forgets an action's cooldown and the uses of its limit.
     #[cfg(feature = "decide")]
     pub(crate) fn clear_uses(&mut self, action: &str) {
-        self.player.uses.retain(|key, _| key != action && !is_for_member(key, action));
+        self.player.uses.retain(|key, _| crate::base::group_of(key) != action);
         self.detail.cleared.push(action.into());
     }
 
@@ -318,6 +397,11 @@ impl<'e> Draft<'e> {
             add_to(&mut self.player.taken, pool, sign * amount);
         }
         self.player.taken.retain(|_, taken| *taken != 0);
+    }
+
+    /// When a hold will next end by itself, unless an automatic action breaks one.
+    pub(super) fn next_hold_end_ms(&self) -> i64 {
+        self.player.due_ms().unwrap_or(NEVER).min(self.player.next_break_ms(self.economy))
     }
 
     /// Ends one hold that is broken or has reached its deadline, if there is any.

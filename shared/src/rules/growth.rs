@@ -15,6 +15,8 @@ use crate::{
 const PARTS: i128 = 1_000_000_000_000;
 /// How many stretches a forecast looks ahead: two months of a daily window.
 const HORIZON: usize = 128;
+/// Past so many changes, a loss and the refill that makes it good are both left out.
+const MAX_CHANGES: usize = 1000;
 /// The work of one more stretch.
 const STRETCH_STEPS: i64 = 10;
 
@@ -58,7 +60,6 @@ impl<'a> Growth<'a> {
     pub fn new(scope: Scope<'a>, name: &str, stat: &'a Stat) -> Self {
         let balance = scope.player.stats.get(name).copied().unwrap_or_default();
         let held = scope.player.held(name);
-        let away_ms = stat.rate.as_ref().and_then(|rate| rate.away_ms);
         let mut growth = Self {
             scope,
             stat,
@@ -71,7 +72,7 @@ impl<'a> Growth<'a> {
             terms_until_ms: 0,
             stretches: vec![Stretch { is_open: false, until_ms: i64::MIN }; stat.during.len()],
             known: Vec::new(),
-            rate_until_ms: away_ms.map_or(NEVER, |ms| scope.at_ms - scope.player.idle_ms + ms),
+            rate_until_ms: scope.player.away_until_ms(stat.rate.as_ref().and_then(|it| it.away_ms)),
             reset_ms: 0,
             changes: Vec::new(),
         };
@@ -88,12 +89,9 @@ impl<'a> Growth<'a> {
     /// that are left.
     pub fn run(mut self, to_ms: i64, meter: Meter) -> (Vec<(Cause, i64)>, Balance) {
         // Nothing from before the last reset is left, so time starts there.
-        if self.reset_ms <= to_ms {
-            while self.reset_ms <= to_ms {
-                (self.scope.at_ms, self.reset_ms) =
-                    (self.reset_ms, self.reset_after(self.reset_ms));
-            }
-            self.reset_ms = self.scope.at_ms;
+        if let Some(per) = self.stat.reset.as_ref().filter(|_| self.reset_ms <= to_ms) {
+            self.reset_ms = self.scope.economy.periods().last_reset_ms(per, self.reset_ms, to_ms);
+            self.scope.at_ms = self.reset_ms;
             self.arrive();
         }
         while self.scope.at_ms < to_ms {
@@ -175,10 +173,10 @@ impl<'a> Growth<'a> {
             end_ms = end_ms.min(self.rate_until_ms);
         }
         // A stat that is full and cannot fall skips its refills, however many there are.
-        let refill = self.stat.refill.filter(|_| self.gap() > 0 || self.rate_runs());
-        let refill_ms = refill.and_then(|period| {
-            self.scope.economy.periods().next_start_ms(period, self.scope.at_ms)
-        });
+        let drains = self.rate_runs() && self.terms.rate < 0;
+        let refill = self.stat.refill.as_ref().filter(|_| self.gap() > 0 || drains);
+        let refill_ms =
+            refill.map(|period| self.scope.economy.periods().next_end_ms(period, self.scope.at_ms));
         end_ms.min(refill_ms.unwrap_or(NEVER))
     }
 
@@ -215,9 +213,8 @@ impl<'a> Growth<'a> {
             self.held = self.held.min(self.total);
             (self.tick_ms, self.fraction, self.reset_ms) = (None, 0, self.reset_after(at_ms));
         }
-        let starts =
-            |period| self.scope.economy.periods().next_start_ms(period, at_ms - 1) == Some(at_ms);
-        if self.stat.refill.is_some_and(starts) {
+        let starts = |period| self.scope.economy.periods().next_end_ms(period, at_ms - 1) == at_ms;
+        if self.stat.refill.as_deref().is_some_and(starts) {
             self.add(Cause::Refill, self.gap());
         }
         let ticks = self.stat.regen.is_some() && self.gap() > 0;
@@ -256,8 +253,10 @@ impl<'a> Growth<'a> {
 
     fn add(&mut self, cause: Cause, delta: i64) {
         self.total += delta;
+        let is_long = self.changes.len() > MAX_CHANGES;
         match self.changes.last_mut() {
             _ if delta == 0 => {}
+            Some((_, sum)) if is_long && *sum == -delta => _ = self.changes.pop(),
             Some((last, sum)) if *last == cause => *sum += delta,
             _ => self.changes.push((cause, delta)),
         }

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{
     base::{Amounts, Args, Caller, MAX_AMOUNT, add_to, fill, product, split_member},
-    economy::{Action, Economy, Formulas, HoldTerms, Loot, OnTimeout},
-    formula::Formula,
+    economy::{Action, Economy, Formulas, HoldTerms, Let, Loot, OnTimeout},
+    formula::{Formula, Reader},
     player::{Cause, Deferred, End, Hold, Payout, Reading, Refusal, RefusalCode as Code},
 };
 
@@ -76,8 +76,9 @@ fn promised(economy: &Economy, payout: &UnitPayout, is_bought: bool) -> Amounts 
 /// Whether the payout is a few numbers that the hold can carry. Rules of level 1 have no other.
 fn has_plain_payout(action: &Action) -> bool {
     let Action { reward, refill, free_ms, count, loot, .. } = action;
-    let is_plain =
-        |entry: &Loot| entry.name.is_none() && entry.each.is_empty() && entry.set.is_empty();
+    let is_plain = |Loot { name, each, set, start_ms, weight: _, reward: _, meta: _ }: &Loot| {
+        name.is_none() && each.is_empty() && set.is_empty() && start_ms.is_empty()
+    };
     action.effect_count() == reward.len() + refill.len() + free_ms.len() + count.len()
         && (action.commit_args.is_empty() && action.rolls.is_none() && loot.iter().all(is_plain))
         && !action.payout_formulas().into_iter().any(Formula::is_written)
@@ -119,6 +120,7 @@ fn as_action(payout: &Payout) -> Action {
         weight: Formula::Fixed(*weight),
         set: Formulas::new(),
         reward: fixed(reward),
+        start_ms: Formulas::new(),
     };
     Action {
         reward: fixed(&payout.reward),
@@ -135,7 +137,12 @@ fn as_action(payout: &Payout) -> Action {
 fn defer(draft: &Draft, call: &ActionCall) -> Deferred {
     let (economy, action, args) =
         (draft.economy.version, call.name.into(), call.inputs.args.clone());
-    let mut deferred = Deferred { economy, action, args, readings: None, members_at_commit: false };
+    let mut lets = call.work_out_lets(draft, &mut |_| Some(0));
+    let is_known =
+        |it: &Let| !it.formula.is_random() && !call.action.waits_for_commit("", &it.formula);
+    lets.retain(|(name, _)| call.action.lets.iter().any(|it| it.name == *name && is_known(it)));
+    let mut deferred =
+        Deferred { economy, action, args, readings: None, members_at_commit: false, lets };
     if call.action.commit_args.is_empty() {
         deferred.readings = Some(readings(draft, call, &mut deferred.members_at_commit));
     }
@@ -230,10 +237,10 @@ fn commit(
             args.extend(deferred.args.clone());
             check_sets(action, &args)?;
             let readings = deferred.readings.as_deref();
-            let members_at_commit = deferred.members_at_commit;
+            let (members_at_commit, lets) = (deferred.members_at_commit, &*deferred.lets);
             (
                 action,
-                Inputs { written, args: &args, readings, members_at_commit },
+                Inputs { written, args: &args, readings, members_at_commit, lets },
                 hold.payout.quantity,
             )
         }
@@ -253,7 +260,7 @@ fn commit(
     let whole = ActionCall::new(&hold.action, action, inputs, quantity);
     let rolling =
         (action.roll_steps + plain.loot.len() as i64).saturating_mul(hold.payout.quantity);
-    if !draft.meter.take(whole.steps(draft).saturating_add(rolling)) {
+    if !draft.setup.meter.take(whole.steps(draft).saturating_add(rolling)) {
         return Err(Code::TooMuchWork.into());
     }
     let (rounds, quantity) = action.rounds(quantity);

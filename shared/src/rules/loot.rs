@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use super::{
     call::{ActionCall, World},
     draft::Draft,
+    family_set,
     scope::{AmountList, Inputs, Valued},
 };
 use crate::{
     base::{Amounts, Args, Argument, MAX_AMOUNT, add_to, arguments_in, fill},
     economy::{Formulas, Loot},
-    formula::{Dice, Formula, Source, number::tidy},
+    formula::{Dice, Exact, Formula, Source, number::tidy},
     player::Cause,
 };
 
@@ -37,11 +38,13 @@ pub(super) struct LootTable<'a> {
     /// For each entry, the members of each family in its `each`.
     members: Vec<Vec<Vec<String>>>,
     inputs: Inputs<'a>,
+    /// The action's `let`, as it was before the action.
+    lets: Vec<(String, Exact)>,
 }
 
 impl<'a> LootTable<'a> {
     /// Written formulas are read at each roll, but `steps` here, before the action.
-    pub fn read(draft: &Draft, call: &ActionCall<'a>) -> Self {
+    pub fn read(draft: &Draft, call: &ActionCall<'a>, lets: Vec<(String, Exact)>) -> Self {
         let is_steps = |formula: &Formula| matches!(formula, Formula::Steps { .. });
         let mut entries = Cow::Borrowed(&call.action.loot[..]);
         if entries.iter().any(|entry| entry.reward.values().any(is_steps)) {
@@ -53,7 +56,7 @@ impl<'a> LootTable<'a> {
         let lists = |entry: &Loot| {
             entry.each.values().map(|family| call.inputs.written.members(family)).collect()
         };
-        Self { members: entries.iter().map(lists).collect(), entries, inputs: call.inputs }
+        Self { members: entries.iter().map(lists).collect(), entries, inputs: call.inputs, lets }
     }
 
     /// Each prize, as the position of its entry and its number among those of that entry.
@@ -69,13 +72,16 @@ impl<'a> LootTable<'a> {
             args.to_mut().insert(name.clone(), member);
             number /= members.len();
         }
-        Prize { position, entry, args, action_inputs: self.inputs }
+        Prize { position, entry, args, action_inputs: Inputs { lets: &self.lets, ..self.inputs } }
     }
 
     /// For each stat of each prize, 1 if a roll could now give some of it and 0 if not. The table has
     /// no value if no prize can be won, or a formula of one that can has none.
     pub fn winnable<'s>(&'s self, draft: &Draft<'s>, rolls: i64) -> Valued<AmountList<'s>> {
-        let (is_rolled, mut stats) = (rolls > 0 && !self.entries.is_empty(), AmountList::new());
+        let (is_rolled, mut stats) = (rolls > 0, AmountList::new());
+        if self.entries.is_empty() {
+            return Ok(stats);
+        }
         let weights = if is_rolled { self.weights(draft)? } else { Vec::new() };
         for (index, slot) in self.slots().enumerate() {
             let prize @ Prize { entry, .. } = self.prize(slot);
@@ -85,10 +91,14 @@ impl<'a> LootTable<'a> {
                 scope.amount(formula).ok_or_else(|| formula.named(key, stat))
             };
             if can_win {
-                entry.set.iter().try_for_each(|total| amount("loot.set", total).map(drop))?;
+                let named = entry.set.iter().filter(|it| prize.family_set(it.0).is_none());
+                { named }.try_for_each(|total| amount("loot.set", total).map(drop))?;
+                entry.start_ms.iter().try_for_each(|ms| amount("loot.start", ms).map(drop))?;
             }
             // An entry that only sets, as one that counts towards pity does, has an effect.
-            if can_win && entry.reward.is_empty() && !entry.set.is_empty() {
+            if can_win
+                && (entry.reward.is_empty() && !entry.set.is_empty() || !entry.start_ms.is_empty())
+            {
                 stats.push(("".into(), 1));
             }
             for reward @ (stat, formula) in &entry.reward {
@@ -103,19 +113,27 @@ impl<'a> LootTable<'a> {
     /// with no prize left gives nothing.
     pub fn roll(&self, draft: &mut Draft, rolls: i64, can_change: bool, world: &mut dyn World) {
         let mut weights = None;
-        for _ in 0..rolls {
+        for _ in (0..rolls).take_while(|_| !self.entries.is_empty()) {
             if weights.is_none() || can_change {
                 weights = self.weights(draft).ok();
             }
             let index = weights.as_ref().and_then(|weights| pick(weights, world));
             let Some(slot) = index.and_then(|index| self.slots().nth(index)) else { return };
             let (prize, dice) = (self.prize(slot), &mut |below| world.roll(below));
-            let set = prize.draw(draft, &prize.entry.set, dice);
+            let scope = draft.scope_with(prize.inputs());
+            let mut set = prize.draw(draft, &prize.entry.set, dice);
+            // With dice, a formula without a value cannot refuse the action.
+            family_set::add_totals(&scope, &prize.entry.set, dice, &mut set).ok();
             let reward = prize.draw(draft, &prize.entry.reward, dice);
+            let mut start_ms = Vec::new();
+            for (timer, time) in &prize.entry.start_ms {
+                start_ms.extend(scope.draw_ms(time, dice).map(|ms| (timer, ms)));
+            }
             draft.set_totals(&set);
             for (stat, amount) in draft.in_giving_order(&reward) {
                 draft.credit(stat, Cause::Loot, *amount);
             }
+            start_ms.into_iter().for_each(|(timer, ms)| draft.start_timer(timer, ms));
             draft.detail.loot.push(prize.position);
             draft.detail.won.extend(prize.name());
         }
@@ -176,7 +194,11 @@ impl Prize<'_> {
             let amount = scope.draw(formula, dice)?;
             Some((scope.inputs.stat(draft.economy, stat), amount))
         };
-        formulas.iter().filter_map(draw).collect()
+        formulas.iter().filter(|it| self.family_set(it.0).is_none()).filter_map(draw).collect()
+    }
+
+    fn family_set<'k>(&self, key: &'k str) -> Option<&'k str> {
+        family_set::family_of(key, &self.args)
     }
 
     /// Whether the weight reads a number that one of the prize's own members lacks.

@@ -2,9 +2,6 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-/// What one more unit of an action takes beside its formulas, and so does one more try of it.
-pub(crate) const UNIT_STEPS: i64 = 100;
-
 /// The steps that are left, if anyone counts. Once they are used up the rules cut their work short,
 /// and whoever gave the meter must throw the result away.
 #[derive(Clone, Copy, Default)]

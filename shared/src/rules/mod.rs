@@ -4,12 +4,15 @@
 //! only what time has added.
 //!
 //! From the bottom up: `scope` reads a player, and `draft` changes one. `call` to `perform` run an
-//! action at one instant. `time` moves a player to an instant, and `wait` tries an action at later
+//! action at one instant, and `auto` those that the `agenda` says are due. `time` moves a player to an instant, and `wait` tries an action at later
 //! ones. `offer`, `show`, `unrolled` and `probe` answer questions, and [`Rules`] is the way in.
 
+mod agenda;
+mod auto;
 mod call;
 mod checks;
 mod draft;
+mod family_set;
 mod growth;
 mod hold;
 mod loot;
@@ -23,7 +26,9 @@ mod quote;
 mod rename;
 mod room;
 mod scope;
+mod setup;
 pub mod show;
+mod tally;
 mod time;
 mod unrolled;
 mod wait;
@@ -32,7 +37,11 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
+use self::setup::Setup;
+#[cfg(feature = "decide")]
+pub(crate) use self::{agenda::undisturbed_until_ms, growth::gained_at_ms, hold::deferred_action};
 pub use self::{
+    auto::set_off,
     call::{Perform, Unseen, World},
     draft::Draft,
     hold::end_hold,
@@ -40,11 +49,10 @@ pub use self::{
     meter::Meter,
     offer::{Offer, check, max_quantity, offer, price, shown_terms},
     perform::{attempt, obstacle},
+    setup::{RunDice, Runs},
     unrolled::Unrolled,
     wait::rested_at_ms,
 };
-#[cfg(feature = "decide")]
-pub(crate) use self::{growth::gained_at_ms, hold::deferred_action};
 use crate::{
     base::{Caller, PlayerId},
     economy::Economy,
@@ -67,8 +75,7 @@ pub fn perform(
 /// The economy's versions, oldest first. A client has only the latest.
 #[derive(Clone, Copy)]
 pub struct Rules<'e> {
-    versions: &'e [Arc<Economy>],
-    meter: Meter<'e>,
+    setup: Setup<'e>,
 }
 
 /// A player to whom [`Rules::passed`] has let time pass, so that a view need not do that again.
@@ -85,23 +92,33 @@ impl<'e> Rules<'e> {
     pub fn new(versions: &'e [Arc<Economy>]) -> Self {
         assert!(!versions.is_empty());
         debug_assert!(versions.is_sorted_by_key(|economy| economy.version));
-        Self { versions, meter: Meter::default() }
+        Self { setup: Setup { versions, meter: Meter::default(), runs: Runs::Unrolled } }
     }
 
     pub fn metered(self, meter: Meter<'e>) -> Self {
-        Self { meter, ..self }
+        Self { setup: Setup { meter, ..self.setup } }
+    }
+
+    pub fn with_runs(self, runs: Runs) -> Self {
+        Self { setup: Setup { runs, ..self.setup } }
+    }
+
+    /// Whether any of the versions has some.
+    pub fn have_automatic_actions(self) -> bool {
+        self.setup.versions.iter().any(|economy| economy.has_automatic_actions())
     }
 
     pub fn current(self) -> &'e Economy {
-        &self.versions[self.versions.len() - 1]
+        &self.setup.versions[self.setup.versions.len() - 1]
     }
 
     /// A new player with every stat's `initial`.
     pub fn create(self, now_ms: i64) -> Draft<'e> {
         let at_ms = now_ms.max(self.current().since_ms);
         let player = Player { at_ms, created_ms: Some(at_ms), ..Player::default() };
-        let mut draft = Draft::new(self.versions, self.meter, self.current(), player);
+        let mut draft = Draft::new(self.setup, self.current(), player);
         time::adopt(&mut draft, self.current());
+        set_off(&mut draft);
         draft
     }
 
@@ -110,25 +127,25 @@ impl<'e> Rules<'e> {
     /// Holds that are due end on the way, and their changes are dropped. A caller that keeps
     /// receipts therefore first takes them from [`Self::next_hold_end`].
     pub fn draft(self, player: Player, now_ms: i64) -> Draft<'e> {
-        time::pass(self.versions, self.meter, player, now_ms.max(self.current().since_ms))
+        time::pass(self.setup, player, now_ms.max(self.current().since_ms))
     }
 
     /// The player at `until_ms`, or where a hold ends by itself before that.
     pub(crate) fn advance(self, player: &Player, until_ms: i64) -> Draft<'e> {
-        time::advance(self.versions, self.meter, player.clone(), until_ms)
+        time::advance(self.setup, player.clone(), until_ms)
     }
 
     /// The first hold that ends by itself up to `until_ms`, as a draft at that instant and the kind
     /// of its receipt.
     pub fn next_hold_end(self, player: &Player, until_ms: i64) -> Option<(Draft<'e>, Kind)> {
         let economy = self.current();
-        let is_due = player.due_ms()?.min(time::next_break_ms(economy, player)) <= until_ms;
-        // Under an earlier version a reset may come at another time.
-        if !is_due && player.economy == economy.version {
+        let is_due = player.due_ms()?.min(player.next_break_ms(economy)) <= until_ms;
+        // Under an earlier version a reset may come at another time, and a run's `set` at any.
+        if !is_due && player.economy == economy.version && !economy.automatic.has_set {
             return None;
         }
         let mut draft = self.advance(player, until_ms);
-        draft.end_due_hold().map(|kind| (draft, kind))
+        time::end_due_hold(&mut draft).map(|kind| (draft, kind))
     }
 
     /// The present for this player when the clock says `now_ms`. A clock may step back, but a
@@ -165,14 +182,14 @@ impl<'e> Rules<'e> {
     #[cfg(feature = "decide")]
     pub(crate) fn as_of(self, player: &Player, at_ms: i64) -> Self {
         let version = self.current().version_judging(at_ms).max(player.economy);
-        let count = self.versions.partition_point(|economy| economy.version <= version);
-        Self::new(&self.versions[..count]).metered(self.meter)
+        let count = self.setup.versions.partition_point(|economy| economy.version <= version);
+        Self { setup: Setup { versions: &self.setup.versions[..count], ..self.setup } }
     }
 
     pub fn families(self, player: &Player) -> Families {
         Families {
             inventory: player.inventory.clone(),
-            economy: self.versions[self.versions.len() - 1].clone(),
+            economy: self.setup.versions[self.setup.versions.len() - 1].clone(),
         }
     }
 

@@ -4,8 +4,9 @@
 use super::{
     call::{ActionCall, Prepaid, World},
     draft::Draft,
+    family_set,
     loot::{Chance, LootTable},
-    scope::{AmountList, Valued},
+    scope::{AmountList, Inputs, Valued},
 };
 use crate::{
     base::{Amounts, MAX_AMOUNT, add_to, product, split_member},
@@ -24,7 +25,7 @@ pub(super) struct UnitPayout<'a> {
     pub rolls: i64,
     pub loot: LootTable<'a>,
     pub free_ms: AmountList<'a>,
-    start_ms: AmountList<'a>,
+    pub start_ms: AmountList<'a>,
     pub count: AmountList<'a>,
     /// Names a formula that had no value and is left out. With dice that cannot refuse the action.
     pub complete: Valued<()>,
@@ -37,12 +38,17 @@ impl<'a> UnitPayout<'a> {
         let action @ Action {
             set, reward, rolls, free_ms, start_ms, count,
             // These need no reading here, and are given below.
-            loot: _, refill: _, stop: _,
+            loot: _, refill: _, stop: _, finish: _,
+            auto: _, lets: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, was: _,
             meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = call.action;
-        let scope = call.scope(draft);
+        // Anything else reads the player as they are now, so its formulas can work a `let` out.
+        let is_read_later = !action.lets.is_empty() && action.draws_dice();
+        let lets =
+            if is_read_later { call.work_out_lets(draft, dice) } else { call.inputs.lets.to_vec() };
+        let scope = draft.scope_with(Inputs { lets: &lets, ..call.inputs });
         let how_many =
             |rolls: &Formula| scope.amount(rolls).ok_or_else(|| rolls.named("rolls", ""));
         let rolls = rolls.as_ref().map_or(Ok(1), how_many);
@@ -51,6 +57,9 @@ impl<'a> UnitPayout<'a> {
             |key, formulas: &'a Formulas, value: &mut dyn FnMut(&Formula) -> Option<i64>| {
                 let mut read = AmountList::new();
                 for (name, formula) in formulas {
+                    if key == "set" && family_set::family_of(name, call.inputs.args).is_some() {
+                        continue;
+                    }
                     match value(formula) {
                         Some(amount) => read.push((name.into(), amount)),
                         None => complete = Err(formula.named(key, name)),
@@ -59,8 +68,10 @@ impl<'a> UnitPayout<'a> {
                 read
             };
         let of_stats = |read| by_stat(draft.economy, &call, read);
-        let unfixed = reward.iter().filter(|(key, it)| !action.is_fixed_reward(key, it));
-        Self {
+        let is_sure = action.auto.as_ref().is_some_and(|auto| !auto.draws_dice);
+        let unfixed =
+            reward.iter().filter(|(key, it)| !(is_sure || action.is_fixed_reward(key, it)));
+        let mut payout = Self {
             call,
             set: of_stats(read("set", set, &mut |it| scope.draw(it, dice))),
             reward: of_stats(read("reward", reward, &mut |it| scope.draw(it, dice))),
@@ -68,12 +79,16 @@ impl<'a> UnitPayout<'a> {
                 .map(|(key, _)| call.inputs.stat(draft.economy, key).into_owned())
                 .collect(),
             rolls: rolls.unwrap_or(0).min(MAX_ROLLS),
-            loot: LootTable::read(draft, &call),
+            loot: LootTable::read(draft, &call, lets.clone()),
             free_ms: of_stats(read("free", free_ms, &mut |it| scope.time_ms(it))),
-            start_ms: read("start", start_ms, &mut |it| scope.time_ms(it)),
+            start_ms: read("start", start_ms, &mut |it| scope.draw_ms(it, dice)),
             count: read("count", count, &mut |it| scope.amount(it)),
             complete,
+        };
+        if let Err(formula) = family_set::add_totals(&scope, set, dice, &mut payout.set) {
+            payout.complete = Err(formula);
         }
+        payout
     }
 
     /// With `random` at its low end, as every check sees it.
@@ -89,7 +104,13 @@ impl<'a> UnitPayout<'a> {
     pub fn must_fit(&self, economy: &Economy, stat: &str, is_bought: bool) -> bool {
         match economy.overflow(stat) {
             Some(overflow) => overflow == Overflow::Refuse,
-            None => is_bought && self.is_fixed(stat) && matches!(self.call.prepaid, Prepaid::No),
+            None => {
+                let is_chosen = self.call.action.auto.is_none();
+                is_bought
+                    && is_chosen
+                    && self.is_fixed(stat)
+                    && matches!(self.call.prepaid, Prepaid::No)
+            }
         }
     }
 
@@ -136,11 +157,12 @@ impl<'a> UnitPayout<'a> {
             draft.change(stat, Cause::Refill, draft.gap(stat));
         }
         action.stop.iter().for_each(|timer| draft.stop_timer(timer));
-        for (kind, timers) in [(TimerKind::Free, &self.free_ms), (TimerKind::Named, &self.start_ms)]
-        {
-            for (name, each_ms) in timers {
-                draft.extend_timer(kind, name, product(*each_ms, quantity));
-            }
+        action.finish.iter().for_each(|timer| draft.finish_timer(timer));
+        for (stat, each_ms) in &self.free_ms {
+            draft.extend_timer(TimerKind::Free, stat, product(*each_ms, quantity));
+        }
+        for (timer, each_ms) in &self.start_ms {
+            draft.start_timer(timer, product(*each_ms, quantity));
         }
         add_up(&mut draft.detail.counts, &self.count, quantity);
     }

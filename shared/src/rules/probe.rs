@@ -1,5 +1,6 @@
 //! What the designers' tools ask of the rules. They try millions of commands, and want averages.
 
+pub use super::auto::run_alone;
 use super::{
     call::{ActionCall, Perform},
     draft::Draft,
@@ -9,7 +10,7 @@ use super::{
 use crate::{
     base::{Amounts, Args},
     economy::Economy,
-    formula::{Formula, Operator, Source, Term},
+    formula::{Formula, Operator, Reader, Source, Term, first_of},
 };
 
 /// What some formulas depend on, directly or through values.
@@ -109,18 +110,25 @@ fn work_out(
     formula: &Formula,
     read: &dyn Fn(Source, &str) -> Option<f64>,
 ) -> Option<f64> {
-    let through_values = |source: Source, name: &str| match source {
-        Source::Value => work_out(economy, economy.values.get(name)?, read),
-        _ => read(source, name),
-    };
-    formula.evaluate(&through_values, &mut |_| Some(0))
+    formula.evaluate(&Supposed { economy, read }, &mut |_| Some(0))
 }
 
-/// Where the terms begin that make up the one at `position`.
-fn first_of(terms: &[Term], position: usize) -> usize {
-    match &terms[position] {
-        Term::Apply(_, operands) => first_of(terms, operands[0]),
-        Term::Number(_) | Term::Read(..) => position,
+struct Supposed<'a> {
+    economy: &'a Economy,
+    read: &'a dyn Fn(Source, &str) -> Option<f64>,
+}
+
+impl Reader for Supposed<'_> {
+    fn read(&self, source: Source, name: &str) -> Option<f64> {
+        match source {
+            Source::Value => work_out(self.economy, self.economy.values.get(name)?, self.read),
+            Source::Let => None,
+            _ => (self.read)(source, name),
+        }
+    }
+
+    fn members(&self, family: &str) -> Vec<String> {
+        self.economy.members(family)
     }
 }
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use crate::{
-    base::{MAX_AMOUNT, split_member},
+    base::{MAX_AMOUNT, move_amount, split_member},
     economy::{Economy, Rename},
     player::{Cause, Player, Use},
 };
 
 /// Carries out the renames that lie between the player's version and this one.
 pub(super) fn up_to(draft: &mut Draft, economy: &Economy) {
-    // An earlier version may be only an outline, which has no actions.
-    let current = &draft.versions[draft.versions.len() - 1];
+    // An earlier version may be only an outline, which lacks most actions.
+    let current = &draft.setup.versions[draft.setup.versions.len() - 1];
     for Rename { from, to, .. } in economy.inherited.stats.after(draft.player.economy) {
         rename_stat(draft, from, to);
         rename_member_uses(&mut draft.player, current, from, to);
@@ -34,6 +34,7 @@ fn rename_stat(draft: &mut Draft, from: &str, to: &str) {
     draft.change(to, Cause::Hold, -still_held);
 
     draft.player.rename_running_times(from, to);
+    move_amount(&mut draft.player.automatic.away.changes, from, to);
     let mut left = still_held;
     for hold in draft.player.holds.iter_mut().map(Arc::make_mut) {
         if let Some(amount) = hold.held.get_mut(from) {
@@ -76,6 +77,8 @@ fn rename_action(player: &mut Player, from: &str, to: &str) {
             key.strip_prefix(from).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
         Some(format!("{to}{member}"))
     });
+    move_amount(&mut player.automatic.due, from, to);
+    move_amount(&mut player.automatic.away.ran, from, to);
     for hold in player.holds.iter_mut().filter(|hold| hold.action == from) {
         Arc::make_mut(hold).action = to.into();
     }

@@ -1,6 +1,6 @@
 //! Nobody pays for nothing: whether the player has room for what an action gives.
 
-use super::{call::ActionCall, draft::Draft, payout::UnitPayout, quote::Quote, scope::AmountList};
+use super::{draft::Draft, payout::UnitPayout, quote::Quote, scope::AmountList};
 use crate::{
     economy::Action,
     formula::{Formula, Source, number},
@@ -21,9 +21,8 @@ struct Adding<'a> {
 
 /// For an action that multiplies. None of its formulas reads what it changes, so the answer
 /// follows from the player as they are. The quote has the price of one unit.
-pub(super) fn check(draft: &Draft, call: &ActionCall, quote: &mut Quote) {
-    let payout = UnitPayout::without_dice(draft, *call);
-    let prizes = note_values(draft, &payout, quote);
+pub(super) fn check(draft: &Draft, payout: &UnitPayout, quote: &mut Quote) {
+    let (call, prizes) = (&payout.call, note_values(draft, payout, quote));
 
     let paid = |stat: &str| quote.price.get(stat).copied().unwrap_or(0);
     let is_refunded = call.action.is_refunded();
@@ -43,7 +42,7 @@ pub(super) fn check(draft: &Draft, call: &ActionCall, quote: &mut Quote) {
         Adding { stat, units, is_something: each > 0 }
     };
     let mut all = Vec::new();
-    for (stat, each) in &payout.reward {
+    for (stat, each) in payout.reward.iter().filter(|_| must_add(call.action)) {
         all.push(adding(stat, draft.room_under(payout.ceiling(draft, stat), stat), *each));
     }
     // Loot is judged once for all units, since a refusal must not depend on the dice.
@@ -133,12 +132,16 @@ fn note_values<'a>(draft: &Draft<'a>, payout: &'a UnitPayout, quote: &mut Quote)
 
 /// What the most units add to, unless the action may be used without adding anything.
 fn most_adding<'a>(action: &Action, all: Vec<Adding<'a>>) -> Option<Adding<'a>> {
+    let most = all.into_iter().min_by_key(|adding| (-adding.units, !adding.is_something));
+    most.filter(|_| must_add(action))
+}
+
+fn must_add(action: &Action) -> bool {
     let uses_up = !action.cost.is_empty()
         || !action.take.is_empty()
         || action.cooldown_ms.is_some()
         || action.limit.is_some();
-    let has_other_effect =
-        action.hold.is_some() || action.effect_count() > action.reward.len() + action.refill.len();
-    let most = all.into_iter().min_by_key(|adding| (-adding.units, !adding.is_something));
-    most.filter(|_| uses_up && !has_other_effect)
+    uses_up
+        && action.hold.is_none()
+        && action.effect_count() == action.reward.len() + action.refill.len()
 }

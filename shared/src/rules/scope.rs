@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use crate::{
-    base::{Args, Argument, NEVER, fill, split_member},
-    economy::{Economy, Limit, Per, Period, Stretch},
-    formula::{Dice, Formula, Source, number},
+    base::{Args, Argument, NEVER, entries_under, fill},
+    economy::{Economy, Limit, Stretch},
+    formula::{Dice, Exact, Formula, Reader, Source, number},
     player::{Player, Reading, Use},
 };
 
@@ -24,6 +24,8 @@ pub(super) struct Inputs<'a> {
     /// What a hold read at its start. These then take the place of the player. They are sorted.
     pub readings: Option<&'a [Reading]>,
     pub members_at_commit: bool,
+    /// The names of the action's `let` that are worked out already. Any other is read as it stands.
+    pub lets: &'a [(String, Exact)],
 }
 
 #[derive(Clone, Copy)]
@@ -36,13 +38,19 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(written: &'a Economy, args: &'a Args) -> Self {
-        Self { written, args, readings: None, members_at_commit: false }
+        Self { written, args, readings: None, members_at_commit: false, lets: &[] }
+    }
+
+    pub fn without_args(written: &'a Economy) -> Self {
+        static NO_ARGS: Args = Args::new();
+        Self::new(written, &NO_ARGS)
     }
 
     /// The stat of `economy` that a name in the formula's version stands for.
     pub fn stat<'n>(&self, economy: &'n Economy, name: &'n str) -> Cow<'n, str> {
         let renames = &economy.inherited.stats;
         match fill(name, self.args) {
+            filled if self.written.version == economy.version => filled,
             Cow::Borrowed(name) => renames.follow(name, self.written.version).into(),
             Cow::Owned(name) => renames.follow(&name, self.written.version).to_owned().into(),
         }
@@ -52,7 +60,7 @@ impl<'a> Inputs<'a> {
 impl Scope<'_> {
     /// Without dice, `random` gives its low end.
     pub fn number(&self, formula: &Formula) -> Option<f64> {
-        formula.evaluate(&|source, name| self.read(source, name), &mut |_| Some(0))
+        formula.evaluate(self, &mut |_| Some(0))
     }
 
     pub fn amount(&self, formula: &Formula) -> Option<i64> {
@@ -62,9 +70,7 @@ impl Scope<'_> {
     pub fn draw(&self, formula: &Formula, dice: Dice) -> Option<i64> {
         match formula {
             Formula::Fixed(amount) => Some(*amount),
-            _ => formula
-                .evaluate(&|source, name| self.read(source, name), dice)
-                .map(number::to_amount),
+            _ => formula.evaluate(self, dice).map(number::to_amount),
         }
     }
 
@@ -73,61 +79,19 @@ impl Scope<'_> {
     }
 
     pub fn time_ms(&self, formula: &Formula) -> Option<i64> {
+        self.draw_ms(formula, &mut |_| Some(0))
+    }
+
+    pub fn draw_ms(&self, formula: &Formula, dice: Dice) -> Option<i64> {
         match formula {
             Formula::Fixed(ms) => Some(*ms),
-            _ => self.number(formula).map(number::to_ms),
+            _ => formula.evaluate(self, dice).map(number::to_ms),
         }
     }
 
     /// One of a stat's own keys, where a formula without a value counts as 0.
     pub fn setting(&self, formula: &Formula) -> i64 {
         self.amount(formula).unwrap_or(0)
-    }
-
-    pub fn read(&self, source: Source, name: &str) -> Option<f64> {
-        let Inputs { written, args, readings, members_at_commit } = self.inputs;
-        if let Some(readings) = readings.filter(|_| source.reads_the_moment()) {
-            let name = fill(name, args);
-            let found = readings.binary_search_by(|read| (read.0, &*read.1).cmp(&(source, &name)));
-            match found {
-                Ok(position) => return Some(readings[position].2.into()),
-                Err(_) if source != Source::Stat => return None,
-                // Members that the player did not own are not listed.
-                Err(_) if !members_at_commit => return Some(0.0),
-                Err(_) => {}
-            }
-        }
-        let seconds = |ms: i64| ms as f64 / 1000.0;
-        let period = |period| Some(self.economy.periods().number(period, self.at_ms)? as f64);
-        let is_open = || self.stretch(name).is_open;
-        Some(match source {
-            Source::Stat => self.player.total(&self.inputs.stat(self.economy, name)) as f64,
-            Source::Number => self.number(written.number_of(&fill(name, args))?)?,
-            Source::Total => self.player.sum(self.economy, name).total as f64,
-            Source::Kinds => self.player.sum(self.economy, name).kinds as f64,
-            Source::Value => self.number(written.values.get(name)?)?,
-            Source::Argument => match args.get(name)? {
-                Argument::Number(number) => *number as f64,
-                Argument::Text(_) => return None,
-            },
-            Source::Uses => {
-                self.uses(self.economy.inherited.actions.follow(name, written.version)) as f64
-            }
-            Source::During => f64::from(is_open()),
-            Source::Left | Source::Elapsed if !is_open() => 0.0,
-            Source::Left => seconds(match written.window(name) {
-                Some(window) => window.closes_ms(self.at_ms) - self.at_ms,
-                None => self.stretch(name).until_ms - self.at_ms,
-            }),
-            Source::Elapsed => seconds(self.at_ms - written.window(name)?.opened_ms(self.at_ms)),
-            Source::Day => period(Period::Day)?,
-            Source::Week => period(Period::Week)?,
-            Source::Month => period(Period::Month)?,
-            Source::Age => {
-                let first_ms = self.economy.inherited.first_ms;
-                seconds(self.at_ms - self.player.created_ms.unwrap_or(first_ms))
-            }
-        })
     }
 
     /// Of a window or a timer.
@@ -149,7 +113,7 @@ impl Scope<'_> {
         match member_key(action, limit, self.inputs.args) {
             Some(key) => unnamed + self.counted_under(&key, limit),
             None => {
-                let uses = self.player.uses.iter().filter(|(key, _)| is_for_member(key, action));
+                let uses = entries_under(&self.player.uses, action);
                 uses.map(|(_, last)| self.counted(limit, last)).fold(unnamed, i64::saturating_add)
             }
         }
@@ -160,11 +124,8 @@ impl Scope<'_> {
     }
 
     /// Every instant is inside some period, but not inside a window.
-    pub fn is_inside(&self, per: &Per, at_ms: i64) -> bool {
-        match per {
-            Per::Period(_) => true,
-            Per::Window(name) => Self { at_ms, ..*self }.stretch(name).is_open,
-        }
+    pub fn is_inside(&self, per: &str, at_ms: i64) -> bool {
+        self.economy.window(per).is_none_or(|window| window.stretch(at_ms).is_open)
     }
 
     pub fn counted(&self, limit: &Limit, last: &Use) -> i64 {
@@ -175,6 +136,67 @@ impl Scope<'_> {
     }
 }
 
+impl Reader for Scope<'_> {
+    fn read(&self, source: Source, name: &str) -> Option<f64> {
+        let Inputs { written, args, readings, members_at_commit, lets } = self.inputs;
+        if let Some(readings) = readings.filter(|_| source.reads_the_moment()) {
+            let name = fill(name, args);
+            let found = readings.binary_search_by(|read| (read.0, &*read.1).cmp(&(source, &name)));
+            match found {
+                Ok(position) => return Some(readings[position].2.into()),
+                Err(_) if source != Source::Stat => return None,
+                // Members that the player did not own are not listed.
+                Err(_) if !members_at_commit => return Some(0.0),
+                Err(_) => {}
+            }
+        }
+        let seconds = |ms: i64| ms as f64 / 1000.0;
+        // A hold may have started under a version with a period that this one lacks.
+        let round = |name| {
+            let of = |economy: &Economy| economy.periods().round(name, self.at_ms);
+            of(self.economy).or_else(|| of(written))
+        };
+        let is_open = || self.stretch(name).is_open;
+        Some(match source {
+            Source::Stat => self.player.total(&self.inputs.stat(self.economy, name)) as f64,
+            Source::Number => self.number(written.number_of(&fill(name, args))?)?,
+            Source::Total => self.player.sum(self.economy, name).total as f64,
+            Source::Kinds => self.player.sum(self.economy, name).kinds as f64,
+            Source::Value => self.number(written.values.get(name)?)?,
+            Source::Argument => match args.get(name)? {
+                Argument::Number(number) => *number as f64,
+                Argument::Text(_) => return None,
+            },
+            Source::Uses => {
+                self.uses(self.economy.inherited.actions.follow(name, written.version)) as f64
+            }
+            Source::During => f64::from(is_open()),
+            Source::Left | Source::Elapsed if !is_open() => 0.0,
+            Source::Left => seconds(match written.window(name) {
+                Some(window) => window.closes_ms(self.at_ms) - self.at_ms,
+                None => self.stretch(name).until_ms - self.at_ms,
+            }),
+            Source::Elapsed => seconds(self.at_ms - written.window(name)?.opened_ms(self.at_ms)),
+            Source::Day => round("day")?.number as f64,
+            Source::Week => round("week")?.number as f64,
+            Source::Month => round("month")?.number as f64,
+            Source::Period => round(name)?.number as f64,
+            Source::PeriodLeft => seconds(round(name)?.end_ms - self.at_ms),
+            Source::PeriodElapsed => seconds(self.at_ms - round(name)?.start_ms),
+            Source::Place => written.place(&fill(name, args))? as f64,
+            Source::Let => lets.iter().find(|(known, _)| known == name)?.1.into(),
+            Source::Age => {
+                let first_ms = self.economy.inherited.first_ms;
+                seconds(self.at_ms - self.player.created_ms.unwrap_or(first_ms))
+            }
+        })
+    }
+
+    fn members(&self, family: &str) -> Vec<String> {
+        self.inputs.written.members(family)
+    }
+}
+
 /// A limit with `each` counts under the action's name, a dot and the member's, as in `buy.potion`.
 /// Uses from before a version added or dropped `each` stay under their keys, and still count.
 pub(super) fn member_key(action: &str, limit: &Limit, args: &Args) -> Option<String> {
@@ -182,8 +204,4 @@ pub(super) fn member_key(action: &str, limit: &Limit, args: &Args) -> Option<Str
         Argument::Text(member) => Some(format!("{action}.{member}")),
         Argument::Number(_) => None,
     }
-}
-
-pub(super) fn is_for_member(key: &str, action: &str) -> bool {
-    split_member(key).is_some_and(|(of, _)| of == action)
 }

@@ -1,13 +1,18 @@
-//! A draft's stats, values, timers, windows and holds, as players and operators see them.
+//! A draft's stats, values, timers, windows, periods and holds, as players and operators see them.
 
 use serde_json::Number;
 
-use super::{call::Perform, draft::Draft, growth::Growth};
+use super::{
+    agenda::{first_run_ms, undisturbed_until_ms},
+    call::Perform,
+    draft::Draft,
+    growth::Growth,
+};
 use crate::{
     base::{Args, MAX_AMOUNT, NEVER},
     economy::{Economy, Stat, TimerKind},
     formula::number::shown,
-    player::{Hold, HoldView, StatView, TimerView, WindowView},
+    player::{Hold, HoldView, PeriodView, StatView, TimerView, WindowView},
 };
 
 /// One for each of the economy's stats, in their order.
@@ -33,7 +38,8 @@ fn stat_view(draft: &Draft, name: &str, stat: &Stat) -> StatView {
             let amount = amount.unwrap_or(0.0).clamp(-MAX_AMOUNT as f64, MAX_AMOUNT as f64);
             shown(amount * 1000.0 / rate.per_ms as f64)
         });
-        let known = |at_ms: Option<i64>| at_ms.filter(|at_ms| *at_ms != NEVER);
+        let run_ms = undisturbed_until_ms(draft, name);
+        let known = |at_ms: Option<i64>| at_ms.filter(|at_ms| *at_ms != NEVER && *at_ms <= run_ms);
         view.next_at_ms = known(growth.clone().gained_at_ms(1));
         view.full_at_ms = known(growth.full_at_ms());
     }
@@ -61,6 +67,19 @@ pub fn windows(draft: &Draft) -> impl Iterator<Item = (String, WindowView)> {
         let open = from_ms.is_some_and(|from_ms| from_ms <= at_ms);
         (name.clone(), WindowView { open, from_ms, until_ms })
     })
+}
+
+pub fn periods(draft: &Draft) -> impl Iterator<Item = (String, PeriodView)> {
+    draft.economy.periods.keys().filter_map(|name| {
+        let round = draft.economy.periods().round(name, draft.player.at_ms)?;
+        let until_ms = Some(round.end_ms).filter(|end_ms| *end_ms != NEVER);
+        Some((name.clone(), PeriodView { number: round.number, until_ms }))
+    })
+}
+
+/// When an automatic action is next tried.
+pub fn next_run_ms(draft: &Draft) -> Option<i64> {
+    Some(first_run_ms(draft, &|_| true)).filter(|at_ms| *at_ms != NEVER)
 }
 
 pub(super) fn holds(draft: &Draft) -> impl Iterator<Item = HoldView> {

@@ -39,7 +39,7 @@ impl<'e> Unrolled<'e> {
             action.cost.keys().chain([name]).for_each(|name| self.note(name, true));
         }
         for entry in action.loot.iter().filter(|_| pays) {
-            entry.set.keys().for_each(|stat| self.note(stat, true));
+            entry.set.keys().chain(entry.start_ms.keys()).for_each(|name| self.note(name, true));
             entry.reward.keys().for_each(|stat| self.note(stat, false));
         }
         for (effect, name, amount) in action.effects() {
@@ -53,6 +53,15 @@ impl<'e> Unrolled<'e> {
             if stat.formulas().any(|formula| self.reaches(formula)) {
                 self.note(name, true);
             }
+        }
+    }
+
+    /// Takes the automatic actions, of which one has run without its dice. Each comes twice,
+    /// since it may read what any other has changed.
+    pub fn add_runs(&mut self) {
+        let economy = self.economy;
+        for (name, ..) in economy.automatic_actions().chain(economy.automatic_actions()) {
+            self.add(name, false);
         }
     }
 

@@ -2,24 +2,32 @@
 //!
 //! Instants here are `Option<i64>`: `None` is "cannot tell", and [`NEVER`] is "not by waiting".
 
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
 use super::{
+    agenda::{first_run_ms, lists},
     call::{ActionCall, Perform, Unseen, World},
     checks,
     draft::Draft,
     growth::gained_at_ms,
-    meter::UNIT_STEPS,
+    meter::Meter,
     scope::Scope,
+    setup::{Runs, Setup},
     time,
 };
 use crate::{
-    base::{Argument, Caller, NEVER, split_member},
-    economy::{Action, Per, Period, Stat, TimerKind},
-    formula::{Formula, MAX_COMMAND_STEPS, Source},
+    base::{Argument, Caller, NEVER, group_of, split_member},
+    economy::{Action, TimerKind},
+    formula::{Formula, MAX_COMMAND_STEPS, Source, UNIT_STEPS},
     player::{Refusal, RefusalCode as Code},
 };
 
 /// How many edges of windows, timers and periods the search passes: two weeks of a daily window.
 const MAX_EDGES: i64 = 32;
+/// The steps that one search may spend on automatic actions, and that all for one draft may. A shop
+/// asks for a thousand waits at once.
+const MAX_STEPS_AHEAD: i64 = 100_000;
+const MAX_STEPS_AHEAD_IN_ALL: i64 = 3 * MAX_STEPS_AHEAD;
 
 /// Adds the end of its wait to the refusal that the request has just met.
 pub(super) fn add_end(
@@ -37,7 +45,8 @@ pub(super) fn add_end(
 
 /// When a player can perform an action again, if its cooldown or its limit is what they wait
 /// for. Whatever else stands in the way may depend on the arguments, so for an action that has
-/// any only these two are judged, with each argument at its lowest.
+/// any only these two are judged, with each argument at its lowest. So it is for one that automatic
+/// actions bear on, since every view asks this.
 pub fn rested_at_ms(draft: &Draft, name: &str) -> Option<i64> {
     let mut request = Perform::new(name, 1);
     for (name, parameter) in &draft.economy.action(name)?.args {
@@ -51,40 +60,94 @@ pub fn rested_at_ms(draft: &Draft, name: &str) -> Option<i64> {
         steps: action.steps,
         ..Action::default()
     };
-    let call = ActionCall { action: if action.args.is_empty() { action } else { &bare }, ..call };
+    let is_whole = action.args.is_empty() && first_run_for(draft, &call) == NEVER;
+    let call = ActionCall { action: if is_whole { action } else { &bare }, ..call };
     let refusal = checks::afford(draft, &call, &Unseen).err()?;
     let is_rest = matches!(refusal.code, Code::CoolingDown | Code::LimitReached);
     is_rest.then(|| ready_at_ms(draft, &call, &Unseen, &refusal))?
 }
 
-/// Steps to the first instant at which the obstacle could be gone, and judges again there. So a wait
-/// that outlasts a sale, or a hold that times out meanwhile, is accounted for.
 pub(super) fn ready_at_ms(
     now: &Draft,
     call: &ActionCall,
     world: &dyn World,
     first: &Refusal,
 ) -> Option<i64> {
+    let run_ms = first_run_for(now, call);
+    // Nothing is certain after a run whose dice are not drawn yet.
+    if now.player.automatic.is_unrolled && is_reached_by_runs(now, call) {
+        return None;
+    }
+    let without_runs = search(Setup { runs: Runs::Skipped, ..now.setup }, now, call, world, first);
+    if run_ms == NEVER || without_runs.is_some_and(|ready_ms| ready_ms < run_ms) {
+        return without_runs;
+    }
+    let allowed = MAX_STEPS_AHEAD.min(MAX_STEPS_AHEAD_IN_ALL - now.steps_ahead.get());
+    let left = AtomicI64::new(allowed);
+    let setup = Setup { meter: Meter::new(&left), runs: Runs::Unrolled, ..now.setup };
+    let ready_ms = search(setup, now, call, world, first).filter(|_| !setup.meter.is_used_up());
+    let taken = allowed - left.load(Relaxed).max(0);
+    now.steps_ahead.set(now.steps_ahead.get() + taken);
+    now.setup.meter.take(taken);
+    ready_ms
+}
+
+/// Steps to the first instant at which the obstacle could be gone, and judges again there. So a wait
+/// that outlasts a sale, or a hold that times out meanwhile, is accounted for.
+fn search<'e>(
+    setup: Setup<'e>,
+    now: &Draft<'e>,
+    call: &ActionCall,
+    world: &dyn World,
+    first: &Refusal,
+) -> Option<i64> {
     let steps = UNIT_STEPS.saturating_add(call.steps(now));
-    let tries = (MAX_EDGES + now.player.holds.len() as i64).min(1 + MAX_COMMAND_STEPS / steps);
+    let mut edges = (MAX_EDGES + now.player.holds.len() as i64).min(1 + MAX_COMMAND_STEPS / steps);
     let (mut later, mut next): (Option<Draft>, _) = (None, None);
-    for _ in 0..tries {
-        let draft @ Draft { economy, player, .. } = later.as_ref().unwrap_or(now);
+    while edges > 0 {
+        let draft @ Draft { player, .. } = later.as_ref().unwrap_or(now);
         let gain_ms = player.gains.first().map_or(NEVER, |gain| gain.at_ms);
-        let due_ms = player.due_ms().unwrap_or(NEVER).min(time::next_break_ms(economy, player));
         let refusal = next.as_ref().unwrap_or(first);
-        let next_ms = stands_until_ms(draft, call, refusal)?.min(due_ms).min(gain_ms);
-        if next_ms >= NEVER || next_ms <= player.at_ms || !now.meter.take(steps) {
+        let edge_ms = stands_until_ms(draft, call, refusal)?.min(draft.next_hold_end_ms());
+        let has_runs = !matches!(setup.runs, Runs::Skipped);
+        let run_ms = if has_runs { first_run_for(draft, call) } else { NEVER };
+        let next_ms = edge_ms.min(gain_ms).min(run_ms);
+        if next_ms >= NEVER || next_ms <= player.at_ms || !setup.meter.take(steps) {
             return None;
         }
+        edges -= i64::from(next_ms < run_ms);
         let player = later.take().map_or_else(|| now.player.clone(), |later| later.player);
-        let passed = later.insert(time::pass(now.versions, now.meter, player, next_ms));
+        let passed = later.insert(time::pass(setup, player, next_ms));
+        if has_runs && passed.player.automatic.is_unrolled {
+            return None;
+        }
         next = checks::afford(passed, call, world).err();
         if next.is_none() {
             return Some(next_ms);
         }
     }
     None
+}
+
+/// When an automatic action can next change something that the call's checks read.
+fn first_run_for(draft: &Draft, call: &ActionCall) -> i64 {
+    first_run_ms(draft, &|changes| reads_any(call, changes))
+}
+
+fn is_reached_by_runs(draft: &Draft, call: &ActionCall) -> bool {
+    draft.economy.automatic_actions().any(|(.., auto)| reads_any(call, &auto.changes))
+}
+
+fn reads_any(ActionCall { action, inputs, .. }: &ActionCall, changes: &[String]) -> bool {
+    let is_listed = |name: &str| lists(changes, group_of(name));
+    let mut stats = action.cost.keys().chain(action.requires.keys()).chain(action.payout_stats());
+    let mut reads = stats.any(|stat| is_listed(stat));
+    for formula in action.formulas() {
+        formula.trace(&inputs.written.values, &mut |source, name| {
+            reads |= source.reads_the_moment() && is_listed(name);
+        });
+    }
+    reads
 }
 
 /// An instant before which the refusal is certain to stand, unless a hold ends or a gain joins.
@@ -129,12 +192,11 @@ fn all_steady_until_ms(scope: Scope, action: &Action) -> Option<i64> {
     let bounds = action.payout_stats().filter_map(|stat| scope.economy.bound(stat));
     formulas.extend(bounds.map(|(max, _)| max));
     let mut until_ms = NEVER;
-    for stat in action.payout_stats().filter_map(|name| scope.economy.stats.get(name)) {
-        if stat.rate.is_some() {
-            return None;
+    for name in action.payout_stats() {
+        if let Some(stat) = scope.economy.stats.get(name) {
+            stat.rate.is_none().then(|| formulas.extend(&stat.cap))?;
         }
-        formulas.extend(&stat.cap);
-        until_ms = until_ms.min(next_reset_ms(scope, stat));
+        until_ms = until_ms.min(next_reset_ms(scope, name));
     }
     let free_ms =
         action.cost.keys().filter_map(|stat| scope.player.timer_end_ms(TimerKind::Free, stat));
@@ -155,36 +217,39 @@ fn steady_until_ms(scope: Scope, formula: &Formula) -> Option<i64> {
 }
 
 fn reads_alike_until_ms(scope: Scope, source: Source, name: &str) -> Option<i64> {
-    let start_ms = |period| next_edge_ms(scope, &Per::Period(period));
+    let start_ms = |period| next_edge_ms(scope, period);
     Some(match source {
-        Source::Stat => {
-            let Some(stat) = scope.economy.stats.get(name) else { return Some(NEVER) };
-            if stat.regen.is_some() || stat.rate.is_some() {
+        Source::Stat | Source::Total | Source::Kinds => {
+            let stat = scope.economy.stats.get(name);
+            if stat.is_some_and(|stat| stat.regen.is_some() || stat.rate.is_some()) {
                 return None;
             }
-            stat.refill.map_or(NEVER, start_ms).min(next_reset_ms(scope, stat))
+            let refill = stat.and_then(|stat| stat.refill.as_deref());
+            refill.map_or(NEVER, start_ms).min(next_reset_ms(scope, name))
         }
-        Source::Value | Source::Argument | Source::Number | Source::Total | Source::Kinds => NEVER,
+        Source::Value | Source::Argument | Source::Number | Source::Place | Source::Let => NEVER,
         Source::Uses => next_edge_ms(scope, &scope.economy.actions.get(name)?.limit.as_ref()?.per),
         Source::Left | Source::Elapsed if scope.stretch(name).is_open => {
             return None;
         }
         Source::During | Source::Left | Source::Elapsed => scope.stretch(name).until_ms,
-        Source::Day => start_ms(Period::Day),
-        Source::Week => start_ms(Period::Week),
-        Source::Month => start_ms(Period::Month),
-        Source::Age => return None,
+        Source::Day => start_ms("day"),
+        Source::Week => start_ms("week"),
+        Source::Month => start_ms("month"),
+        Source::Period => start_ms(name),
+        Source::Age | Source::PeriodLeft | Source::PeriodElapsed => return None,
     })
 }
 
-fn next_reset_ms(scope: Scope, stat: &Stat) -> i64 {
-    stat.reset.as_ref().map_or(NEVER, |per| scope.economy.periods().next_reset_ms(per, scope.at_ms))
+fn next_reset_ms(scope: Scope, stat: &str) -> i64 {
+    let reset = scope.economy.reset_of(stat);
+    reset.map_or(NEVER, |(per, _)| scope.economy.periods().next_reset_ms(per, scope.at_ms))
 }
 
 /// When a period next starts, or a window next opens or closes.
-fn next_edge_ms(scope: Scope, per: &Per) -> i64 {
-    match per {
-        Per::Period(_) => scope.economy.periods().next_end_ms(per, scope.at_ms),
-        Per::Window(name) => scope.stretch(name).until_ms,
+fn next_edge_ms(scope: Scope, per: &str) -> i64 {
+    match scope.economy.window(per) {
+        Some(window) => window.stretch(scope.at_ms).until_ms,
+        None => scope.economy.periods().next_end_ms(per, scope.at_ms),
     }
 }

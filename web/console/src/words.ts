@@ -37,6 +37,7 @@ const CAUSES: Record<Cause, string> = {
   set: "Set by the action",
   rate: "Over time",
   reset: "Reset",
+  auto: "Automatic actions",
 };
 
 const REFUSALS: Record<RefusalCode, string> = {
@@ -65,6 +66,7 @@ const REFUSALS: Record<RefusalCode, string> = {
   condition_not_met: "Condition not met",
   no_value: "A formula has no value",
   no_reward: "Nothing to gain",
+  too_much_work: "Too much work for one request",
 };
 
 const NOT_REVERSIBLE: Record<NonNullable<Refusal["why"]>, string> = {
@@ -72,7 +74,7 @@ const NOT_REVERSIBLE: Record<NonNullable<Refusal["why"]>, string> = {
   refused: "A refused command cannot be reversed",
   hold: "An action that started a hold cannot be reversed",
   stock: "An action that took from a pool cannot be reversed",
-  stop: "An action that stopped a timer can be reversed only without a refund",
+  stop: "An action that stopped or finished a timer can be reversed only without a refund",
 };
 
 /** The server's lists may grow, so a code that is not here is shown as it is. */

@@ -57,7 +57,10 @@ impl Cycle {
             mix = for_money(moves, &mix, counts, budget).unwrap_or(mix);
         }
         let steps = one_round(moves, mix);
-        let gains: Changes = net(moves, &steps).into_iter().filter(|(_, by)| *by > 0.0).collect();
+        let gains: Changes = net(moves, &steps)
+            .into_iter()
+            .filter(|(stat, by)| *by > 0.0 && moves.is_real(*stat))
+            .collect();
         let gained = gains.iter().map(|(stat, _)| *stat).min_by_key(|stat| rank(moves, *stat));
         let earns = |(place, _): &&(usize, f64)| {
             moves.changes(*place).iter().any(|(stat, by)| Some(*stat) == gained && *by > 0.0)

@@ -32,7 +32,7 @@ pub fn repeatable<'a>(game: &'a Game, budget: &Budget) -> Vec<Move<'a>> {
     let waived = game.actions().flat_map(|(_, action)| action.free_ms.keys());
     let waived: BTreeSet<_> = waived.map(|stat| group_of(stat)).collect();
     let (mut moves, prices) = (Vec::new(), prices(game));
-    for (name, action) in game.actions().filter(|(_, action)| may_repeat(action)) {
+    for (name, action) in game.actions().filter(|(_, action)| may_repeat(economy, action)) {
         let effort = game.effort(action);
         if budget.spend(effort).is_none() {
             break;
@@ -60,9 +60,14 @@ pub fn repeatable<'a>(game: &'a Game, budget: &Budget) -> Vec<Move<'a>> {
     moves
 }
 
-/// A wait that is a formula may be 0 in some situation, so that is judged there.
-fn may_repeat(action: &Action) -> bool {
+/// A wait that is a formula may be 0 in some situation, so that is judged there. An automatic
+/// action is a move if a command can set it off.
+fn may_repeat(economy: &Economy, action: &Action) -> bool {
     action.caller == Caller::Player
+        && action
+            .auto
+            .as_ref()
+            .is_none_or(|it| it.is_on_change() || economy.awaited_timer(it).is_some())
         && !action.farmable
         && action.limit.is_none()
         && !action.waits().any(|wait| matches!(wait, Formula::Fixed(1..)))

@@ -99,7 +99,9 @@ impl Search<'_> {
                 has_hope && !left_out.contains(place) && !self.reported.contains(name)
             };
             let open: Vec<_> = self.moves.measured().filter(is_open).collect();
-            let counts = |stat: usize| !worthless.contains(group_of(self.moves.stat(stat)));
+            let counts = |stat: usize| {
+                self.moves.is_real(stat) && !worthless.contains(group_of(self.moves.stat(stat)))
+            };
             let Some(cycle) = Cycle::find(&self.moves, &open, &counts, self.budget) else { break };
             let Err(Failure { culprit, has_run }) = self.confirm(&cycle, player, when) else {
                 continue;

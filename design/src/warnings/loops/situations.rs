@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, iter};
 
-use statledger_shared::{Economy, Player};
+use statledger_shared::{Economy, Player, Runs};
 
 use super::budget::Budget;
 use crate::{
@@ -110,7 +110,8 @@ fn veterans<'a>(
         let (days, player) = last.clone()?;
         // A window that repeats is open again a whole number of weeks later.
         let weeks = (player.at_ms - at_ms).div_euclid(7 * DAY_MS).max(-1) + 1;
-        Some((days, game.rules().draft(player, at_ms + weeks * 7 * DAY_MS).into_player()))
+        let rules = game.rules().with_runs(Runs::Skipped);
+        Some((days, rules.draft(player, at_ms + weeks * 7 * DAY_MS).into_player()))
     });
     players.into_iter().chain(in_windows).map(|(days, player)| {
         let windows = during(&open_windows(game.economy(), player.at_ms));

@@ -39,9 +39,14 @@ impl<'a> Tester<'a> {
         self.budget.spend(chosen.effort + 1 + self.player.stats.len() as u64 / 16).ok_or(None)?;
         let (at_ms, id) = (self.player.at_ms, Uuid::max());
         let before = chosen.action.hold.map(|_| self.player.clone());
-        let mut draft = self.game.rules().draft(mem::take(&mut self.player), at_ms);
+        let rules = self.game.rolling_rules(&self.world);
+        let mut draft = rules.draft(mem::take(&mut self.player), at_ms);
         let request = Perform { quantity, ..chosen.request.clone() };
-        let mut outcome = rules::attempt(&mut draft, id, &request, Caller::Player, &mut self.world);
+        // What a command sets off is a move of its own, so that each has its own changes.
+        let mut outcome = match chosen.action.auto {
+            Some(_) => rules::probe::run_alone(&mut draft, chosen.name),
+            None => rules::attempt(&mut draft, id, &request, Caller::Player, &mut self.world),
+        };
         if outcome.is_ok() && before.is_some() {
             let args = &chosen.commit_args;
             outcome =

@@ -23,10 +23,13 @@ pub struct Adjust {
     /// Actions whose cooldowns and uses are forgotten.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub clear: BTreeSet<String>,
-    /// Timers that end now.
+    /// Timers that are cancelled.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub stop: BTreeSet<String>,
-    /// Time to add to timers, after `stop`.
+    /// Timers that run out now.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub finish: BTreeSet<String>,
+    /// Time to add to timers, after `stop` and `finish`.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     pub start_ms: Amounts,
 }
@@ -41,10 +44,11 @@ impl Operation for Adjust {
         check_amounts("set", &self.set, 0)?;
         self.clear.iter().try_for_each(|action| check_name("clear", action))?;
         self.stop.iter().try_for_each(|timer| check_name("stop", timer))?;
+        self.finish.iter().try_for_each(|timer| check_name("finish", timer))?;
         check_amounts("start", &self.start_ms, 1)?;
         if *self == Self::default() {
             return Err(
-                "an adjustment names a stat in `add` or `set`, an action in `clear`, or a timer in `start` or `stop`".into()
+                "an adjustment names a stat in `add` or `set`, an action in `clear`, or a timer in `start`, `stop` or `finish`".into()
             );
         }
         if let Some(stat) = self.add.keys().find(|stat| self.set.contains_key(*stat)) {
@@ -54,9 +58,10 @@ impl Operation for Adjust {
     }
 
     fn only_adds(&self, _: &Economy) -> bool {
-        let Self { add, set, clear, stop, start_ms } = self;
+        let Self { add, set, clear, stop, finish, start_ms } = self;
         add.values().all(|amount| *amount >= 0)
-            && (set.is_empty() && clear.is_empty() && stop.is_empty() && start_ms.is_empty())
+            && (set.is_empty() && clear.is_empty() && start_ms.is_empty())
+            && (stop.is_empty() && finish.is_empty())
     }
 
     fn run(&self, context: &mut Context) -> Result<(), Denial> {
@@ -65,7 +70,7 @@ impl Operation for Adjust {
         if self.clear.iter().any(|action| economy.action(action).is_none()) {
             return Err(RefusalCode::UnknownAction.into());
         }
-        let mut timers = self.stop.iter().chain(self.start_ms.keys());
+        let mut timers = self.stop.iter().chain(&self.finish).chain(self.start_ms.keys());
         if timers.any(|timer| !economy.timers.contains_key(timer)) {
             return Err(RefusalCode::UnknownTimer.into());
         }
@@ -77,6 +82,7 @@ impl Operation for Adjust {
         amounts::apply(draft, &deltas, Cause::Adjustment);
         self.clear.iter().for_each(|action| draft.clear_uses(economy.action_name(action)));
         self.stop.iter().for_each(|timer| draft.stop_timer(timer));
+        self.finish.iter().for_each(|timer| draft.finish_timer(timer));
         for (timer, ms) in &self.start_ms {
             draft.extend_timer(TimerKind::Named, timer, *ms);
         }

@@ -1,10 +1,10 @@
 //! Amounts that a key names itself. They apply whole or not at all, and are never cut.
 
 use crate::{
-    base::{Amounts, MAX_AMOUNT, NEVER},
+    base::{Amounts, MAX_AMOUNT},
     economy::Economy,
     player::{Cause, Refusal, RefusalCode as Code},
-    rules::{Draft, gained_at_ms},
+    rules::{Draft, gained_at_ms, undisturbed_until_ms},
 };
 
 /// The amounts under the present names of their stats.
@@ -21,7 +21,10 @@ pub(super) fn check_fit(draft: &Draft, deltas: &Amounts, has_claim: bool) -> Res
     for (stat, delta) in deltas {
         draft.has(stat, delta.saturating_neg(), Code::Insufficient).map_err(|refusal| {
             let gained_ms = gained_at_ms(draft.scope(), stat, refusal.short.unwrap_or(0));
-            Refusal { ready_at_ms: gained_ms.filter(|at_ms| *at_ms != NEVER), ..refusal }
+            Refusal {
+                ready_at_ms: gained_ms.filter(|ms| *ms < undisturbed_until_ms(draft, stat)),
+                ..refusal
+            }
         })?;
     }
     let mut copy = draft.copy();

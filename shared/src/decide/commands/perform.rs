@@ -59,7 +59,10 @@ impl Operation for Perform {
                     Source::Uses | Source::Age => true,
                     Source::During | Source::Left => economy.timers.contains_key(name),
                     Source::Number | Source::Value | Source::Argument | Source::Elapsed => false,
-                    Source::Day | Source::Week | Source::Month => false,
+                    Source::Day | Source::Week | Source::Month | Source::Period => false,
+                    Source::PeriodLeft | Source::PeriodElapsed | Source::Place | Source::Let => {
+                        false
+                    }
                 };
             });
         }

@@ -8,7 +8,7 @@ use super::amounts::{check_fit, in_order, negated};
 use crate::{
     base::{Amounts, PlayerId, add_to, is_default},
     decide::context::{Context, Denial, Operation},
-    economy::{Economy, TimerKind},
+    economy::{Action, Economy, TimerKind},
     formula::Formula,
     player::{Cause, Detail, Irreversible, Kind, Receipt, Refusal, RefusalCode},
     rules::Draft,
@@ -35,10 +35,15 @@ pub struct Reverse {
 struct Undoing {
     /// What the command added to each stat, net, so negative for a cost.
     added: Amounts,
-    /// Gains that a reset has taken since. What the player has now is not theirs.
-    reset: Amounts,
+    /// Gains that a reset has taken since, so that what the player has now is not theirs, and the
+    /// time of each timer after which an action has run.
+    gone: Amounts,
     /// The time that it gave to each timer.
     timers: Vec<(TimerKind, String, i64)>,
+    /// The runs that it set off, whose uses come back.
+    runs: Amounts,
+    /// How many more runs each action is owed after its timer.
+    due: Amounts,
     action: Option<String>,
 }
 
@@ -69,7 +74,7 @@ impl Operation for Reverse {
                     context.release_holds_of(stat);
                 }
             }
-        } else if let Some((stat, gain)) = undoing.reset.iter().next() {
+        } else if let Some((stat, gain)) = undoing.gone.iter().next() {
             return Err(RefusalCode::Insufficient.short_of(stat, *gain, 0).into());
         } else {
             check_fit(&context.draft, &negated(&undoing.added), false)?;
@@ -87,7 +92,7 @@ impl Reverse {
             Kind::Commit if self.commit => false,
             _ => return Some(Irreversible::Kind),
         };
-        let Detail { refusal, hold, pools, stopped, action, .. } = &original.detail;
+        let Detail { refusal, hold, pools, stopped, finished, action, .. } = &original.detail;
         if refusal.is_some() {
             Some(Irreversible::Refused)
         } else if starts && hold.is_some() {
@@ -95,7 +100,10 @@ impl Reverse {
         } else if starts && !pools.is_empty() {
             // A commit takes no stock, and at most returns what its hold took.
             Some(Irreversible::Stock)
-        } else if !stopped.is_empty() && action.is_some() && !self.keep_cost {
+        } else if !(stopped.is_empty() && finished.is_empty())
+            && action.is_some()
+            && !self.keep_cost
+        {
             // The player would keep the speed-up and get its price back.
             Some(Irreversible::Stop)
         } else {
@@ -111,28 +119,33 @@ impl Reverse {
         #[rustfmt::skip]
         let Detail {
             // These cannot be undone, and `obstacle` has looked at them.
-            refusal: _, hold: _, pools: _, stopped: _,
+            refusal: _, hold: _, pools: _, stopped: _, finished: _,
             // These say what to undo.
-            action, accrued, free_until_ms, free_ms, timer_ms, quantity, spent,
+            action, accrued, free_until_ms, free_ms, timer_ms, quantity, spent, set_off,
             // These stay: a total is shared, forgotten uses are gone, and a claim is for good.
             counts: _, cleared: _, claim: _,
             // These only describe, or belong to other kinds.
             arrived_at_ms: _, accrued_until_ms: _, args: _, loot: _, won: _, timer_until_ms: _,
             reason: _, meta: _, expires_at_ms: _, reverses: _, shortfall: _, from: _, to: _,
-            account: _,
+            account: _, ran: _, auto_won: _,
         } = &original.detail;
 
         let (renames, version) = (&draft.economy.inherited, original.economy);
         let action = action.as_deref();
         let mut undoing = Undoing {
             added: Amounts::new(),
-            reset: Amounts::new(),
-            timers: timer_ms
-                .iter()
-                .map(|(name, ms)| (TimerKind::Named, name.clone(), *ms))
-                .collect(),
+            gone: Amounts::new(),
+            timers: Vec::new(),
+            runs: Amounts::new(),
+            due: Amounts::new(),
             action: action.map(|action| renames.actions.follow(action, version).into()),
         };
+        for (name, runs) in set_off {
+            undoing.add_runs(renames.actions.follow(name, version), *runs, original, draft);
+        }
+        for (timer, given_ms) in timer_ms {
+            undoing.add_time(timer, *given_ms, original, draft);
+        }
         let mut net = negated(spent);
         // The other two causes only move an amount between what is held and what can be spent.
         let changes = original.changes.iter().skip(*accrued);
@@ -142,7 +155,7 @@ impl Reverse {
         for (stat, added) in net {
             let present = renames.stats.follow(&stat, version);
             match (added > 0, was_reset(draft, &stat, original)) {
-                (true, true) => add_to(&mut undoing.reset, present, added),
+                (true, true) => add_to(&mut undoing.gone, present, added),
                 // The reset would have taken the cost too.
                 (false, true) => {}
                 (false, false) if self.keep_cost => {}
@@ -168,17 +181,17 @@ impl Reverse {
     }
 
     fn undo(&self, undoing: Undoing, draft: &mut Draft) {
-        let Undoing { added, reset, timers, action } = undoing;
+        let Undoing { added, gone, timers, runs, due, action } = undoing;
         let taken = |stat: &str, gain: i64| draft.player.amount(stat).min(gain);
         // A cost comes back in the least share in which any gain is taken.
         let returned = |cost: i64| {
             let share = |(stat, gain): (&String, &i64)| {
                 (i128::from(cost) * i128::from(taken(stat, *gain)) / i128::from(*gain)) as i64
             };
-            let most = if reset.is_empty() { cost } else { 0 };
+            let most = if gone.is_empty() { cost } else { 0 };
             added.iter().filter(|(_, added)| **added > 0).map(share).fold(most, i64::min)
         };
-        let (mut deltas, mut shortfall) = (Amounts::new(), reset.clone());
+        let (mut deltas, mut shortfall) = (Amounts::new(), gone.clone());
         for (stat, &added) in &added {
             let delta = if added > 0 { -taken(stat, added) } else { returned(-added) };
             deltas.insert(stat.clone(), delta);
@@ -195,8 +208,50 @@ impl Reverse {
                 draft.extend_timer(kind, &name, -given_ms);
             }
         }
+        for (action, runs) in &runs {
+            if let Some(last) = draft.player.uses.get_mut(action) {
+                last.times = (last.times - runs).max(0);
+            }
+        }
+        let owed = &mut draft.player.automatic.due;
+        due.iter().for_each(|(action, more)| add_to(owed, action, *more));
+        owed.retain(|_, runs| *runs > 0);
         if let Some(action) = action.filter(|_| self.clear) {
             draft.clear_uses(&action);
+        }
+    }
+}
+
+impl Undoing {
+    fn add_runs(&mut self, name: &str, runs: i64, original: &Receipt, draft: &Draft) {
+        let (economy, now_ms) = (draft.economy, draft.player.at_ms);
+        let Some(Action { limit, auto: Some(auto), .. }) = economy.actions.get(name) else {
+            return;
+        };
+        let is_running = |per: &str| economy.periods().next_end_ms(per, original.at_ms) > now_ms;
+        if limit.as_ref().is_some_and(|limit| is_running(&limit.per)) {
+            self.runs.insert(name.into(), runs);
+        }
+        // If the timer had run out before, the command only supplied what the action lacked.
+        let Detail { finished, timer_ms, .. } = &original.detail;
+        let is_older = |timer: &String| !finished.contains(timer) && !timer_ms.contains_key(timer);
+        if economy.awaited_timer(auto).is_some_and(is_older) {
+            add_to(&mut self.due, name, runs);
+        }
+    }
+
+    fn add_time(&mut self, timer: &String, given_ms: i64, original: &Receipt, draft: &Draft) {
+        let used = draft.player.automatic.used_time.get(timer).copied().unwrap_or_default();
+        if original.seq > used.ran_out {
+            self.timers.push((TimerKind::Named, timer.clone(), given_ms));
+        } else if original.seq <= used.spent {
+            self.gone.insert(timer.clone(), given_ms);
+        } else {
+            for (name, _, auto) in draft.economy.automatic_actions() {
+                if draft.economy.awaited_timer(auto) == Some(timer) {
+                    add_to(&mut self.due, name, -1);
+                }
+            }
         }
     }
 }
@@ -204,10 +259,12 @@ impl Reverse {
 /// Whether the stat, as the receipt names it, has been reset since.
 fn was_reset(draft: &Draft, stat: &str, receipt: &Receipt) -> bool {
     let (version, to_ms) = (receipt.economy, draft.player.at_ms);
-    let versions = &draft.versions[draft.versions.partition_point(|it| it.version < version)..];
+    let versions = draft.setup.versions;
+    let versions = &versions[versions.partition_point(|it| it.version < version)..];
     versions.iter().enumerate().any(|(position, economy)| {
-        let keys = economy.stats.get(economy.stat_since(stat, version));
-        let Some(per) = keys.and_then(|stat| stat.reset.as_ref()) else { return false };
+        let Some((per, _)) = economy.reset_of(economy.stat_since(stat, version)) else {
+            return false;
+        };
         let until_ms = versions.get(position + 1).map_or(to_ms, |next| next.since_ms.min(to_ms));
         let periods = economy.periods();
         position > 0 && periods.resets_at_publication(per, &versions[position - 1].periods())

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 
 use super::{
+    auto,
     definitions::Definitions,
     findings::Mistake,
-    formula::{Names, Place, Vocabulary, fraction},
+    formula::{InAction, Names, Place, Vocabulary, fraction, lets},
     meta,
     node::Node,
+    periods,
     steps::{range, scaled},
     table::Table,
     units::Planner,
-    windows::{PERIODS, per},
 };
 use crate::{
     base::{Caller, MAX_AMOUNT, group_of, split_member},
     economy::{
-        Action, Condition, CounterMode, Economy, Formulas, HoldTerms, Limit, Loot, MAX_ARGS,
-        MAX_ROLLS, OnTimeout, Parameter,
+        Action, Condition, CounterMode, EACH, Economy, Formulas, HoldTerms, Let, Limit, Loot,
+        MAX_ARGS, MAX_ROLLS, OnTimeout, Parameter,
     },
     formula::{Formula, Source},
 };
@@ -27,20 +28,30 @@ const MAX_WEIGHT: i64 = 1_000_000_000_000;
 
 const CALLERS: [(&str, Caller); 2] = [("player", Caller::Player), ("server", Caller::Server)];
 
+/// `economy` has all but the actions.
+pub(super) fn read(table: &Table, vocabulary: &Vocabulary, economy: &Economy) -> Action {
+    let ordered = table.optional("let", |node| lets::read(node, table.node, vocabulary));
+    let ordered = ordered.unwrap_or_default();
+    let lets = &ordered.iter().map(|it| (it.name.clone(), it.formula.clone())).collect();
+    ActionReader { table, defined: vocabulary.defined, vocabulary, economy, lets }.read(ordered)
+}
+
 /// What the keys of one action are read against.
-pub(super) struct ActionReader<'a> {
-    pub table: &'a Table<'a>,
-    pub defined: Definitions<'a>,
-    pub vocabulary: &'a Vocabulary<'a>,
-    /// All but the actions.
-    pub economy: &'a Economy,
+struct ActionReader<'a> {
+    table: &'a Table<'a>,
+    defined: Definitions<'a>,
+    vocabulary: &'a Vocabulary<'a>,
+    economy: &'a Economy,
+    lets: &'a Formulas,
 }
 
 impl ActionReader<'_> {
-    pub fn read(&self) -> Action {
-        let Self { table, defined, vocabulary, economy } = *self;
+    fn read(&self, lets: Vec<Let>) -> Action {
+        let Self { table, defined, vocabulary, economy, .. } = *self;
         let (entry, payout) = (self.place(false, false), self.place(true, false));
         let mut action = Action {
+            lets,
+            auto: table.optional("auto", |node| auto::read(node, defined)).flatten(),
             caller: table.optional("caller", |node| node.choice(&CALLERS)).unwrap_or_default(),
             args: table.optional("args", |node| parameters(node, defined)).unwrap_or_default(),
             max_quantity: table.optional("max_quantity", Node::positive).unwrap_or(1),
@@ -54,7 +65,7 @@ impl ActionReader<'_> {
                 self.reachable(stat, node, self.amount(node, entry)?)
             }),
             take: self.by_name(table, "take", "pool", |node| node.positive()),
-            set: self.set(table, self.place(true, true)),
+            set: self.set(table, self.in_action(true, true)),
             reward: self.reward(table, self.place(true, true)),
             loot: table
                 .optional("loot", |node| node.list(|item| Table::read(item, |it| self.loot(it))))
@@ -62,8 +73,9 @@ impl ActionReader<'_> {
             rolls: table.optional("rolls", |node| self.whole(node, payout, 1, MAX_ROLLS)),
             refill: table.optional("refill", |node| refill(node, defined)).unwrap_or_default(),
             free_ms: self.by_stat(table, "free", payout, |_, node| vocabulary.time(node, payout)),
-            stop: table.optional("stop", |node| stop(node, defined)).unwrap_or_default(),
-            start_ms: self.by_name(table, "start", "timer", |node| vocabulary.time(node, payout)),
+            stop: table.optional("stop", |node| timers(node, defined)).unwrap_or_default(),
+            finish: table.optional("finish", |node| timers(node, defined)).unwrap_or_default(),
+            start_ms: self.start(table, self.place(true, true)),
             count: self.by_name(table, "count", "counter", |node| self.count(node)),
             meta: meta::read(table),
             was: defined.former_name(table, "action"),
@@ -83,12 +95,18 @@ impl ActionReader<'_> {
         let is_implied = economy.offline_ms > 0 && involves_others(&action);
         action.on_arrival = offline.map_or(is_implied, |offline| !offline);
         table.check(|| check(&action, table));
+        table.check(|| auto::check(&action, table, economy));
         table.check(|| Planner { table, vocabulary, economy }.plan(&mut action));
         action
     }
 
     fn place(&self, at_commit: bool, dice: bool) -> Place<'_> {
-        Place::Action { table: self.table.node, each: None, at_commit, dice }
+        Place::Action(self.in_action(at_commit, dice))
+    }
+
+    fn in_action(&self, at_commit: bool, dice: bool) -> InAction<'_> {
+        let (table, lets) = (self.table.node, self.lets);
+        InAction { table, lets, each: None, family: None, at_commit, dice }
     }
 
     /// A whole number, `steps` or a formula.
@@ -123,7 +141,10 @@ impl ActionReader<'_> {
         read: impl Fn(&str, Node) -> Result<Formula, Mistake>,
     ) -> Formulas {
         let entry = |(name, node): (String, Node)| {
-            let formula = self.check_stat(&name, node, place).and_then(|()| read(&name, node));
+            let is_whole = key == "set" && self.is_family(&name);
+            let checked = if is_whole { Ok(()) } else { self.check_stat(&name, node, place) };
+            let formula = checked.and_then(|()| read(&name, node));
+            let name = if is_whole { format!("{name}.${EACH}") } else { name };
             Some((name, node.findings.keep(formula)?))
         };
         let entries = table.optional(key, Node::entries).unwrap_or_default();
@@ -151,7 +172,7 @@ impl ActionReader<'_> {
         if split_member(name).is_none() {
             return self.defined.require("stat", name, node).map(drop);
         }
-        match (Names { defined: self.defined, place }).check_member(name) {
+        match (Names { defined: self.defined, place, sums: &[] }).check_member(name) {
             Ok(Source::Stat) => Ok(()),
             Ok(_) => Err(node.key_mistake(format!("`{name}` is a member's number, not a stat"))),
             Err(mistake) => {
@@ -164,8 +185,29 @@ impl ActionReader<'_> {
         self.by_stat(table, "reward", place, |_, node| self.amount(node, place))
     }
 
-    fn set(&self, table: &Table, place: Place) -> Formulas {
-        self.by_stat(table, "set", place, |_, node| self.whole(node, place, 0, MAX_AMOUNT))
+    fn set(&self, table: &Table, place: InAction) -> Formulas {
+        self.by_stat(table, "set", Place::Action(place), |name, node| {
+            let family = Some(name).filter(|name| self.is_family(name));
+            let [own, of_commit] =
+                [Some(place.table), place.table.child("hold")].map(|it| it?.child("args"));
+            let mut declared =
+                [own, of_commit, place.each, place.table.child("let")].into_iter().flatten();
+            if family.is_some() && declared.any(|names| names.child(EACH).is_some()) {
+                let message = format!(
+                    "the `set` of a family needs the name `${EACH}`, which this action has"
+                );
+                return Err(node.key_mistake(message).help("give that another name"));
+            }
+            self.whole(node, Place::Action(InAction { family, ..place }), 0, MAX_AMOUNT)
+        })
+    }
+
+    fn is_family(&self, name: &str) -> bool {
+        self.defined.get("family", name).is_some()
+    }
+
+    fn start(&self, table: &Table, place: Place) -> Formulas {
+        self.by_name(table, "start", "timer", |node| self.vocabulary.time(node, place))
     }
 
     fn reachable(&self, stat: &str, node: Node, amount: Formula) -> Result<Formula, Mistake> {
@@ -199,7 +241,8 @@ impl ActionReader<'_> {
     fn limit(&self, table: &Table) -> Option<Limit> {
         let times = table
             .required("times", |node| self.whole(node, self.place(false, false), 1, MAX_AMOUNT));
-        let per = table.required("per", |node| per(node, &PERIODS, self.defined));
+        let per =
+            table.required("per", |node| periods::name(node, &["ever", "window"], self.defined));
         let each = table.optional("each", |node| {
             let name = node.text()?;
             let declared = self.table.node.child("args").and_then(|args| args.child(name));
@@ -215,7 +258,8 @@ impl ActionReader<'_> {
 
     fn loot(&self, table: &Table) -> Loot {
         let each = table.node.child("each");
-        let place = |dice| Place::Action { table: self.table.node, each, at_commit: true, dice };
+        let in_entry = |dice| InAction { each, ..self.in_action(true, dice) };
+        let place = |dice| Place::Action(in_entry(dice));
         let weight = |node: Node| match node.is_float() {
             true if node.float()? >= 0.0 => fraction(node),
             _ => self.whole(node, place(false), 0, MAX_WEIGHT),
@@ -233,8 +277,9 @@ impl ActionReader<'_> {
             weight: table.required("weight", weight).unwrap_or(Formula::Fixed(1)),
             each: table.optional("each", |node| self.each(node)).unwrap_or_default(),
             meta: meta::read(table),
-            set: self.set(table, place(true)),
+            set: self.set(table, in_entry(true)),
             reward: self.reward(table, place(true)),
+            start_ms: self.start(table, place(true)),
         }
     }
 
@@ -283,6 +328,11 @@ fn check(action: &Action, table: &Table) -> Result<(), Mistake> {
     if table.node.child("loot").is_some() && action.loot.iter().all(is_blank) {
         let mistake = table.at("loot").mistake("this loot has no entry that can be rolled");
         return Err(mistake.help("add one such as { weight = 1, reward = { … } }"));
+    }
+    if let Some(timer) = action.finish.iter().find(|timer| action.stop.contains(timer)) {
+        return Err(table
+            .at("finish")
+            .mistake(format!("`{timer}` is in both `stop` and `finish`")));
     }
     if action.rolls.is_some() && action.loot.is_empty() {
         return Err(table.at("rolls").key_mistake("there is no `loot` to roll"));
@@ -351,6 +401,6 @@ fn refill(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
     })
 }
 
-fn stop(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
+fn timers(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
     node.list(|item| defined.require("timer", item.text()?, item).map(|timer| timer.key.into()))
 }

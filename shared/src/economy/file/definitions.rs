@@ -10,12 +10,13 @@ use super::{
 use crate::base::{is_name, split_member};
 
 /// The kinds of thing that a file defines, each with its heading.
-const KINDS: [(&str, &str); 8] = [
+const KINDS: [(&str, &str); 9] = [
     ("stat", "stats"),
     ("value", "values"),
     ("family", "families"),
     ("timer", "timers"),
     ("window", "windows"),
+    ("period", "periods"),
     ("pool", "pools"),
     ("counter", "counters"),
     ("action", "actions"),
@@ -65,6 +66,7 @@ impl<'a> Definitions<'a> {
                 "pool" if kind != "family" => Some("an action draws on it with `take`".into()),
                 "counter" if kind != "family" => Some("an action adds to it with `count`".into()),
                 "window" if kind == "timer" => Some("it opens and closes by itself".into()),
+                "period" if kind == "timer" => Some("it starts and ends by itself".into()),
                 _ => None,
             };
             mistake.help(self.advice(name, &[kind], way))

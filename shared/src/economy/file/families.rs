@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::{
     definitions::Definitions,
     findings::Mistake,
-    formula::{Vocabulary, fraction},
+    formula::{ONLY_NUMBERS, Vocabulary, fraction},
     meta,
     node::Node,
-    stats,
+    periods, stats,
     table::Table,
 };
 use crate::{
@@ -28,7 +28,10 @@ pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> Family {
         max: stats::max(table, vocabulary),
         overflow: stats::overflow(table),
         overflow_written: table.node.child("overflow").is_some(),
-        members: table.optional("members", |node| members(node, name)).unwrap_or_default(),
+        reset: table.optional("reset", |node| periods::name(node, &["window"], defined)),
+        members: table
+            .optional("members", |node| members(node, name, vocabulary))
+            .unwrap_or_default(),
         of: table.optional("of", |node| parts(node, defined)).unwrap_or_default(),
         meta: meta::read(table),
     };
@@ -50,15 +53,25 @@ pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> Family {
     family
 }
 
-fn members(all: Node, family: &str) -> Result<BTreeMap<String, Member>, Mistake> {
+fn members(
+    all: Node,
+    family: &str,
+    vocabulary: &Vocabulary,
+) -> Result<BTreeMap<String, Member>, Mistake> {
     let nodes = all.entries_in_order()?;
     let read = |(position, node): (usize, Node)| {
-        Some((node.key.into(), all.findings.keep(member(node, position, all, family))?))
+        Some((node.key.into(), all.findings.keep(member(node, position, all, family, vocabulary))?))
     };
     Ok(nodes.into_iter().enumerate().filter_map(read).collect())
 }
 
-fn member(node: Node, position: usize, all: Node, family: &str) -> Result<Member, Mistake> {
+fn member(
+    node: Node,
+    position: usize,
+    all: Node,
+    family: &str,
+    vocabulary: &Vocabulary,
+) -> Result<Member, Mistake> {
     check_name(node, node.key)?;
     let mut member = Member { position, numbers: BTreeMap::new(), was: None, meta: None };
     for entry in node.entries()? {
@@ -74,7 +87,9 @@ fn member(node: Node, position: usize, all: Node, family: &str) -> Result<Member
             }
             key => {
                 entry.check_name(key)?;
-                member.numbers.insert(key.into(), number(entry)?);
+                let written = || vocabulary.number(&format!("{family}.{}.{key}", node.key));
+                let number = if entry.text().is_ok() { written() } else { Some(number(entry)?) };
+                member.numbers.extend(number.map(|number| (key.into(), number)));
             }
         }
     }
@@ -85,8 +100,8 @@ fn number(node: Node) -> Result<Formula, Mistake> {
     if node.is_float() {
         return fraction(node);
     }
-    let help = "a member's keys are numbers, and anything else goes in its `meta`";
-    node.number(-MAX_AMOUNT, MAX_AMOUNT).map(Formula::Fixed).map_err(|mistake| mistake.help(help))
+    let whole = node.number(-MAX_AMOUNT, MAX_AMOUNT);
+    whole.map(Formula::Fixed).map_err(|mistake| mistake.help(ONLY_NUMBERS))
 }
 
 fn former_name(node: Node, name: &str, all: Node, family: &str) -> Result<String, Mistake> {

@@ -3,6 +3,7 @@
 //! The server reads published versions again, so a file that was once accepted must stay accepted.
 
 mod actions;
+mod auto;
 mod days;
 mod definitions;
 mod families;
@@ -11,6 +12,7 @@ mod formula;
 mod maxima;
 mod meta;
 mod node;
+mod periods;
 mod stats;
 mod steps;
 mod syntax;
@@ -26,16 +28,14 @@ use std::collections::BTreeMap;
 
 use toml::de::{DeTable, DeValue};
 
-use self::{
-    actions::ActionReader, definitions::Definitions, findings::Findings, formula::Vocabulary,
-};
 pub use self::{
     days::{CALENDAR_END_MS, time as time_of_day},
     findings::Mistake,
     node::{Node, closest},
     table::Table,
 };
-use super::{Economy, FileOrder, Inherited, Stat, level::level};
+use self::{definitions::Definitions, findings::Findings, formula::read_vocabulary};
+use super::{Automatic, Economy, FileOrder, Inherited, Stat, level::level};
 
 pub const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 /// For all values and all stats' keys together, since each read of a player works them out.
@@ -71,7 +71,7 @@ pub fn read_toml<T>(source: &str, read: impl FnOnce(&Table) -> T) -> Result<T, V
 fn read(root: &Table) -> Economy {
     let days = days::read(root);
     let defined = Definitions { root: root.node };
-    let vocabulary = Vocabulary::read(root, defined);
+    let vocabulary = read_vocabulary(root, defined);
     windows::check_count(root);
     let mut economy = Economy {
         version: 1,
@@ -83,12 +83,14 @@ fn read(root: &Table) -> Economy {
         calendar: days.calendar(),
         offline_ms: root.optional("offline", Node::duration_ms).unwrap_or(0),
         values: vocabulary.values.clone(),
+        periods: section(root, "periods", |table| periods::read(table, &days, defined)),
         windows: section(root, "windows", |table| windows::window(table, &days)),
         timers: section(root, "timers", |table| windows::timer(table, defined)),
         stats: section(root, "stats", |table| stats::read(table, &vocabulary)),
         families: section(root, "families", |table| families::read(table, &vocabulary)),
         max_order: BTreeMap::new(),
         actions: BTreeMap::new(),
+        automatic: Automatic::default(),
         pools: section(root, "pools", totals::pool),
         counters: section(root, "counters", totals::counter),
         inherited: Inherited::default(),
@@ -99,10 +101,8 @@ fn read(root: &Table) -> Economy {
         },
     };
     economy.max_order = maxima::order(&economy);
-    let action = |table: &Table| {
-        ActionReader { table, defined, vocabulary: &vocabulary, economy: &economy }.read()
-    };
-    economy.actions = section(root, "actions", action);
+    economy.actions = section(root, "actions", |table| actions::read(table, &vocabulary, &economy));
+    root.check(|| auto::plan(&mut economy, &vocabulary, root.at("actions")));
     root.check(|| {
         let formulas = economy.values.values().chain(economy.stats.values().flat_map(Stat::formulas));
         let written = formulas.filter(|formula| formula.is_written());

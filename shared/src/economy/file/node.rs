@@ -70,8 +70,13 @@ impl<'a> Node<'a> {
     }
 
     pub fn entries(self) -> Result<Vec<Self>, Mistake> {
-        let table = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
-        Ok(table.keys().filter_map(|key| self.child(key.get_ref())).collect())
+        self.is_table().then(|| self.children().collect()).ok_or_else(|| self.expected("a table"))
+    }
+
+    /// The same one by one, and none unless it is a table.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let keys = self.value.get_ref().as_table().into_iter().flat_map(|table| table.keys());
+        keys.filter_map(move |key| self.child(key.get_ref()))
     }
 
     /// The same in the order in which the file has them.

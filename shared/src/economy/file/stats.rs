@@ -7,9 +7,9 @@ use super::{
     formula::{Place, Vocabulary, fraction},
     meta,
     node::Node,
+    periods,
     steps::{range, scaled},
     table::Table,
-    windows::{PERIODS, per},
 };
 use crate::{
     base::MAX_AMOUNT,
@@ -34,8 +34,8 @@ pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> Stat {
         overflow_written: table.node.child("overflow").is_some(),
         regen: table.nested("regen", |table| regen(table, amount)),
         rate: table.nested("rate", |table| rate(table, vocabulary)),
-        refill: table.optional("refill", |node| node.choice(&PERIODS[..3])),
-        reset: table.optional("reset", |node| per(node, &PERIODS[..3], defined)),
+        refill: table.optional("refill", |node| periods::name(node, &[], defined)),
+        reset: table.optional("reset", |node| periods::name(node, &["window"], defined)),
         during: Vec::new(),
         meta: meta::read(table),
         was: defined.former_name(table, "stat"),

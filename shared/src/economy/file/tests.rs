@@ -1,5 +1,4 @@
 use super::*;
-use crate::economy::Period;
 
 const BASE: &str = "[stats.energy]\ncap = 5\nmax = 9\nregen = { amount = 1, every = \"5m\" }\n\
                     [stats.level]\n[pools.swords]\n[counters.views]\nmode = \"buffered\"\n";
@@ -148,7 +147,7 @@ fn a_file_that_is_empty_too_large_or_too_deep_is_refused() {
 fn a_day_starts_once_when_the_clocks_change() {
     let next = |day_starts: &str, at: &str| {
         let source = format!("timezone = \"America/New_York\"\nday_starts = \"{day_starts}\"\n");
-        parse(&(source + BASE)).unwrap().periods().next_start_ms(Period::Day, ms(at)).unwrap()
+        parse(&(source + BASE)).unwrap().periods().next_end_ms("day", ms(at))
     };
     assert_eq!(next("01:30", "2026-11-01T05:00:00Z"), ms("2026-11-01T05:30:00Z"));
     assert_eq!(next("01:30", "2026-11-01T05:30:00Z"), ms("2026-11-02T06:30:00Z"));
@@ -173,14 +172,8 @@ fn the_calendar_and_its_excerpt_agree_with_the_time_zone_database() {
             let tomorrow = date.tomorrow().unwrap();
             let monday = date.nth_weekday(1, jiff::civil::Weekday::Monday).unwrap();
             for at_ms in [start(date), start(tomorrow) - 1] {
-                assert_eq!(
-                    whole.periods().next_start_ms(Period::Day, at_ms),
-                    Some(start(tomorrow))
-                );
-                assert_eq!(
-                    excerpt.periods().next_start_ms(Period::Week, at_ms),
-                    Some(start(monday))
-                );
+                assert_eq!(whole.periods().next_end_ms("day", at_ms), start(tomorrow));
+                assert_eq!(excerpt.periods().next_end_ms("week", at_ms), start(monday));
             }
             date = tomorrow;
         }

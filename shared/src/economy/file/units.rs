@@ -7,8 +7,8 @@ use super::{
     variables::{Variable, Variables},
 };
 use crate::{
-    economy::{Action, Economy, Effect, Loot, MAX_ROLLS},
-    formula::{Formula, MAX_COMMAND_STEPS, Operator, Source, Term, number::to_amount},
+    economy::{Action, Economy, Effect, Formulas, Loot, MAX_ROLLS},
+    formula::{Formula, MAX_COMMAND_STEPS, Operator, Source, Term, first_of, number::to_amount},
 };
 
 /// Every unit or roll is made one by one, and every roll is listed on the receipt.
@@ -17,6 +17,8 @@ const MAX_UNITS: i64 = 1000;
 const MAX_PLAIN_ENTRIES: i64 = 25_000;
 /// What a roll takes apart from its formulas: the dice, and its place on the receipt.
 const ROLL_STEPS: i64 = 10;
+/// Likewise for each member in the `set` of a family.
+const MEMBER_STEPS: i64 = 8;
 
 /// For the action that was read from this table.
 pub(super) struct Planner<'a> {
@@ -35,7 +37,10 @@ impl Planner<'_> {
 
         let payout = self.reads(action.payout_formulas());
         let (is_hold, waits_for_args) = (action.hold.is_some(), !action.commit_args.is_empty());
-        if let Some(name) = payout.shared(&changed).map(Variable::name)
+        // A `let` is worked out before the action, so it may read what that changes.
+        let of_hold = action.payout_formulas().into_iter().filter(|_| is_hold);
+        let outside_lets: Vec<_> = of_hold.map(without_lets).collect();
+        if let Some(name) = self.reads(&outside_lets).shared(&changed).map(Variable::name)
             && is_hold
             && !waits_for_args
         {
@@ -56,8 +61,12 @@ impl Planner<'_> {
         let one_hold = is_hold && entry.shared(&changed).is_some();
 
         let ceilings = self.reads(self.ceilings(action));
-        let is_read =
-            |variable| [&entry, &payout, &ceilings].iter().any(|read| read.meets(variable));
+        // A run is one unit, so only its maxima and its loot can see what it has changed.
+        let read = match &action.auto {
+            Some(_) if action.loot.is_empty() => vec![&ceilings],
+            _ => vec![&entry, &payout, &ceilings],
+        };
+        let is_read = |variable| read.iter().any(|read| read.meets(variable));
         let unit_by_unit = changed.iter().chain([Variable::Uses(table.node.key)]).any(is_read)
             || fixed.shared(&added).is_some()
             || action.payout_formulas().into_iter().any(Formula::is_random);
@@ -73,7 +82,9 @@ impl Planner<'_> {
         if [&payout, &ceilings].iter().any(|read| read.shared(&unforeseen).is_some()) {
             unforeseen.extend(changed.iter());
         }
-        let is_single = is_hold && entry.shared(&unforeseen).is_some();
+        // Nor could a hold keep its `let` for each unit.
+        let has_own_lets = unit_by_unit && !action.lets.is_empty();
+        let is_single = is_hold && (has_own_lets || entry.shared(&unforeseen).is_some());
 
         (action.unit_by_unit, action.one_hold) = (unit_by_unit, one_hold);
         (action.steps, action.roll_steps) = self.steps(action)?;
@@ -95,6 +106,8 @@ impl Planner<'_> {
                     Source::Uses => Some(Variable::Uses(name)),
                     Source::Value | Source::Argument | Source::Number | Source::Elapsed => None,
                     Source::Day | Source::Week | Source::Month | Source::Age => None,
+                    Source::Period | Source::PeriodLeft | Source::PeriodElapsed => None,
+                    Source::Place | Source::Let => None,
                 });
             });
         }
@@ -141,6 +154,12 @@ impl Planner<'_> {
         if !action.unit_by_unit
             && entries <= MAX_PLAIN_ENTRIES
             && action.rolls.is_none()
+            && action
+                .loot
+                .iter()
+                .map(|it| &it.set)
+                .chain([&action.set])
+                .all(|it| self.set_steps(it) == 0)
             && !all.iter().any(|formula| formula.is_written())
         {
             return Ok((0, if entries > 0 { ROLL_STEPS + entries / 10 } else { 0 }));
@@ -149,8 +168,11 @@ impl Planner<'_> {
         let prize = |(stat, formula): (&String, &Formula)| {
             steps(formula) + self.economy.bound(stat).map_or(0, |(max, _)| steps(max))
         };
-        let prizes =
-            action.loot.iter().map(|entry| entry.set.iter().chain(&entry.reward).map(prize).sum());
+        let prizes = action.loot.iter().map(|entry| {
+            let amounts = entry.set.iter().chain(&entry.reward).map(prize);
+            amounts.chain(entry.start_ms.values().map(steps)).sum::<i64>()
+                + self.set_steps(&entry.set)
+        });
         // Weights that cannot change are read once, and a roll only walks along them.
         let weights = match action.unit_by_unit {
             true => action.loot.iter().map(|entry| size(entry) * steps(&entry.weight)).sum(),
@@ -166,6 +188,8 @@ impl Planner<'_> {
             .into_iter()
             .map(steps)
             .chain(action.loot.iter().map(further))
+            .chain(action.lets.iter().map(|it| steps(&it.formula)))
+            .chain([self.set_steps(&action.set)])
             .fold(0, i64::saturating_add);
         let worst = unit
             .saturating_mul(action.rounds(action.max_quantity).0)
@@ -179,6 +203,17 @@ impl Planner<'_> {
         }
         Ok((unit, rolling))
     }
+
+    /// What the keys that stand for whole families take, if a player owns every member.
+    fn set_steps(&self, set: &Formulas) -> i64 {
+        let steps = |(key, formula): (&String, &Formula)| {
+            let family = key.strip_suffix(".$each")?;
+            let max = self.economy.bound(key).map_or(0, |(max, _)| self.vocabulary.steps(max));
+            let each = MEMBER_STEPS + max + self.vocabulary.steps(formula);
+            Some(self.vocabulary.defined.family_size(family).min(MAX_COMMAND_STEPS) * each)
+        };
+        set.iter().filter_map(steps).sum()
+    }
 }
 
 /// What the dice, or the arguments of a hold's commit, can change.
@@ -189,7 +224,20 @@ fn unforeseen(action: &Action) -> Variables<'_> {
     });
     let open = open.filter_map(|(effect, name, _)| Variable::changed_by(effect, name));
     let prizes = action.loot.iter().flat_map(|entry| entry.set.keys().chain(entry.reward.keys()));
-    open.chain(prizes.map(|stat| Variable::stat(stat))).collect()
+    let timers = action.loot.iter().flat_map(|entry| entry.start_ms.keys());
+    let timers = timers.map(|timer| Variable::Timer(timer));
+    open.chain(prizes.map(|stat| Variable::stat(stat))).chain(timers).collect()
+}
+
+/// The formula with a number in place of all that it reads through a `let`.
+fn without_lets(formula: &Formula) -> Formula {
+    let mut terms = formula.terms().to_vec();
+    for (position, term) in formula.terms().iter().enumerate() {
+        if let Term::Let { body, .. } = term {
+            terms[first_of(formula.terms(), *body)..position].fill(Term::Number(0.0.into()));
+        }
+    }
+    Formula::Written { text: String::new(), terms }
 }
 
 /// What the action fixes whatever it was before, and what it adds to or takes from.

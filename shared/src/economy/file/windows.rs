@@ -1,40 +1,29 @@
 //! `[windows.NAME]` and `[timers.NAME]`.
 
-use jiff::{
-    Timestamp,
-    civil::{Date, DateTime},
-};
-
 use super::{
-    days::{self, CALENDAR_END_MS, Days},
+    days::{self, Days},
     definitions::Definitions,
     findings::Mistake,
     meta,
-    node::{Node, suggest},
+    node::Node,
+    periods::is_built_in,
     table::Table,
 };
-use crate::economy::{DAY_MS, Per, Period, Repeat, Timer, WEEKDAYS, Window};
+use crate::economy::{DAY_MS, Repeat, Timer, WEEKDAYS, Window};
 
 /// Each has a calendar of its own, which takes time to make and room in every client.
 const MAX_WINDOWS_AT_A_TIME: usize = 200;
 
-pub(super) const PERIODS: [(&str, Period); 4] = [
-    ("day", Period::Day),
-    ("week", Period::Week),
-    ("month", Period::Month),
-    ("ever", Period::Ever),
-];
-
 pub(super) fn window(table: &Table, days: &Days) -> Window {
-    let from_ms = table.optional("from", |node| instant_ms(node, days));
-    let until_ms = table.optional("until", |node| instant_ms(node, days));
+    let from_ms = table.optional("from", |node| days.instant_ms(node));
+    let until_ms = table.optional("until", |node| days.instant_ms(node));
     let open_days = table.optional("days", weekdays);
     let at = table.optional("at", days::time);
     let for_ms = table.optional("for", Node::duration_ms);
     let meta = meta::read(table);
     table.check(|| {
         let name = table.node.key;
-        if PERIODS.iter().any(|(period, _)| *period == name) {
+        if is_built_in(name) {
             let message = format!("`{name}` names a period, so not a window");
             return Err(table.node.key_mistake(message));
         }
@@ -87,43 +76,10 @@ pub(super) fn timer(table: &Table, defined: Definitions) -> Timer {
     Timer { meta }
 }
 
-/// One of these periods, or a window.
-pub(super) fn per(
-    node: Node,
-    periods: &[(&str, Period)],
-    defined: Definitions,
-) -> Result<Per, Mistake> {
-    let (name, windows) = (node.text()?, defined.root.child("windows"));
-    if windows.is_some_and(|windows| windows.child(name).is_some()) {
-        return Ok(Per::Window(name.into()));
-    }
-    node.choice(periods).map(Per::Period).map_err(|mistake| {
-        let windows = windows.and_then(|windows| windows.entries().ok()).unwrap_or_default();
-        let words =
-            periods.iter().map(|(word, _)| *word).chain(windows.iter().map(|node| node.key));
-        mistake.help(suggest(name, &words.take(100).collect::<Vec<_>>()))
-    })
-}
-
 fn weekdays(node: Node) -> Result<Vec<bool>, Mistake> {
     if node.items()?.is_empty() {
         return Err(node.mistake("`days` is empty").help("for every day, leave the key out"));
     }
     let named = node.list(|item| item.choice(&WEEKDAYS.map(|name| (name, name))))?;
     Ok(WEEKDAYS.iter().map(|name| named.contains(name)).collect())
-}
-
-/// A date alone stands for the start of its game day.
-fn instant_ms(node: Node, days: &Days) -> Result<i64, Mistake> {
-    let help = "write a date and a time, such as 2026-11-27T18:00:00";
-    let text = node.date_text().map_err(|mistake| mistake.help(help))?;
-    let local = || match text.len() {
-        ..=10 => text.parse::<Date>().map(|date| date.to_datetime(days.day_starts)),
-        _ => text.parse::<DateTime>(),
-    };
-    let instant = text.parse::<Timestamp>().or_else(|_| days.zone.to_timestamp(local()?));
-    let at_ms = instant.ok().map(Timestamp::as_millisecond);
-    at_ms.filter(|at_ms| (0..CALENDAR_END_MS).contains(at_ms)).ok_or_else(|| {
-        node.mistake(format!("`{}` must be an instant from 1970 to 2199", node.key)).help(help)
-    })
 }

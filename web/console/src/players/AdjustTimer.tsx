@@ -1,4 +1,4 @@
-// Starts, lengthens or stops one of a player's timers.
+// Starts, lengthens, finishes or stops one of a player's timers.
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -20,7 +20,7 @@ const UNITS = [
 
 export interface TimerChange {
   timer: string;
-  way: "start" | "stop";
+  way: "start" | "finish" | "stop";
 }
 
 type Props = TimerChange & { view: PlayerView; onClose: () => void };
@@ -31,7 +31,7 @@ export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
   const [reason, setReason] = useState("");
   const amount = parseAmount(typed);
   const start = amount ? { start: { [timer]: `${amount}${unit}` } } : null;
-  const change: AdjustmentPreviewBody | null = way === "stop" ? { stop: [timer] } : start;
+  const change: AdjustmentPreviewBody | null = way === "start" ? start : { [way]: [timer] };
   const preview = usePreview(view, "adjustments", change);
   const { player } = view;
 
@@ -57,13 +57,14 @@ export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
     if (refusal) return `This would be refused. ${refusalText(refusal)}`;
     if (after)
       return `${present} It will end in ${duration(after - at_ms)}, on ${dateTime(after)}.`;
-    return before ? `${present} It will end now, and a reversal cannot restart it.` : present;
+    if (!before) return present;
+    const ran = Object.keys(preview.receipt.set_off ?? {}).join(", ");
+    const then = way === "stop" ? " No action runs after it." : ran && ` Then ${ran} will run.`;
+    return `${present} It will end now, and a reversal cannot restart it.${then}`;
   }
 
-  const [title, submit] =
-    way === "stop"
-      ? [`Stop the timer ${timer}`, "Stop"]
-      : [`Give time to the timer ${timer}`, "Give time"];
+  const submit = { start: "Give time", finish: "Finish", stop: "Stop" }[way];
+  const title = `${submit}${way === "start" ? " to" : ""} the timer ${timer}`;
   return (
     <Form {...{ title, submit, player, check, send, onClose }}>
       {way === "start" && (

@@ -19,7 +19,7 @@ interface Props {
 export function Reverse({ view, receipt, onClose }: Props): VNode {
   const [reason, setReason] = useState("");
   const [partial, setPartial] = useState(false);
-  const keepsCost = receipt.kind === "action" && receipt.stopped !== undefined;
+  const keepsCost = receipt.kind === "action" && (receipt.stopped ?? receipt.finished) !== undefined;
   const [refund, setRefund] = useState(!keepsCost);
   const [clear, setClear] = useState(false);
   const terms = { receipt: receipt.id, partial, refund, clear };
@@ -43,7 +43,7 @@ export function Reverse({ view, receipt, onClose }: Props): VNode {
   return (
     <Form title={title} submit="Reverse" {...{ player, send, onClose }}>
       <p>This undoes what it changed on {dateTime(receipt.at_ms)}, and can be done once.</p>
-      {keepsCost && <p>It stopped a timer, which stays stopped. So its cost is not given back.</p>}
+      {keepsCost && <p>It ended a timer, which stays ended. So its cost is not given back.</p>}
       <Reason value={reason} set={setReason} />
       <Check
         label="Take back what is left"

@@ -40,6 +40,7 @@ export function Timers({ view, now, onChange }: Props): VNode | null {
           {runs ? `${duration(untilMs - now)} left` : <span class="dim">Not running</span>}
           {runs && <small>Ends on {dateTime(untilMs)}</small>}
         </div>
+        {may("support") && runs && offer("finish", "Finish")}
         {may("support") && runs && offer("stop", "Stop")}
         {may("support") && offer("start", runs ? "Add time" : "Start")}
       </li>

@@ -33,7 +33,7 @@ export function isReversible(receipt: Receipt): boolean {
 /** What a receipt records beside its changes, a sentence each. */
 export function remarks(receipt: Receipt): string[] {
   const { expires_at_ms, spent, pools, counts, shortfall, cleared, free_until_ms = {} } = receipt;
-  const { account, args, won, stopped = [], timer_until_ms = {} } = receipt;
+  const { account, args, won, stopped = [], finished = [], timer_until_ms = {} } = receipt;
   return [
     account &&
       `The guest is ${receipt.kind === "link" ? "now also" : "no longer"} called ${account}.`,
@@ -46,6 +46,7 @@ export function remarks(receipt: Receipt): string[] {
         .map(([name, value]) => `${name} = ${value}`)
         .join(", ")}.`,
     won && `Won ${tally(won)}.`,
+    ...runs(receipt),
     expires_at_ms && `Started a hold, to end by ${dateTime(expires_at_ms)}.`,
     spent && `Spent what was on hold: ${amounts(spent)}.`,
     pools && `Pool stock: ${amounts(pools, signed)}.`,
@@ -54,8 +55,23 @@ export function remarks(receipt: Receipt): string[] {
     cleared && `Cleared the cooldown and uses of ${cleared.join(", ")}.`,
     ...Object.keys(free_until_ms).map((stat) => freeTime(receipt, stat, free_until_ms[stat])),
     ...stopped.map((timer) => `Stopped the timer ${timer}.`),
+    ...finished.map((timer) => `Finished the timer ${timer}.`),
     ...Object.entries(timer_until_ms).map(([timer, untilMs]) => timerTime(receipt, timer, untilMs)),
   ].filter((remark) => typeof remark === "string");
+}
+
+/** What automatic actions did before the command, and because of it. */
+function runs({ kind, ran = {}, set_off = {}, auto_won }: Receipt): (string | false | undefined)[] {
+  const after = new Map(Object.entries(set_off));
+  const before = Object.entries(ran)
+    .map(([name, times]): [string, number] => [name, times - (after.get(name) ?? 0)])
+    .filter(([, times]) => times > 0);
+  const lead = kind === "auto" ? "Ran by themselves" : "Ran by themselves before it";
+  return [
+    before.length > 0 && `${lead}: ${counted(before)}.`,
+    after.size > 0 && `It set off ${counted([...after])}.`,
+    auto_won && `Their dice gave ${counted(Object.entries(auto_won))}.`,
+  ];
 }
 
 /** Online too, a command is made a moment before it arrives. That is not worth a remark. */
@@ -64,7 +80,7 @@ const LATE_MS = 10_000;
 function lateness({ kind, at_ms, arrived_at_ms }: Receipt): string | false {
   const arrivedMs = arrived_at_ms ?? at_ms;
   const how = kind === "timeout" ? "Waited for offline play until" : "Made offline. It arrived on";
-  return arrivedMs - at_ms >= LATE_MS && `${how} ${dateTime(arrivedMs)}.`;
+  return kind !== "auto" && arrivedMs - at_ms >= LATE_MS && `${how} ${dateTime(arrivedMs)}.`;
 }
 
 function freeTime({ free_ms = {} }: Receipt, stat: string, untilMs: number): string {
@@ -87,7 +103,11 @@ function timerTime({ timer_ms = {}, at_ms }: Receipt, timer: string, untilMs: nu
 function tally(names: string[]): string {
   const times = new Map<string, number>();
   for (const name of names) times.set(name, (times.get(name) ?? 0) + 1);
-  return [...times].map(([name, n]) => (n > 1 ? `${name} × ${number(n)}` : name)).join(", ");
+  return counted([...times]);
+}
+
+function counted(times: [string, number][]): string {
+  return times.map(([name, n]) => (n > 1 ? `${name} × ${number(n)}` : name)).join(", ");
 }
 
 /** The values in `meta`, each under its path, as in "order › sku". */

@@ -1,6 +1,7 @@
 //! What each move changes.
 
 mod payout;
+mod timers;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -46,6 +47,11 @@ impl<'a> Moves<'a> {
         &self.stats[number]
     }
 
+    /// Whether it is one that a player has, and not a stand-in for the state of a timer.
+    pub fn is_real(&self, number: usize) -> bool {
+        !self.stat(number).starts_with('(')
+    }
+
     pub fn stat_count(&self) -> usize {
         self.stats.len()
     }
@@ -71,7 +77,10 @@ impl<'a> Moves<'a> {
                     true => chosen.long_run.get_or_init(|| self.payout(chosen, &tester)).clone(),
                     false => payout::expected(chosen, &draft, self.budget),
                 };
-                let named = self.less_price(chosen, &draft, payout).unwrap_or_default();
+                let named = self.less_price(chosen, &draft, payout);
+                let with_timers =
+                    |named| [named, timers::changes(self.game.economy(), chosen)].concat();
+                let named = named.map(with_timers).unwrap_or_default();
                 let numbered = named.into_iter().map(|(stat, by)| (self.number(stat), by));
                 self.changes[place] = added_up(numbered.collect());
             }

@@ -94,7 +94,10 @@ impl<'a, 'm> Lap<'a, 'm> {
         let Some((locked, _)) = locked else { return false };
         let is_key = |(_, key): &(usize, &Move)| {
             key.request.args.is_empty()
-                && !(key.action.stop.is_empty() && key.action.set.is_empty())
+                && key.action.auto.is_none()
+                && !(key.action.stop.is_empty()
+                    && key.action.finish.is_empty()
+                    && key.action.set.is_empty())
         };
         for (place, key) in self.moves.all.iter().enumerate().filter(is_key).take(MAX_KEYS) {
             let mut tried = tester.clone();

@@ -43,10 +43,11 @@ enum Function {
     Reads(Source),
     /// Takes nothing.
     Tells(Source),
+    Sum,
 }
 
 /// Each with how it is written.
-const FUNCTIONS: [(&str, Function); 23] = [
+const FUNCTIONS: [(&str, Function); 26] = [
     ("min(a, b, …)", Function::Of(Operator::Min, 1, usize::MAX)),
     ("max(a, b, …)", Function::Of(Operator::Max, 1, usize::MAX)),
     ("floor(x)", Function::Of(Operator::Floor, 1, 1)),
@@ -62,10 +63,13 @@ const FUNCTIONS: [(&str, Function); 23] = [
     ("random(low, high)", Function::Of(Operator::Random, 2, 2)),
     ("total(family)", Function::Reads(Source::Total)),
     ("kinds(family)", Function::Reads(Source::Kinds)),
+    ("sum(x in family, formula)", Function::Sum),
+    ("place(member)", Function::Reads(Source::Place)),
     ("uses(action)", Function::Reads(Source::Uses)),
     ("during(window or timer)", Function::Reads(Source::During)),
-    ("left(window or timer)", Function::Reads(Source::Left)),
-    ("elapsed(window)", Function::Reads(Source::Elapsed)),
+    ("left(window, timer or period)", Function::Reads(Source::Left)),
+    ("elapsed(window or period)", Function::Reads(Source::Elapsed)),
+    ("period(name)", Function::Reads(Source::Period)),
     ("day()", Function::Tells(Source::Day)),
     ("week()", Function::Tells(Source::Week)),
     ("month()", Function::Tells(Source::Month)),
@@ -167,7 +171,26 @@ impl<'a> Reader<'a> {
                 span = self.advance();
                 Term::Read(source, of.into())
             }
-            (Function::Tells(_) | Function::Reads(_), _) | (_, Token::Sign(")")) => {
+            (Function::Reads(Source::Place), Token::Argument(of)) => {
+                span = self.advance();
+                Term::Read(Source::Place, format!("${of}"))
+            }
+            (Function::Sum, Token::Word(argument)) => {
+                self.advance();
+                if self.peek() != Token::Word("in") {
+                    return Err(misused(self.span()));
+                }
+                self.advance();
+                let (Token::Word(family) | Token::Quoted(family)) = self.peek() else {
+                    return Err(misused(self.span()));
+                };
+                span = self.advance();
+                self.expect(",")?;
+                let body = self.formula(0, depth)?;
+                Term::Sum { argument: argument.into(), family: family.into(), body }
+            }
+            (Function::Tells(_) | Function::Reads(_) | Function::Sum, _)
+            | (_, Token::Sign(")")) => {
                 return Err(misused(self.span()));
             }
             (Function::Natural(operator, position), _) => {

@@ -1,13 +1,16 @@
 //! Whether a formula's names exist, and whether it may read them where it stands.
 
+use std::collections::BTreeMap;
+
 use crate::{
-    base::split_member,
+    base::{is_name, split_member},
     economy::file::{
         definitions::Definitions,
         findings::Mistake,
         node::{Node, closest},
     },
-    formula::{Operator, Source, Term},
+    economy::{CALENDAR_PERIODS, EACH},
+    formula::{Formula, Operator, Source, Term},
 };
 
 /// Where a formula stands, which decides what it may read.
@@ -16,40 +19,64 @@ pub(in crate::economy::file) enum Place<'a> {
     Value,
     /// In one of a stat's own keys.
     Stat,
-    Action {
-        table: Node<'a>,
-        /// The `each` of the loot entry that it stands in.
-        each: Option<Node<'a>>,
-        /// In what the action gives, which a hold gives at its commit.
-        at_commit: bool,
-        /// Whether `random` is allowed.
-        dice: bool,
-    },
+    Action(InAction<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::economy::file) struct InAction<'a> {
+    pub table: Node<'a>,
+    /// Those of the action's `let` that have no mistake.
+    pub lets: &'a BTreeMap<String, Formula>,
+    /// The `each` of the loot entry that it stands in.
+    pub each: Option<Node<'a>>,
+    /// The family of which it is the `set`.
+    pub family: Option<&'a str>,
+    /// In what the action gives, which a hold gives at its commit.
+    pub at_commit: bool,
+    /// Whether `random` is allowed.
+    pub dice: bool,
 }
 
 /// The names that can be used in one place.
 pub(in crate::economy::file) struct Names<'a> {
     pub defined: Definitions<'a>,
     pub place: Place<'a>,
+    /// The argument and the family of each `sum` around it.
+    pub sums: &'a [(&'a str, &'a str)],
 }
+
+/// What a `$name` stands for.
+enum Declared<'a> {
+    Number,
+    Member(&'a str),
+    Let,
+}
+
+pub(super) const DICE_PLACES: &str = "a `reward`, a `set` or a `start`";
 
 impl<'a> Names<'a> {
     /// Also tells values from stats. A mistake's span is still to be set.
     pub fn check(&self, term: &mut Term, text: &str) -> Result<(), Mistake> {
         let (source, name) = match term {
             Term::Apply(Operator::Random, _)
-                if !matches!(self.place, Place::Action { dice: true, .. }) =>
+                if !matches!(self.place, Place::Action(InAction { dice: true, .. })) =>
             {
                 let reason = "no price, condition or other rule may depend on the dice";
-                return Err(wrong("`random` may stand only in a `reward` or a `set`").help(reason));
+                return Err(wrong(format!("`random` may stand only in {DICE_PLACES}")).help(reason));
             }
-            Term::Number(_) | Term::Apply(..) => return Ok(()),
+            Term::Sum { argument, family, .. } => return self.check_sum(argument, family, text),
+            Term::Number(_) | Term::Apply(..) | Term::Let { .. } => return Ok(()),
             Term::Read(source, name) => (source, name),
         };
         if *source == Source::Argument
             && let Some((argument, _)) = split_member(name)
         {
             (*source, *name) = (Source::Stat, format!("{}.${name}", self.family_of(argument)?));
+        } else if let (Source::Argument, EACH, Some(family)) = (*source, &**name, self.set_family())
+        {
+            (*source, *name) = (Source::Stat, format!("{family}.${EACH}"));
+        } else if let (Source::Place, Some(argument)) = (*source, name.strip_prefix('$')) {
+            *name = format!("{}.{name}", self.family_of(argument)?);
         }
         let name = name.as_str();
         match source {
@@ -60,7 +87,10 @@ impl<'a> Names<'a> {
             Source::Stat if self.defined.get("value", name).is_some() => *source = Source::Value,
             Source::Stat | Source::Number | Source::Value => {
                 self.exists(&["stat", "value"], name, text).map_err(|mistake| match name {
-                    _ if self.parameter(name).is_ok() => {
+                    _ if matches!(self.declared(name), Ok(Declared::Let)) => {
+                        mistake.help(format!("`{name}` is in the action's `let`: write ${name}"))
+                    }
+                    _ if self.declared(name).is_ok() => {
                         mistake.help(format!("`{name}` is an argument: write ${name}"))
                     }
                     "day" | "week" | "month" | "age" => mistake.help(format!("write {name}()")),
@@ -68,12 +98,20 @@ impl<'a> Names<'a> {
                     _ => mistake,
                 })?
             }
-            Source::Argument => {
-                if let Ok(family) = self.parameter(name)?.text() {
+            Source::Argument | Source::Let => match self.declared(name)? {
+                Declared::Number => {}
+                Declared::Let => *source = Source::Let,
+                Declared::Member(family) => {
                     let help = format!(
                         "for how many the player has, write {family}.${name}, and for one of its numbers ${name}.price"
                     );
                     return Err(wrong(format!("`${name}` is a member, not a number")).help(help));
+                }
+            },
+            Source::Place => {
+                if split_member(name).is_none() || self.check_member(name)? != Source::Stat {
+                    let mistake = wrong(format!("`{name}` is not a member of a family"));
+                    return Err(mistake.help("write place($it) or place(item.potion)"));
                 }
             }
             Source::Uses => {
@@ -88,9 +126,30 @@ impl<'a> Names<'a> {
                 let mistake = wrong(format!("`{name}` is a timer, which knows only its end"));
                 return Err(mistake.help(format!("write left({name})")));
             }
+            Source::Left if self.is_period(name) => *source = Source::PeriodLeft,
+            Source::Elapsed if self.is_period(name) => *source = Source::PeriodElapsed,
             Source::Elapsed => self.exists(&["window"], name, text)?,
             Source::During | Source::Left => self.exists(&["window", "timer"], name, text)?,
+            Source::Period if CALENDAR_PERIODS.contains(&name) => {}
+            Source::Period | Source::PeriodLeft | Source::PeriodElapsed => {
+                self.exists(&["period"], name, text)?
+            }
             Source::Day | Source::Week | Source::Month | Source::Age => {}
+        }
+        Ok(())
+    }
+
+    /// A timer may be called `day`.
+    fn is_period(&self, name: &str) -> bool {
+        self.defined.get("period", name).is_some()
+            || CALENDAR_PERIODS.contains(&name) && self.defined.get("timer", name).is_none()
+    }
+
+    fn check_sum(&self, argument: &str, family: &str, text: &str) -> Result<(), Mistake> {
+        self.exists(&["family"], family, text)?;
+        if !is_name(argument) || self.declared(argument).is_ok() {
+            let mistake = wrong(format!("`{argument}` cannot name the member of this sum"));
+            return Err(mistake.help("choose a word that no argument, `let` or sum around it has"));
         }
         Ok(())
     }
@@ -108,6 +167,7 @@ impl<'a> Names<'a> {
             "window" | "timer" => {
                 Some(format!("to ask whether it is running, write during({name})"))
             }
+            "period" => Some(format!("for its number, write period({name})")),
             "family" => Some(format!("write total({name}), or name a member as in {name}.potion")),
             "pool" | "counter" => Some("all players share it, so no formula can read it".into()),
             _ => None,
@@ -148,7 +208,10 @@ impl<'a> Names<'a> {
         }
         match (segments.next(), segments.next()) {
             (None, _) => Ok(Source::Stat),
-            (Some(number), None) => self.check_number(family, number).map(|()| Source::Number),
+            (Some(number), None) => {
+                self.check_number(family, number)?;
+                self.check_summed(family, first, number).map(|()| Source::Number)
+            }
             (Some(_), Some(_)) => Err(wrong(format!("`{name}` has too many parts"))),
         }
     }
@@ -164,8 +227,8 @@ impl<'a> Names<'a> {
     fn check_number(&self, family: &str, number: &str) -> Result<(), Mistake> {
         let has_it = |member: &Node| member.child(number).is_some();
         // A shop may be written before its goods.
-        let is_known =
-            self.defined.family_size(family) == 0 || self.members(family).iter().any(has_it);
+        let mut members = self.defined.listed(family).into_iter().flat_map(Node::children);
+        let is_known = self.defined.family_size(family) == 0 || members.any(|it| has_it(&it));
         if is_known && !matches!(number, "meta" | "was") {
             return Ok(());
         }
@@ -174,6 +237,25 @@ impl<'a> Names<'a> {
             self.members(family).into_iter().filter_map(|m| m.entries().ok()).flatten().collect()
         };
         Err(self.with_closest(mistake, number, numbers))
+    }
+
+    /// One member without the number would leave a whole sum without a value.
+    fn check_summed(
+        &self,
+        family: &str,
+        argument: Option<&str>,
+        number: &str,
+    ) -> Result<(), Mistake> {
+        let is_summed = self.sums.iter().any(|(summed, _)| Some(*summed) == argument);
+        let members = self.defined.listed(family).filter(|_| is_summed);
+        match members.into_iter().flat_map(Node::children).find(|it| it.child(number).is_none()) {
+            Some(Node { key, .. }) => {
+                let mistake =
+                    wrong(format!("`{family}.{key}` has no `{number}`, which this sum reads"));
+                Err(mistake.help(format!("give it {number} = 0")))
+            }
+            None => Ok(()),
+        }
     }
 
     fn members(&self, family: &str) -> Vec<Node<'_>> {
@@ -196,32 +278,48 @@ impl<'a> Names<'a> {
 
     /// The family of which this argument is a member.
     fn family_of(&self, argument: &str) -> Result<&'a str, Mistake> {
-        let not_a_member =
-            |_| wrong(format!("`${argument}` is a number, not a member of a family"));
-        self.parameter(argument)?.text().map_err(not_a_member)
+        match self.declared(argument)? {
+            Declared::Member(family) => Ok(family),
+            _ => Err(wrong(format!("`${argument}` is a number, not a member of a family"))),
+        }
     }
 
-    /// Where the argument is declared.
-    fn parameter(&self, name: &str) -> Result<Node<'a>, Mistake> {
-        let Place::Action { table, each, at_commit, .. } = self.place else {
+    fn set_family(&self) -> Option<&'a str> {
+        let Place::Action(action) = self.place else { return None };
+        action.family
+    }
+
+    fn declared(&self, name: &str) -> Result<Declared<'a>, Mistake> {
+        let of_sum = self.sums.iter().find(|(argument, _)| *argument == name).map(|sum| sum.1);
+        if let Some(family) = of_sum.or(self.set_family().filter(|_| name == EACH)) {
+            return Ok(Declared::Member(family));
+        }
+        let Place::Action(InAction { table, each, at_commit, .. }) = self.place else {
             return Err(wrong(format!("only an action has arguments such as `${name}`")));
         };
+        let lets = table.child("let");
+        if lets.is_some_and(|lets| lets.child(name).is_some()) {
+            return Ok(Declared::Let);
+        }
         let [own, of_commit] = [Some(table), table.child("hold")].map(|table| table?.child("args"));
         let find = |args: Option<Node<'a>>| args?.child(name);
         if let Some(declared) =
             [each, own, of_commit.filter(|_| at_commit)].into_iter().find_map(find)
         {
-            return Ok(declared);
+            return Ok(declared.text().map_or(Declared::Number, Declared::Member));
         }
         if find(of_commit).is_some() {
             let mistake =
                 wrong(format!("`${name}` comes with the commit, and this is read at the start"));
             return Err(mistake.help("only what the action gives may read an argument of its hold"));
         }
-        let declared =
-            [each, own, of_commit].into_iter().flatten().filter_map(|args| args.entries().ok());
+        let declared = [each, own, of_commit, lets]
+            .into_iter()
+            .flatten()
+            .filter_map(|args| args.entries().ok());
         let help = match closest(name, declared.flatten().map(|node| node.key)) {
             Some(close) => format!("did you mean `${close}`?"),
+            None if name == EACH => "`$each` is a member's amount in the `set` of a family".into(),
             None => format!("declare it with args = {{ {name} = {{ max = 100 }} }}"),
         };
         Err(wrong(format!("this action has no argument `${name}`")).help(help))

@@ -1,0 +1,211 @@
+//! Runs automatic actions at one instant.
+
+use std::mem;
+
+use super::{
+    agenda::{Agenda, Entry},
+    call::{ActionCall, Unseen, World},
+    checks,
+    draft::Draft,
+    payout::UnitPayout,
+    scope::Inputs,
+    setup::{RunDice, Runs},
+};
+use crate::{
+    base::{Amounts, add_to},
+    economy::AUTO_STEPS,
+    player::{Cause, Refusal, RefusalCode as Code},
+};
+
+/// Those that are due or have `auto = true` run at most so often in a row.
+const MAX_RUNS: i64 = 1000;
+
+/// Runs what an applied command, a creation or the end of a hold has made possible.
+pub fn set_off(draft: &mut Draft) {
+    let agenda = Agenda::of(draft);
+    if agenda.entries.is_empty() {
+        return;
+    }
+    let before = mem::take(&mut draft.detail.ran);
+    draft.start_ticks();
+    draft.start_tally();
+    for entry in &agenda.entries {
+        run_if_due(draft, entry);
+    }
+    settle(draft, &agenda);
+    draft.end_tally();
+    draft.detail.set_off = draft.detail.ran.clone();
+    before.iter().for_each(|(name, runs)| add_to(&mut draft.detail.ran, name, *runs));
+}
+
+/// For a draft that time has brought to the agenda's next instant.
+pub(super) fn run_due(draft: &mut Draft, agenda: &Agenda) {
+    let at_ms = draft.player.at_ms;
+    take_steps(draft, draft.economy.automatic.instant_steps);
+    let mut has_follow_ups = agenda.wake_ms == at_ms;
+    for entry in &agenda.entries {
+        has_follow_ups |= match entry.timer {
+            Some(_) => run_if_due(draft, entry).is_some(),
+            None if entry.next_ms == at_ms => {
+                try_run(draft, entry).is_ok() && entry.auto.has_follow_ups
+            }
+            None => false,
+        };
+    }
+    // Otherwise each would be refused as it was at its last try.
+    if has_follow_ups || draft.player.automatic.is_unsettled {
+        settle(draft, agenda);
+    }
+}
+
+/// Tries those with `auto = true`, and those that are still due, until none passes.
+pub(super) fn settle(draft: &mut Draft, agenda: &Agenda) {
+    let mut runs = 0;
+    loop {
+        let (before, mut is_unsettled) = (runs, false);
+        for entry in &agenda.entries {
+            let has_run = match entry.auto.is_on_change() {
+                _ if runs == MAX_RUNS => {
+                    is_unsettled = true;
+                    break;
+                }
+                true => {
+                    let outcome = try_run(draft, entry);
+                    is_unsettled |= outcome.is_err_and(|code| !is_lasting(entry, code));
+                    outcome.is_ok()
+                }
+                false => run_if_due(draft, entry) == Some(true),
+            };
+            runs += i64::from(has_run);
+        }
+        if runs == before {
+            let state = &mut draft.player.automatic;
+            state.is_unsettled = is_unsettled || !state.due.is_empty();
+            return;
+        }
+    }
+}
+
+/// Whether the refusal of an `auto = true` stands until something changes that the action reads.
+fn is_lasting(entry: &Entry, code: Code) -> bool {
+    match code {
+        Code::RequirementNotMet | Code::ConditionNotMet | Code::Insufficient => true,
+        Code::LimitReached => entry.action.limit.as_ref().is_some_and(|limit| limit.per == "ever"),
+        _ => false,
+    }
+}
+
+/// Tries an action whose timer has run out, and says whether it ran. `None` if it is not due.
+fn run_if_due(draft: &mut Draft, entry: &Entry) -> Option<bool> {
+    entry.timer.and(draft.player.automatic.due.get(entry.name))?;
+    Some(run_once_owed(draft, entry).is_ok())
+}
+
+fn run_once_owed(draft: &mut Draft, entry: &Entry) -> Result<(), Code> {
+    let used_time = entry.timer.and_then(|timer| draft.player.automatic.used_time.get(timer));
+    let ran_out = used_time.map_or(0, |used| used.ran_out);
+    let outcome = try_run(draft, entry);
+    let state = &mut draft.player.automatic;
+    match outcome {
+        Ok(()) => {
+            add_to(&mut state.due, entry.name, -1);
+            if let Some(used) = entry.timer.and_then(|timer| state.used_time.get_mut(timer)) {
+                used.spent = ran_out;
+            }
+        }
+        Err(Code::Insufficient | Code::OverMax | Code::TooMuchWork) => {}
+        Err(_) => _ = state.due.remove(entry.name),
+    }
+    state.due.retain(|_, owed| *owed > 0);
+    outcome
+}
+
+/// One run of an action that a player can bring about with no time passing, for the search for loops.
+#[cfg(feature = "file")]
+pub fn run_alone(draft: &mut Draft, name: &str) -> Result<(), Refusal> {
+    let agenda = Agenda::of(draft);
+    let entry = agenda.entries.iter().find(|it| it.name == name).ok_or(Code::UnknownAction)?;
+    draft.player.automatic.steps = 0;
+    if entry.timer.is_some() && !draft.player.automatic.due.contains_key(name) {
+        return Err(Code::NotReady.into());
+    }
+    // This refusal has the figures.
+    checks::afford_once(draft, &call_of(draft, entry))?;
+    Ok(run_once_owed(draft, entry)?)
+}
+
+fn call_of<'e>(draft: &Draft<'e>, entry: &Entry<'e>) -> ActionCall<'e> {
+    ActionCall::new(entry.name, entry.action, Inputs::without_args(draft.economy), 1)
+}
+
+fn try_run(draft: &mut Draft, entry: &Entry) -> Result<(), Code> {
+    let (call, auto) = (call_of(draft, entry), entry.auto);
+    if !take_steps(draft, auto.try_steps + call.steps(draft)) {
+        return Err(Code::TooMuchWork);
+    }
+    let (price, mut payout) = checks::afford_once(draft, &call).map_err(|it: Refusal| it.code)?;
+    if !auto.draws_dice {
+        checks::changes_something(draft, &payout, &price)?;
+    }
+    if !take_steps(draft, auto.run_steps) {
+        return Err(Code::TooMuchWork);
+    }
+    let mut rolls;
+    let world: &mut dyn World = match draft.setup.runs {
+        Runs::Rolled(dice) if auto.draws_dice => {
+            draft.player.automatic.rolled_runs += 1;
+            rolls = RunRolls { dice, run: draft.player.automatic.rolled_runs, made: 0 };
+            payout = UnitPayout::read(draft, call, &mut |below| rolls.roll(below));
+            &mut rolls
+        }
+        _ => {
+            draft.player.automatic.is_unrolled |= auto.draws_dice;
+            &mut Unseen
+        }
+    };
+    pay_and_give(draft, &price, &payout, world);
+    add_to(&mut draft.detail.ran, entry.name, 1);
+    draft.start_ticks();
+    Ok(())
+}
+
+/// The receipt's `loot` and `won` are the command's own, so a run's prizes are counted apart.
+fn pay_and_give(draft: &mut Draft, price: &Amounts, payout: &UnitPayout, world: &mut dyn World) {
+    let (own_rolls, own_prizes) = (draft.detail.loot.len(), draft.detail.won.len());
+    draft.mark_run(true);
+    payout.call.count_uses(draft);
+    for (stat, amount) in price {
+        draft.change(stat, Cause::Cost, -amount);
+    }
+    payout.give(draft, world);
+    draft.mark_run(false);
+    draft.detail.loot.truncate(own_rolls);
+    for prize in draft.detail.won.drain(own_prizes..) {
+        add_to(&mut draft.detail.auto_won, &prize, 1);
+    }
+}
+
+/// Says whether there were so many. If not, automatic actions pause.
+fn take_steps(draft: &mut Draft, steps: i64) -> bool {
+    let taken = &mut draft.player.automatic.steps;
+    let fits = *taken + steps <= AUTO_STEPS && draft.setup.meter.take(steps);
+    *taken = if fits { *taken + steps } else { AUTO_STEPS };
+    fits
+}
+
+struct RunRolls {
+    dice: RunDice,
+    run: i64,
+    made: i64,
+}
+
+impl World for RunRolls {
+    fn remaining(&self, _: &str) -> Option<i64> {
+        None
+    }
+
+    fn roll(&mut self, below: i64) -> Option<i64> {
+        self.made += 1;
+        Some((self.dice.roll)(&self.dice.seed, [self.run, self.made], below))
+    }
+}
