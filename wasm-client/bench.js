@@ -1,16 +1,18 @@
-// Times `check` and `perform` with 100 commands pending, and a shop of 1,000 members. It fails if a
-// median is over its limit in docs/client.md. `cargo xtask bench -- browser` runs it.
+// Times `check` and `perform` with 100 commands pending, a shop of 1,000 members, and a return to the
+// colony. It fails if a median is over its limit in docs/client.md. `cargo xtask bench -- browser` runs it.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { connect } from "statledger";
 import { eventually, startServer } from "../web/testing/server.js";
+import { initSync, Machine } from "./build/machine.js";
 
 const GAMES = [
   // The demo's quest has a cost and two rewards, one of them scaled.
   { economy: "web/game/economy.toml", action: "quest", set: { energy: 1000 } },
   // Each field has a higher price, changes a rate, and is rehearsed on a copy of the player.
   {
-    economy: "examples/village.toml",
+    economy: "tests/economies/village.toml",
     action: "plough",
     set: { barns: 100_000, wood: 20_000_000, farmers: 2, lumberjacks: 2 },
   },
@@ -20,8 +22,10 @@ const LIMITS_MS = {
   check: 1,
   perform: 1,
   "view with nothing pending": 0.2,
-  offers: 10,
-  "offers that read total(item)": 10,
+  offers: 5,
+  "offers that read total(item)": 5,
+  "first view after 12 hours in the colony": 50,
+  "later views": 0.2,
 };
 
 const rows = [];
@@ -49,7 +53,7 @@ for (const { economy, action, set } of GAMES) {
   }
   await server.stop();
 }
-const shopRows = await shop();
+const shopRows = [...(await shop()), ...(await colony())];
 console.table(rows);
 console.table(shopRows);
 if ([...rows, ...shopRows].some((row) => row.met === false)) process.exitCode = 1;
@@ -86,6 +90,31 @@ async function shop() {
   ledger.close();
   await server.stop();
   return rows;
+}
+
+/** The state machine alone, as it starts from what a page stored 12 hours ago. */
+async function colony() {
+  const server = await startServer("examples/colony.toml");
+  const rules = await server.call("GET", "/economy");
+  const assign = { id: crypto.randomUUID(), action: "assign", args: { hunters: 2, tanners: 1 } };
+  await server.call("POST", "/players/runner/actions", { ...assign, create: true });
+  const { state, ...view } = await server.call("GET", "/players/runner");
+  await server.stop();
+  initSync({ module: readFileSync("wasm-client/build/machine_bg.wasm") });
+  const kept = { offset_ms: 0, player: JSON.stringify(state), view: JSON.stringify(view) };
+  const start = { economy: JSON.stringify(rules), state: JSON.stringify(kept), commands: [] };
+  const samples = { "first view after 12 hours in the colony": [], "later views": [] };
+  for (let round = 0; round < ROUNDS; round++) {
+    const machine = new Machine(0, view.now_ms + 12 * 3_600_000, 1n);
+    const calls = [() => machine.handle(JSON.stringify({ start })), () => machine.view()];
+    Object.values(samples).forEach((times, index) => {
+      const begun = performance.now();
+      calls[index]();
+      times.push(performance.now() - begun);
+    });
+    assert.equal(JSON.parse(machine.view()).away.ran.gather, 4320);
+  }
+  return Object.entries(samples).map(([call, times]) => ({ call, ...summary(call, times) }));
 }
 
 function summary(call, times) {

@@ -70,7 +70,8 @@ fn a_mangled_economy_is_refused_or_can_be_played() {
         include_str!("../../examples/collector.toml"),
         include_str!("../../examples/puzzle.toml"),
         include_str!("../../examples/season.toml"),
-        include_str!("../../examples/village.toml"),
+        include_str!("../../tests/economies/village.toml"),
+        include_str!("../../examples/colony.toml"),
         STARTER,
     ];
     mangled(&samples, |source| {

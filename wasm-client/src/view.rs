@@ -22,7 +22,7 @@ pub struct View {
     pub timers: Vec<(String, TimerView)>,
     pub windows: Vec<(String, WindowView)>,
     pub periods: Vec<(String, PeriodView)>,
-    pub away: Option<AwayView>,
+    pub away: Option<Box<AwayView>>,
     /// Until an automatic action is next tried, which is when listeners may have to hear.
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
@@ -251,7 +251,7 @@ impl View {
         if economy.has_automatic_actions() {
             let Away { ran, won, changes } = player.automatic.away.clone();
             let (for_ms, may_change) = (player.idle_ms, player.automatic.is_unrolled);
-            view.away = Some(AwayView { for_ms, ran, won, changes, may_change });
+            view.away = Some(Box::new(AwayView { for_ms, ran, won, changes, may_change }));
             view.next_run_in_ms = show::next_run_ms(draft).map(until);
         }
         for hold in &player.holds {

@@ -1,5 +1,6 @@
 //! The designer's tools, on economies whose answers can be worked out on paper.
 
+mod automatic;
 mod loops;
 mod odds;
 mod simulation;

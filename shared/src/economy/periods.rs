@@ -10,6 +10,7 @@ use super::{
 };
 use crate::base::{Amounts, BTreeMap, NEVER};
 
+#[cfg(feature = "file")]
 pub(crate) const CALENDAR_PERIODS: [&str; 3] = ["day", "week", "month"];
 
 /// One numbered span of a period.

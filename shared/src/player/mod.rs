@@ -118,10 +118,9 @@ pub struct Use {
 
 impl Player {
     pub fn amount(&self, stat: &str) -> i64 {
-        match self.stats.get(stat) {
-            Some(balance) => balance.amount,
-            None if split_member(stat).is_some() => self.inventory.member(stat),
-            None => self.inventory.stat(stat),
+        match split_member(stat) {
+            Some(_) => self.inventory.member(stat),
+            None => self.stats.get(stat).map_or_else(|| self.inventory.stat(stat), |it| it.amount),
         }
     }
 
@@ -146,7 +145,7 @@ impl Player {
 
     /// Gives the new amount. Most of what a run does is this, so it looks the stat up only once.
     pub(crate) fn add_amount(&mut self, stat: &str, delta: i64) -> i64 {
-        if let Some(balance) = self.stats.get_mut(stat) {
+        if let Some(balance) = self.stats.get_mut(stat).filter(|_| split_member(stat).is_none()) {
             balance.amount += delta;
             return balance.amount;
         }

@@ -253,6 +253,80 @@ pub fn economy() -> impl Strategy<Value = String> {
     )
 }
 
+/// The keys of an automatic action without its `auto`, and without dice unless they are wanted.
+pub fn run_keys(has_dice: bool) -> impl Strategy<Value = String> {
+    let amount = || {
+        let of_state = quoted(&["$half", "level", "sum(g in gem, gem.$g * $g.worth) % 4"]);
+        prop_oneof![3 => (0..4_i64).prop_map(|n| n.to_string()), 2 => of_state]
+    };
+    let dice: &[_] = match has_dice {
+        true => &[
+            r#"[{ weight = 1, start.t = "60 * random(1, 90)" }, { name = "x", weight = 1, set.a = "$half" }]"#,
+        ],
+        false => &["[]"],
+    };
+    let keys = vec![
+        Just("let = { half = \"floor(level / 2)\" }\n".to_owned()).boxed(),
+        key("cost", 0.6, by_stat(false, amount())),
+        key("reward", 0.8, by_stat(false, amount())),
+        key(
+            "set",
+            0.2,
+            one_of(&["{ a = 2 }", "{ level = \"(level + 1) % 5\" }", "{ gem = \"$each / 2\" }"]),
+        ),
+        key(
+            "when",
+            0.4,
+            quoted(&["level < 6", "total(gem) < 4", "period(shift) % 2", "not during(t)"]),
+        ),
+        key("start", 0.2, one_of(&["{ t = \"2h\" }", "{ t = \"20m * (1 + level % 3)\" }"])),
+        key("finish", 0.05, one_of(&["[\"t\"]"])),
+        key("refill", 0.1, one_of(&["[\"a\"]"])),
+        key("cooldown", 0.1, duration()),
+        key(
+            "limit",
+            0.3,
+            one_of(&["{ times = 2, per = \"shift\" }", "{ times = 3, per = \"ever\" }"]),
+        ),
+        key("loot", 0.4, one_of(dice)),
+    ];
+    keys.prop_map(|lines| lines.concat().replace("loot = []\n", ""))
+}
+
+/// As [`economy`], with a period, a family that may be reset, and up to four automatic actions.
+pub fn automatic_economy(has_dice: bool) -> impl Strategy<Value = String> {
+    let auto = one_of(&[
+        "true",
+        "true",
+        r#"{ every = "7s", away = "5m" }"#,
+        r#"{ every = "50m" }"#,
+        r#"{ after = "t" }"#,
+        r#"{ after = "evening" }"#,
+        r#"{ after = "shift", away = "2d" }"#,
+    ]);
+    let shift = one_of(&["every = \"5h\"", "every = \"2d\", from = 2026-01-01T01:30:00"]);
+    let reset = one_of(&["", "", "reset = \"shift\", "]);
+    (economy(), shift, reset, vec((auto, run_keys(has_dice)), 4)).prop_map(
+        |(base, shift, reset, actions)| {
+            let base = base.replace(
+                "timers.t = {}",
+                &format!("timers.t = {{}}\nperiods.shift = {{ {shift} }}"),
+            );
+            let mut longer =
+                vec![base.replace("families.gem = { ", &format!("families.gem = {{ {reset}"))];
+            longer.retain(|source| file::parse(source).is_ok());
+            actions.iter().enumerate().fold(
+                longer.pop().unwrap_or(base),
+                |source, (number, (auto, keys))| {
+                    let longer =
+                        format!("{source}[actions.auto{}]\nauto = {auto}\n{keys}", 9 - number);
+                    if file::parse(&longer).is_ok() { longer } else { source }
+                },
+            )
+        },
+    )
+}
+
 pub fn wait_ms() -> impl Strategy<Value = i64> {
     prop_oneof![0..20_000_i64, 0..900_000_i64, 0..200_000_000_i64]
 }

@@ -16,7 +16,7 @@ fn mistake(rest: &str) -> (Mistake, String) {
 }
 
 #[track_caller]
-fn assert_says(rest: &str, place: &str, words: &str) {
+pub fn assert_says(rest: &str, place: &str, words: &str) {
     let (mistake, found) = mistake(rest);
     let said = format!("{}; {}", mistake.message, mistake.help.unwrap_or_default());
     assert!(said.contains(words), "{rest}: {said}");

@@ -68,6 +68,19 @@ pub fn play(source: &str, steps: Vec<Step>) -> Table {
     table
 }
 
+/// Which stats are packed depends on when commands came, and changes no amount.
+pub fn timeless(mut state: Player) -> ([i64; 5], Player) {
+    let idle = (0..40).map(|number| format!("idle{number}"));
+    for stat in idle.chain(STATS[..3].iter().map(|stat| stat.to_string())) {
+        let amount = state.amount(&stat);
+        state.stats.entry(stat).or_insert(Balance { amount, ..Balance::default() });
+    }
+    let members = STATS.map(|stat| state.amount(stat));
+    // This counts in receipts.
+    state.automatic.used_time.clear();
+    (members, Player { version: 0, earlier_activity: None, inventory: Default::default(), ..state })
+}
+
 pub fn config() -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap()));
     ProptestConfig {
@@ -106,16 +119,6 @@ proptest! {
             }
             often.send(perform("nothing", 1));
         }
-        // Which stats are packed depends on when commands came, and changes no amount.
-        let timeless = |mut state: Player| {
-            let idle = (0..40).map(|number| format!("idle{number}"));
-            for stat in idle.chain(STATS[..3].iter().map(|stat| stat.to_string())) {
-                let amount = state.amount(&stat);
-                state.stats.entry(stat).or_insert(Balance { amount, ..Balance::default() });
-            }
-let members = STATS.map(|stat| state.amount(stat));
-(members, Player { version: 0, inventory: Default::default(), ..state })
-        };
         prop_assert_eq!(timeless(at_once.state(0)), timeless(often.state(0)));
     }
 
@@ -258,7 +261,10 @@ pub fn receipts_explain_everything(table: &Table) {
                 let held = held.entry(stat).or_default();
                 match change.cause {
                     Cause::Hold | Cause::Release => *held -= change.delta,
-                    _ if change.delta > 0 && index >= detail.accrued => {
+                    _ if change.delta > 0
+                        && index >= detail.accrued
+                        && change.cause != Cause::Auto =>
+                    {
                         let max = match economy.stats.get(stat).map(|stat| &stat.max) {
                             Some(Formula::Fixed(max)) => *max,
                             _ => MAX_AMOUNT,

@@ -6,9 +6,9 @@ use std::{
 };
 
 use statledger_shared::{
-    Actor, Adjust, Args, Argument, Command, End, EndHold, Op, Parameter, Perform, Player, PlayerId,
-    PlayerView, Receipt, Refusal, RefusalCode, Reverse,
-    decide::{Answer, CommandError, Request, Secrets},
+    Actor, Adjust, Amounts, Args, Argument, Change, Command, End, EndHold, Op, Parameter, Perform,
+    Player, PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse,
+    decide::{Answer, Batch, CommandError, Request, Secrets},
     file,
     memory::Memory,
 };
@@ -65,6 +65,16 @@ pub fn reverse(receipt: &Receipt, partial: bool) -> Op {
 
 pub fn code(receipt: &Receipt) -> Option<RefusalCode> {
     receipt.detail.refusal.as_ref().map(|refusal| refusal.code)
+}
+
+/// Each change as `stat cause delta`.
+pub fn changes(receipt: &Receipt) -> Vec<String> {
+    let words = |it: &Change| format!("{} {:?} {:+}", it.stat, it.cause, it.delta).to_lowercase();
+    receipt.changes.iter().map(words).collect()
+}
+
+pub fn sums<const N: usize>(pairs: [(&str, i64); N]) -> Amounts {
+    pairs.into_iter().map(|(name, amount)| (name.into(), amount)).collect()
 }
 
 pub const SECOND: i64 = 1000;
@@ -185,6 +195,26 @@ impl Table {
     pub fn command(&mut self, op: Op) -> Command {
         self.ids += 1;
         Command::new(Uuid::from_u128(self.ids), op, Actor::Key("test".into()))
+    }
+
+    /// With the first player's own token. Each command is an action, made so long after the start.
+    pub fn sync(&mut self, batch: Batch, actions: &[(&str, i64)]) -> Vec<Arc<Receipt>> {
+        let mut command = |(action, after_ms): &(&str, i64)| Command {
+            actor: Actor::Player,
+            made_at_ms: Some(START_MS + after_ms),
+            ..self.command(perform(action, 1))
+        };
+        let commands = actions.iter().map(&mut command).collect();
+        let request =
+            Request { batch, stores_runs: actions.is_empty(), ..Request::new(player(0), commands) };
+        self.memory.secrets.dice = [self.dice; 32];
+        self.memory.run(request).1.answers.into_iter().map(|it| it.unwrap().receipt).collect()
+    }
+
+    /// An empty `sync`. Gives the latest receipt.
+    pub fn store_runs(&mut self) -> Arc<Receipt> {
+        self.sync(Batch::Separate, &[]);
+        self.receipts.iter().rfind(|receipt| receipt.player == player(0)).unwrap().clone()
     }
 
     /// For the first player.

@@ -17,6 +17,7 @@ use crate::{
 
 const REFUSALS: &str = "neighbours: `sync`s of 100 commands that run 1,000 units and are refused";
 const ABSENCE: &str = "neighbours: reads after a year, with ten rates that read 32 windows each";
+const RUNS: &str = "neighbours: reads after a year of automatic actions that use up their steps";
 const HOLDS: &str = "neighbours: commands beside 64 holds that read 10,000 members";
 const VERSIONS: &str = "neighbours: a player who has missed 150 versions of 10,000 members";
 
@@ -36,7 +37,11 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
         beside(REFUSALS, setup, &game, report, || ("/sync", Some(sync_of(100, grind)))).await?;
     }
     if setup.wants(ABSENCE) {
-        absence(setup, report).await?;
+        absence(ABSENCE, &rates(), setup, report).await?;
+    }
+    if setup.wants(RUNS) {
+        let rules = "[stats.dust]\n[actions.settle]\nauto.every = \"1s\"\nreward.dust = 1";
+        absence(RUNS, rules, setup, report).await?;
     }
     if setup.wants(HOLDS) {
         let rules = r#"
@@ -58,19 +63,22 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-async fn absence(setup: &Setup, report: &mut Report) -> Result<()> {
+fn rates() -> String {
     let window =
         |n| format!("[windows.w{n}]\nat = \"{:02}:{:02}\"\nfor = \"10m\"\n", n / 2, n % 2 * 30);
     let open = (0..32).map(|n| format!("during(w{n})")).collect::<Vec<_>>().join(" + ");
     let rate = |n| format!("[stats.r{n}]\nrate = {{ amount = \"{open}\", per = \"1m\" }}\n");
-    let rules: String = (0..32).map(window).chain((0..10).map(rate)).collect();
-    let game = start(setup, &rules).await?;
+    (0..32).map(window).chain((0..10).map(rate)).collect()
+}
+
+async fn absence(name: &str, rules: &str, setup: &Setup, report: &mut Report) -> Result<()> {
+    let game = start(setup, rules).await?;
     send(&game, "/players/neighbour/actions", Some(&created_by("quest"))).await?;
     let year_earlier = "UPDATE players SET state = CAST(jsonb_set(CAST(state AS JSONB), '{at_ms}',
         to_jsonb(CAST(CAST(state AS JSONB) -> 'at_ms' AS BIGINT) - 31536000000)) AS TEXT)
         WHERE player = 'neighbour'";
     game.postgres.as_ref().expect("it is on PostgreSQL").sql(year_earlier)?;
-    beside(ABSENCE, setup, &game, report, || ("", None)).await
+    beside(name, setup, &game, report, || ("", None)).await
 }
 
 async fn versions(setup: &Setup, report: &mut Report) -> Result<()> {

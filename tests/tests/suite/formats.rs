@@ -80,6 +80,30 @@ async fn a_migration_that_cannot_get_its_locks_changes_nothing_and_says_why() {
     });
 }
 
+#[tokio::test]
+async fn a_migration_that_is_killed_while_it_indexes_keeps_no_writer_out_and_goes_on_later() {
+    let database = database_of(Path::new("fixtures/0.2.0"), Setup::Postgres).await;
+    let receipts = database.count("receipts").await;
+    // The build of an index waits for every older snapshot.
+    let mut reader = PgConnection::connect(&database.url).await.unwrap();
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await.unwrap();
+    let arguments = [&SERVE[..], &["--database", &database.url]].concat();
+    let mut first = program().args(arguments).kill_on_drop(true).spawn().unwrap();
+    let unfinished = "pg_index WHERE NOT indisvalid";
+    eventually("an index is being built", async || database.count(unfinished).await == 1).await;
+    database.sql("UPDATE receipts SET seq = seq WHERE seq = 1").await;
+    assert_eq!(database.count("ledger WHERE oldest_format = 2").await, 1);
+
+    first.kill().await.unwrap();
+    let builder = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND query LIKE 'CREATE UNIQUE INDEX%'";
+    database.sql(builder).await;
+    reader.close().await.unwrap();
+    serve(&database).await.stop().await;
+    assert_eq!((database.count(unfinished).await, database.count("receipts").await), (0, receipts));
+    command(&database, &["audit"]).await.succeeded();
+}
+
 #[apply(on_both_stores!)]
 async fn a_newer_schema_is_refused_only_if_its_oldest_format_is_newer_too(setup: Setup) {
     let mut game = Game::start(setup, POINTS).await;

@@ -40,7 +40,7 @@ async function open(t, server, options) {
 const minutes = (ms) => Math.ceil(ms / MINUTE_MS);
 
 test("a village is built, hurried and left to work, and the view agrees with the server", async (t) => {
-  const server = await serve(t, "examples/village.toml", "2026-01-05T12:00:00Z");
+  const server = await serve(t, "tests/economies/village.toml", "2026-01-05T12:00:00Z");
   const ledger = await open(t, server);
   const applies = async (...command) =>
     assert.equal((await ledger.perform(...command)).outcome, "applied", command[0]);

@@ -31,8 +31,35 @@ pub fn any_economy(seed: u64) -> String {
     let away_s = 10 + random.below(300);
     let [rate, max] = [(); 2].map(|()| formula(random, 3, &STEADY));
     let [cost, reward, time, cooldown] = [(); 4].map(|()| formula(random, 2, &all));
+    let (every_s, worked) = (1 + random.below(30), formula(random, 2, &all));
+    // Every other economy has automatic actions.
+    let automatic = format!(
+        r#"[periods.shop]
+        every = "{}m"
+
+        [actions.smelt]
+        auto = {{ every = "{every_s}s", away = "{away_s}s" }}
+        let = {{ batch = "{worked} % 7 + period(shop) % 2" }}
+        cost = {{ ore = "$batch" }}
+        reward = {{ wood = "$batch / 2" }}
+
+        [actions.cool_off]
+        auto = {{ after = "boost" }}
+        cost = {{ gold = 3 }}
+        reward = {{ energy = 2 }}
+
+        [actions.tithe]
+        auto = true
+        limit = {{ times = 2, per = "shop" }}
+        cost = {{ gold = 7 }}
+        reward = {{ ore = 40 }}"#,
+        1 + random.below(3)
+    );
+    let automatic = if seed % 2 == 1 { &automatic } else { "" };
     format!(
         r#"{ECONOMY}{}
+        {automatic}
+
         [windows.shift]
         at = "12:0{minute}"
         for = "{open_s}s"

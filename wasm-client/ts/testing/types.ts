@@ -52,6 +52,7 @@ export interface Adjustment extends GrantOptions {
   clear?: ActionName[];
   /** Timers that end now. */
   stop?: TimerName[];
+  finish?: TimerName[];
   /** Time to add to timers, such as `"4h"`. */
   start?: Partial<Record<TimerName, string>>;
 }

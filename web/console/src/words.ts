@@ -104,8 +104,10 @@ export function refusalText(refusal: Refusal): string {
     quantity_too_large: `The quantity can be at most ${have}`,
     over_max: refusal.stat ? `No room for that much ${what}` : undefined,
     not_allowed: refusal.last_only
-      ? "In an all-or-nothing batch, a command that draws dice must be the last"
-      : undefined,
+      ? "In an all-or-nothing batch, a command that leads to a roll of the dice must be the last"
+      : refusal.automatic
+        ? "That action runs by itself, and cannot be sent"
+        : undefined,
     unknown_stat: `The economy has no stat ${what}`,
     not_reversible: refusal.why && wordFor(NOT_REVERSIBLE, refusal.why),
     already_claimed: "Another command has already used this claim",

@@ -8,7 +8,7 @@ import { ADMIN_KEY, eventually, startServer } from "../../testing/server.js";
 
 export const ECONOMY = "web/console/tests/economy.toml";
 
-export const VILLAGE = "examples/village.toml";
+export const VILLAGE = "tests/economies/village.toml";
 export const SEASON = "examples/season.toml";
 
 export const browser = await launch();

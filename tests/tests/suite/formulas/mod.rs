@@ -1,12 +1,13 @@
 //! Formulas, windows, timers and rates, through the server. `shared/tests/rules` has their details.
 
+mod automatic;
 mod cheating;
 mod examples;
 mod recipes;
 
 use crate::prelude::*;
 
-pub const VILLAGE: &str = include_str!("../../../../examples/village.toml");
+pub const VILLAGE: &str = include_str!("../../../../tests/economies/village.toml");
 pub const SEASON: &str = include_str!("../../../../examples/season.toml");
 
 async fn amounts<const N: usize>(player: &Player, stats: [&str; N]) -> [i64; N] {

@@ -33,14 +33,50 @@ async fn a_build_timer_can_be_hurried_for_what_is_left_of_it() {
     let (game, alice) = recipe("A build timer with a paid speed-up").await;
     alice.act("start_tower").await.applied();
     game.advance("35m").await;
-    assert_eq!(
-        alice.act("finish_tower").await.refused("condition_not_met")["ready_at_ms"],
-        START_MS + 60 * MINUTE
-    );
     alice.act("hurry").await.applied();
     alice.act("hurry").await.refused("condition_not_met");
-    alice.act("finish_tower").await.applied();
     assert_eq!(amounts(&alice, ["gems", "towers"]).await, [7, 1]);
+    alice.act("start_tower").await.applied();
+    game.advance("2h").await;
+    assert_eq!(amounts(&alice, ["gems", "towers"]).await, [7, 2]);
+}
+
+#[tokio::test]
+async fn a_chain_works_as_fast_as_its_slowest_link() {
+    let (game, alice) = recipe("A production chain").await;
+    game.advance("1d").await;
+    assert_eq!(amounts(&alice, ["wheat", "flour", "bread"]).await, [0, 0, 240]);
+}
+
+#[tokio::test]
+async fn levels_and_achievements_follow_on_the_commands_receipt() {
+    let (_game, alice) = recipe("Automatic levels and achievements").await;
+    let receipt = alice.by_key().act("slay_dragon").await.applied();
+    assert_eq!(receipt["set_off"], json!({"level_up": 4, "veteran": 1}));
+    alice.by_key().act("slay_dragon").await.applied();
+    assert_eq!(amounts(&alice, ["level", "xp", "gems"]).await, [6, 500, 50]);
+}
+
+#[tokio::test]
+async fn the_shop_has_other_goods_every_six_hours() {
+    let (game, alice) = recipe("A shop that restocks").await;
+    let buy = |it: &str| alice.send(json!({"id": new_id(), "action": "buy", "args": {"it": it}}));
+    buy("ether").await.applied();
+    let sold_out = buy("ether").await.refused("limit_reached");
+    let later = buy("potion").await.refused("condition_not_met");
+    assert_eq!(later["ready_at_ms"], game.advance("6h").await);
+    buy("potion").await.applied();
+    assert_eq!(sold_out["ready_at_ms"], game.advance("6h").await);
+}
+
+#[tokio::test]
+async fn random_events_go_on_while_the_player_is_away() {
+    let (game, alice) = recipe("Random events").await;
+    game.advance("1d").await;
+    alice.sync(json!([])).await.ok();
+    let receipt = alice.history().await.pop().unwrap();
+    assert!((24..=144).contains(&receipt["ran"]["event"].as_i64().unwrap()), "{receipt}");
+    assert!(receipt["auto_won"].is_object(), "{receipt}");
 }
 
 #[tokio::test]
@@ -126,7 +162,10 @@ async fn prestige_trades_all_gold_for_a_faster_rate() {
     let (game, alice) = recipe("Prestige").await;
     let refusal = alice.act("start_over").await.refused("requirement_not_met");
     assert_eq!(refusal["ready_at_ms"], game.advance("10000s").await);
+    alice.add("building.mine", 3).await.applied();
+    alice.add("tech.drills", 5).await.applied();
     alice.act("start_over").await.applied();
     game.advance("5s").await;
     assert_eq!(amounts(&alice, ["gold", "fame"]).await, [10, 10]);
+    assert_eq!(alice.state().await["families"], json!({"building": {}, "tech": {"drills": 2}}));
 }

@@ -21,7 +21,9 @@ import { Unlink } from "./Unlink.js";
 export function Player({ id }: { id: string }): VNode {
   const load = useLive(() => get<PlayerView>(playerPath(id)));
   const { data: view, error, reload } = load;
-  const [form, setForm] = useState<"adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange>();
+  const [form, setForm] = useState<
+    "adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange
+  >();
   const [formsClosed, setFormsClosed] = useState(0);
   const erased = hasCode(error, "player_erased");
 

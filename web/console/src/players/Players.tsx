@@ -92,7 +92,11 @@ export function Players(): VNode {
               onInput={(event) => type(event.currentTarget.value)}
             />
           </Field>
-          <Check label="Look inside ids, even if some start with this" value={anywhere} set={setAnywhere} />
+          <Check
+            label="Look inside ids, even if some start with this"
+            value={anywhere}
+            set={setAnywhere}
+          />
         </form>
         <Loaded load={load}>
           {(page) => (

@@ -19,7 +19,8 @@ interface Props {
 export function Reverse({ view, receipt, onClose }: Props): VNode {
   const [reason, setReason] = useState("");
   const [partial, setPartial] = useState(false);
-  const keepsCost = receipt.kind === "action" && (receipt.stopped ?? receipt.finished) !== undefined;
+  const keepsCost =
+    receipt.kind === "action" && (receipt.stopped ?? receipt.finished) !== undefined;
   const [refund, setRefund] = useState(!keepsCost);
   const [clear, setClear] = useState(false);
   const terms = { receipt: receipt.id, partial, refund, clear };

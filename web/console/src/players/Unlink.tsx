@@ -19,10 +19,16 @@ export function Unlink({ view, onClose }: { view: PlayerView; onClose: () => voi
   }
 
   return (
-    <Form title={`Unlink ${account}`} submit="Unlink" player={view.player} send={send} onClose={onClose}>
+    <Form
+      title={`Unlink ${account}`}
+      submit="Unlink"
+      player={view.player}
+      send={send}
+      onClose={onClose}
+    >
       <p>
-        The guest keeps all balances and the history, and their token works again. The account starts
-        with nothing, and can be linked to another guest.
+        The guest keeps all balances and the history, and their token works again. The account
+        starts with nothing, and can be linked to another guest.
       </p>
       <Reason value={reason} set={setReason} />
     </Form>
