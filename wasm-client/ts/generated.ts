@@ -32,6 +32,18 @@ accrued?: number,
  */
 accrued_until_ms?: number,
 /**
+ * How often each automatic action ran. Their changes have the cause `auto`.
+ */
+ran?: { [key in string]: number },
+/**
+ * Those of the runs that came after the command, because of it.
+ */
+set_off?: { [key in string]: number },
+/**
+ * How often the runs won each prize that has a `name`.
+ */
+auto_won?: { [key in string]: number },
+/**
  * The hold that the command started or ended.
  */
 hold?: string, expires_at_ms?: number,
@@ -67,6 +79,10 @@ timer_ms?: { [key in string]: number },
  * The timers that the command stopped.
  */
 stopped?: Array<string>,
+/**
+ * The timers that it made run out.
+ */
+finished?: Array<string>,
 /**
  * The actions whose cooldowns and uses were forgotten.
  */
@@ -111,7 +127,7 @@ balance: number,
  */
 lost?: number, };
 
-export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset";
+export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset" | "auto";
 
 export type Refusal = { code: RefusalCode, stat?: string, pool?: string,
 /**
@@ -151,9 +167,13 @@ max_quantity?: number,
  */
 why?: Irreversible,
 /**
- * For `not_allowed`: the command draws dice, and was not the last of an atomic `sync`.
+ * For `not_allowed`: the command draws dice or leads to a run that does, and was not the last of an atomic `sync`.
  */
 last_only?: boolean,
+/**
+ * For `not_allowed`: the action runs by itself, so nobody may send it.
+ */
+automatic?: boolean,
 /**
  * For `price_changed`: it is the reward that is below `min_reward`.
  */
@@ -175,7 +195,7 @@ export type View = { stats: Array<[string, StatView]>,
 /**
  * Stands for `families`, which may be long and seldom changes.
  */
-members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, holds: Array<HoldView>, timed_out: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, erased: boolean, status: Status, durable: boolean, };
+members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, periods: Array<[string, PeriodView]>, away: AwayView | null, holds: Array<HoldView>, timed_out: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, erased: boolean, status: Status, durable: boolean, };
 
 export type StatView = {
 /**
@@ -231,6 +251,37 @@ opensInMs: number | null,
  * Until the present opening ends, or else the next one. Null if there is no such end.
  */
 closesInMs: number | null, };
+
+export type PeriodView = { number: number,
+/**
+ * Null for the last of a list, which never ends.
+ */
+endsInMs: number | null, };
+
+/**
+ * What has happened by itself since the player's own latest command, on any device.
+ */
+export type AwayView = {
+/**
+ * How long ago that command was.
+ */
+forMs: number,
+/**
+ * How often each automatic action has run.
+ */
+ran: Record<string, number>,
+/**
+ * How often their loot has given each prize that has a `name`.
+ */
+won: Record<string, number>,
+/**
+ * What each stat has gained or lost in all, also by regeneration, rates and resets.
+ */
+changes: Record<string, number>,
+/**
+ * The server has yet to draw the dice of a run, so the figures may change.
+ */
+mayChange: boolean, };
 
 export type Status = "online" | "offline" | "unauthenticated";
 

@@ -35,8 +35,8 @@ export type CommitArgs = Declared<"commitArgs", Record<ActionName, Args>>;
 
 /** An action that can be sent without arguments. */
 export type PlainAction = Exclude<
-  ActionName,
-  keyof Declared<"args", unknown> | Declared<"automatic", never>
+  Exclude<ActionName, Declared<"automatic", never>>,
+  keyof Declared<"args", unknown>
 >;
 export type NoArgs = { args?: Names extends { args: unknown } ? Record<string, never> : Args };
 

@@ -39,7 +39,7 @@ fn a_mistake_in_a_formula_has_its_place_and_a_way_out() {
         ("2gold", "2gold", "`*`"),
         ("(1 + 2", "", "`)` should follow"),
         ("log(gold)", "log", "log(x, base)"),
-        ("random(1, 2)", "random", "only in a `reward` or a `set`"),
+        ("random(1, 2)", "random", "only in a `reward`, a `set`"),
         ("$n", "$n", "no argument"),
         ("uses(a)", "a", "no `limit`"),
     ] {

@@ -95,7 +95,7 @@ async fn a_migration_that_is_killed_while_it_indexes_keeps_no_writer_out_and_goe
     assert_eq!(database.count("ledger WHERE oldest_format = 2").await, 1);
 
     first.kill().await.unwrap();
-    let builder = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    let builder = "SELECT pg_terminate_backend(pid)::TEXT FROM pg_stat_activity
         WHERE datname = current_database() AND query LIKE 'CREATE UNIQUE INDEX%'";
     database.sql(builder).await;
     reader.close().await.unwrap();

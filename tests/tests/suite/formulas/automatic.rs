@@ -45,7 +45,7 @@ async fn the_colony_plays_through(setup: Setup) {
         30 + 330 * 6 + 3990 * 9 - 5 * (1975 + if is_raided { 30 } else { 0 })
     );
 
-    let timeline = game.admin.get("/v1/admin/players/alice/timeline?stat=wood").await.ok();
+    let timeline = game.admin.get("/v1/admin/players/alice/timeline/wood").await.ok();
     assert!(timeline["points"].as_array().unwrap().len() > 20);
     game.audit().await;
 }
@@ -56,11 +56,13 @@ async fn a_restarted_server_runs_what_earlier_versions_had() {
     let alice = game.player("alice").await;
     game.advance("1m").await;
     let plain = "[stats.wood]\n[periods.season]\nevery = \"2h\"\n[actions.rot]\nauto = true\ncost.wood = 100";
-    let changes = game.publish(plain).await.ok()["changes"].to_string();
+    let check = game.admin.request("POST", "/v1/admin/economy/check");
+    let changes = check.body("application/toml", plain).await.ok()["changes"].to_string();
     assert!(
         changes.contains("period season changed") && changes.contains("rot runs by itself"),
         "{changes}"
     );
+    game.publish(plain).await.ok();
     game.write_economy_file(plain);
     game.restart().await;
     assert_eq!(alice.amount("wood").await, 48);
