@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 pub use statledger_shared::group_of;
 use statledger_shared::{
-    Action, Amounts, Economy, Inherited, Loot, Player, Rules, RunDice, Runs, World,
+    Action, Amounts, Argument, Draft, Economy, Inherited, Loot, Perform, Player, Rules, RunDice,
+    Runs, World, rules::probe,
 };
+use uuid::Uuid;
 
 /// Monday 5 January 2026, at noon in UTC. Whatever needs some present instant takes this one, so that
 /// an answer does not depend on the day on which it is asked for.
@@ -67,6 +69,22 @@ impl Game {
         let parts = family.of.iter().map(|part| self.family_size(part));
         parts.reduce(u64::saturating_mul).unwrap_or(family.members.len() as u64)
     }
+}
+
+/// For a request that names a member wherever its action takes an instance. Gives the player a new
+/// instance for each, and the request that names those.
+pub fn with_lent_instances(draft: &mut Draft, action: &Action, request: &Perform) -> Perform {
+    let mut bound = request.clone();
+    for (argument, kind) in action.instance_args() {
+        let id = probe::lend_instance(draft, kind, &request.args[argument].to_string());
+        bound.args.insert(argument.clone(), Argument::Text(id));
+    }
+    bound
+}
+
+/// An id for a command, from which no instance that the player has had took its own.
+pub fn fresh_id(player: &Player, number: u64) -> Uuid {
+    Uuid::from_u64_pair(player.last_instance as u64, number)
 }
 
 /// Seeded dice, and the stock of the pools.

@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, fmt};
 use serde::Serialize;
 use statledger_shared::{
     Action, Amounts, Args, Argument, Caller, Cause, Chance, Economy, Formula, MAX_AMOUNT,
-    Parameter, Perform,
+    Parameter, Perform, Player,
     file::closest,
     rules::{self, probe},
 };
 use uuid::Uuid;
 
 use crate::{
-    game::{Game, SOME_MONDAY_MS, SeededWorld, group_of},
+    game::{Game, SOME_MONDAY_MS, SeededWorld, group_of, with_lent_instances},
     words::{Table, list, number},
 };
 
@@ -73,10 +73,13 @@ pub fn odds(
     // The first roll sees the player after paying, so that one keeps its price.
     economy.actions.insert(name.into(), Action { cost: action.cost.clone(), ..free.clone() });
     let game = Game::new(economy.clone());
-    let first = probe::odds(&game.rules().create(SOME_MONDAY_MS), &request);
+    let mut new_player = game.rules().create(SOME_MONDAY_MS);
+    let request = with_lent_instances(&mut new_player, &free, &request);
+    let first = probe::odds(&new_player, &request);
 
     let mut prizes = Prizes::default();
-    for Chance { entry, name, chance, reward, .. } in first {
+    for Chance { entry, name, chance, mut reward, .. } in first {
+        reward.extend(action.loot[entry].make.keys().map(|kind| (kind.clone(), 1)));
         prizes.find(entry, name, reward).chance = chance;
     }
     if prizes.all.is_empty() {
@@ -85,8 +88,11 @@ pub fn odds(
     let weights = action.loot.iter().map(|entry| &entry.weight);
     let can_change = probe::reads(&economy, weights).the_moment;
     economy.actions.insert(name.into(), free);
-    let rolls =
-        if can_change { long_run(&Game::new(economy), &request, seed, &mut prizes) } else { 0 };
+    let rolls = if can_change {
+        long_run(&Game::new(economy), new_player.into_player(), &request, seed, &mut prizes)
+    } else {
+        0
+    };
     let mut prizes = prizes.all;
     for prize in &mut prizes {
         prize.long_run = if rolls == 0 { prize.chance } else { prize.long_run / rolls as f64 };
@@ -123,6 +129,9 @@ fn unhindered(action: &Action) -> Action {
     free.requires.clear();
     free.when.clear();
     free.cost.clear();
+    // Instances would soon leave no room for another roll.
+    free.make.clear();
+    free.loot.iter_mut().for_each(|entry| entry.make.clear());
     // The limit stays, since a weight may count the uses.
     free.limit.iter_mut().for_each(|limit| limit.times = Formula::Fixed(MAX_AMOUNT));
     free
@@ -136,7 +145,12 @@ fn arguments(
     if let Some((name, _)) = given.iter().find(|(name, _)| !action.args.contains_key(name)) {
         return Err(format!("the action has no argument `{name}`"));
     }
-    let argument = |(name, Parameter { family, min, max }): (&String, &Parameter)| {
+    let argument = |(name, Parameter { family, instance, min, max }): (&String, &Parameter)| {
+        // An instance is a new one, of the member that is given.
+        let family = match instance.as_ref().map(|kind| &economy.instances[kind].of) {
+            Some(None) => return Ok((name.clone(), Argument::Text(String::new()))),
+            of => of.unwrap_or(family),
+        };
         let text = given.iter().rfind(|(given, _)| given == name).map(|(_, text)| text);
         let (value, wanted) = match family {
             Some(family) => (
@@ -161,11 +175,17 @@ fn arguments(
 ///
 /// The player hands back what they win, or a table without duplicates would soon be empty. They keep
 /// what the action `set`s anywhere, since that is how pity is counted.
-fn long_run(game: &Game, request: &Perform, seed: u64, prizes: &mut Prizes) -> u64 {
+fn long_run(
+    game: &Game,
+    mut player: Player,
+    request: &Perform,
+    seed: u64,
+    prizes: &mut Prizes,
+) -> u64 {
     let action = &game.economy().actions[&request.action];
     let sets = action.loot.iter().flat_map(|entry| entry.set.keys()).chain(action.set.keys());
     let counters: Vec<_> = sets.map(|stat| group_of(stat)).collect();
-    let (mut player, mut world) = (game.new_player(SOME_MONDAY_MS), SeededWorld::new(seed, 0));
+    let mut world = SeededWorld::new(seed, 0);
     let (effort, mut rolls) = (game.effort(action), 0);
     for _ in 0..MAX_USES {
         let mut draft = game.rules().draft(player, SOME_MONDAY_MS);

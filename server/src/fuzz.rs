@@ -72,6 +72,7 @@ fn a_mangled_economy_is_refused_or_can_be_played() {
         include_str!("../../examples/season.toml"),
         include_str!("../../tests/economies/village.toml"),
         include_str!("../../examples/colony.toml"),
+        include_str!("../../examples/forge.toml"),
         STARTER,
     ];
     mangled(&samples, |source| {

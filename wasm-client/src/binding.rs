@@ -40,8 +40,8 @@ impl Machine {
         to_json(&self.client.view(self.now))
     }
 
-    pub fn families(&self) -> Option<String> {
-        self.client.families(self.now)
+    pub fn members(&self) -> Option<String> {
+        self.client.members(self.now)
     }
 
     /// 0 for none.

@@ -130,17 +130,25 @@ impl Client {
         Some(self.prediction(draft)?.view(is_command))
     }
 
-    /// The JSON of the view's `families`. The shell asks only when `members_tag` has changed.
-    pub fn families(&self, now: Now) -> Option<String> {
+    /// The JSON of the view's `families` and `instances`. The shell asks only when `members_tag` has
+    /// changed.
+    pub fn members(&self, now: Now) -> Option<String> {
         Some(match self.replica.unpredicted() {
-            Some(state) => to_json(state.view.get("families")?),
-            None => self.predict(now).map(|it| to_json(&it.rules.families(it.draft.player())))?,
+            Some(state) => to_json(&[&state.view["families"], &state.view["instances"]]),
+            None => {
+                let Prediction { rules, draft, .. } = self.predict(now)?;
+                to_json(&(rules.families(draft.player()), rules.instances(draft.player())))
+            }
         })
     }
 
-    /// The tag of the members that the server need not send again.
+    /// The tag of the members that the server need not send again. Without a prediction, the timers
+    /// of instances are known only from what comes with them.
     pub fn known_members(&self) -> Option<i64> {
-        self.replica.confirmed.as_ref()?.members_tag
+        let needs_all =
+            |state: &State| state.view["instances"].as_object().is_some_and(|it| !it.is_empty());
+        let tag = self.replica.confirmed.as_ref()?.members_tag;
+        tag.filter(|_| !self.replica.unpredicted().is_some_and(needs_all))
     }
 
     /// `None` while the client cannot predict.

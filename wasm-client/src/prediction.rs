@@ -2,6 +2,7 @@
 
 use statledger_shared::{
     Amounts, Argument, Caller, Draft, Economy, End, Perform, Player, Refusal, Rules, Unseen,
+    instances_of,
     rules::{self, Unrolled},
 };
 use uuid::Uuid;
@@ -73,12 +74,12 @@ impl<'c> Prediction<'c> {
         Some(Offer { max_quantity: Some(most), ..offer })
     }
 
-    /// Those of one request, with each member for the arguments that it leaves out, or else of each
+    /// Those of one request, with each member or instance for the arguments that it leaves out, or else of each
     /// action that is open to players and takes no arguments. The error is for the game's developer.
     pub fn offers(&self, only: Option<Perform>) -> Result<Vec<Offer>, String> {
         let (economy, mut requests) = (self.rules.current(), Vec::new());
         if let Some(request) = only {
-            requests = with_each_member(economy, request)?;
+            requests = with_each_member(economy, self.draft.player(), request)?;
         } else {
             for (name, action) in &economy.actions {
                 if action.is_for_players() && action.args.is_empty() {
@@ -172,14 +173,24 @@ impl<'c> Prediction<'c> {
 }
 
 /// The request once for each way to fill in its missing arguments.
-fn with_each_member(economy: &Economy, request: Perform) -> Result<Vec<Perform>, String> {
+fn with_each_member(
+    economy: &Economy,
+    player: &Player,
+    request: Perform,
+) -> Result<Vec<Perform>, String> {
     let Some(action) = economy.action(&request.action) else { return Ok(Vec::new()) };
     let mut all =
         vec![Perform { action: economy.action_name(&request.action).into(), ..request.clone() }];
     for (name, parameter) in action.args.iter().filter(|it| !request.args.contains_key(it.0)) {
         let missing = |why| ["offers needs args.", name, " for ", &request.action, why].concat();
-        let family = parameter.family.as_ref().ok_or_else(|| missing(", since it is a number"))?;
-        let members = economy.members(family);
+        let members = match (&parameter.family, &parameter.instance) {
+            (Some(family), _) => economy.members(family),
+            (_, Some(kind)) => instances_of(&player.inventory, economy, kind)
+                .into_iter()
+                .map(|(id, _)| id)
+                .collect(),
+            _ => return Err(missing(", since it is a number")),
+        };
         if all.len().saturating_mul(members.len()) > MAX_OFFERS {
             return Err(missing(", since there are more than 100,000 combinations"));
         }

@@ -95,7 +95,8 @@ impl Replica {
     }
 
     pub fn rules(&self) -> Option<Rules<'_>> {
-        self.economy.as_ref()?.rules()
+        let salt = self.confirmed.as_ref().map_or(Uuid::nil(), |state| state.salt);
+        Some(self.economy.as_ref()?.rules()?.salted(salt))
     }
 
     pub fn offline_ms(&self) -> i64 {

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 use statledger_shared::{ClientState, Player};
+use uuid::Uuid;
 
 use crate::json::{from_value, parse, to_json};
 
@@ -10,6 +11,8 @@ pub(crate) struct State {
     pub now_ms: i64,
     pub economy: i64,
     pub members_tag: Option<i64>,
+    /// The ids of the instances that the player makes follow from it.
+    pub salt: Uuid,
     /// The server's time stands still until someone moves it.
     pub dev_clock: bool,
     /// What predictions start from. A later release's server may send a form that this one cannot
@@ -45,6 +48,7 @@ impl State {
             now_ms: field("now_ms", |player| player.at_ms)?,
             economy: field("economy", |player| player.economy)?,
             members_tag: json["members_tag"].as_i64(),
+            salt: from_value(&json["salt"]).unwrap_or_default(),
             dev_clock: json["dev_clock"].as_bool() == Some(true),
             player,
             player_text,
@@ -56,7 +60,9 @@ impl State {
     pub fn erased(&self) -> Self {
         let (player, mut view) = (parse(&self.player_text), parse(r#"{"erased":true}"#));
         let named = if self.view.is_null() { &player } else { &self.view };
-        for (field, blank) in [("stats", "{}"), ("values", "null"), ("families", "{}")] {
+        for (field, blank) in
+            [("stats", "{}"), ("values", "null"), ("families", "{}"), ("instances", "[]")]
+        {
             view[field] = parse("{}");
             for name in named[field].as_object().into_iter().flat_map(Map::keys) {
                 view[field][name.as_str()] = parse(blank);
@@ -77,7 +83,9 @@ impl State {
         if let Some(members) = parse(&self.player_text).get_mut("members") {
             view.get_mut("state")?.as_object_mut()?.insert("members".into(), members.take());
         }
-        view.as_object_mut()?.insert("families".into(), self.view["families"].clone());
+        for field in ["families", "instances"] {
+            view.as_object_mut()?.insert(field.into(), self.view[field].clone());
+        }
         Some(())
     }
 

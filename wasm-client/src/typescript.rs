@@ -3,8 +3,8 @@
 use std::{env, fs};
 
 use statledger_shared::{
-    Cause, Change, End, Irreversible, Kind, Outcome, Perform, PlayerId, Receipt, Refusal,
-    RefusalCode,
+    Cause, Change, End, Irreversible, Kind, Made, Outcome, Perform, PlayerId, Receipt, Refusal,
+    RefusalCode, Removed,
 };
 use ts_rs::{Config, TS};
 
@@ -32,6 +32,8 @@ fn the_generated_types_are_current() {
         Outcome,
         Change,
         Cause,
+        Made,
+        Removed,
         Refusal,
         RefusalCode,
         Irreversible,

@@ -44,9 +44,19 @@ pub(crate) fn view(state: &State, now_ms: i64, connection: Connection) -> View {
     for (name, value) in entries(state, "values") {
         view.values.push((name.clone(), value.as_f64()));
     }
-    for (name, timer) in entries(state, "timers") {
-        if let ends_in_ms @ Some(1..) = left(&timer["until_ms"]) {
-            view.timers.push((name.clone(), TimerView { ends_in_ms }));
+    let mut add_timers = |owner: &str, timers: &Value| {
+        for (name, timer) in timers.as_object().into_iter().flatten() {
+            if let ends_in_ms @ Some(1..) = left(&timer["until_ms"]) {
+                view.timers.push(([owner, name].concat(), TimerView { ends_in_ms }));
+            }
+        }
+    };
+    add_timers("", &state.view["timers"]);
+    for (kind, all) in entries(state, "instances") {
+        for instance in all.as_array().into_iter().flatten() {
+            let id = instance["id"].as_str().unwrap_or_default();
+            add_timers(&[kind, ".", id, "."].concat(), &instance["timers"]);
+            view.busy.extend((instance["busy"] == true).then(|| id.into()));
         }
     }
     view.holds.extend(holds_of(state).filter_map(|hold| {

@@ -16,9 +16,12 @@ const FASTEST_RATE_MS: i64 = 100;
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct View {
     pub stats: Vec<(String, StatView)>,
-    /// Stands for `families`, which may be long and seldom changes.
+    /// Stands for `families` and `instances`, which may be long and seldom change.
     pub members_tag: i64,
+    /// The ids of the instances that open holds name.
+    pub busy: Vec<String>,
     pub values: Vec<(String, Option<f64>)>,
+    /// Also those of instances, as `gear.ID.repair`.
     pub timers: Vec<(String, TimerView)>,
     pub windows: Vec<(String, WindowView)>,
     pub periods: Vec<(String, PeriodView)>,
@@ -192,6 +195,7 @@ impl View {
         Self {
             stats: Vec::new(),
             members_tag: 0,
+            busy: Vec::new(),
             values: Vec::new(),
             timers: Vec::new(),
             windows: Vec::new(),
@@ -256,6 +260,7 @@ impl View {
         }
         for hold in &player.holds {
             view.holds.push(HoldView::of(hold, economy, player.at_ms));
+            view.busy.extend(hold.instances().map(String::from));
         }
         for action in player.uses.keys() {
             if let Some(rested_at_ms) = rested_at_ms(draft, action) {

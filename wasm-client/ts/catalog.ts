@@ -28,15 +28,16 @@ interface Rules {
   windows?: Table<Described>;
   periods?: Table<Described>;
   families?: Table<Described & { members: Table<MemberRules>; of: string[] }>;
+  instances?: Table<Described & { of: string | null }>;
   actions?: Table<
     Described & {
-      args?: Table<{ family?: string }>;
+      args?: Table<{ family?: string; instance?: string }>;
       loot: (Described & { each?: Table<string> })[];
     }
   >;
 }
 
-type Kind = "stats" | "families" | "actions" | "timers" | "windows" | "periods";
+type Kind = "stats" | "families" | "instances" | "actions" | "timers" | "windows" | "periods";
 
 const NO_META: Meta = Object.freeze({});
 
@@ -83,6 +84,7 @@ export class Catalog {
       version,
       stats: list("stats"),
       families: list("families").map((family) => ({ ...family, members: members(family.name) })),
+      instances: list("instances").map((kind) => ({ ...kind, of: own(this.#rules.instances, kind.name)?.of ?? null })),
       actions: list("actions"),
       timers: list("timers"),
       windows: list("windows"),
@@ -95,14 +97,18 @@ export class Catalog {
     return offers.sort((a, b) => (positions.get(a.action) ?? 0) - (positions.get(b.action) ?? 0));
   }
 
-  describe(offer: Rust.Offer): Offer {
+  describe(offer: Rust.Offer, memberOf: (instance: string) => string | null | undefined): Offer {
     const action = own(this.#rules.actions, offer.action);
     const odds = offer.odds.map(({ entry, members, ...rest }) => {
       const { meta, each } = action?.loot[entry] ?? {};
       this.formerStats.addTo(rest.reward);
-      return { ...rest, meta: this.#meta(meta, members, (name) => own(each, name)) };
+      return { ...rest, meta: this.#meta(meta, members, (name, member) => this.#member(own(each, name), member)) };
     });
-    const meta = this.#meta(action?.meta, offer.args, (name) => own(action?.args, name)?.family);
+    const meta = this.#meta(action?.meta, offer.args, (name, value) => {
+      const { family, instance } = own(action?.args, name) ?? {};
+      if (!instance) return this.#member(family, value);
+      return this.#member(own(this.#rules.instances, instance)?.of, memberOf(value));
+    });
     this.formerStats.addTo(offer.cost);
     this.formerStats.addTo(offer.reward);
     const check = offer.check ? Object.assign(offer.check, { ok: false }) : { ok: true };
@@ -114,16 +120,19 @@ export class Catalog {
     return this.#rules.order?.[kind] ?? Object.keys(this.#rules[kind] ?? {});
   }
 
+  #member(family: string | null | undefined, name: string | null | undefined): Described | undefined {
+    return own(own(this.#rules.families, family ?? "")?.members, name ?? "");
+  }
+
   /** The `meta` of each member in `args` goes on top of `base`. */
   #meta(
     base: Meta | undefined,
     args: Record<string, string | number>,
-    familyOf: (argument: string) => string | undefined,
+    memberIn: (argument: string, value: string) => Described | undefined,
   ): Meta {
     let meta = base ?? NO_META;
     for (const argument of Object.keys(args)) {
-      const family = own(this.#rules.families, familyOf(argument) ?? "");
-      const more = own(family?.members, String(args[argument]))?.meta;
+      const more = memberIn(argument, String(args[argument]))?.meta;
       if (more) meta = meta === NO_META ? more : { ...meta, ...more };
     }
     return meta;

@@ -8,6 +8,7 @@ import packed from "wasm-packed";
 import { Catalog } from "./catalog.js";
 import { LedgerError } from "./error.js";
 import type * as Rust from "./generated.js";
+import { Instances, type AnyInstance } from "./instances.js";
 import type { Check, Economy, Offer, Price, View } from "./types.js";
 
 /** An effect of the state machine, with a view in the form that the game gets. */
@@ -49,7 +50,7 @@ export class Machine {
   readonly #binding: Binding;
   readonly #clocks: Clocks;
   #catalog = new Catalog(null);
-  #members = { tag: NaN, families: {} };
+  #members = { tag: NaN, families: {}, instances: new Instances(null) };
   #erased = false;
 
   /** The wasm must have been loaded. Ids are made from the seed. */
@@ -101,35 +102,49 @@ export class Machine {
 
   offer(request: Rust.Perform): Offer | null {
     const offer = answer<Rust.Offer | null>(request, (json) => this.#now().ask("offer", json));
-    return offer && this.#catalog.describe(offer);
+    return offer && this.#catalog.describe(offer, this.#memberFinder());
   }
 
   offers(only: Rust.Perform | null): Offer[] {
     type Listed = { Ok: Rust.Offer[] } | { Err: string };
     const listed = answer<Listed>(only, (json) => this.#now().offers(json));
     if ("Err" in listed) throw new LedgerError("bad_request", listed.Err);
-    const offers = listed.Ok.map((offer) => this.#catalog.describe(offer));
+    const memberOf = this.#memberFinder();
+    const offers = listed.Ok.map((offer) => this.#catalog.describe(offer, memberOf));
     return only ? offers : this.#catalog.inFileOrder(offers);
   }
 
-  /** For the view that the wasm has just made, since the families are asked for as of then. */
-  #toView({ members_tag: tag, timed_out: timedOut, ...view }: Rust.View): View {
+  /** Gives the member of an instance that the player has now. */
+  #memberFinder(): (id: string) => string | null | undefined {
+    let view: View | undefined;
+    return (id) => {
+      // Time may have brought an instance since the latest view.
+      view ??= this.view();
+      return this.#members.instances.memberOf(id);
+    };
+  }
+
+  /** For the view that the wasm has just made, since the members are asked for as of then. */
+  #toView({ members_tag: tag, busy, timed_out: timedOut, ...view }: Rust.View): View {
     const { formerStats, formerActions } = this.#catalog;
     this.#erased = view.erased;
     if (tag !== this.#members.tag) {
-      const families = JSON.parse(this.#binding.families() ?? "{}") as Record<string, object>;
+      type Members = [Record<string, object> | null, Record<string, AnyInstance[]> | null];
+      const [listed, instances] = JSON.parse(this.#binding.members() ?? "[null,null]") as Members;
+      const families = listed ?? {};
       // Every view shares them until one changes, so no game may write to them.
       for (const [family, members] of Object.entries(families))
         Object.freeze(formerStats.addTo(members, `${family}.`));
-      this.#members = { tag, families: Object.freeze(families) };
+      this.#members = { tag, families: Object.freeze(families), instances: new Instances(instances) };
     }
     // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
     return {
       ...view,
       stats: formerStats.addTo(Object.fromEntries(view.stats)),
       families: this.#members.families,
+      instances: this.#members.instances.with(view.timers, busy),
       values: Object.fromEntries(view.values),
-      timers: Object.fromEntries(view.timers),
+      timers: Object.fromEntries(view.timers.filter(([name]) => !name.includes("."))),
       windows: Object.fromEntries(view.windows),
       periods: Object.fromEntries(view.periods),
       timedOut,

@@ -22,8 +22,20 @@ export type FamilyName = Extract<keyof Members, string>;
 /** A member's name as a stat, such as `item.potion`. */
 export type MemberStat = { [F in FamilyName]: `${F}.${Extract<Members[F], string>}` }[FamilyName];
 
-/** A stat's name, or a member's. */
-export type AnyStat = [StatName, MemberStat][number];
+/** What each kind of instance has. `of` is null for a kind without a family. */
+export type Kinds = Declared<"instances", Record<string, { of: string | null; stat: string; timer: string }>>;
+export type KindName = Extract<keyof Kinds, string>;
+
+declare const ofKind: unique symbol;
+
+/** A string, and any string will do for it. Only the compiler knows the kind. */
+export type InstanceId<Kind = KindName> = string & { readonly [ofKind]?: Kind };
+
+/** An instance as in `gear.ID`, or one of its stats or timers. */
+export type InstancePart = `${KindName}.${string}`;
+
+/** A stat's name, a member's, or an instance's. */
+export type AnyStat = [StatName, MemberStat, InstancePart][number];
 
 /** The arguments of a command, by name. */
 export type Args = Record<string, number | string>;

@@ -10,6 +10,9 @@ import type {
   FamilyName,
   HoldId,
   IdOf,
+  InstanceId,
+  KindName,
+  Kinds,
   Members,
   NoArgs,
   PeriodName,
@@ -56,6 +59,8 @@ export interface Economy {
   version: number;
   stats: Named<StatName>[];
   families: (Named<FamilyName> & { members: Member[] })[];
+  /** The kinds, each with its family. */
+  instances: (Named<KindName> & { of: FamilyName | null })[];
   actions: Named<ActionName>[];
   timers: Named<TimerName>[];
   windows: Named<WindowName>[];
@@ -131,7 +136,7 @@ export interface Ledger {
     action: Action,
     options?: ActionOptions & NoArgs,
   ): (PlainOffer<Action> & Sized) | null;
-  /** One for each choice of members that has a value. `args` fixes some, and gives the numbers. */
+  /** One for each choice of members and instances that has a value. `args` fixes some, and gives the numbers. */
   offers<Action extends keyof ActionArgs>(
     action: Action,
     options?: { args?: Partial<ActionArgs[Action]> },
@@ -183,6 +188,18 @@ export interface Ledger {
 
 type Owned<Member extends string> = Readonly<Partial<Record<Member, number>>>;
 
+export interface Instance<Kind extends KindName = KindName> {
+  readonly id: InstanceId<Kind>;
+  /** Its member's own name, such as `sword`. Null if its kind has no family. */
+  readonly of: Kinds[Kind]["of"];
+  /** What can be spent of each. */
+  readonly stats: Readonly<Record<Kinds[Kind]["stat"], number>>;
+  /** Those that run. */
+  readonly timers: Readonly<Partial<Record<Kinds[Kind]["timer"], Rust.TimerView>>>;
+  /** An open hold names it. */
+  readonly busy: boolean;
+}
+
 export type Hold = Rust.HoldView & { action: ActionName };
 
 /** What has happened by itself since the player's own latest command, on any device. */
@@ -200,6 +217,8 @@ export interface View {
   stats: Record<StatName, Rust.StatView>;
   /** What can be spent of each family's members, without zeros. The same object until it changes. */
   families: { readonly [F in FamilyName]: Owned<Extract<Members[F], string>> };
+  /** Those of each kind, oldest first. */
+  instances: { readonly [Kind in KindName]: readonly Instance<Kind>[] };
   /** Null for one that has no value, as after a division by zero. */
   values: Record<ValueName, number | null>;
   /** Those that run. */

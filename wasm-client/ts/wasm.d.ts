@@ -16,7 +16,7 @@ declare module "wasm-binding" {
     handle(input: string): string | undefined;
     sleep_ms(): number;
     view(): string;
-    families(): string | undefined;
+    members(): string | undefined;
     known_members(): number;
     offers(only: string): string | undefined;
     ask(question: "offer" | "check" | "price", request: string): string | undefined;

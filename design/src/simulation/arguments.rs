@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{Args, Argument, Parameter, Player, split_member};
+use statledger_shared::{Args, Argument, Parameter, Player, instances_of, split_member};
 
 use super::{
     catalog::{Catalog, ListedAction},
@@ -36,11 +36,19 @@ impl ArgumentPicker<'_> {
                 }
                 (Some(Choice::OneOf(members)), _) => world.pick(members)?.clone(),
                 (None, Some(family)) => Argument::Text(self.member(family, failed, world)?),
-                (None, None) => Argument::Number(number(parameter, failed, world)),
+                (None, None) => match &parameter.instance {
+                    Some(kind) => Argument::Text(self.instance(kind, world)?),
+                    None => Argument::Number(number(parameter, failed, world)),
+                },
             };
             Some((name.clone(), value))
         };
         parameters.iter().filter_map(argument).collect()
+    }
+
+    fn instance(&self, kind: &str, world: &mut SeededWorld) -> Option<String> {
+        let owned = instances_of(&self.player.inventory, self.catalog.game.economy(), kind);
+        Some(world.pick(&owned)?.0.clone())
     }
 
     /// Among thousands of members, chance alone would never hit one that the player has to sell.

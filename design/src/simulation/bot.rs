@@ -7,7 +7,6 @@ use statledger_shared::{
     Action, Amounts, Caller, Draft, End, OnTimeout, Perform, Player, Refusal, RefusalCode as Code,
     rules,
 };
-use uuid::Uuid;
 
 use super::{
     arguments::{ArgumentPicker, TRIES},
@@ -15,7 +14,7 @@ use super::{
     flows::Flows,
     population::Kind,
 };
-use crate::game::SeededWorld;
+use crate::game::{SeededWorld, fresh_id};
 
 /// A session starts up to this long after its time, so that players do not move in step.
 const LATENESS_MS: i64 = 30 * 60_000;
@@ -41,7 +40,7 @@ pub struct Bot<'a> {
     /// Two sets of dice, so that a player keeps their hours when the economy changes.
     habits: SeededWorld,
     world: SeededWorld,
-    holds_opened: u128,
+    holds_opened: u64,
 }
 
 /// What a player has met with one action.
@@ -339,7 +338,8 @@ impl<'a> Bot<'a> {
         caller: Caller,
     ) -> bool {
         let entry = &self.catalog.actions[number];
-        let id = if entry.action.hold.is_some() { self.next_hold_id() } else { Uuid::nil() };
+        self.holds_opened += u64::from(entry.action.hold.is_some());
+        let id = fresh_id(draft.player(), self.holds_opened);
         self.work += entry.effort;
         let outcome = rules::attempt(draft, id, request, caller, &mut self.world);
         let record = &mut self.records[number];
@@ -351,10 +351,5 @@ impl<'a> Bot<'a> {
             Err(refusal) => record.note(refusal.clone(), entry.action, self.days_played),
         }
         outcome.is_ok()
-    }
-
-    fn next_hold_id(&mut self) -> Uuid {
-        self.holds_opened += 1;
-        Uuid::from_u128(self.holds_opened)
     }
 }

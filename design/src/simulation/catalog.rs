@@ -15,7 +15,8 @@ pub struct Catalog<'g> {
     /// In the order of the file.
     pub actions: Vec<ListedAction<'g>>,
     action_numbers: BTreeMap<&'g str, usize>,
-    /// The stats and then the families, in the order of the file. A family stands for its members' sum.
+    /// The stats, the families and the kinds of instance, each in the order of the file. A family stands
+    /// for its members' sum, and a kind for how many there are.
     pub groups: Vec<&'g str>,
     group_numbers: BTreeMap<&'g str, usize>,
     /// The members of each family that an argument names.
@@ -41,7 +42,12 @@ impl<'g> Catalog<'g> {
             effort: game.effort(action),
         };
         let actions: Vec<_> = game.actions().map(entry).collect();
-        let groups = economy.order.stats.iter().chain(&economy.order.families);
+        let groups = economy
+            .order
+            .stats
+            .iter()
+            .chain(&economy.order.families)
+            .chain(&economy.order.instances);
         let groups: Vec<_> = groups.map(String::as_str).collect();
         let mut members = BTreeMap::new();
         for (_, action) in game.actions() {
@@ -66,7 +72,7 @@ impl<'g> Catalog<'g> {
     }
 
     pub fn group_number(&self, stat: &str) -> Option<usize> {
-        self.group_numbers.get(crate::game::group_of(stat)).copied()
+        self.group_numbers.get(self.game.economy().counts_under(stat)?).copied()
     }
 
     /// In the economy's time zone.

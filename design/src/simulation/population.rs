@@ -198,7 +198,13 @@ fn action<'e>(node: Node, economies: &[&'e Economy]) -> Result<(&'e Economy, &'e
 fn choice(node: Node, economy: &Economy, action: &Action) -> Result<Choice, Mistake> {
     let parameter = action.args.get(node.key).or(action.commit_args.get(node.key));
     let unknown = || node.key_mistake(format!("this action has no argument `{}`", node.key));
-    let Parameter { family, min, max } = parameter.ok_or_else(unknown)?;
+    let Parameter { family, instance, min, max } = parameter.ok_or_else(unknown)?;
+    if instance.is_some() {
+        return Err(node.key_mistake(format!(
+            "`{}` is an instance, and a player picks among their own",
+            node.key
+        )));
+    }
     let items = if node.items().is_ok() { filled(node)?.items()? } else { vec![node] };
     if let Some(family) = family {
         let member = |item: Node| match item.text()? {

@@ -87,6 +87,7 @@ impl<'a> Supply<'a> {
         // Free time is as good as a supply.
         let amounts = action.set.iter().chain(&action.reward).chain(&action.free_ms).chain(prizes);
         let given = amounts.filter(|(_, amount)| **amount != Formula::Fixed(0));
+        self.given.extend(action.made_kinds().map(String::as_str));
         for stat in given.map(|(stat, _)| stat).chain(&action.refill) {
             self.given.extend([stat, group_of(stat)]);
             if stat.contains('$') {
@@ -134,6 +135,8 @@ impl<'a> Supply<'a> {
                 Formula::Written { .. } => 1,
             };
             let most = self.most(stat);
+            let stat =
+                if self.game.economy().kind_of(stat).is_some() { group_of(stat) } else { stat };
             (least > most).then_some(Lack { action: name, stat, most })
         })
     }

@@ -1,6 +1,7 @@
 //! The designer's tools, on economies whose answers can be worked out on paper.
 
 mod automatic;
+mod instances;
 mod loops;
 mod odds;
 mod simulation;

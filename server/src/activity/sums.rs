@@ -11,7 +11,6 @@ use serde::Serialize;
 use statledger_shared::{
     Cause, Economy, Kind, MAX_AMOUNT, Receipt, RefusalCode,
     decide::{Answer, Write},
-    split_member,
 };
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -64,14 +63,10 @@ fn count<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>) {
     *sums.entry((Measure::Commands, name, outcome)).or_default() += 1;
 }
 
-/// A member counts under its family, or thousands of them would each get a series.
-fn stat_label(stat: &str) -> Label<'_> {
-    Label::Name(split_member(stat).map_or(stat, |(family, _)| family))
-}
-
 fn add_amounts<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>) {
-    let mut add = |measure, name, part, amount: i64| {
-        let sum = sums.entry((measure, name, part)).or_default();
+    let mut add = |measure, stat: &'a String, part, amount: i64| {
+        let Some(name) = economy.counts_under(stat) else { return };
+        let sum = sums.entry((measure, Label::Name(name), part)).or_default();
         *sum = (*sum + amount).min(MAX_AMOUNT);
     };
     let (detail, kind) = (&receipt.detail, Label::Kind(receipt.kind));
@@ -84,10 +79,10 @@ fn add_amounts<'a>(receipt: &'a Receipt, economy: &Economy, sums: &mut Sums<'a>)
         let is_own = index >= detail.accrued && change.cause != Cause::Auto;
         let source = action.filter(|_| is_own).unwrap_or(Label::Cause(change.cause));
         let measure = if change.delta < 0 { Measure::Drained } else { Measure::Created };
-        add(measure, stat_label(&change.stat), source, change.delta.abs());
+        add(measure, &change.stat, source, change.delta.abs());
     }
     for (stat, spent) in &detail.spent {
-        add(Measure::Drained, stat_label(stat), action.unwrap_or(kind), *spent);
+        add(Measure::Drained, stat, action.unwrap_or(kind), *spent);
     }
 }
 

@@ -59,7 +59,7 @@ impl Ledger {
         let copies = |redis| RedisCopies::start(redis, database.clock.clone(), metrics.clone());
         let copies = redis.clone().map(copies).map(Arc::new);
         let notices = redis.clone().map(|redis| Notices { redis, metrics: metrics.clone() });
-        let economies = Arc::new(Economies::new(database.clone(), &metrics));
+        let economies = Arc::new(Economies::new(database.clone(), settings.id_secret, &metrics));
         economies.observe(now).await?;
 
         // A random start makes it unlikely that two servers count in the same stripes.

@@ -18,6 +18,7 @@ pub fn declaration(economy: &Economy) -> String {
         ("window", union(&economy.windows)),
         ("period", union(&economy.periods)),
         ("members", members(economy)),
+        ("instances", instances(economy)),
         ("args", arguments(economy, |action| &action.args)),
         ("commitArgs", arguments(economy, |action| &action.commit_args)),
     ];
@@ -54,6 +55,18 @@ fn members(economy: &Economy) -> String {
     object(&lines)
 }
 
+/// An object with the members, stats and timers of each kind.
+fn instances(economy: &Economy) -> String {
+    let mut lines = String::new();
+    for (name, kind) in &economy.instances {
+        let of = kind.of.as_deref().map_or("null".into(), member_of);
+        let timers = kind.timers.iter().map(|timer| (timer.clone(), ())).collect();
+        let (stat, timer) = (union(&kind.stats), union(&timers));
+        lines += &format!("      \"{name}\": {{ of: {of}; stat: {stat}; timer: {timer} }};\n");
+    }
+    object(&lines)
+}
+
 fn member_of(family: &str) -> String {
     format!("Names[\"members\"][\"{family}\"]")
 }
@@ -67,7 +80,13 @@ fn arguments(economy: &Economy, of: fn(&Action) -> &BTreeMap<String, Parameter>)
     let mut lines = String::new();
     for (name, action) in economy.actions.iter().filter(|(_, action)| !of(action).is_empty()) {
         lines += &format!("      \"{name}\": {{\n");
-        for (name, Parameter { family, min, max }) in of(action) {
+        for (name, Parameter { family, instance, min, max }) in of(action) {
+            if let Some(kind) = instance {
+                lines += &format!(
+                    "        \"{name}\": import(\"statledger\").InstanceId<\"{kind}\">;\n"
+                );
+                continue;
+            }
             if let Some(family) = family {
                 lines += &format!("        \"{name}\": {};\n", member_of(family));
                 continue;

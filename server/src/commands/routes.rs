@@ -1,13 +1,16 @@
 //! The routes that send commands. What each takes is in `statledger_shared::api`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use actix_web::{HttpRequest, web::Data};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use statledger_shared::{
     Adjust, Amounts, Command, Content, PlayerId, PlayerView, Receipt, RefusalCode, Reverse,
     Senders,
-    api::{Call, CommandRoute, Identity, Problem, SyncBody, Synced, durations_ms, own_link},
+    api::{
+        Call, CommandRoute, Identity, MakeBody, Problem, SyncBody, Synced, durations_ms,
+        new_instances, own_link,
+    },
     decide::{Answer, CommandError, Refusals, Request},
 };
 use utoipa::{IntoParams, ToSchema};
@@ -201,6 +204,8 @@ pub struct AdjustmentPreviewBody {
     #[serde(default, deserialize_with = "durations_ms")]
     #[schema(value_type = BTreeMap<String, String>)]
     start: Amounts,
+    #[serde(default)]
+    make: BTreeMap<String, MakeBody>,
 }
 
 /// Preview an adjustment
@@ -215,13 +220,14 @@ pub async fn preview_adjustment(
     request: HttpRequest,
     body: Json<AdjustmentPreviewBody>,
 ) -> Response {
-    let content = |AdjustmentPreviewBody { add, set, clear, stop, finish, start }| Adjust {
+    let content = |AdjustmentPreviewBody { add, set, clear, stop, finish, start, make }| Adjust {
         add,
         set,
         clear,
         stop,
         finish,
         start_ms: start,
+        make: new_instances(make),
     };
     preview(request, body, content).await
 }

@@ -54,8 +54,9 @@ impl<'a> Succession<'a> {
     /// What the publisher may not intend, a sentence each. `pool_stocks` has every pool that was
     /// published before, with its stock.
     pub fn warnings(&self, pool_stocks: &[(String, i64)], now_ms: i64) -> Vec<String> {
-        let [_, _, _, timers, stats, families, actions, pools, counters] = self.comparisons();
-        let renames = [stats, actions, timers, families, pools, counters];
+        let [_, _, _, timers, stats, families, kinds, actions, pools, counters] =
+            self.comparisons();
+        let renames = [stats, actions, timers, families, kinds, pools, counters];
         let mut warnings: Vec<_> = renames.into_iter().filter_map(|it| it.rename_warning).collect();
         for (name, stock) in pool_stocks.iter().filter(|it| !self.old.pools.contains_key(&it.0)) {
             if let Some(Pool { initial, .. }) = self.new.pools.get(name) {
@@ -81,7 +82,7 @@ impl<'a> Succession<'a> {
         self.new.windows.iter().filter(is_past).map(|(name, _)| name)
     }
 
-    fn comparisons(&self) -> [Comparison; 9] {
+    fn comparisons(&self) -> [Comparison; 10] {
         let periods = Table {
             changed: "changed: the running one ends at the nearest new start, and its number goes on",
             ..Table::of("period", |it| &it.periods)
@@ -100,6 +101,15 @@ impl<'a> Succession<'a> {
         let families = Table {
             removed: "removed: what players own is kept, hidden",
             ..Table::of("family", |it| &it.families)
+        };
+        let kinds = Table {
+            removed: "removed: those that players own are kept, hidden",
+            rename_advice: "a rename needs `was = \"{former}\"` in the new kind, or no instance moves over",
+            present_name: |economy, name| {
+                let mut kinds = economy.instances.iter();
+                kinds.find(|(_, kind)| kind.was.as_deref() == Some(name)).map_or(name, |it| it.0)
+            },
+            ..Table::of("kind of instance", |it| &it.instances)
         };
         let actions = Table {
             rename_advice: "a rename needs `was = \"{former}\"` in the new action, or its limit and \
@@ -124,6 +134,7 @@ impl<'a> Succession<'a> {
             self.compare(timers),
             self.compare(stats),
             self.compare(families),
+            self.compare(kinds),
             self.compare(actions),
             self.compare(pools),
             self.compare(counters),

@@ -7,6 +7,7 @@ use std::sync::{
 
 use statledger_shared::{Player, PlayerId, PlayerView, file::CALENDAR_END_MS};
 use tokio::sync::watch;
+use uuid::Uuid;
 
 use super::{
     versions::{VersionCache, Versions},
@@ -40,14 +41,14 @@ pub struct Economies {
 }
 
 impl Economies {
-    pub fn new(database: Database, metrics: &Arc<Metrics>) -> Self {
+    pub fn new(database: Database, id_secret: Uuid, metrics: &Arc<Metrics>) -> Self {
         let versions = VersionCache::new(metrics.earlier_economies.clone());
-        let (views, in_force, jumps_shared, shared_refresh) = Default::default();
+        let (in_force, jumps_shared, shared_refresh) = Default::default();
         Self {
             database,
             metrics: metrics.clone(),
             versions,
-            views,
+            views: Views::new(id_secret),
             in_force,
             jumps_shared,
             shared_refresh,

@@ -6,8 +6,12 @@ use std::{
     time::Duration,
 };
 
-use statledger_shared::{Meter, Passed, Player, PlayerId, PlayerView, decide::Allowance};
+use statledger_shared::{
+    Meter, Passed, Player, PlayerId, PlayerView,
+    decide::{Allowance, Secrets},
+};
 use tokio::sync::Semaphore;
+use uuid::Uuid;
 
 use super::versions::Versions;
 use crate::{
@@ -32,15 +36,15 @@ pub struct Views {
     kept: Arc<Memo<PlayerId, Arc<Kept>>>,
     /// Long absences together take at most one core.
     turn: Arc<Semaphore>,
-}
-
-impl Default for Views {
-    fn default() -> Self {
-        Self { kept: Arc::new(Memo::new(PLAYERS, LIFETIME)), turn: Arc::new(Semaphore::new(1)) }
-    }
+    secrets: Secrets,
 }
 
 impl Views {
+    pub fn new(id_secret: Uuid) -> Self {
+        let (kept, turn) = (Arc::new(Memo::new(PLAYERS, LIFETIME)), Arc::new(Semaphore::new(1)));
+        Self { kept, turn, secrets: Secrets { ids: id_secret, ..Secrets::default() } }
+    }
+
     pub async fn of(
         &self,
         id: &PlayerId,
@@ -64,7 +68,11 @@ impl Views {
         let steps_left = AtomicI64::new(Allowance::IN_A_GROUP.for_player);
         let (meter, kept) = (Meter::new(&steps_left), self.kept_for(id, player, versions, now_ms));
         let from = kept.as_ref().map(|kept| &kept.passed);
-        let view = versions.rules().metered(meter).view_from(id, player, from, now_ms);
+        let view = self
+            .secrets
+            .salted(versions.rules(), id)
+            .metered(meter)
+            .view_from(id, player, from, now_ms);
         (!meter.is_used_up()).then_some(view)
     }
 
@@ -78,10 +86,11 @@ impl Views {
         let turn = self.turn.clone().acquire_owned().await;
         // Another read of the same player may have had its turn meanwhile.
         let from = self.kept_for(id, player, &versions, now_ms);
-        let (id, stored, all) = (id.clone(), player.clone(), self.kept.clone());
+        let (id, stored, all, secrets) =
+            (id.clone(), player.clone(), self.kept.clone(), self.secrets);
         // The thread keeps the turn, since it goes on when the caller hangs up.
         let pass = move || {
-            let (rules, _turn) = (versions.rules(), turn);
+            let (rules, _turn) = (secrets.salted(versions.rules(), &id), turn);
             let passed = rules.passed(&stored, from.as_ref().map(|kept| &kept.passed), now_ms);
             let view = rules.view_from(&id, &stored, Some(&passed), now_ms);
             all.insert(id, Arc::new(Kept { stored, economy: versions.version(), now_ms, passed }));

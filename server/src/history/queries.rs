@@ -43,6 +43,7 @@ fn passes(receipt: &Receipt, filter: &ReceiptFilter, economy: &Economy) -> bool 
         && filter.outcome.is_none_or(|outcome| receipt.outcome == outcome)
         && names(&filter.stat, Receipt::changes_stat)
         && names(&filter.about, is_about)
+        && filter.instance.as_ref().is_none_or(|id| receipt.names_instance(id))
 }
 
 /// Looks through the receipts between the filter's `after` and `before`, which must both be given.

@@ -136,6 +136,7 @@ impl Pruner {
             }
         }
         let ids = old.iter().map(|receipt| receipt.id).collect();
+        let checkpoint = checkpoint.without_spent_members();
         let step = Pruning { from: history.clone(), horizon_ms, checkpoint, ids, kept_ids };
         Ok((!old.is_empty()).then_some(step))
     }

@@ -114,7 +114,11 @@ pub async fn read(world: &Arc<World>, player: &PlayerId, min_version: i64) -> Op
 pub async fn view(world: &Arc<World>, player: &PlayerId, settled: &CommittedReply) -> PlayerView {
     let economies = economies(world).await;
     let now_ms = world.memory().now().real_ms;
-    economies.rules().view(player, settled.reply.player.as_ref().unwrap(), now_ms)
+    Secrets::default().salted(economies.rules(), player).view(
+        player,
+        settled.reply.player.as_ref().unwrap(),
+        now_ms,
+    )
 }
 
 pub async fn economies(world: &Arc<World>) -> Versions {

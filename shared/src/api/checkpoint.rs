@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    base::Amounts,
+    base::{Amounts, split_member},
     player::{Cause, Player, Receipt},
 };
 
@@ -60,6 +60,14 @@ impl Checkpoint {
             add_to_sum(&mut self.taken, pool, -delta);
         }
         faults
+    }
+
+    /// Drops the members and instances that are at 0, of which a player may have had any number.
+    pub fn without_spent_members(mut self) -> Self {
+        for sums in [&mut self.amounts, &mut self.held] {
+            sums.retain(|stat, sum| *sum != 0 || split_member(stat).is_none());
+        }
+        self
     }
 
     /// What is wrong with the state that should follow from these sums.

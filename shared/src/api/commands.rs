@@ -24,7 +24,8 @@ use crate::{
     base::{Actor, Amounts, Args, PlayerId, Senders, parse_duration_ms},
     decide::PlayerStatus,
     decide::commands::{
-        Adjust, Command, Content, EndHold, LinkAccount, Op, Reverse, SetFrozen, Transfer, Unlink,
+        Adjust, Command, Content, EndHold, LinkAccount, NewInstance, Op, Reverse, SetFrozen,
+        Transfer, Unlink,
     },
     player::End,
     rules::Perform,
@@ -249,6 +250,7 @@ static ADJUST: CommandRoute = CommandRoute {
         let AdjustmentBody {
             id,
             reason,
+            make,
             add,
             set,
             clear,
@@ -260,7 +262,10 @@ static ADJUST: CommandRoute = CommandRoute {
             create,
         } = body;
         let envelope = Envelope { claim, create, ..Envelope::of_key(id, reason, meta) };
-        Ok((envelope, Adjust { add, set, clear, stop, finish, start_ms: start }))
+        Ok((
+            envelope,
+            Adjust { add, set, clear, stop, finish, start_ms: start, make: new_instances(make) },
+        ))
     }),
 };
 
@@ -292,6 +297,9 @@ struct AdjustmentBody {
     #[serde(default, deserialize_with = "durations_ms")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, String>))]
     start: Amounts,
+    /// One new instance of each of these kinds.
+    #[serde(default)]
+    make: BTreeMap<String, MakeBody>,
     /// In the whole ledger only one applied command carries this text.
     #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 255))]
     claim: Option<String>,
@@ -300,6 +308,27 @@ struct AdjustmentBody {
     /// Create the player if need be.
     #[serde(default)]
     create: bool,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct MakeBody {
+    /// A member's own name, such as `sword`, if the kind has a family.
+    of: Option<String>,
+    /// The stats that do not start at their `initial`.
+    #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    set: Amounts,
+    /// Timers that start, such as `{"repair": "1h"}`.
+    #[serde(default, deserialize_with = "durations_ms")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, String>))]
+    start: Amounts,
+}
+
+pub fn new_instances(make: BTreeMap<String, MakeBody>) -> BTreeMap<String, NewInstance> {
+    let new = |MakeBody { of, set, start }| NewInstance { of, set, start_ms: start };
+    make.into_iter().map(|(kind, body)| (kind, new(body))).collect()
 }
 
 /// Reads an object of durations, such as `{"feast": "4h"}`, as milliseconds.

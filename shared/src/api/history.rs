@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::{checkpoint::Checkpoint, identity::Identity, problem::Problem};
 use crate::{
+    base::is_member_name,
     decide::commands::check_stat_name,
     player::{Outcome, Receipt},
 };
@@ -29,6 +30,9 @@ pub struct ReceiptFilter {
     /// shortfall or as free.
     #[cfg_attr(feature = "openapi", param(pattern = "^[A-Za-z][A-Za-z0-9_-]{0,63}$"))]
     pub about: Option<String>,
+    /// Only receipts that change the instance with this id, or have it as an argument.
+    #[cfg_attr(feature = "openapi", param(pattern = "^[A-Za-z0-9]{1,64}$"))]
+    pub instance: Option<String>,
     #[cfg_attr(feature = "openapi", param(inline))]
     pub outcome: Option<Outcome>,
     /// From this instant on.
@@ -44,6 +48,9 @@ impl ReceiptFilter {
             name.iter()
                 .try_for_each(|name| check_stat_name(field, name))
                 .map_err(Problem::bad_request)?;
+        }
+        if self.instance.as_ref().is_some_and(|id| !is_member_name(id)) {
+            return Err(Problem::bad_request("`instance` is an instance's id, without its kind"));
         }
         if self.before.is_some() && self.after.is_some() {
             return Err(Problem::bad_request("send `before` or `after`, not both"));

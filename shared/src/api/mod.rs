@@ -14,7 +14,9 @@ mod totals;
 
 pub use self::{
     checkpoint::{Checkpoint, add_to_sum},
-    commands::{COMMAND_ROUTES, Call, CommandRoute, durations_ms, own_link},
+    commands::{
+        COMMAND_ROUTES, Call, CommandRoute, MakeBody, durations_ms, new_instances, own_link,
+    },
     envelope::{check_reason, command_id},
     history::{ReceiptFilter, ReceiptPage, page_size},
     identity::Identity,

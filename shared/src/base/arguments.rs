@@ -1,4 +1,7 @@
 //! A command's arguments. In the rules one may stand for a part of a name, as in `item.$it`.
+//!
+//! An argument `g` that is an instance has two entries once it is checked: `g` is its member, and `@g`
+//! its id. So the rules have `item.$g` as for any member, and `gear.$@g.level` for the instance's stat.
 
 use std::{borrow::Cow, fmt};
 
@@ -18,6 +21,25 @@ pub type Args = BTreeMap<String, Argument>;
 pub enum Argument {
     Number(i64),
     Text(String),
+}
+
+/// The entry for the id of an argument that is an instance.
+pub(crate) fn id_entry(argument: &str) -> String {
+    ["@", argument].concat()
+}
+
+/// Makes the argument stand for this instance. `of` is empty if its kind has no family.
+pub(crate) fn bind_instance(args: &mut Args, argument: &str, id: &str, of: &str) {
+    args.insert(id_entry(argument), Argument::Text(id.into()));
+    args.insert(argument.into(), Argument::Text(of.into()));
+}
+
+/// Each argument that is an instance, and its id.
+pub(crate) fn bound_instances(args: &Args) -> impl Iterator<Item = (&str, &str)> {
+    args.iter().filter_map(|(name, value)| match value {
+        Argument::Text(id) => Some((name.strip_prefix('@')?, id.as_str())),
+        Argument::Number(_) => None,
+    })
 }
 
 /// The arguments that stand for parts of a name such as `pet.$egg.red`.
@@ -80,4 +102,13 @@ impl Visitor<'_> for ArgumentVisitor {
 pub(crate) fn signed<E: Error>(number: u64) -> Result<i64, E> {
     let too_large = |_| E::invalid_value(Unexpected::Unsigned(number), &"a smaller number");
     number.try_into().map_err(too_large)
+}
+
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! The names of stats, members and players.
 //!
-//! A member's name as a stat is its family's, a dot and its own, as in `item.potion`. No other stat
-//! has a dot.
+//! A member's name as a stat is its family's, a dot and its own, as in `item.potion`. An instance is
+//! its kind, a dot and its id, and its stats and timers go on from that: `gear.ID.level`. No other stat
+//! or timer has a dot.
 
 use std::{fmt, sync::Arc};
 
@@ -31,6 +32,24 @@ pub fn split_member(stat: &str) -> Option<(&str, &str)> {
 /// A member's family, and any other stat itself.
 pub fn group_of(stat: &str) -> &str {
     split_member(stat).map_or(stat, |(family, _)| family)
+}
+
+/// The kind, the id and the rest of a name that is known to be an instance's, or a part of one. The
+/// rest is empty for the instance itself.
+pub fn split_instance(name: &str) -> (&str, &str, &str) {
+    let (kind, rest) = split_member(name).unwrap_or((name, ""));
+    let (id, part) = split_member(rest).unwrap_or((rest, ""));
+    (kind, id, part)
+}
+
+/// `gear.ID` for such a name.
+pub fn instance_in(name: &str) -> &str {
+    let (kind, id, _) = split_instance(name);
+    &name[..name.len().min(kind.len() + 1 + id.len())]
+}
+
+pub(crate) fn dotted(first: &str, second: &str) -> String {
+    [first, if second.is_empty() { "" } else { "." }, second].concat()
 }
 
 /// A valid player id. Cloning shares the text.

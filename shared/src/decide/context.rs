@@ -10,7 +10,7 @@ use super::{
     records::{CommandError, PlayerStatus},
 };
 use crate::{
-    base::PlayerId,
+    base::{PlayerId, split_instance},
     economy::Economy,
     player::{Detail, End, Hold, Kind, Player, Receipt, Refusal},
     rules::{Draft, World},
@@ -193,13 +193,15 @@ impl<'s, 'e> Context<'s, 'e> {
         self.world.recorder.conclude(id, self.derived(self.heading.kind, &name), draft, true);
     }
 
-    /// Releases each open hold that contains the stat, with a receipt before the command's own.
+    /// Releases each open hold that contains the stat or names its instance, with a receipt before the command's own.
     pub fn release_holds_of(&mut self, stat: &str) {
         let (id, at_ms) = (self.world.player, self.draft.player.at_ms);
         self.world.recorder.end_due_holds(id, at_ms);
         while let PlayerStatus::Active(player) = &self.world.recorder.journal.player(id).status {
             let mut draft = self.world.recorder.draft(id, player, at_ms);
-            let contains = |hold: &Arc<Hold>| hold.held.contains_key(stat);
+            let contains = |hold: &Arc<Hold>| {
+                hold.held.contains_key(stat) || hold.names(split_instance(stat).1)
+            };
             let Some(position) = draft.player.holds.iter().position(contains) else {
                 self.draft = self.described(draft);
                 return;

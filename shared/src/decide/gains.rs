@@ -21,6 +21,10 @@ pub(super) fn leave_time<'e>(rules: Rules<'e>, before: &Player, done: &Draft) ->
         return None;
     }
     let added = &done.changes[done.detail.accrued..];
+    // What was played before may have destroyed the instance, or have left it no room.
+    if added.iter().any(|change| economy.kind_of(&change.stat).is_some()) {
+        return None;
+    }
     // Such a receipt would tell of a roll that is not stored, and the player could get ahead of it.
     let is_cut = done.detail.refusal.is_some() || added.iter().any(|change| change.lost > 0);
     if is_cut && has_rolled(before, done) {

@@ -153,11 +153,12 @@ impl<'e> Recorder<'e> {
         self.rules_for(id).as_of(player, at_ms).draft(player.clone(), at_ms)
     }
 
-    /// With the dice of this player's automatic actions.
+    /// With this player's salt, and the dice of their automatic actions.
     fn rules_for(&self, id: &PlayerId) -> Rules<'e> {
-        match self.rules.have_automatic_actions() {
-            true => self.rules.with_runs(Runs::Rolled(dice::of_runs(&self.secrets.dice, id))),
-            false => self.rules,
+        let rules = self.secrets.salted(self.rules, id);
+        match rules.have_automatic_actions() {
+            true => rules.with_runs(Runs::Rolled(dice::of_runs(&self.secrets.dice, id))),
+            false => rules,
         }
     }
 

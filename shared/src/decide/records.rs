@@ -10,6 +10,7 @@ use uuid::Uuid;
 use crate::{
     base::{Actor, PlayerId},
     player::{Player, Receipt},
+    rules::Rules,
 };
 
 /// One snapshot of the database.
@@ -195,6 +196,17 @@ pub struct Secrets {
 }
 
 impl Secrets {
+    /// The rules with this player's salt. From that and the id of a command, the package works out the
+    /// ids of the instances that the command makes.
+    pub fn salted<'e>(&self, rules: Rules<'e>, player: &PlayerId) -> Rules<'e> {
+        match rules.have_instances() {
+            true => {
+                rules.salted(Uuid::new_v5(&self.ids, format!("Instances\n{player}").as_bytes()))
+            }
+            false => rules,
+        }
+    }
+
     pub(super) fn claim(&self, text: &str) -> Uuid {
         Uuid::new_v5(&self.ids, format!("Claim\n{text}").as_bytes())
     }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::auto::Auto;
+use super::{auto::Auto, instance::Make};
 use crate::{
-    base::{Amounts, BTreeMap, Caller, Meta, arguments_in, is_default},
+    base::{Amounts, BTreeMap, Caller, Meta, arguments_in, is_default, split_instance},
     formula::{Formula, Source},
 };
 
@@ -17,6 +17,12 @@ pub(crate) const MAX_ARGS: usize = 16;
 
 /// The argument that stands for each member in a `set` of a whole family.
 pub(crate) const EACH: &str = "each";
+
+/// The family or the kind, for a key of a `set` such as `tech.$each` or `gear.$@each.level`.
+pub(crate) fn whole_group(key: &str) -> Option<&str> {
+    let (group, each, part) = split_instance(key);
+    (each == "$each" && part.is_empty() || each == "$@each").then_some(group)
+}
 
 /// The most times that a table is rolled for one unit.
 pub(crate) const MAX_ROLLS: i64 = 1000;
@@ -60,6 +66,9 @@ pub struct Action {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub set: BTreeMap<String, Formula>,
     pub reward: BTreeMap<String, Formula>,
+    /// One instance of each of these kinds.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub make: BTreeMap<String, Make>,
     pub loot: Vec<Loot>,
     /// How often the loot is rolled for each unit, if not once.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -105,12 +114,14 @@ pub struct Let {
     pub formula: Formula,
 }
 
-/// What an argument may be: a member of a family, or else a whole number in a range.
+/// What an argument may be: a member of a family, an instance of a kind, or else a whole number in a range.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Parameter {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub family: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
     pub min: i64,
     pub max: i64,
 }
@@ -151,6 +162,8 @@ pub struct Loot {
     pub reward: BTreeMap<String, Formula>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub start_ms: BTreeMap<String, Formula>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub make: BTreeMap<String, Make>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -190,10 +203,19 @@ pub(crate) enum Effect {
     /// Ends a timer, whether or not it runs out by that.
     Stop,
     Count,
+    /// It goes by the kind, and comes once more for each of its formulas.
+    Make,
 }
 
 /// An effect, the name that it applies to, and its amount if it has one.
 pub(crate) type NamedEffect<'a> = (Effect, &'a String, Option<&'a Formula>);
+
+fn visit_makes<'a>(makes: &'a BTreeMap<String, Make>, visit: &mut dyn FnMut(NamedEffect<'a>)) {
+    for (kind, Make { set, start_ms, of: _ }) in makes {
+        visit((Effect::Make, kind, None));
+        set.values().chain(start_ms.values()).for_each(|it| visit((Effect::Make, kind, Some(it))));
+    }
+}
 
 impl Action {
     /// The effects outside the loot. Holds, quantities, waits and offline play all go by this list,
@@ -201,7 +223,7 @@ impl Action {
     fn visit_effects<'a>(&'a self, visit: &mut dyn FnMut(NamedEffect<'a>)) {
         #[rustfmt::skip]
         let Self {
-            set, reward, refill, free_ms, stop, finish, start_ms, count,
+            set, reward, refill, free_ms, stop, finish, start_ms, count, make,
             auto: _, lets: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
             cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, loot: _,
@@ -221,6 +243,7 @@ impl Action {
         {
             names.iter().for_each(|name| visit((effect, name, None)));
         }
+        visit_makes(make, visit);
     }
 
     /// Without those of the loot. Code that knows only some keys tells by this that there are others.
@@ -234,7 +257,9 @@ impl Action {
     pub(crate) fn effects(&self) -> Vec<NamedEffect<'_>> {
         let mut effects = Vec::new();
         self.visit_effects(&mut |effect| effects.push(effect));
-        for Loot { set, reward, start_ms, weight: _, name: _, each: _, meta: _ } in &self.loot {
+        for Loot { set, reward, start_ms, make, weight: _, name: _, each: _, meta: _ } in &self.loot
+        {
+            visit_makes(make, &mut |effect| effects.push(effect));
             let start = (Effect::Extend(TimerKind::Named), start_ms);
             for (effect, amounts) in [(Effect::Replace, set), (Effect::Add, reward), start] {
                 amounts
@@ -252,7 +277,7 @@ impl Action {
         #[rustfmt::skip]
         let Self {
             requires, when, limit, cooldown_ms, cost, take, hold,
-            auto: _, lets: _, finish: _,
+            auto: _, lets: _, finish: _, make: _,
             set: _, reward: _, refill: _, free_ms: _, stop: _, start_ms: _, count: _, loot: _,
             rolls: _, caller: _, args: _, max_quantity: _, on_arrival: _, ready_after_ms: _,
             commit_args: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
@@ -308,7 +333,7 @@ impl Action {
     pub fn payout_stats(&self) -> impl Iterator<Item = &String> {
         self.effects().into_iter().filter_map(|(effect, name, _)| match effect {
             Effect::Add | Effect::Replace | Effect::Refill => Some(name),
-            Effect::Extend(_) | Effect::Stop | Effect::Count => None,
+            Effect::Extend(_) | Effect::Stop | Effect::Count | Effect::Make => None,
         })
     }
 
@@ -316,6 +341,16 @@ impl Action {
         let mut is_random = !self.loot.is_empty();
         self.visit_effects(&mut |(.., amount)| is_random |= amount.is_some_and(Formula::is_random));
         is_random
+    }
+
+    /// Each argument that is an instance, and its kind.
+    pub fn instance_args(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.args.iter().filter_map(|(name, parameter)| Some((name, parameter.instance.as_ref()?)))
+    }
+
+    /// The kinds of which it or its loot makes instances. One may come more than once.
+    pub fn made_kinds(&self) -> impl Iterator<Item = &String> {
+        self.make.keys().chain(self.loot.iter().flat_map(|entry| entry.make.keys()))
     }
 
     /// Whether a player's own token may send it.

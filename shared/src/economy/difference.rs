@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Action, CALENDAR_PERIODS, Economy, Family, Period, Stat, Window};
+use super::{Action, CALENDAR_PERIODS, Economy, Family, InstanceKind, Period, Stat, Window};
 use crate::{
     base::{BTreeMap, group_of},
     formula::{Formula, Source, Term},
@@ -12,7 +12,7 @@ use crate::{
 pub(super) struct Difference<'e> {
     old: &'e Economy,
     new: &'e Economy,
-    /// Stats and families.
+    /// Stats, families and kinds of instance.
     stats: BTreeSet<&'e str>,
 }
 
@@ -24,6 +24,9 @@ impl<'e> Difference<'e> {
         let families = new.families.iter().filter(|(name, of)| difference.in_family(name, of));
         let names = stats.map(|(name, _)| name).chain(families.map(|(name, _)| name));
         difference.stats = names.map(String::as_str).collect();
+        let kinds = new.instances.iter().filter(|(name, kind)| difference.in_kind(name, kind));
+        let kinds: Vec<_> = kinds.map(|(name, _)| name.as_str()).collect();
+        difference.stats.extend(kinds);
         difference
     }
 
@@ -36,6 +39,8 @@ impl<'e> Difference<'e> {
         let parameters = action.args.values().chain(action.commit_args.values());
         let families = parameters.filter_map(|parameter| parameter.family.as_ref());
         let families = families.chain(action.loot.iter().flat_map(|entry| entry.each.values()));
+        let families =
+            families.chain(action.instance_args().map(|it| it.1)).chain(action.made_kinds());
         let stats = action.cost.keys().chain(action.requires.keys()).chain(action.free_ms.keys());
         self.old.actions.get(name).map(bare) != Some(bare(action))
             || action.formulas().into_iter().any(|formula| self.in_formula(formula))
@@ -72,12 +77,30 @@ impl<'e> Difference<'e> {
             || self.in_formula(&family.max)
     }
 
+    fn in_kind(&self, name: &str, kind: &InstanceKind) -> bool {
+        let bare = |kind: &InstanceKind| {
+            let mut bare = InstanceKind { meta: None, ..kind.clone() };
+            bare.stats.values_mut().for_each(|stat| stat.meta = None);
+            bare
+        };
+        self.old.instances.get(name).map(bare) != Some(bare(kind))
+            || kind.of.as_ref().is_some_and(|family| self.lists(family))
+            || kind
+                .stats
+                .values()
+                .map(|stat| &stat.max)
+                .chain([&kind.max])
+                .any(|it| self.in_formula(it))
+    }
+
     /// In what a formula reads, where its own text is the same.
     fn in_formula(&self, formula: &Formula) -> bool {
         let sums = |term: &Term| matches!(term, Term::Sum { family, .. } if self.lists(family));
         formula.terms().iter().any(sums)
             || formula.reads().any(|(source, name)| match source {
-                Source::Stat | Source::Number | Source::Total | Source::Kinds => self.lists(name),
+                Source::Stat | Source::Number | Source::Total | Source::Kinds | Source::Rank => {
+                    self.lists(name)
+                }
                 Source::Value => self.new.values.get(name).is_none_or(|value| {
                     self.old.values.get(name) != Some(value) || self.in_formula(value)
                 }),

@@ -13,6 +13,9 @@ pub struct Inherited {
     pub(crate) first_ms: i64,
     pub(crate) stats: Renames,
     pub(crate) actions: Renames,
+    /// Of kinds such as `gear`, and of their stats such as `gear.level`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) instances: Renames,
     pub(crate) moved: Vec<MovedPeriod>,
     /// By window, the end of a running opening that a version has moved it away from.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

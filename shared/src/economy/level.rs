@@ -1,8 +1,8 @@
 //! The level of an economy's rules, which tells a client whether it can predict them.
 
 use super::{
-    Action, Condition, EACH, Economy, Family, Formulas, HoldTerms, Limit, Loot, Member, Parameter,
-    Period, Rate, Regen, Stat, Timer, Window, calendar::WEEKDAYS,
+    Action, Condition, EACH, Economy, Family, Formulas, HoldTerms, InstanceKind, Limit, Loot,
+    Member, Parameter, Period, Rate, Regen, Stat, Timer, Window, calendar::WEEKDAYS, whole_group,
 };
 use crate::formula::{Formula, Operator::*, Source, Term};
 
@@ -13,7 +13,7 @@ pub(super) fn level(economy: &Economy) -> i64 {
     let mut level = 1;
     let mut needs = |since: i64, is_used: bool| if is_used { level = level.max(since) };
     let Economy {
-        week_starts, offline_ms, values, periods, windows, timers, stats, families, actions,
+        week_starts, offline_ms, values, periods, windows, timers, stats, families, instances, actions,
         version: _, since_ms: _, level: _, timezone: _, day_starts: _, calendar: _, max_order: _,
         automatic: _, pools: _, counters: _, inherited: _, order: _,
     } = economy;
@@ -21,6 +21,7 @@ pub(super) fn level(economy: &Economy) -> i64 {
     let mut formulas: Vec<&Formula> = values.values().collect();
 
     for Period { every_ms: _, from_ms: _, days: _, starts_ms: _, meta: _ } in periods.values() { needs(3, true) }
+    for InstanceKind { of: _, max: _, stats: _, timers: _, was: _, meta: _ } in instances.values() { needs(3, true) }
     for Window { from_ms: _, until_ms: _, repeat: _, meta: _ } in windows.values() { needs(2, true) }
     for Timer { meta: _ } in timers.values() { needs(2, true) }
     for Family { max, members, reset, overflow: _, overflow_written: _, of: _, meta: _ } in families.values() {
@@ -43,7 +44,7 @@ pub(super) fn level(economy: &Economy) -> i64 {
     }
     for action @ Action {
         args, when, limit, on_arrival, hold, ready_after_ms, commit_args, set, loot, rolls, stop,
-        start_ms, was, auto, lets, finish,
+        start_ms, was, auto, lets, finish, make: _,
         caller: _, max_quantity: _, requires: _, cooldown_ms: _, cost: _, take: _, reward: _,
         refill: _, free_ms: _, count: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _,
         farmable: _,
@@ -51,13 +52,13 @@ pub(super) fn level(economy: &Economy) -> i64 {
         needs(1, matches!(hold, Some(HoldTerms { timeout_ms: _, on_timeout: _, settled_by: _, refund: _ })));
         needs(2, *on_arrival || ready_after_ms.is_some() || rolls.is_some() || was.is_some());
         needs(2, !(set.is_empty() && stop.is_empty() && start_ms.is_empty()));
-        for Parameter { family: _, min: _, max: _ } in args.values().chain(commit_args.values()) { needs(2, true) }
+        for Parameter { family: _, instance: _, min: _, max: _ } in args.values().chain(commit_args.values()) { needs(2, true) }
         for Condition { name: _, formula: _ } in when { needs(2, true) }
         if let Some(Limit { per, each, times: _ }) = limit { needs(2, per == "month" || each.is_some()) }
-        let sets_family = |set: &Formulas| set.keys().any(|key| key.ends_with(".$each")) && !args.contains_key(EACH);
+        let sets_family = |set: &Formulas| set.keys().any(|key| whole_group(key).is_some()) && !args.contains_key(EACH);
         needs(3, auto.is_some() || !(lets.is_empty() && finish.is_empty()) || sets_family(set));
         needs(3, start_ms.values().any(Formula::is_random));
-        for Loot { name, each, set, start_ms, weight: _, reward: _, meta: _ } in loot {
+        for Loot { name, each, set, start_ms, make: _, weight: _, reward: _, meta: _ } in loot {
             needs(2, name.is_some() || !(each.is_empty() && set.is_empty()));
             needs(3, !start_ms.is_empty() || sets_family(set) && !each.contains_key(EACH));
         }
@@ -77,7 +78,7 @@ pub(super) fn level(economy: &Economy) -> i64 {
             Term::Let { .. } | Term::Sum { .. }
             | Term::Read(
                 Source::Period | Source::PeriodLeft | Source::PeriodElapsed | Source::Place
-                | Source::Let, _) => needs(3, true),
+                | Source::Let | Source::Rank, _) => needs(3, true),
         }
     }
     level

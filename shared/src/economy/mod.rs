@@ -8,6 +8,7 @@ mod difference;
 #[cfg(feature = "file")]
 pub mod file;
 mod inherited;
+mod instance;
 #[cfg(feature = "file")]
 mod level;
 mod period;
@@ -18,16 +19,21 @@ mod stat;
 mod totals;
 mod window;
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "file")]
 pub use self::publish::{MAX_EARLIER_VERSIONS, overtake, publish};
 pub use self::{
-    action::*, auto::*, calendar::*, inherited::*, period::*, periods::*, stat::*, totals::*,
-    window::*,
+    action::*, auto::*, calendar::*, inherited::*, instance::*, period::*, periods::*, stat::*,
+    totals::*, window::*,
 };
 use crate::{
-    base::{Amounts, BTreeMap, MAX_AMOUNT, add_to, group_of, is_default, split_member},
+    base::{
+        Amounts, BTreeMap, MAX_AMOUNT, add_to, dotted, group_of, is_default, split_instance,
+        split_member,
+    },
     formula::Formula,
 };
 
@@ -63,6 +69,8 @@ pub struct Economy {
     pub stats: BTreeMap<String, Stat>,
     #[serde(default)]
     pub families: BTreeMap<String, Family>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub instances: BTreeMap<String, InstanceKind>,
     /// For each stat and family whose `max` is a formula, its place in the order in which amounts
     /// are given, from 1. One comes after those that its `max` reads.
     #[serde(default)]
@@ -87,6 +95,8 @@ pub struct FileOrder {
     pub stats: Vec<String>,
     pub families: Vec<String>,
     pub actions: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<String>,
 }
 
 impl Economy {
@@ -127,7 +137,58 @@ impl Economy {
 
     /// The timer that an automatic action waits for, if it is a timer.
     pub fn awaited_timer<'a>(&self, auto: &'a Auto) -> Option<&'a String> {
-        auto.after.as_ref().filter(|name| self.timers.contains_key(name.as_str()))
+        auto.after.as_ref().filter(|name| self.has_timer(name))
+    }
+
+    /// The name under which the action is owed a run after this timer, if it waits for it. For an
+    /// instance's timer that has the instance's id.
+    pub(crate) fn due_after(&self, action: &str, auto: &Auto, timer: &str) -> Option<String> {
+        let ((kind, _, part), (own_kind, id, own_part)) =
+            (split_instance(self.awaited_timer(auto)?), split_instance(timer));
+        (kind == own_kind && part == own_part).then(|| dotted(action, id))
+    }
+
+    /// Whether it is one of the file's timers, or of some instance's.
+    pub fn has_timer(&self, name: &str) -> bool {
+        match self.kind_of(name) {
+            Some(kind) => kind.timers.iter().any(|timer| timer == split_instance(name).2),
+            None => self.timers.contains_key(name),
+        }
+    }
+
+    /// The kind, if the name is that of an instance, or of one of its stats or timers.
+    pub fn kind_of(&self, name: &str) -> Option<&InstanceKind> {
+        if self.instances.is_empty() {
+            return None;
+        }
+        self.instances.get(split_member(name)?.0)
+    }
+
+    /// The name under which sums over many players have a stat: for a member its family, and for an
+    /// instance its kind. They leave out the stats of instances.
+    pub fn counts_under<'a>(&self, stat: &'a str) -> Option<&'a str> {
+        (self.kind_of(stat).is_none() || self.is_instance(stat)).then(|| group_of(stat))
+    }
+
+    /// Whether the name is that of an instance itself.
+    pub fn is_instance(&self, name: &str) -> bool {
+        self.kind_of(name).is_some() && split_instance(name).2.is_empty()
+    }
+
+    /// The present name of a kind, an instance or one of its stats or timers, which had this name
+    /// under an earlier version. Any other name stays.
+    pub(crate) fn instance_since<'a>(&self, name: &'a str, version: i64) -> Cow<'a, str> {
+        let mut name = Cow::Borrowed(name);
+        for Rename { from, to, .. } in self.inherited.instances.after(version) {
+            let ((kind, id, part), (former_kind, former_stat, _)) =
+                (split_instance(&name), split_instance(from));
+            let (new_kind, new_stat, _) = split_instance(to);
+            if kind == former_kind && (former_stat.is_empty() || part == former_stat) {
+                let part = if former_stat.is_empty() { part } else { new_stat };
+                name = dotted(&dotted(new_kind, id), part).into();
+            }
+        }
+        name
     }
 
     /// The period or window at whose end a stat or a member is reset, and the amount that it gets.
@@ -177,9 +238,12 @@ impl Economy {
         economy
     }
 
-    /// Whether the economy has this stat, on its own or as a member.
+    /// Whether the economy has this stat, on its own, as a member, or for whoever owns the instance.
     pub fn has_stat(&self, stat: &str) -> bool {
         match split_member(stat) {
+            Some(_) if self.kind_of(stat).is_some() => {
+                self.is_instance(stat) || self.bound(stat).is_some()
+            }
             Some((family, member)) => self.has_member(family, member),
             None => self.stats.contains_key(stat),
         }
@@ -237,16 +301,15 @@ impl Economy {
 
     /// A stat's `max`, and its `overflow` if that is written. For a member they are its family's.
     pub fn bound(&self, stat: &str) -> Option<(&Formula, Option<Overflow>)> {
-        Some(match split_member(stat) {
-            Some((family, _)) => {
+        let stat = match (split_member(stat), self.kind_of(stat)) {
+            (None, _) => self.stats.get(stat)?,
+            (_, Some(kind)) => kind.stats.get(split_instance(stat).2)?,
+            (Some((family, _)), None) => {
                 let family = self.families.get(family)?;
-                (&family.max, family.overflow.if_written(family.overflow_written))
+                return Some((&family.max, family.overflow.if_written(family.overflow_written)));
             }
-            None => {
-                let stat = self.stats.get(stat)?;
-                (&stat.max, stat.overflow.if_written(stat.overflow_written))
-            }
-        })
+        };
+        Some((&stat.max, stat.overflow.if_written(stat.overflow_written)))
     }
 
     /// `None` unless the file has it.
@@ -312,9 +375,11 @@ impl Economy {
     /// The same amounts, with each stat under its present name.
     pub(crate) fn by_present_name(&self, amounts: &Amounts) -> Amounts {
         let mut renamed = Amounts::new();
-        amounts
-            .iter()
-            .for_each(|(stat, amount)| add_to(&mut renamed, self.stat_name(stat), *amount));
+        for (stat, amount) in amounts {
+            let stat = self.stat_name(stat);
+            let stat = if self.has_stat(stat) { stat.into() } else { self.instance_since(stat, 0) };
+            add_to(&mut renamed, &stat, *amount);
+        }
         renamed
     }
 

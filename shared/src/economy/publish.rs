@@ -1,7 +1,7 @@
 //! The step from one version of the economy to the next: what the new one inherits.
 
 use super::{
-    Economy, Family,
+    Economy, Family, InstanceKind,
     difference::Difference,
     inherited::{Inherited, Rename, Renames, Unchanged},
 };
@@ -22,6 +22,7 @@ pub fn publish(mut economy: Economy, since_ms: i64, previous: Option<&Economy>) 
     economy.inherited = Inherited {
         first_ms: previous.map_or(since_ms, |_| before.first_ms),
         stats: rename_stats(&economy, before.stats),
+        instances: rename_instances(&economy, before.instances),
         actions: before.actions.continued(economy.version, asked.collect(), &is_action),
         unchanged: previous.map(|previous| unchanged(previous, &economy)).unwrap_or_default(),
         ..Inherited::default()
@@ -64,6 +65,27 @@ fn rename_stats(economy: &Economy, earlier: Renames) -> Renames {
     let mut renames = earlier.continued(economy.version, asked, &is_listed);
     rename_combinations(economy, &mut renames);
     renames
+}
+
+/// A kind comes before its stats, which go by its new name.
+fn rename_instances(economy: &Economy, earlier: Renames) -> Renames {
+    let kinds = economy.instances.iter();
+    let mut asked: Vec<_> =
+        kinds.clone().filter_map(|(name, it)| Some((it.was.clone()?, name.clone()))).collect();
+    for (kind, InstanceKind { stats, .. }) in kinds {
+        let full = |stat: &String| format!("{kind}.{stat}");
+        asked.extend(
+            stats.iter().filter_map(|(name, it)| Some((full(it.was.as_ref()?), full(name)))),
+        );
+    }
+    let is_defined = |name: &str| {
+        let (kind, stat) = split_member(name).unwrap_or((name, ""));
+        economy
+            .instances
+            .get(kind)
+            .is_some_and(|kind| stat.is_empty() || kind.stats.contains_key(stat))
+    };
+    earlier.continued(economy.version, asked, &is_defined)
 }
 
 /// Renames each combination of which this version renames a part.

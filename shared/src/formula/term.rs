@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::number::{self, is_below, is_equal, is_true};
-use crate::base::{Args, Argument, MAX_AMOUNT, fill};
+use crate::base::{Args, Argument, MAX_AMOUNT, bind_instance, fill};
 
 /// One part of a formula. Each comes after its operands, so the last is the whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,11 +20,13 @@ pub enum Term {
         name: String,
         body: usize,
     },
-    /// Adds up the term at `body`, in which the argument stands for each member in turn.
+    /// Adds up the term at `body`, in which the argument stands for each member or instance in
+    /// turn. One that reads only the instance at hand has a number, under which its result is kept.
     Sum {
         argument: String,
         family: String,
         body: usize,
+        kept_as: Option<i64>,
     },
 }
 
@@ -74,6 +76,8 @@ pub enum Source {
     Place,
     /// What a `let` came to, if that was worked out beforehand.
     Let,
+    /// An instance's position among the player's.
+    Rank,
 }
 
 impl Source {
@@ -140,9 +144,19 @@ pub(crate) type Dice<'a> = &'a mut dyn FnMut(i64) -> Option<i64>;
 pub(crate) trait Reader {
     fn read(&self, source: Source, name: &str) -> Option<f64>;
 
-    /// The members that a `sum` runs over.
-    fn members(&self, _family: &str) -> Vec<String> {
+    /// The members that a `sum` runs over, each with its id if they are instances.
+    fn members(&self, _family: &str) -> Vec<(String, Option<String>)> {
         Vec::new()
+    }
+
+    /// What `add_up` gives, which is the same while the instances of this kind are.
+    fn kept(
+        &self,
+        _kind: &str,
+        _number: i64,
+        add_up: &mut dyn FnMut() -> Option<f64>,
+    ) -> Option<f64> {
+        add_up()
     }
 }
 
@@ -170,7 +184,13 @@ impl Evaluation<'_, '_> {
             Term::Let { name, body } => {
                 self.reader.read(Source::Let, name).or_else(|| self.term(*body))?
             }
-            Term::Sum { argument, family, body } => self.sum(argument, family, *body)?,
+            Term::Sum { argument, family, body, kept_as } => {
+                let (reader, add_up) = (self.reader, &mut || self.sum(argument, family, *body));
+                match kept_as {
+                    Some(number) => reader.kept(family, *number, add_up)?,
+                    None => add_up()?,
+                }
+            }
         };
         (!number.is_nan()).then_some(number)
     }
@@ -178,8 +198,11 @@ impl Evaluation<'_, '_> {
     fn sum(&mut self, argument: &str, family: &str, body: usize) -> Option<f64> {
         // A `let` inside a sum may have a sum of its own, with the same name for its member.
         let (outer, mut sum) = (self.members.clone(), 0.0);
-        for member in self.reader.members(family) {
-            self.members.insert(argument.into(), Argument::Text(member));
+        for (member, id) in self.reader.members(family) {
+            match id {
+                Some(id) => bind_instance(&mut self.members, argument, &id, &member),
+                None => _ = self.members.insert(argument.into(), Argument::Text(member)),
+            }
             sum += self.term(body)?;
         }
         self.members = outer;

@@ -48,6 +48,10 @@ impl Memory {
         Rules::new(&self.economies)
     }
 
+    pub fn rules_for(&self, player: &PlayerId) -> Rules<'_> {
+        self.secrets.salted(self.rules(), player)
+    }
+
     /// A pool that an earlier version had keeps its stock.
     pub fn publish(&mut self, economy: Economy) {
         for (name, pool) in &economy.pools {
@@ -82,7 +86,7 @@ impl Memory {
     /// The player after the request.
     pub fn view(&mut self, request: Request) -> Result<PlayerView, CommandError> {
         let (id, reply) = self.run(request);
-        Ok(self.rules().view(&id, &*reply.player?, self.now_ms))
+        Ok(self.rules_for(&id).view(&id, &*reply.player?, self.now_ms))
     }
 
     /// Answers the body of a `sync` that comes with the player's own token.
@@ -90,7 +94,7 @@ impl Memory {
         let identity = Identity::token_of(name.clone());
         let (request, parsed) = SyncBody::parse(body.as_bytes())?.into_request(name, &identity);
         let (id, Reply { answers, player }) = self.run(request);
-        Ok(parsed.reply(answers, self.rules().view(&id, &*player?, self.now_ms), &identity))
+        Ok(parsed.reply(answers, self.rules_for(&id).view(&id, &*player?, self.now_ms), &identity))
     }
 
     /// Writes the timeouts that are due, as a server's sweeper does.

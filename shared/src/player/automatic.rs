@@ -13,7 +13,8 @@ pub struct AutoState {
     /// What they have taken since the player's own latest command.
     #[serde(skip_serializing_if = "is_default")]
     pub steps: i64,
-    /// For each action whose timer has run out, how many runs are still owed.
+    /// For each action whose timer has run out, how many runs are still owed. After an
+    /// instance's timer, the name goes on with a dot and that instance's id.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub due: Amounts,
     /// One that is due or has `auto = true` may pass at its next try though nothing changes that it
@@ -26,6 +27,9 @@ pub struct AutoState {
     /// A run is shown without its dice. That is never so for a stored player.
     #[serde(skip_serializing_if = "is_default")]
     pub is_unrolled: bool,
+    /// How many instances their `make` has made. The id of the next follows from this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub made: i64,
     /// For each timer that an action waits for.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub used_time: BTreeMap<String, UsedTime>,

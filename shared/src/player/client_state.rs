@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use uuid::Uuid;
+
 use super::{AutoState, Balance, Hold, MemberMap, Player, Use};
 use crate::{
     base::{Amounts, BTreeMap, is_default},
@@ -29,7 +31,7 @@ pub struct ClientState {
     /// Also left out for a client that has said that it holds those with this tag.
     #[serde(default, skip_serializing_if = "MemberMap::is_empty")]
     pub(crate) members: MemberMap,
-    /// Only where the economy has families.
+    /// Only where the economy has families or instances.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) members_tag: Option<i64>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -43,22 +45,28 @@ pub struct ClientState {
     #[serde(default, skip_serializing_if = "is_default")]
     automatic: AutoState,
     #[serde(default, skip_serializing_if = "is_default")]
+    last_instance: i64,
+    /// What the ids of the player's instances follow from. Only where the economy has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub salt: Option<Uuid>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) dev_clock: bool,
 }
 
 impl ClientState {
     /// Leaves out the stats and timers that have left the economy.
-    pub(crate) fn new(mut player: Player, rules: &Economy) -> Self {
+    pub(crate) fn new(mut player: Player, rules: &Economy, salt: Uuid) -> Self {
         player.unpack_stats();
         #[rustfmt::skip]
         let Player {
             version, economy, at_ms, created_ms, idle_ms, frozen, mut stats, inventory, uses, holds,
-            taken, mut timers, automatic, account: _, unlinks: _, earlier_activity: _,
+            taken, mut timers, automatic, last_instance, account: _, unlinks: _, earlier_activity: _,
             // A client gets the player as of an instant at which no gain waits any more.
             arrived_ms: _, gains: _,
         } = player;
+        let has_instances = !rules.instances.is_empty();
         stats.retain(|name, _| rules.has_stat(name));
-        timers.retain(|name, _| rules.timers.contains_key(name));
+        timers.retain(|name, _| rules.has_timer(name));
         Self {
             version,
             economy,
@@ -67,13 +75,16 @@ impl ClientState {
             idle_ms,
             frozen,
             stats,
-            members_tag: (!rules.families.is_empty()).then(|| inventory.tag(rules)),
+            members_tag: (!rules.families.is_empty() || has_instances)
+                .then(|| inventory.tag(rules)),
             members: MemberMap(inventory),
             uses,
             holds,
             taken,
             timers,
             automatic,
+            last_instance,
+            salt: has_instances.then_some(salt),
             dev_clock: false,
         }
     }
@@ -84,11 +95,11 @@ impl From<ClientState> for Player {
     fn from(state: ClientState) -> Self {
         let ClientState {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            automatic, members: MemberMap(inventory), members_tag: _, dev_clock: _,
+            automatic, last_instance, salt: _, members: MemberMap(inventory), members_tag: _, dev_clock: _,
         } = state;
         Self {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
-            automatic, inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
+            automatic, last_instance, inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
             earlier_activity: None,
         }
     }

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::receipt::Kind;
 use crate::{
-    base::{Amounts, Args, BTreeMap, is_default, move_amount},
+    base::{Amounts, Args, BTreeMap, bound_instances, is_default, move_amount},
     economy::HoldTerms,
     formula::{Exact, Source},
 };
@@ -33,7 +33,8 @@ pub struct Hold {
     pub payout: Payout,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deferred: Option<Deferred>,
-    /// The rewards that the commit gives whole. Room is kept for them until then.
+    /// The rewards that the commit gives whole. Room is kept for them until then, and likewise
+    /// under the name of a kind for the instances that it can make.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub promised: Amounts,
     /// How it ends, once a `set` or a `reset` has taken some of its cost. That end follows at once,
@@ -43,6 +44,20 @@ pub struct Hold {
 }
 
 impl Hold {
+    /// The arguments that started it, as the rules have them.
+    pub(crate) fn own_args(&self) -> &Args {
+        self.deferred.as_ref().map_or(&self.args, |deferred| &deferred.args)
+    }
+
+    /// The ids of the instances among those.
+    pub fn instances(&self) -> impl Iterator<Item = &str> {
+        bound_instances(self.own_args()).map(|(_, id)| id)
+    }
+
+    pub(crate) fn names(&self, instance: &str) -> bool {
+        self.instances().any(|id| id == instance)
+    }
+
     pub(crate) fn rename_stat(&mut self, from: &str, to: &str) {
         let Payout { reward, loot, refill, free_ms, quantity: _, count: _ } = &mut self.payout;
         let prizes = loot.iter_mut().map(|(_, reward)| reward);

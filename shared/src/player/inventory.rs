@@ -1,5 +1,5 @@
-//! A player's amounts that time does not change: the members of families, and plain stats where a
-//! player has many.
+//! A player's amounts that time does not change: the members of families, instances and their
+//! stats, and plain stats where a player has many. Among the members are also the marks of `instances.rs`.
 //!
 //! A player may own thousands, while each command and each offer copies the player and changes a
 //! few at most. So the amounts as they were read are packed and shared, and changes lie on top. The
@@ -7,7 +7,7 @@
 
 use std::{
     fmt,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use serde::{
@@ -17,8 +17,9 @@ use serde::{
 };
 use uuid::Uuid;
 
+use super::kept_sums::KeptSums;
 use crate::{
-    base::{Amounts, MAX_AMOUNT, split_member},
+    base::{Amounts, MAX_AMOUNT, entries_under, group_of, split_member},
     economy::Economy,
 };
 
@@ -42,6 +43,7 @@ struct Block {
     members_hash: OnceLock<u64>,
     /// Each family's sum under the economy that first asked, which the pair identifies.
     sums: OnceLock<((i64, i64), Vec<Sum>)>,
+    kept_sums: Mutex<KeptSums>,
 }
 
 #[derive(Debug, Default)]
@@ -97,6 +99,14 @@ impl Packed {
         self.entries.iter().map(|entry| self.entry(entry))
     }
 
+    /// The entries whose names go on from this one with a dot.
+    fn under<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, i64)> {
+        let first = self.entries.partition_point(|entry| self.entry(entry).0 <= name);
+        let later = self.entries[first..].iter().map(|entry| self.entry(entry));
+        let near = later.take_while(move |(stat, _)| stat.starts_with(name));
+        near.filter(move |(stat, _)| stat.as_bytes()[name.len()] == b'.')
+    }
+
     fn get(&self, stat: &str) -> i64 {
         let found = self.entries.binary_search_by(|entry| self.entry(entry).0.cmp(stat));
         found.map_or(0, |position| self.entries[position].2)
@@ -132,7 +142,7 @@ impl Inventory {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.members().next().is_none() && self.stats().next().is_none()
+        self.entries().next().is_none() && self.stats().next().is_none()
     }
 
     pub(crate) fn member(&self, stat: &str) -> i64 {
@@ -154,6 +164,37 @@ impl Inventory {
 
     /// Without zeros, in no particular order.
     pub fn members(&self) -> impl Iterator<Item = (&str, i64)> {
+        self.entries().filter(|(name, _)| name.as_bytes()[0].is_ascii_alphabetic())
+    }
+
+    /// The members and marks whose names go on from this one with a dot, likewise.
+    pub(crate) fn under<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, i64)> {
+        let changed =
+            entries_under(&self.changed, name).map(|(stat, amount)| (stat.as_str(), *amount));
+        let kept = self.packed_members().under(name).filter(|it| !self.changed.contains_key(it.0));
+        kept.chain(changed).filter(|(_, amount)| *amount != 0)
+    }
+
+    /// What `add_up` gives, which depends only on `key` and on the entries of this kind of instance.
+    pub(crate) fn kept_sum(
+        &self,
+        kind: &str,
+        key: [i64; 3],
+        add_up: &mut dyn FnMut() -> Option<f64>,
+    ) -> Option<f64> {
+        let Some(block) = &self.block else { return add_up() };
+        let changed = self.changed.iter().filter(|(name, _)| group_of(name).ends_with(kind));
+        let known = block.kept_sums.lock().ok()?.get(key, changed.clone());
+        if known.is_some() {
+            return known;
+        }
+        let sum = add_up()?;
+        block.kept_sums.lock().ok()?.keep(key, changed, sum);
+        Some(sum)
+    }
+
+    /// The members and the marks.
+    fn entries(&self) -> impl Iterator<Item = (&str, i64)> {
         let changed = self.changed.iter().map(|(stat, amount)| (stat.as_str(), *amount));
         let kept =
             self.packed_members().iter().filter(|(stat, _)| !self.changed.contains_key(*stat));
@@ -239,7 +280,7 @@ impl Inventory {
 
     fn packed_anew(&self, stats: Packed, stamp: Option<Uuid>) -> Self {
         let mut block =
-            Block { members: Packed::of(self.members()), stats, stamp, ..Block::default() };
+            Block { members: Packed::of(self.entries()), stats, stamp, ..Block::default() };
         block.members.sort();
 
         for packed in [&mut block.members, &mut block.stats] {
@@ -275,8 +316,8 @@ fn hash((stat, amount): (&str, i64)) -> u64 {
 
 impl PartialEq for Inventory {
     fn eq(&self, other: &Self) -> bool {
-        self.members().count() == other.members().count()
-            && self.members().all(|(stat, amount)| other.member(stat) == amount)
+        self.entries().count() == other.entries().count()
+            && self.entries().all(|(stat, amount)| other.member(stat) == amount)
             && self.stats().eq(other.stats())
     }
 }
@@ -348,13 +389,13 @@ pub(crate) struct MemberMap(pub Inventory);
 
 impl MemberMap {
     pub fn is_empty(&self) -> bool {
-        self.0.members().next().is_none()
+        self.0.entries().next().is_none()
     }
 }
 
 impl Serialize for MemberMap {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.members())
+        serializer.collect_map(self.0.entries())
     }
 }
 

@@ -6,7 +6,9 @@
 mod automatic;
 mod client_state;
 mod hold;
+mod instances;
 mod inventory;
+mod kept_sums;
 mod receipt;
 mod refusal;
 mod view;
@@ -17,7 +19,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub use self::{
-    automatic::*, client_state::*, hold::*, inventory::*, receipt::*, refusal::*, view::*,
+    automatic::*, client_state::*, hold::*, instances::*, inventory::*, receipt::*, refusal::*,
+    view::*,
 };
 use crate::{
     base::{Amounts, BTreeMap, NEVER, PlayerId, is_default, split_member},
@@ -75,6 +78,9 @@ pub struct Player {
     pub gains: Vec<Gain>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub automatic: AutoState,
+    /// The number of the latest instance that the player has got.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_instance: i64,
 }
 
 /// One of a player's receipts.
@@ -169,7 +175,7 @@ impl Player {
 
     /// The total of each of the family's members that the player owns, in the order of their names.
     pub(crate) fn owned(&self, economy: &Economy, family: &str) -> Amounts {
-        let names = self.inventory.members().map(|(stat, _)| stat).chain(self.held_stats());
+        let names = self.inventory.under(family).map(|(stat, _)| stat).chain(self.held_stats());
         let members = names.filter(|stat| economy.is_of(family, stat));
         members.map(|stat| (stat.into(), self.total(stat))).collect()
     }
@@ -268,7 +274,7 @@ impl Player {
         let Self {
             at_ms, arrived_ms, created_ms, stats, uses, holds, timers,
             version: _, economy: _, idle_ms: _, frozen: _, account: _, inventory: _, taken: _,
-            unlinks: _, earlier_activity: _, automatic: _,
+            unlinks: _, earlier_activity: _, automatic: _, last_instance: _,
             // The player is at the latest arrival, by which every gain has joined.
             gains: _,
         } = self;
@@ -326,6 +332,11 @@ impl Player {
     /// Whether the end of this open hold is judged only on arrival.
     pub fn hold_needs_network(&self, id: Uuid) -> bool {
         self.holds.iter().any(|hold| hold.id == id && hold.grace_ms == 0)
+    }
+
+    /// Whether an open hold's arguments name the instance with this id.
+    pub(crate) fn is_busy(&self, id: &str) -> bool {
+        self.holds.iter().any(|hold| hold.names(id))
     }
 
     pub(crate) fn has_broken_hold(&self) -> bool {

@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::refusal::Refusal;
+use super::{
+    instances::{Made, Removed},
+    refusal::Refusal,
+};
 use crate::{
-    base::{Amounts, Args, PlayerId, is_default},
+    base::{Amounts, Args, Argument, PlayerId, is_default, split_instance},
     economy::TimerKind,
 };
 
@@ -37,6 +40,16 @@ impl Receipt {
 
     pub fn changes_stat(&self, stat: &str) -> bool {
         self.changes.iter().any(|change| change.stat == stat)
+    }
+
+    /// Whether it changes the instance with this id or one of its timers, or has it as an argument.
+    pub fn names_instance(&self, id: &str) -> bool {
+        let Detail { args, timer_until_ms, stopped, finished, spent, .. } = &self.detail;
+        let timers = timer_until_ms.keys().chain(stopped).chain(finished);
+        let mut names =
+            self.changes.iter().map(|change| &change.stat).chain(spent.keys()).chain(timers);
+        names.any(|name| split_instance(name).1 == id)
+            || args.values().any(|argument| matches!(argument, Argument::Text(text) if text == id))
     }
 
     /// The account that this one has taken from its guest.
@@ -94,6 +107,14 @@ pub struct Detail {
     /// still counts. Each `balance` then leaves out what time has done since this instant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accrued_until_ms: Option<i64>,
+    /// The instances that the player got, by the command or by automatic actions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<Made>>"))]
+    pub made: Vec<Made>,
+    /// Those that were destroyed, or went to another player.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Vec<Removed>>"))]
+    pub removed: Vec<Removed>,
     /// How often each automatic action ran. Their changes have the cause `auto`.
     #[serde(skip_serializing_if = "Amounts::is_empty")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
@@ -202,7 +223,8 @@ pub struct Detail {
 impl Detail {
     /// What the passing of time has put here, and for all else what `command` says.
     pub(crate) fn with_command(self, command: Self) -> Self {
-        Self { accrued: self.accrued, ran: self.ran, auto_won: self.auto_won, ..command }
+        let Self { accrued, ran, auto_won, made, removed, .. } = self;
+        Self { accrued, ran, auto_won, made, removed, ..command }
     }
 
     /// The new end of each timer of this kind, and the time that it was given.

@@ -24,6 +24,7 @@ pub enum RefusalCode {
     AlreadyReversed,
     NotAllowed,
     BadArgument,
+    InstanceBusy,
     NotReady,
     QuantityTooLarge,
     RequirementNotMet,
@@ -176,6 +177,7 @@ impl fmt::Display for Refusal {
                     "the argument {name} is missing, unknown, out of its range, or names what another one does"
                 )
             }
+            Code::InstanceBusy => write!(f, "{what} is busy, since an open hold names it"),
             Code::NotReady => write!(f, "it is too early to commit that hold"),
             Code::ConditionNotMet => match &self.condition {
                 Some(name) => write!(f, "the condition {name} is not met"),

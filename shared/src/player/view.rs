@@ -6,9 +6,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Number;
 use uuid::Uuid;
 
-use super::{ClientState, Inventory, MemberMap};
+use super::{ClientState, Inventory, Player, instances_of};
 use crate::{
-    base::{Amounts, Args, BTreeMap, PlayerId, split_member},
+    base::{Amounts, Args, BTreeMap, PlayerId, dotted, split_member},
     economy::{Economy, HoldTerms},
 };
 
@@ -32,6 +32,10 @@ pub struct PlayerView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, BTreeMap<String, i64>>, required))]
     pub families: Option<Families>,
+    /// The instances of each kind, oldest first. It is left out where `families` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Vec<InstanceView>>, required))]
+    pub instances: Option<Instances>,
     /// Null for one that has no value.
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Option<f64>>))]
     pub values: BTreeMap<String, Option<Number>>,
@@ -53,7 +57,7 @@ impl PlayerView {
     /// Leaves out the members if they have this tag, and gives the tag that they have.
     pub fn omit_members(&mut self, known: Option<i64>) -> Option<i64> {
         if known.is_some() && known == self.state.members_tag {
-            (self.families, self.state.members) = (None, MemberMap::default());
+            (self.families, self.instances, self.state.members) = Default::default();
         }
         self.state.members_tag
     }
@@ -83,6 +87,64 @@ impl Serialize for Families {
         }
         families.serialize(serializer)
     }
+}
+
+/// Likewise a player's instances.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instances {
+    /// `None` if the economy has no kind of them.
+    pub(crate) player: Option<Box<Player>>,
+    pub(crate) economy: Arc<Economy>,
+}
+
+impl Instances {
+    pub fn of_kind(&self, name: &str) -> Vec<InstanceView> {
+        let Some((player, kind)) = self.player.as_ref().zip(self.economy.instances.get(name))
+        else {
+            return Vec::new();
+        };
+        let view = |(id, of): (String, String)| {
+            let (instance, mut stats, mut timers) =
+                (dotted(name, &id), Amounts::new(), BTreeMap::new());
+            for stat in kind.stats.keys() {
+                stats.insert(stat.clone(), player.amount(&dotted(&instance, stat)));
+            }
+            for timer in &kind.timers {
+                if let Some(&until_ms) = player.timers.get(&dotted(&instance, timer)) {
+                    timers.insert(timer.clone(), TimerView { until_ms });
+                }
+            }
+            InstanceView {
+                busy: player.is_busy(&id),
+                id,
+                of: kind.of.as_ref().map(|_| of),
+                stats,
+                timers,
+            }
+        };
+        instances_of(&player.inventory, &self.economy, name).into_iter().map(view).collect()
+    }
+}
+
+impl Serialize for Instances {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.economy.instances.keys().map(|kind| (kind, self.of_kind(kind))))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct InstanceView {
+    pub id: String,
+    /// Its member's own name. Null if its kind has no family.
+    pub of: Option<String>,
+    /// What can be spent of each of its stats.
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    pub stats: Amounts,
+    /// Those that run.
+    pub timers: BTreeMap<String, TimerView>,
+    /// An open hold names it.
+    pub busy: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

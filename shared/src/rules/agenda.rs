@@ -2,7 +2,7 @@
 
 use super::{draft::Draft, setup::Runs};
 use crate::{
-    base::NEVER,
+    base::{NEVER, entries_under, split_instance},
     economy::{AUTO_STEPS, Action, Auto},
 };
 
@@ -49,7 +49,14 @@ impl<'e> Agenda<'e> {
         for entry in &mut self.entries {
             if entry.next_ms <= at_ms || entry.timer.is_some() {
                 let next_ms = match (entry.timer, entry.auto.every_ms, &entry.auto.after) {
-                    (Some(timer), ..) => player.timers.get(timer).copied().unwrap_or(NEVER),
+                    (Some(timer), ..) => {
+                        let (name, _, part) = split_instance(timer);
+                        let ends = entries_under(&player.timers, name)
+                            .filter(|it| split_instance(it.0).2 == part);
+                        ends.map(|(_, ms)| ms)
+                            .chain(player.timers.get(timer))
+                            .fold(NEVER, |a, b| a.min(*b))
+                    }
                     (_, Some(every_ms), _) => {
                         let created_ms = player.created_ms.unwrap_or(economy.inherited.first_ms);
                         at_ms + every_ms - (at_ms - created_ms).rem_euclid(every_ms)

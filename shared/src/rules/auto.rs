@@ -12,9 +12,9 @@ use super::{
     setup::{RunDice, Runs},
 };
 use crate::{
-    base::{Amounts, add_to},
+    base::{Amounts, Args, add_to, bind_instance, dotted, entries_under, fill, split_instance},
     economy::AUTO_STEPS,
-    player::{Cause, Refusal, RefusalCode as Code},
+    player::{Cause, Refusal, RefusalCode as Code, instances_of},
 };
 
 /// Those that are due or have `auto = true` run at most so often in a row.
@@ -30,7 +30,7 @@ pub fn set_off(draft: &mut Draft) {
     draft.start_ticks();
     draft.start_tally();
     for entry in &agenda.entries {
-        run_if_due(draft, entry);
+        run_if_due(draft, entry, MAX_RUNS);
     }
     settle(draft, &agenda);
     draft.end_tally();
@@ -45,9 +45,12 @@ pub(super) fn run_due(draft: &mut Draft, agenda: &Agenda) {
     let mut has_follow_ups = agenda.wake_ms == at_ms;
     for entry in &agenda.entries {
         has_follow_ups |= match entry.timer {
-            Some(_) => run_if_due(draft, entry).is_some(),
+            Some(_) => run_if_due(draft, entry, i64::MAX).is_some(),
             None if entry.next_ms == at_ms => {
-                try_run(draft, entry).is_ok() && entry.auto.has_follow_ups
+                let runs = for_each(draft, entry, i64::MAX, &mut |draft, args| {
+                    try_run(draft, entry, args)
+                });
+                runs > 0 && entry.auto.has_follow_ups
             }
             None => false,
         };
@@ -64,23 +67,19 @@ pub(super) fn settle(draft: &mut Draft, agenda: &Agenda) {
     loop {
         let (before, mut is_unsettled) = (runs, false);
         for entry in &agenda.entries {
-            let has_run = match entry.auto.is_on_change() {
-                _ if runs == MAX_RUNS => {
-                    is_unsettled = true;
-                    break;
-                }
-                true => {
-                    let outcome = try_run(draft, entry);
-                    is_unsettled |= outcome.is_err_and(|code| !is_lasting(entry, code));
-                    outcome.is_ok()
-                }
-                false => run_if_due(draft, entry) == Some(true),
+            let mut attempt = |draft: &mut Draft, args: &Args| {
+                try_run(draft, entry, args)
+                    .inspect_err(|code| is_unsettled |= !is_lasting(entry, *code))
             };
-            runs += i64::from(has_run);
+            runs += match entry.auto.is_on_change() {
+                _ if runs == MAX_RUNS => 0,
+                true => for_each(draft, entry, MAX_RUNS - runs, &mut attempt),
+                false => run_if_due(draft, entry, MAX_RUNS - runs).unwrap_or(0),
+            };
         }
         if runs == before {
             let state = &mut draft.player.automatic;
-            state.is_unsettled = is_unsettled || !state.due.is_empty();
+            state.is_unsettled = is_unsettled || runs == MAX_RUNS || !state.due.is_empty();
             return;
         }
     }
@@ -89,60 +88,94 @@ pub(super) fn settle(draft: &mut Draft, agenda: &Agenda) {
 /// Whether the refusal of an `auto = true` stands until something changes that the action reads.
 fn is_lasting(entry: &Entry, code: Code) -> bool {
     match code {
-        Code::RequirementNotMet | Code::ConditionNotMet | Code::Insufficient => true,
+        Code::RequirementNotMet
+        | Code::ConditionNotMet
+        | Code::Insufficient
+        | Code::InstanceBusy => true,
         Code::LimitReached => entry.action.limit.as_ref().is_some_and(|limit| limit.per == "ever"),
         _ => false,
     }
 }
 
-/// Tries an action whose timer has run out, and says whether it ran. `None` if it is not due.
-fn run_if_due(draft: &mut Draft, entry: &Entry) -> Option<bool> {
-    entry.timer.and(draft.player.automatic.due.get(entry.name))?;
-    Some(run_once_owed(draft, entry).is_ok())
+/// Makes one attempt, or one for each instance if the action takes one, oldest first. It stops once
+/// `most` have passed, and gives their number.
+fn for_each(
+    draft: &mut Draft,
+    entry: &Entry,
+    most: i64,
+    attempt: &mut dyn FnMut(&mut Draft, &Args) -> Result<(), Code>,
+) -> i64 {
+    let mut args = Args::new();
+    let Some((argument, kind)) = entry.action.instance_args().next() else {
+        return attempt(draft, &args).is_ok().into();
+    };
+    let (instances, mut runs) = (instances_of(&draft.player.inventory, draft.economy, kind), 0);
+    take_steps(draft, instances.len() as i64);
+    for (id, of) in instances {
+        // An earlier run may have destroyed it.
+        if runs < most && draft.player.total(&dotted(kind, &id)) > 0 {
+            bind_instance(&mut args, argument, &id, &of);
+            runs += i64::from(attempt(draft, &args).is_ok());
+        }
+    }
+    runs
 }
 
-fn run_once_owed(draft: &mut Draft, entry: &Entry) -> Result<(), Code> {
-    let used_time = entry.timer.and_then(|timer| draft.player.automatic.used_time.get(timer));
-    let ran_out = used_time.map_or(0, |used| used.ran_out);
-    let outcome = try_run(draft, entry);
+/// Tries an action whose timer has run out, and gives the runs. `None` if it is not due.
+fn run_if_due(draft: &mut Draft, entry: &Entry, most: i64) -> Option<i64> {
+    let due = &draft.player.automatic.due;
+    let is_due = || due.contains_key(entry.name) || entries_under(due, entry.name).next().is_some();
+    entry.timer.filter(|_| !due.is_empty() && is_due())?;
+    Some(for_each(draft, entry, most, &mut |draft, args| run_once_owed(draft, entry, args)))
+}
+
+fn run_once_owed(draft: &mut Draft, entry: &Entry, args: &Args) -> Result<(), Code> {
+    let timer = fill(entry.timer.map_or("", String::as_str), args);
+    let (due, state) = (dotted(entry.name, split_instance(&timer).1), &mut draft.player.automatic);
+    // It is taken off first, since the run may destroy its instance or start the timer again.
+    let owed = state.due.remove(&due).ok_or(Code::NotReady)?;
+    state.due.extend((owed > 1).then(|| (due.clone(), owed - 1)));
+    let ran_out = state.used_time.get(&*timer).map_or(0, |used| used.ran_out);
+    let outcome = try_run(draft, entry, args);
     let state = &mut draft.player.automatic;
     match outcome {
         Ok(()) => {
-            add_to(&mut state.due, entry.name, -1);
-            if let Some(used) = entry.timer.and_then(|timer| state.used_time.get_mut(timer)) {
-                used.spent = ran_out;
-            }
+            state.used_time.get_mut(&*timer).into_iter().for_each(|used| used.spent = ran_out)
         }
-        Err(Code::Insufficient | Code::OverMax | Code::TooMuchWork) => {}
-        Err(_) => _ = state.due.remove(entry.name),
+        Err(Code::Insufficient | Code::OverMax | Code::InstanceBusy | Code::TooMuchWork) => {
+            state.due.insert(due, owed);
+        }
+        Err(_) => _ = state.due.remove(&due),
     }
-    state.due.retain(|_, owed| *owed > 0);
     outcome
 }
 
 /// One run of an action that a player can bring about with no time passing, for the search for loops.
 #[cfg(feature = "file")]
-pub fn run_alone(draft: &mut Draft, name: &str) -> Result<(), Refusal> {
-    let agenda = Agenda::of(draft);
-    let entry = agenda.entries.iter().find(|it| it.name == name).ok_or(Code::UnknownAction)?;
+pub fn run_alone(draft: &mut Draft, request: &super::call::Perform) -> Result<(), Refusal> {
+    let (agenda, request) = (Agenda::of(draft), request.as_the_rules_have_it(draft));
+    let entry =
+        agenda.entries.iter().find(|it| it.name == request.action).ok_or(Code::UnknownAction)?;
     draft.player.automatic.steps = 0;
-    if entry.timer.is_some() && !draft.player.automatic.due.contains_key(name) {
+    if entry.timer.is_some() && draft.player.automatic.due.is_empty() {
         return Err(Code::NotReady.into());
     }
     // This refusal has the figures.
-    checks::afford_once(draft, &call_of(draft, entry))?;
-    Ok(run_once_owed(draft, entry)?)
+    checks::afford_once(draft, &call_of(draft, entry, &request.args))?;
+    let run = if entry.timer.is_some() { run_once_owed } else { try_run };
+    Ok(run(draft, entry, &request.args)?)
 }
 
-fn call_of<'e>(draft: &Draft<'e>, entry: &Entry<'e>) -> ActionCall<'e> {
-    ActionCall::new(entry.name, entry.action, Inputs::without_args(draft.economy), 1)
+fn call_of<'e>(draft: &Draft<'e>, entry: &Entry<'e>, args: &'e Args) -> ActionCall<'e> {
+    ActionCall::new(entry.name, entry.action, Inputs::new(draft.economy, args), 1)
 }
 
-fn try_run(draft: &mut Draft, entry: &Entry) -> Result<(), Code> {
-    let (call, auto) = (call_of(draft, entry), entry.auto);
+fn try_run(draft: &mut Draft, entry: &Entry, args: &Args) -> Result<(), Code> {
+    let (call, auto) = (call_of(draft, entry, args), entry.auto);
     if !take_steps(draft, auto.try_steps + call.steps(draft)) {
         return Err(Code::TooMuchWork);
     }
+    call.check_free(draft).map_err(|refusal| refusal.code)?;
     let (price, mut payout) = checks::afford_once(draft, &call).map_err(|it: Refusal| it.code)?;
     if !auto.draws_dice {
         checks::changes_something(draft, &payout, &price)?;

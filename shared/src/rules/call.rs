@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     draft::Draft,
+    instances,
     scope::{Inputs, Scope, Valued},
 };
 use crate::{
     base::{
-        Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, fill,
-        split_member,
+        Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, bind_instance,
+        bound_instances, dotted, fill, id_entry, is_member_name, split_member,
     },
     economy::{Action, Economy, Let, Parameter, TimerKind},
     formula::{Dice, Exact, MAX_REQUEST_STEPS, Source, UNIT_STEPS, WINDOW_STEPS},
@@ -69,6 +70,24 @@ impl Perform {
             min_reward: None,
             args: Args::new(),
         }
+    }
+
+    /// The request with each member under its present name, and each instance that the player owns
+    /// bound to its argument.
+    pub(super) fn as_the_rules_have_it(&self, draft: &Draft) -> Cow<'_, Self> {
+        let mut present = self.with_present_names(draft.economy);
+        let action =
+            (!draft.economy.instances.is_empty()).then(|| draft.economy.action(&self.action));
+        for (name, kind) in action.flatten().into_iter().flat_map(Action::instance_args) {
+            present.to_mut().args.remove(&id_entry(name));
+            if let Some(Argument::Text(id)) = self.args.get(name)
+                && is_member_name(id)
+                && let Some(of) = instances::member_of(draft, &dotted(kind, id))
+            {
+                bind_instance(&mut present.to_mut().args, name, id, &of);
+            }
+        }
+        present
     }
 
     /// The request with each member under its present name.
@@ -154,6 +173,7 @@ impl<'a> ActionCall<'a> {
         }
         check_args(draft.economy, &action.args, &request.args)?;
         check_sets(action, &request.args)?;
+        call.check_free(draft)?;
         if !(1..=action.max_quantity).contains(&request.quantity) {
             return Err(Code::QuantityTooLarge.short(request.quantity, action.max_quantity));
         }
@@ -166,6 +186,16 @@ impl<'a> ActionCall<'a> {
         let call @ Self { action, .. } = Self::of(economy, request)?;
         check_args(economy, &action.args, &request.args).ok()?;
         (!action.unit_by_unit || call.quantity <= action.max_quantity).then_some(call)
+    }
+
+    /// Refuses an instance that is busy.
+    pub fn check_free(&self, draft: &Draft) -> Result<(), Refusal> {
+        for (argument, kind) in self.action.instance_args() {
+            if let Some(Argument::Text(id)) = self.inputs.args.get(&id_entry(argument)) {
+                instances::check_free(draft, &dotted(kind, id))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn with_args(self, args: &'a Args) -> Self {
@@ -291,7 +321,12 @@ pub(super) fn check_args(
     args: &Args,
 ) -> Result<(), Refusal> {
     let fits = |name: &&String| match parameters.get(*name).zip(args.get(*name)) {
-        Some((Parameter { family: None, min, max }, Argument::Number(number))) => {
+        // The same instance twice would be paid once and count twice.
+        Some((Parameter { instance: Some(_), .. }, _)) => {
+            let id = bound_instances(args).find(|(argument, _)| argument == name);
+            id.is_some_and(|(_, id)| bound_instances(args).filter(|it| it.1 == id).count() == 1)
+        }
+        Some((Parameter { family: None, min, max, .. }, Argument::Number(number))) => {
             (min..=max).contains(&number)
         }
         Some((Parameter { family: Some(family), .. }, Argument::Text(member))) => {
@@ -299,7 +334,10 @@ pub(super) fn check_args(
         }
         _ => false,
     };
-    let misfit = parameters.keys().chain(args.keys()).find(|name| !fits(name));
+    let misfit = parameters
+        .keys()
+        .chain(args.keys().filter(|name| !name.starts_with('@')))
+        .find(|name| !fits(name));
     misfit.map_or(Ok(()), |name| Err(bad_argument(name)))
 }
 
@@ -323,5 +361,5 @@ pub(super) fn check_sets(action: &Action, args: &Args) -> Result<(), Refusal> {
 }
 
 fn bad_argument(name: &str) -> Refusal {
-    Refusal { argument: Some(name.into()), ..Code::BadArgument.into() }
+    Refusal { argument: Some(name.trim_start_matches('@').into()), ..Code::BadArgument.into() }
 }

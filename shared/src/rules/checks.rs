@@ -74,8 +74,12 @@ pub(super) fn changes_something(
         || payout.set.iter().any(is_moved)
         || action.refill.iter().any(|stat| draft.gap(stat) > 0)
         || payout.free_ms.iter().any(|(_, ms)| *ms > 0)
-        || !payout.start_ms.is_empty()
-        || action.stop.iter().chain(&action.finish).any(|timer| player.timers.contains_key(timer));
+        || !(payout.start_ms.is_empty() && payout.make.is_empty())
+        || action
+            .stop
+            .iter()
+            .chain(&action.finish)
+            .any(|timer| payout.call.scope(draft).stretch(timer).is_open);
     if changes { Ok(()) } else { Err(code) }
 }
 

@@ -2,13 +2,18 @@
 
 use std::{borrow::Cow, cell::Cell, sync::Arc};
 
+use uuid::Uuid;
+
 use super::{
     scope::{AmountList, Inputs, Scope, member_key},
     setup::Setup,
     tally::Tally,
 };
 use crate::{
-    base::{Amounts, Caller, MAX_AMOUNT, NEVER, add_to, entries_under},
+    base::{
+        Amounts, Caller, MAX_AMOUNT, NEVER, add_to, entries_under, instance_in, split_instance,
+        split_member,
+    },
     economy::{Action, Economy, OnTimeout, TimerKind},
     player::{
         Away, Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode, Use,
@@ -29,8 +34,12 @@ pub struct Draft<'e> {
     /// How many of the changes are final. A later one takes up the next of its stat and cause.
     sealed: usize,
     /// While there is one, changes go here and not to the list.
-    tally: Option<Tally>,
+    pub(super) tally: Option<Tally>,
     pub(crate) detail: Detail,
+    /// The command that is making instances, and how many its `make` has made. Trials have none.
+    pub(crate) maker: Option<(Uuid, i64)>,
+    /// The instances that have just been spent, each with the cause. Their stats are still to go.
+    pub(super) spent_instances: Vec<(String, Cause)>,
     /// The steps that searches for the end of a wait have spent on automatic actions.
     pub(super) steps_ahead: Cell<i64>,
     /// The instant to which time was passed. Only a repair of the player's time leaves it.
@@ -42,7 +51,8 @@ pub struct Draft<'e> {
 impl<'e> Draft<'e> {
     pub(super) fn new(setup: Setup<'e>, economy: &'e Economy, player: Player) -> Self {
         let (changes, sealed, tally, detail, steps_ahead, began_ms) = Default::default();
-        let caller = Caller::Server;
+        let (caller, maker, spent_instances) =
+            (Caller::Server, Some(Default::default()), Vec::new());
         Self {
             setup,
             economy,
@@ -51,6 +61,8 @@ impl<'e> Draft<'e> {
             sealed,
             tally,
             detail,
+            maker,
+            spent_instances,
             steps_ahead,
             began_ms,
             caller,
@@ -93,6 +105,7 @@ impl<'e> Draft<'e> {
 
     /// The new state. Its version is the caller's to raise, along with a receipt.
     pub fn finish(mut self) -> (Player, Vec<Change>, Detail) {
+        assert!(self.spent_instances.is_empty(), "an instance has left, and its stats have not");
         self.start_ticks();
         self.seal();
         (self.player, self.changes, self.detail)
@@ -103,8 +116,8 @@ impl<'e> Draft<'e> {
     }
 
     /// A draft of the same player, on which to try something out.
-    pub(crate) fn copy(&self) -> Self {
-        Self::new(self.setup, self.economy, self.player.clone())
+    pub fn copy(&self) -> Self {
+        Self { maker: None, ..Self::new(self.setup, self.economy, self.player.clone()) }
     }
 
     pub(super) fn forget_changes(&mut self) {
@@ -122,7 +135,7 @@ impl<'e> Draft<'e> {
     pub(super) fn start_tally(&mut self) {
         if self.tally.is_none() {
             self.seal();
-            self.tally = Some(Tally::default());
+            self.tally = Some(Tally::new(self.detail.made.len()));
         }
     }
 
@@ -150,6 +163,13 @@ impl<'e> Draft<'e> {
     }
 
     pub fn max(&self, stat: &str) -> i64 {
+        // An instance is never given twice, and one that the player lacks takes nothing.
+        if self.economy.kind_of(stat).is_some() {
+            let owned = self.player.total(instance_in(stat));
+            if owned == 0 || instance_in(stat) == stat {
+                return owned;
+            }
+        }
         self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
     }
 
@@ -228,6 +248,7 @@ impl<'e> Draft<'e> {
         let mut excess = (-delta - self.player.amount(stat)).max(0);
         // What is held passes through the spendable amount, so that the receipts still add up.
         self.change(stat, Cause::Release, excess);
+        let end = self.end_of_broken_hold();
         for hold in self.player.holds.iter_mut().rev() {
             if excess == 0 {
                 break;
@@ -237,13 +258,16 @@ impl<'e> Draft<'e> {
                 let hold = Arc::make_mut(hold);
                 add_to(&mut hold.held, stat, -taken);
                 hold.held.retain(|_, amount| *amount > 0);
-                // A release would let a player call off a game that they are losing.
-                let is_own = self.caller == Caller::Player;
-                hold.broken = Some(if is_own { End::Forfeit } else { End::Release });
+                hold.broken = Some(end);
                 excess -= taken;
             }
         }
         self.write(stat, cause, delta, lost);
+    }
+
+    /// A release would let a player call off a game that they are losing.
+    pub(super) fn end_of_broken_hold(&self) -> End {
+        if self.caller == Caller::Player { End::Forfeit } else { End::Release }
     }
 
     /// The one place where an amount changes, so the receipt cannot miss a change.
@@ -252,6 +276,12 @@ impl<'e> Draft<'e> {
             return;
         }
         let amount = self.add_unlisted(stat, delta);
+        if delta < 0
+            && !matches!(cause, Cause::Hold | Cause::Rename)
+            && self.economy.is_instance(stat)
+        {
+            self.spent_instances.push((stat.into(), cause));
+        }
         match &mut self.tally {
             Some(tally) => tally.add(stat, cause, delta, lost),
             None => self.list(stat, cause, delta, lost, amount + self.player.waiting(stat)),
@@ -299,7 +329,10 @@ impl<'e> Draft<'e> {
     }
 
     /// As [`Self::extend_timer`], and a timer that is started for no time runs out at once.
-    pub(super) fn start_timer(&mut self, timer: &str, for_ms: i64) {
+    pub(crate) fn start_timer(&mut self, timer: &str, for_ms: i64) {
+        if split_member(timer).is_some() && self.player.total(instance_in(timer)) == 0 {
+            return;
+        }
         self.extend_timer(TimerKind::Named, timer, for_ms);
         if !self.player.timers.contains_key(timer) {
             self.run_out(timer, self.player.at_ms);
@@ -321,10 +354,10 @@ impl<'e> Draft<'e> {
     pub(super) fn run_out(&mut self, timer: &str, at_ms: i64) {
         let (economy, player) = (self.economy, &mut self.player);
         for (name, _, auto) in economy.automatic_actions() {
-            if economy.awaited_timer(auto).is_some_and(|awaited| awaited == timer)
+            if let Some(due) = economy.due_after(name, auto, timer)
                 && at_ms <= player.away_until_ms(auto.away_ms)
             {
-                let owed = player.automatic.due.entry(name.clone()).or_default();
+                let owed = player.automatic.due.entry(due).or_default();
                 *owed = (*owed + 1).min(MAX_DUE);
                 player.automatic.used_time.entry(timer.into()).or_default().ran_out =
                     player.version;
@@ -437,6 +470,12 @@ impl<'e> Draft<'e> {
             }
         } else {
             self.detail.spent.clone_from(&hold.held);
+            // A kind that is hidden now still loses what was spent of it.
+            let instances = hold
+                .held
+                .keys()
+                .filter(|name| hold.names(split_instance(name).1) && instance_in(name) == *name);
+            self.spent_instances.extend(instances.map(|name| (name.clone(), Cause::Cost)));
         }
         if returns_stock {
             self.move_stock(&hold.take, -1);

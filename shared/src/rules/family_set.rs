@@ -1,15 +1,15 @@
-//! A `set` of a whole family, which reaches each member that the player owns.
+//! A `set` of a whole family or kind, which reaches each member or instance that the player owns.
 
 use super::scope::{AmountList, Inputs, Scope, Valued};
 use crate::{
-    base::{Args, Argument, split_member},
-    economy::{EACH, Formulas},
-    formula::Dice,
+    base::{Args, Argument, bind_instance, split_member},
+    economy::{EACH, Formulas, whole_group},
+    formula::{Dice, Reader},
 };
 
-/// The family, if this key of a `set` stands for a whole one.
+/// The family or the kind, if this key of a `set` stands for a whole one.
 pub(super) fn family_of<'k>(key: &'k str, args: &Args) -> Option<&'k str> {
-    key.strip_suffix(".$each").filter(|_| !args.contains_key(EACH))
+    whole_group(key).filter(|_| !args.contains_key(EACH))
 }
 
 /// Adds the new totals of the families in `set` to those of its other keys, which take precedence.
@@ -24,12 +24,21 @@ pub(super) fn add_totals(
     for (key, formula) in set {
         let Some(family) = family_of(key, scope.inputs.args) else { continue };
         let mut args = scope.inputs.args.clone();
-        for (stat, _) in scope.player.owned(scope.economy, family) {
+        let owned =
+            |(stat, _): (String, i64)| (split_member(&stat).unwrap_or_default().1.into(), None);
+        let members = match scope.inputs.written.instances.contains_key(family) {
+            true => scope.members(family),
+            false => scope.player.owned(scope.economy, family).into_iter().map(owned).collect(),
+        };
+        for (member, id) in members {
+            match id {
+                Some(id) => bind_instance(&mut args, EACH, &id, &member),
+                None => _ = args.insert(EACH.into(), Argument::Text(member)),
+            }
+            let stat = Inputs { args: &args, ..scope.inputs }.stat(scope.economy, key).into_owned();
             if totals[..named].iter().any(|(known, _)| *known == stat) {
                 continue;
             }
-            let member = split_member(&stat).unwrap_or_default().1;
-            args.insert(EACH.into(), Argument::Text(member.into()));
             match (Scope { inputs: Inputs { args: &args, ..scope.inputs }, ..*scope })
                 .draw(formula, dice)
             {

@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::{
     call::{ActionCall, Prepaid, World, check_args, check_sets},
     draft::Draft,
+    instances,
     payout::UnitPayout,
     quote::no_value,
     scope::{AmountList, Inputs},
@@ -70,15 +71,21 @@ fn promised(economy: &Economy, payout: &UnitPayout, is_bought: bool) -> Amounts 
             || payout.is_fixed(stat) && payout.must_fit(economy, stat, is_bought)
     };
     let whole = payout.reward.iter().filter(|(stat, each)| *each > 0 && is_whole(stat));
-    whole.map(|(stat, each)| (stat.to_string(), product(*each, payout.call.quantity))).collect()
+    let each = whole.map(|(stat, each)| (stat.to_string(), *each)).chain(payout.most_made(economy));
+    each.map(|(name, each)| (name, product(each, payout.call.quantity))).collect()
 }
 
 /// Whether the payout is a few numbers that the hold can carry. Rules of level 1 have no other.
 fn has_plain_payout(action: &Action) -> bool {
     let Action { reward, refill, free_ms, count, loot, .. } = action;
-    let is_plain = |Loot { name, each, set, start_ms, weight: _, reward: _, meta: _ }: &Loot| {
-        name.is_none() && each.is_empty() && set.is_empty() && start_ms.is_empty()
-    };
+    let is_plain =
+        |Loot { name, each, set, start_ms, make, weight: _, reward: _, meta: _ }: &Loot| {
+            name.is_none()
+                && each.is_empty()
+                && set.is_empty()
+                && start_ms.is_empty()
+                && make.is_empty()
+        };
     action.effect_count() == reward.len() + refill.len() + free_ms.len() + count.len()
         && (action.commit_args.is_empty() && action.rolls.is_none() && loot.iter().all(is_plain))
         && !action.payout_formulas().into_iter().any(Formula::is_written)
@@ -121,6 +128,7 @@ fn as_action(payout: &Payout) -> Action {
         set: Formulas::new(),
         reward: fixed(reward),
         start_ms: Formulas::new(),
+        make: Default::default(),
     };
     Action {
         reward: fixed(&payout.reward),
@@ -220,6 +228,7 @@ pub fn end_hold(
     }
     check_args(draft.economy, &Default::default(), args)?;
     draft.close_hold(position, end);
+    instances::remove_spent(draft);
     Ok(())
 }
 
@@ -278,6 +287,7 @@ fn commit(
         }
     }
     draft.close_hold(position, End::Commit);
+    draft.maker = Some((hold.id, 0));
     for _ in 0..rounds {
         UnitPayout::read(draft, round, &mut |below| world.roll(below)).give(draft, world);
     }

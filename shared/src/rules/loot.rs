@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{
     call::{ActionCall, World},
     draft::Draft,
-    family_set,
+    family_set, instances,
     scope::{AmountList, Inputs, Valued},
 };
 use crate::{
@@ -94,10 +94,15 @@ impl<'a> LootTable<'a> {
                 let named = entry.set.iter().filter(|it| prize.family_set(it.0).is_none());
                 { named }.try_for_each(|total| amount("loot.set", total).map(drop))?;
                 entry.start_ms.iter().try_for_each(|ms| amount("loot.start", ms).map(drop))?;
+                let mut complete = Ok(());
+                instances::read(&scope, &entry.make, &mut |_| Some(0), &mut complete);
+                complete?;
             }
             // An entry that only sets, as one that counts towards pity does, has an effect.
             if can_win
-                && (entry.reward.is_empty() && !entry.set.is_empty() || !entry.start_ms.is_empty())
+                && (entry.reward.is_empty() && !entry.set.is_empty()
+                    || !entry.start_ms.is_empty()
+                    || !entry.make.is_empty())
             {
                 stats.push(("".into(), 1));
             }
@@ -111,7 +116,14 @@ impl<'a> LootTable<'a> {
 
     /// Each roll sees the last, though the weights are read again only if they `can_change`. A roll
     /// with no prize left gives nothing.
-    pub fn roll(&self, draft: &mut Draft, rolls: i64, can_change: bool, world: &mut dyn World) {
+    pub fn roll(
+        &self,
+        draft: &mut Draft,
+        rolls: i64,
+        can_change: bool,
+        has_room: &dyn Fn(&Draft, &str) -> bool,
+        world: &mut dyn World,
+    ) {
         let mut weights = None;
         for _ in (0..rolls).take_while(|_| !self.entries.is_empty()) {
             if weights.is_none() || can_change {
@@ -127,13 +139,24 @@ impl<'a> LootTable<'a> {
             let reward = prize.draw(draft, &prize.entry.reward, dice);
             let mut start_ms = Vec::new();
             for (timer, time) in &prize.entry.start_ms {
-                start_ms.extend(scope.draw_ms(time, dice).map(|ms| (timer, ms)));
+                start_ms.extend(
+                    scope
+                        .draw_ms(time, dice)
+                        .map(|ms| (self.inputs.timer(draft.economy, timer), ms)),
+                );
             }
+            let makes = instances::read(&scope, &prize.entry.make, dice, &mut Ok(()));
             draft.set_totals(&set);
+            instances::remove_spent(draft);
             for (stat, amount) in draft.in_giving_order(&reward) {
                 draft.credit(stat, Cause::Loot, *amount);
             }
-            start_ms.into_iter().for_each(|(timer, ms)| draft.start_timer(timer, ms));
+            for making in &makes {
+                if has_room(draft, &making.kind) {
+                    instances::make(draft, making, Cause::Loot);
+                }
+            }
+            start_ms.into_iter().for_each(|(timer, ms)| draft.start_timer(&timer, ms));
             draft.detail.loot.push(prize.position);
             draft.detail.won.extend(prize.name());
         }

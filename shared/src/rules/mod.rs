@@ -15,6 +15,8 @@ mod draft;
 mod family_set;
 mod growth;
 mod hold;
+mod instance_versions;
+pub(crate) mod instances;
 mod loot;
 mod meter;
 mod offer;
@@ -56,7 +58,7 @@ pub use self::{
 use crate::{
     base::{Caller, PlayerId},
     economy::Economy,
-    player::{ClientState, Families, Kind, Player, PlayerView, Refusal},
+    player::{ClientState, Families, Instances, Kind, Player, PlayerView, Refusal},
 };
 
 /// As [`attempt`], and a refusal says until when it stands.
@@ -92,7 +94,14 @@ impl<'e> Rules<'e> {
     pub fn new(versions: &'e [Arc<Economy>]) -> Self {
         assert!(!versions.is_empty());
         debug_assert!(versions.is_sorted_by_key(|economy| economy.version));
-        Self { setup: Setup { versions, meter: Meter::default(), runs: Runs::Unrolled } }
+        Self {
+            setup: Setup {
+                versions,
+                meter: Meter::default(),
+                runs: Runs::Unrolled,
+                salt: Uuid::nil(),
+            },
+        }
     }
 
     pub fn metered(self, meter: Meter<'e>) -> Self {
@@ -103,7 +112,17 @@ impl<'e> Rules<'e> {
         Self { setup: Setup { runs, ..self.setup } }
     }
 
+    /// For one player, from whose salt the ids of their instances follow.
+    pub fn salted(self, salt: Uuid) -> Self {
+        Self { setup: Setup { salt, ..self.setup } }
+    }
+
     /// Whether any of the versions has some.
+    pub fn have_instances(self) -> bool {
+        self.setup.versions.iter().any(|economy| !economy.instances.is_empty())
+    }
+
+    /// Likewise.
     pub fn have_automatic_actions(self) -> bool {
         self.setup.versions.iter().any(|economy| economy.has_automatic_actions())
     }
@@ -193,6 +212,14 @@ impl<'e> Rules<'e> {
         }
     }
 
+    pub fn instances(self, player: &Player) -> Instances {
+        let economy = self.setup.versions[self.setup.versions.len() - 1].clone();
+        Instances {
+            player: (!economy.instances.is_empty()).then(|| Box::new(player.clone())),
+            economy,
+        }
+    }
+
     /// `from` is an earlier result for the same stored player and the same versions.
     pub fn passed(self, player: &Player, from: Option<&Passed>, now_ms: i64) -> Passed {
         let (earlier, present) = self.pass_for_view(player, from, now_ms);
@@ -242,10 +269,17 @@ impl<'e> Rules<'e> {
             frozen: player.frozen,
             stats: show::stats(&draft).collect(),
             families: Some(self.families(player)),
+            instances: Some(self.instances(player)),
             values: show::values(&draft).collect(),
-            timers: show::timers(&draft).collect(),
+            timers: show::timers(&draft)
+                .filter(|(name, _)| economy.timers.contains_key(name))
+                .collect(),
             holds: show::holds(&draft).collect(),
-            state: ClientState::new(earlier.unwrap_or_else(|| draft.into_player()), economy),
+            state: ClientState::new(
+                earlier.unwrap_or_else(|| draft.into_player()),
+                economy,
+                self.setup.salt,
+            ),
         }
     }
 }

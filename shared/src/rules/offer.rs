@@ -31,7 +31,7 @@ pub struct Offer {
 
 /// As a player would meet it now. `None` where [`price`] is.
 pub fn offer(draft: &Draft, request: &Perform) -> Option<Offer> {
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     let call = ActionCall::priced(draft.economy, &request)?;
     let quote = checks::assess(draft, &call, &Unseen);
     let refusal = ActionCall::admit(draft, &request, Caller::Player, &Unseen).err().or_else(|| {
@@ -67,14 +67,14 @@ pub fn check(
 /// What the player would pay now, whether or not they can. `None` for a request that names no
 /// action, or whose arguments or quantity the action does not take.
 pub fn price(draft: &Draft, request: &Perform) -> Option<Amounts> {
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     Some(checks::quote(draft, &ActionCall::priced(draft.economy, &request)?).price)
 }
 
 /// The `max_cost` and the `min_reward` that hold a command to what a player is shown now. Only a
 /// reward that is bought has a least.
 pub fn shown_terms(draft: &Draft, request: &Perform) -> Option<(Amounts, Option<Amounts>)> {
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     let call = ActionCall::priced(draft.economy, &request)?;
     let price = checks::quote(draft, &call).price;
     let reward = call.is_bought(&price).then(|| sure_reward(draft, &call));

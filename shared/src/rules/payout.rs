@@ -1,10 +1,11 @@
 //! What an action gives. It is read first, from the player as they are before the action, and then
-//! applied in the order `set`, reward, loot, refill and running times.
+//! applied in the order `set`, reward, `make`, loot, refill and running times.
 
 use super::{
     call::{ActionCall, Prepaid, World},
     draft::Draft,
     family_set,
+    instances::{self, Making},
     loot::{Chance, LootTable},
     scope::{AmountList, Inputs, Valued},
 };
@@ -22,6 +23,7 @@ pub(super) struct UnitPayout<'a> {
     pub reward: AmountList<'a>,
     /// The stats of `reward` whose amount the dice or a hold's commit decide.
     pub unfixed: Vec<String>,
+    pub make: Vec<Making>,
     pub rolls: i64,
     pub loot: LootTable<'a>,
     pub free_ms: AmountList<'a>,
@@ -36,7 +38,7 @@ impl<'a> UnitPayout<'a> {
     pub fn read(draft: &Draft, call: ActionCall<'a>, dice: Dice) -> Self {
         #[rustfmt::skip]
         let action @ Action {
-            set, reward, rolls, free_ms, start_ms, count,
+            set, reward, make, rolls, free_ms, start_ms, count,
             // These need no reading here, and are given below.
             loot: _, refill: _, stop: _, finish: _,
             auto: _, lets: _,
@@ -82,12 +84,14 @@ impl<'a> UnitPayout<'a> {
             loot: LootTable::read(draft, &call, lets.clone()),
             free_ms: of_stats(read("free", free_ms, &mut |it| scope.time_ms(it))),
             start_ms: read("start", start_ms, &mut |it| scope.draw_ms(it, dice)),
+            make: Vec::new(),
             count: read("count", count, &mut |it| scope.amount(it)),
             complete,
         };
         if let Err(formula) = family_set::add_totals(&scope, set, dice, &mut payout.set) {
             payout.complete = Err(formula);
         }
+        payout.make = instances::read(&scope, make, dice, &mut payout.complete);
         payout
     }
 
@@ -137,12 +141,60 @@ impl<'a> UnitPayout<'a> {
     pub fn give(&self, draft: &mut Draft, world: &mut dyn World) {
         let ActionCall { action, quantity, .. } = self.call;
         self.give_before_loot(draft);
-        self.loot.roll(draft, self.rolls.saturating_mul(quantity), action.unit_by_unit, world);
+        let (rolls, has_room) = (self.rolls.saturating_mul(quantity), &|it: &Draft, kind: &str| {
+            self.has_room(it, kind)
+        });
+        self.loot.roll(draft, rolls, action.unit_by_unit, has_room, world);
         self.give_after_loot(draft);
     }
 
     pub fn give_before_loot(&self, draft: &mut Draft) {
+        self.give_amounts(draft);
+        self.make_instances(draft);
+    }
+
+    /// By kind, the most instances that one unit could make.
+    pub fn most_made(&self, economy: &Economy) -> Amounts {
+        let (ActionCall { action, inputs, .. }, mut most) = (self.call, Amounts::new());
+        for kind in action.loot.iter().flat_map(|entry| entry.make.keys()) {
+            most.insert(
+                economy.instance_since(kind, inputs.written.version).into_owned(),
+                self.rolls,
+            );
+        }
+        self.make.iter().for_each(|making| add_to(&mut most, &making.kind, 1));
+        most
+    }
+
+    /// Whether so many more instances were paid for elsewhere, and so pass the kind's `max`.
+    pub fn is_claimed(&self, draft: &Draft, kind: &str, more: i64) -> bool {
+        matches!(self.call.prepaid, Prepaid::ByClaim)
+            && instances::room_if_paid(draft, kind) >= more
+    }
+
+    /// Whether there is room for one more instance, or was when the hold that ends started.
+    pub fn has_room(&self, draft: &Draft, kind: &str) -> bool {
+        let Prepaid::ByHold(promised) = self.call.prepaid else {
+            return instances::room(draft, kind) > 0 || self.is_claimed(draft, kind, 1);
+        };
+        let made = draft.detail.made.iter().filter(|made| made.instance == kind);
+        instances::room(draft, kind) > 0
+            || promised.get(kind).is_some_and(|most| *most > made.count() as i64)
+    }
+
+    pub fn make_instances(&self, draft: &mut Draft) {
+        for making in &self.make {
+            if self.has_room(draft, &making.kind) {
+                instances::make(draft, making, Cause::Reward);
+            }
+        }
+    }
+
+    /// The `set` and the reward.
+    pub fn give_amounts(&self, draft: &mut Draft) {
+        instances::remove_spent(draft);
         draft.set_totals(&self.set);
+        instances::remove_spent(draft);
         for (stat, each) in draft.in_giving_order(&self.reward) {
             let amount = product(*each, self.call.quantity);
             draft.credit_up_to(self.ceiling(draft, stat), stat, Cause::Reward, amount);
@@ -156,13 +208,14 @@ impl<'a> UnitPayout<'a> {
             let stat = &inputs.stat(draft.economy, stat);
             draft.change(stat, Cause::Refill, draft.gap(stat));
         }
-        action.stop.iter().for_each(|timer| draft.stop_timer(timer));
-        action.finish.iter().for_each(|timer| draft.finish_timer(timer));
+        let economy = draft.economy;
+        action.stop.iter().for_each(|timer| draft.stop_timer(&inputs.timer(economy, timer)));
+        action.finish.iter().for_each(|timer| draft.finish_timer(&inputs.timer(economy, timer)));
         for (stat, each_ms) in &self.free_ms {
             draft.extend_timer(TimerKind::Free, stat, product(*each_ms, quantity));
         }
         for (timer, each_ms) in &self.start_ms {
-            draft.start_timer(timer, product(*each_ms, quantity));
+            draft.start_timer(&inputs.timer(economy, timer), product(*each_ms, quantity));
         }
         add_up(&mut draft.detail.counts, &self.count, quantity);
     }

@@ -22,7 +22,7 @@ pub fn obstacle(
     caller: Caller,
     world: &dyn World,
 ) -> Option<Refusal> {
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     let call = ActionCall::admit(draft, &request, caller, world);
     call.and_then(|call| checks::afford(draft, &call, world)).err()
 }
@@ -37,10 +37,11 @@ pub fn attempt(
     world: &mut dyn World,
 ) -> Result<(), Refusal> {
     draft.hear_from(caller);
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     let mut call = ActionCall::admit(draft, &request, caller, world)?;
     call.charge(draft)?;
     let price = checks::afford(draft, &call, world)?;
+    draft.maker = Some((id, 0));
     match call.action.hold {
         Some(terms) => hold::open(draft, id, &call, terms, price),
         None if call.action.unit_by_unit && call.quantity > 1 => {

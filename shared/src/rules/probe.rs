@@ -4,6 +4,7 @@ pub use super::auto::run_alone;
 use super::{
     call::{ActionCall, Perform},
     draft::Draft,
+    instances::{self, Making},
     loot::Chance,
     payout::{UnitPayout, next_odds},
 };
@@ -11,6 +12,7 @@ use crate::{
     base::{Amounts, Args},
     economy::Economy,
     formula::{Formula, Operator, Reader, Source, Term, first_of},
+    player::Cause,
 };
 
 /// What some formulas depend on, directly or through values.
@@ -127,20 +129,39 @@ impl Reader for Supposed<'_> {
         }
     }
 
-    fn members(&self, family: &str) -> Vec<String> {
-        self.economy.members(family)
+    fn members(&self, family: &str) -> Vec<(String, Option<String>)> {
+        self.economy.members(family).into_iter().map(|member| (member, None)).collect()
     }
 }
 
 /// The chances of the action's next roll, without the rest of its offer.
 pub fn odds(draft: &Draft, request: &Perform) -> Vec<Chance> {
-    let call = ActionCall::priced(draft.economy, request);
+    let request = request.as_the_rules_have_it(draft);
+    let call = ActionCall::priced(draft.economy, &request);
     call.map_or(Vec::new(), |call| next_odds(draft, &call, &mut |_| Some(0)))
+}
+
+/// How many more instances of the kind the player can get.
+pub fn room_for(draft: &Draft, kind: &str) -> i64 {
+    instances::room(draft, kind)
+}
+
+/// Gives the player an instance, whether or not there is room, and then its id.
+pub fn lend_instance(draft: &mut Draft, kind: &str, of: &str) -> String {
+    let (set, start_ms) = Default::default();
+    draft.maker = None;
+    instances::make(
+        draft,
+        &Making { kind: kind.into(), of: of.into(), set, start_ms },
+        Cause::Adjustment,
+    );
+    draft.detail.made.pop().map(|made| made.id).unwrap_or_default()
 }
 
 /// What one unit costs, whether or not it could run. `None` if that has no value, or if time must
 /// pass before the unit is complete and can run again.
 pub fn instant_price(draft: &Draft, request: &Perform) -> Option<Amounts> {
+    let request = &request.as_the_rules_have_it(draft);
     let call = ActionCall::priced(draft.economy, request)?;
     let is_instant = call.action.waits().all(|wait| call.scope(draft).time_ms(wait) == Some(0));
     call.unit_price(draft).ok().filter(|_| is_instant)
@@ -156,6 +177,7 @@ pub fn expected_payout(
     worth: &dyn Fn(PrizeSet) -> f64,
     dice: &mut dyn FnMut(i64) -> Option<i64>,
 ) -> Option<Vec<(String, f64)>> {
+    let request = &request.as_the_rules_have_it(draft);
     let call = ActionCall::priced(draft.economy, request)?;
     let both: Args;
     let call = match commit_args.is_empty() {

@@ -11,6 +11,8 @@ pub(super) struct Quote {
     /// For the whole quantity, even if the player cannot pay it.
     pub price: Amounts,
     pub obstacle: Option<Refusal>,
+    /// By kind, the instances that the loot of the units so far could make.
+    pub kept_room: Amounts,
     /// A formula had no value, whether or not that is the obstacle.
     pub lacks_value: bool,
 }

@@ -2,11 +2,17 @@
 
 use std::sync::Arc;
 
-use super::draft::Draft;
+use super::{
+    draft::Draft,
+    instance_versions::{all_of, move_mark, rename_member},
+    instances::stats_of,
+};
 use crate::{
-    base::{MAX_AMOUNT, move_amount, split_member},
+    base::{
+        MAX_AMOUNT, dotted, entries_under, group_of, move_amount, split_instance, split_member,
+    },
     economy::{Economy, Rename},
-    player::{Cause, Player, Use},
+    player::{Cause, Player, Use, hidden_mark_of, mark_of},
 };
 
 /// Carries out the renames that lie between the player's version and this one.
@@ -16,6 +22,12 @@ pub(super) fn up_to(draft: &mut Draft, economy: &Economy) {
     for Rename { from, to, .. } in economy.inherited.stats.after(draft.player.economy) {
         rename_stat(draft, from, to);
         rename_member_uses(&mut draft.player, current, from, to);
+        if let Some(((family, from), (_, to))) = split_member(from).zip(split_member(to)) {
+            rename_member(draft, family, from, to);
+        }
+    }
+    for Rename { from, to, .. } in economy.inherited.instances.after(draft.player.economy) {
+        rename_instances(draft, from, to);
     }
     for Rename { from, to, .. } in economy.inherited.actions.after(draft.player.economy) {
         rename_action(&mut draft.player, from, to);
@@ -42,6 +54,38 @@ fn rename_stat(draft: &mut Draft, from: &str, to: &str) {
             left -= *amount;
         }
         hold.rename_stat(from, to);
+    }
+}
+
+/// The names are those of two kinds, or of two stats of one kind.
+fn rename_instances(draft: &mut Draft, from: &str, to: &str) {
+    // A browser waits for the state under the new version, and so needs no code for this.
+    if cfg!(not(feature = "decide")) {
+        return;
+    }
+    let ((kind, stat, _), (new_kind, new_stat, _)) = (split_instance(from), split_instance(to));
+    for (name, of) in all_of(draft, kind) {
+        let new_name = dotted(new_kind, split_instance(&name).1);
+        if !stat.is_empty() {
+            rename_stat(draft, &dotted(&name, stat), &dotted(&new_name, new_stat));
+            continue;
+        }
+        let renamed = |part: &str| part.replacen(&name, &new_name, 1);
+        let hidden = hidden_mark_of(&name);
+        let marks = draft.player.inventory.under(&hidden).map(|(mark, _)| mark.to_owned());
+        for mark in marks.chain([mark_of(&name, &of)]).collect::<Vec<_>>() {
+            move_mark(draft, &mark, &renamed(&mark));
+        }
+        for stat in stats_of(draft, &name).keys().chain([&name]) {
+            rename_stat(draft, stat, &renamed(stat));
+        }
+        let timers = entries_under(&draft.player.timers, &name).map(|(timer, _)| timer.clone());
+        for timer in timers.collect::<Vec<_>>() {
+            move_amount(&mut draft.player.timers, &timer, &renamed(&timer));
+        }
+    }
+    for hold in draft.player.holds.iter_mut().filter(|hold| hold.promised.contains_key(from)) {
+        move_amount(&mut Arc::make_mut(hold).promised, from, to);
     }
 }
 
@@ -77,7 +121,10 @@ fn rename_action(player: &mut Player, from: &str, to: &str) {
             key.strip_prefix(from).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;
         Some(format!("{to}{member}"))
     });
-    move_amount(&mut player.automatic.due, from, to);
+    let due = player.automatic.due.keys().filter(|name| group_of(name) == from);
+    for name in due.cloned().collect::<Vec<_>>() {
+        move_amount(&mut player.automatic.due, &name, &[to, &name[from.len()..]].concat());
+    }
     move_amount(&mut player.automatic.away.ran, from, to);
     for hold in player.holds.iter_mut().filter(|hold| hold.action == from) {
         Arc::make_mut(hold).action = to.into();

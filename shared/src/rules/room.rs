@@ -1,6 +1,6 @@
 //! Nobody pays for nothing: whether the player has room for what an action gives.
 
-use super::{draft::Draft, payout::UnitPayout, quote::Quote, scope::AmountList};
+use super::{draft::Draft, instances, payout::UnitPayout, quote::Quote, scope::AmountList};
 use crate::{
     economy::Action,
     formula::{Formula, Source, number},
@@ -64,7 +64,18 @@ pub(super) fn check(draft: &Draft, payout: &UnitPayout, quote: &mut Quote) {
 /// that has paid for it, and looks at what arrived. The quote has the price so far.
 pub(super) fn try_unit(draft: &mut Draft, payout: &UnitPayout, ran: i64, quote: &mut Quote) {
     draft.forget_changes();
-    payout.give_before_loot(draft);
+    payout.give_amounts(draft);
+    for (kind, most) in payout.most_made(draft.economy) {
+        let kept = quote.kept_room.get(&kind).copied().unwrap_or(0);
+        if kept + most > instances::room(draft, &kind)
+            && !payout.is_claimed(draft, &kind, kept + most)
+        {
+            quote.note(Err(Adding { stat: &kind, units: ran, is_something: true }.refusal()));
+        }
+        let sure = payout.make.iter().filter(|making| making.kind == kind).count() as i64;
+        quote.kept_room.insert(kind, kept + most - sure);
+    }
+    payout.make_instances(draft);
     let (unit, prizes) = (&payout.call, note_values(draft, payout, quote));
     let by_dice = |stat, is_something| Adding {
         stat,

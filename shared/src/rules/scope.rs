@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use crate::{
-    base::{Args, Argument, NEVER, entries_under, fill},
+    base::{Args, Argument, NEVER, entries_under, fill, group_of},
     economy::{Economy, Limit, Stretch},
     formula::{Dice, Exact, Formula, Reader, Source, number},
-    player::{Player, Reading, Use},
+    player::{Player, Reading, Use, count_instances, instances_of, read_mark},
 };
 
 /// What formulas gave, or the name of one that has no value.
@@ -51,9 +51,19 @@ impl<'a> Inputs<'a> {
         let renames = &economy.inherited.stats;
         match fill(name, self.args) {
             filled if self.written.version == economy.version => filled,
+            filled if self.written.kind_of(&filled).is_some() => self.timer(economy, name),
             Cow::Borrowed(name) => renames.follow(name, self.written.version).into(),
             Cow::Owned(name) => renames.follow(&name, self.written.version).to_owned().into(),
         }
+    }
+
+    /// Likewise for a timer, of which only an instance's can have another name.
+    pub fn timer<'n>(&self, economy: &Economy, name: &'n str) -> Cow<'n, str> {
+        let filled = fill(name, self.args);
+        if self.written.version == economy.version || self.written.kind_of(name).is_none() {
+            return filled;
+        }
+        economy.instance_since(&filled, self.written.version).into_owned().into()
     }
 }
 
@@ -99,8 +109,8 @@ impl Scope<'_> {
         if let Some(window) = self.inputs.written.window(name) {
             return window.stretch(self.at_ms);
         }
-        let until_ms =
-            self.player.timers.get(name).copied().filter(|until_ms| *until_ms > self.at_ms);
+        let until_ms = self.player.timers.get(&*self.inputs.timer(self.economy, name));
+        let until_ms = until_ms.copied().filter(|until_ms| *until_ms > self.at_ms);
         Stretch { is_open: until_ms.is_some(), until_ms: until_ms.unwrap_or(NEVER) }
     }
 
@@ -160,6 +170,16 @@ impl Reader for Scope<'_> {
         Some(match source {
             Source::Stat => self.player.total(&self.inputs.stat(self.economy, name)) as f64,
             Source::Number => self.number(written.number_of(&fill(name, args))?)?,
+            Source::Total if written.instances.contains_key(name) => {
+                let kind = self.economy.instance_since(name, written.version);
+                count_instances(&self.player.inventory, self.economy, &kind, i64::MAX) as f64
+            }
+            Source::Rank => {
+                let (name, inventory) =
+                    (self.inputs.stat(self.economy, name), &self.player.inventory);
+                let (_, number) = read_mark(inventory, &name)?;
+                count_instances(inventory, self.economy, group_of(&name), number) as f64
+            }
             Source::Total => self.player.sum(self.economy, name).total as f64,
             Source::Kinds => self.player.sum(self.economy, name).kinds as f64,
             Source::Value => self.number(written.values.get(name)?)?,
@@ -192,8 +212,29 @@ impl Reader for Scope<'_> {
         })
     }
 
-    fn members(&self, family: &str) -> Vec<String> {
-        self.inputs.written.members(family)
+    fn members(&self, family: &str) -> Vec<(String, Option<String>)> {
+        let written = self.inputs.written;
+        if !written.instances.contains_key(family) {
+            return written.members(family).into_iter().map(|member| (member, None)).collect();
+        }
+        let kind = self.economy.instance_since(family, written.version);
+        let instances = instances_of(&self.player.inventory, self.economy, &kind);
+        instances.into_iter().map(|(id, of)| (of, Some(id))).collect()
+    }
+
+    fn kept(
+        &self,
+        kind: &str,
+        number: i64,
+        add_up: &mut dyn FnMut() -> Option<f64>,
+    ) -> Option<f64> {
+        let Economy { version, since_ms, .. } = *self.economy;
+        // What is held counts too, and is not in the inventory.
+        let is_held = self.player.held_stats().any(|stat| group_of(stat) == kind);
+        if is_held || self.inputs.readings.is_some() || self.inputs.written.version != version {
+            return add_up();
+        }
+        self.player.inventory.kept_sum(kind, [version, since_ms, number], add_up)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use uuid::Uuid;
+
 use super::meter::Meter;
 use crate::economy::Economy;
 
@@ -11,6 +13,8 @@ pub(crate) struct Setup<'e> {
     pub versions: &'e [Arc<Economy>],
     pub meter: Meter<'e>,
     pub runs: Runs,
+    /// The player's own secret, from which the ids of their instances follow.
+    pub salt: Uuid,
 }
 
 /// What becomes of automatic actions.

@@ -9,7 +9,7 @@ use super::{
     growth::Growth,
 };
 use crate::{
-    base::{Args, MAX_AMOUNT, NEVER},
+    base::{Args, Argument, MAX_AMOUNT, NEVER, bound_instances, id_entry},
     economy::{Economy, Stat, TimerKind},
     formula::number::shown,
     player::{Hold, HoldView, PeriodView, StatView, TimerView, WindowView},
@@ -52,10 +52,10 @@ pub fn values(draft: &Draft) -> impl Iterator<Item = (String, Option<Number>)> {
     values.map(|(name, value)| (name.clone(), draft.scope().number(value).and_then(shown)))
 }
 
-/// Those that run, without any that have left the economy.
+/// Those that run, also of instances, without any that have left the economy.
 pub fn timers(draft: &Draft) -> impl Iterator<Item = (String, TimerView)> {
     let timers = draft.player.timers.iter();
-    let timers = timers.filter(|(name, _)| draft.economy.timers.contains_key(*name));
+    let timers = timers.filter(|(name, _)| draft.economy.has_timer(name));
     timers.map(|(name, &until_ms)| (name.clone(), TimerView { until_ms }))
 }
 
@@ -98,6 +98,10 @@ pub(super) fn holds(draft: &Draft) -> impl Iterator<Item = HoldView> {
 
 /// The arguments that started the hold, with each member under its present name.
 pub fn hold_args(economy: &Economy, hold: &Hold) -> Args {
-    let args = hold.deferred.as_ref().map_or(&hold.args, |deferred| &deferred.args).clone();
+    let mut args = hold.own_args().clone();
+    for (argument, id) in bound_instances(hold.own_args()) {
+        args.remove(&id_entry(argument));
+        args.insert(argument.into(), Argument::Text(id.into()));
+    }
     Perform { args, ..Perform::new(&hold.action, 1) }.with_present_names(economy).args.clone()
 }

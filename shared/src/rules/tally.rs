@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Tally {
     /// Whether the changes that come now are a run's.
     pub is_run: bool,
+    /// How many instances the receipt listed as made when the span began.
+    pub made_before: usize,
     sums: BTreeMap<String, Vec<CauseSum>>,
 }
 
@@ -21,6 +23,10 @@ struct CauseSum {
 }
 
 impl Tally {
+    pub fn new(made_before: usize) -> Self {
+        Self { made_before, ..Self::default() }
+    }
+
     pub fn add(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
         // What a broken hold lets go of keeps its cause, by which the sum of what is held is known.
         let cause = if self.is_run && cause != Cause::Release { Cause::Auto } else { cause };
@@ -34,6 +40,10 @@ impl Tally {
                 sum.lost = (sum.lost + lost).min(MAX_AMOUNT);
             }
             None => sums.push(CauseSum { cause, delta: delta.into(), lost }),
+        }
+        // Runs may make and destroy thousands of instances.
+        if let [CauseSum { delta: 0, lost: 0, .. }] = sums[..] {
+            self.sums.remove(stat);
         }
     }
 

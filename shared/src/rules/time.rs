@@ -2,8 +2,12 @@
 
 use std::{mem, sync::Arc};
 
-use super::{agenda::Agenda, auto, draft::Draft, growth::Growth, rename, setup::Setup};
+use super::{
+    agenda::Agenda, auto, draft::Draft, growth::Growth, instance_versions, instances, rename,
+    setup::Setup,
+};
 use crate::{
+    base::{group_of, split_instance},
     economy::Economy,
     formula::UNIT_STEPS,
     player::{Balance, Cause, Detail, Kind, Player, add_while_away},
@@ -24,7 +28,10 @@ pub(super) fn pass<'e>(setup: Setup<'e>, mut player: Player, to_ms: i64) -> Draf
 
 /// Ends one hold that is broken or has reached its deadline, and runs what that sets off.
 pub(super) fn end_due_hold(draft: &mut Draft) -> Option<Kind> {
-    draft.end_due_hold().inspect(|_| auto::set_off(draft))
+    let kind = draft.end_due_hold()?;
+    instances::remove_spent(draft);
+    auto::set_off(draft);
+    Some(kind)
 }
 
 /// Passes time up to `to_ms`, each stretch under the version of its day. It stops early
@@ -76,7 +83,11 @@ fn note_absence(draft: &mut Draft) {
     }
     for change in &draft.changes {
         if !matches!(change.cause, Cause::Initial | Cause::Rename | Cause::Hold | Cause::Release) {
-            add_while_away(&mut away.changes, &change.stat, change.delta);
+            match draft.economy.kind_of(&change.stat).map(|_| split_instance(&change.stat)) {
+                None => add_while_away(&mut away.changes, &change.stat, change.delta),
+                Some((kind, _, "")) => add_while_away(&mut away.changes, kind, change.delta),
+                Some(_) => {}
+            }
         }
     }
 }
@@ -175,8 +186,11 @@ pub(super) fn adopt<'e>(draft: &mut Draft<'e>, economy: &'e Economy) {
             draft.reset_family(name);
         }
     }
+    if cfg!(feature = "decide") {
+        instance_versions::adopt(draft, previous);
+    }
     let waits_for_timer = |name: &String| {
-        let auto = economy.actions.get(name).and_then(|action| action.auto.as_ref());
+        let auto = economy.actions.get(group_of(name)).and_then(|action| action.auto.as_ref());
         auto.is_some_and(|auto| economy.awaited_timer(auto).is_some())
     };
     draft.player.automatic.due.retain(|name, _| waits_for_timer(name));

@@ -16,7 +16,7 @@ use super::{
     time,
 };
 use crate::{
-    base::{Argument, Caller, NEVER, group_of, split_member},
+    base::{Argument, Caller, NEVER, entries_under, group_of, split_member},
     economy::{Action, TimerKind},
     formula::{Formula, MAX_COMMAND_STEPS, Source, UNIT_STEPS},
     player::{Refusal, RefusalCode as Code},
@@ -37,7 +37,7 @@ pub(super) fn add_end(
     world: &dyn World,
     refusal: &mut Refusal,
 ) {
-    let request = request.with_present_names(draft.economy);
+    let request = request.as_the_rules_have_it(draft);
     if let Ok(call) = ActionCall::admit(draft, &request, caller, world) {
         refusal.ready_at_ms = ready_at_ms(draft, &call, world, refusal);
     }
@@ -141,7 +141,8 @@ fn is_reached_by_runs(draft: &Draft, call: &ActionCall) -> bool {
 fn reads_any(ActionCall { action, inputs, .. }: &ActionCall, changes: &[String]) -> bool {
     let is_listed = |name: &str| lists(changes, group_of(name));
     let mut stats = action.cost.keys().chain(action.requires.keys()).chain(action.payout_stats());
-    let mut reads = stats.any(|stat| is_listed(stat));
+    let mut kinds = action.instance_args().map(|(_, kind)| kind).chain(action.made_kinds());
+    let mut reads = stats.any(|stat| is_listed(stat)) || kinds.any(|kind| is_listed(kind));
     for formula in action.formulas() {
         formula.trace(&inputs.written.values, &mut |source, name| {
             reads |= source.reads_the_moment() && is_listed(name);
@@ -191,6 +192,8 @@ fn all_steady_until_ms(scope: Scope, action: &Action) -> Option<i64> {
     let mut formulas = action.formulas();
     let bounds = action.payout_stats().filter_map(|stat| scope.economy.bound(stat));
     formulas.extend(bounds.map(|(max, _)| max));
+    let kinds = action.made_kinds().filter_map(|kind| scope.economy.instances.get(kind));
+    formulas.extend(kinds.map(|kind| &kind.max));
     let mut until_ms = NEVER;
     for name in action.payout_stats() {
         if let Some(stat) = scope.economy.stats.get(name) {
@@ -227,7 +230,18 @@ fn reads_alike_until_ms(scope: Scope, source: Source, name: &str) -> Option<i64>
             let refill = stat.and_then(|stat| stat.refill.as_deref());
             refill.map_or(NEVER, start_ms).min(next_reset_ms(scope, name))
         }
-        Source::Value | Source::Argument | Source::Number | Source::Place | Source::Let => NEVER,
+        Source::Value
+        | Source::Argument
+        | Source::Number
+        | Source::Place
+        | Source::Let
+        | Source::Rank => NEVER,
+        // It may be that of any instance.
+        Source::During | Source::Left if split_member(name).is_some() => {
+            let ends = entries_under(&scope.player.timers, group_of(name)).map(|(_, ms)| *ms);
+            return Some(ends.fold(NEVER, i64::min))
+                .filter(|ms| *ms == NEVER || source == Source::During);
+        }
         Source::Uses => next_edge_ms(scope, &scope.economy.actions.get(name)?.limit.as_ref()?.per),
         Source::Left | Source::Elapsed if scope.stretch(name).is_open => {
             return None;

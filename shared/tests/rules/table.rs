@@ -6,8 +6,8 @@ use std::{
 };
 
 use statledger_shared::{
-    Actor, Adjust, Amounts, Args, Argument, Change, Command, End, EndHold, Op, Parameter, Perform,
-    Player, PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse,
+    Actor, Adjust, Amounts, Args, Argument, Change, Command, End, EndHold, InstanceView, Op,
+    Parameter, Perform, Player, PlayerId, PlayerView, Receipt, Refusal, RefusalCode, Reverse,
     decide::{Answer, Batch, CommandError, Request, Secrets},
     file,
     memory::Memory,
@@ -118,12 +118,23 @@ impl Table {
     }
 
     pub fn view(&self) -> PlayerView {
-        self.rules().view(&player(0), self.stored(0), self.now_ms)
+        self.rules_for(&player(0)).view(&player(0), self.stored(0), self.now_ms)
     }
 
     pub fn amounts<const N: usize>(&self, stats: [&str; N]) -> [i64; N] {
         let state = self.state(0);
         stats.map(|stat| state.amount(stat))
+    }
+
+    /// The first player's instances of a kind.
+    pub fn instances(&self, kind: &str) -> Vec<InstanceView> {
+        self.view().instances.unwrap().of_kind(kind)
+    }
+
+    /// Sends an action that makes an instance, and gives its id.
+    #[track_caller]
+    pub fn makes(&mut self, op: Op) -> String {
+        self.applies(op).detail.made[0].id.clone()
     }
 
     /// With the first player's own token.
@@ -189,7 +200,9 @@ impl Table {
 
     /// The player now.
     pub fn state(&self, number: usize) -> Player {
-        self.rules().draft(self.stored(number).clone(), self.now_ms).into_player()
+        self.rules_for(&player(number))
+            .draft(self.stored(number).clone(), self.now_ms)
+            .into_player()
     }
 
     pub fn command(&mut self, op: Op) -> Command {

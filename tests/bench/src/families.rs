@@ -38,6 +38,12 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
         report.add(name, &measured, ratio, Target::AtLeast(target, "×"));
     }
 
+    package_reply(&game, REPLY, report).await?;
+    game.verify().await
+}
+
+/// Reports the size of the reply to a spend, for a package that has the player's members.
+pub async fn package_reply(game: &Game<'_>, name: &str, report: &mut Report) -> Result<()> {
     let mut connection = Connection::open(game.address).await?;
     let read = request(format_args!("/v1/players/player-0"), &game.tokens[0], None);
     let whole = connection.send(&read).await?;
@@ -50,8 +56,8 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     reply.expect_ok()?;
     game.spends.borrow_mut()[0] += 1;
     let measured = format!("the whole player is {} bytes", thousands(whole_bytes as f64));
-    report.add(REPLY, &measured, reply.body.len() as f64, Target::AtMost(2000.0, "bytes"));
-    game.verify().await
+    report.add(name, &measured, reply.body.len() as f64, Target::AtMost(2000.0, "bytes"));
+    Ok(())
 }
 
 async fn collectors(setup: &Setup) -> Result<Game<'_>> {

@@ -41,6 +41,8 @@ pub struct Game<'a> {
     pub postgres: Option<Postgres<'a>>,
     _folder: TempDir,
     pub tokens: Vec<String>,
+    /// The ids of each player's instances.
+    pub instances: Vec<Vec<String>>,
     /// The spends that each player was told had been applied.
     pub spends: RefCell<Vec<u64>>,
     pub taken: Cell<u64>,
@@ -104,6 +106,7 @@ impl<'a> Game<'a> {
             postgres,
             _folder: folder,
             tokens: Vec::new(),
+            instances: Vec::new(),
             spends: RefCell::default(),
             taken: Cell::default(),
             counted: Cell::default(),

@@ -9,6 +9,7 @@ mod costs;
 mod families;
 mod game;
 mod http;
+mod instances;
 mod jobs;
 mod latency;
 mod links;
@@ -103,6 +104,7 @@ async fn main() -> Result<()> {
     costs::run(&setup, &mut report).await?;
     replays::run(&setup, &mut report).await?;
     families::run(&setup, &mut report).await?;
+    instances::run(&setup, &mut report).await?;
     links::run(&setup, &mut report).await?;
     latency::run(&setup, &mut report).await?;
     bounds::run(&setup, &mut report).await?;

@@ -29,6 +29,8 @@ pub enum Traffic {
     Buy,
     /// A spend that also gives one more of an item.
     BuyItem,
+    /// A spend that also raises the level of one of the player's instances.
+    Upgrade,
     Count(&'static str),
     /// The state of one player after another.
     Read,
@@ -104,6 +106,11 @@ impl Traffic {
             Self::BuyItem => {
                 let args = format!(r#","args":{{"it":"{}"}}}}"#, owned_item(number));
                 own("/actions", Some(&action("buy_item").replace('}', &args)))
+            }
+            Self::Upgrade => {
+                let owned = &game.instances[player];
+                let args = format!(r#","args":{{"g":"{}"}}}}"#, owned[number % owned.len()]);
+                own("/actions", Some(&action("upgrade").replace('}', &args)))
             }
             Self::Sync(_) | Self::HalfReplays => {
                 let commands: Vec<_> = (0..self.weight()).map(|_| action("quest")).collect();

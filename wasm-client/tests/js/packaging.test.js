@@ -190,7 +190,7 @@ test("a game that does not import statledger/testing gets none of it", async () 
     const isIn = (file) => wasm(file).includes(text);
     assert.deepEqual([isIn("wasm.js"), isIn("testing-wasm.js")], [false, true], text);
   }
-  assert.ok(gzipSync(read("wasm.js"), { level: 9 }).length <= 140_000);
+  assert.ok(gzipSync(read("wasm.js"), { level: 9 }).length <= 160_000);
   assert.ok(gzipSync(read("index.js"), { level: 9 }).length <= 16_000);
 });
 
@@ -294,6 +294,28 @@ test("with the economy's names, a misspelt member is a compile error", () => {
   assert.deepEqual(
     places,
     mistakes.map((_, index) => `members.ts(${index + 2}`),
+  );
+});
+
+test("with the economy's names, an instance of the wrong kind is a compile error", () => {
+  const mistakes = [
+    'ledger.perform("upgrade", { args: { g: ledger.view.instances.field[0].id } });',
+    "ledger.view.instances.gear[0].stats.levl;",
+    "ledger.view.instances.gear[0].timers.growing;",
+    'ledger.view.instances.gear[0].of === "wheat";',
+    "ledger.view.instances.gaer;",
+  ];
+  writeGame("instances.ts", [
+    ...mistakes,
+    'ledger.perform("upgrade", { args: { g: ledger.view.instances.gear[0].id } });',
+    'ledger.perform("upgrade", { args: { g: "an id from the page" } });',
+    "ledger.view.instances.field[0].timers.growing?.endsInMs;",
+  ]);
+  write("instances.names.d.ts", statledger("economy", "types", "examples/forge.toml"));
+  const places = tsc("instances.ts", "instances.names.d.ts").printed.match(/^\S+\(\d+/gm);
+  assert.deepEqual(
+    places,
+    mistakes.map((_, index) => `instances.ts(${index + 2}`),
   );
 });
 

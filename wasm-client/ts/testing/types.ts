@@ -6,6 +6,9 @@ import type {
   CounterName,
   HoldId,
   IdOf,
+  InstancePart,
+  KindName,
+  Kinds,
   NoArgs,
   PlainAction,
   PoolName,
@@ -51,10 +54,20 @@ export interface Adjustment extends GrantOptions {
   /** Actions whose cooldowns and uses are forgotten. */
   clear?: ActionName[];
   /** Timers that end now. */
-  stop?: TimerName[];
-  finish?: TimerName[];
+  stop?: AnyTimer[];
+  finish?: AnyTimer[];
   /** Time to add to timers, such as `"4h"`. */
-  start?: Partial<Record<TimerName, string>>;
+  start?: Partial<Record<AnyTimer, string>>;
+  /** One new instance of each of these kinds. */
+  make?: { [Kind in KindName]?: NewInstance<Kind> };
+}
+
+type AnyTimer = [TimerName, InstancePart][number];
+
+interface NewInstance<Kind extends KindName> {
+  of?: Kinds[Kind]["of"];
+  set?: Partial<Record<Kinds[Kind]["stat"], number>>;
+  start?: Partial<Record<Kinds[Kind]["timer"], string>>;
 }
 
 export interface ReversalOptions extends CommandOptions {

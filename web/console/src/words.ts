@@ -62,6 +62,7 @@ const REFUSALS: Record<RefusalCode, string> = {
   batch_refused: "Refused with its batch",
   unknown_timer: "No such timer",
   bad_argument: "Bad argument",
+  instance_busy: "Instance busy",
   not_ready: "Too early to commit",
   condition_not_met: "Condition not met",
   no_value: "A formula has no value",
@@ -96,6 +97,7 @@ export function refusalText(refusal: Refusal): string {
     condition_not_met: condition && `The condition ${condition} was not met`,
     bad_argument:
       argument && `The argument ${argument} was missing, unknown, out of range or named twice`,
+    instance_busy: `An open hold names ${what}`,
     no_value: `${formula ? `The formula ${formula}` : "A formula"} had no value`,
     no_reward: `The reward in ${what} came to 0`,
     price_changed: refusal.of_reward

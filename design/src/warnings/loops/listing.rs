@@ -84,11 +84,12 @@ fn reads_the_moment(economy: &Economy, action: &Action) -> bool {
     sets || probe::reads(economy, formulas).the_moment
 }
 
-/// Every member for an argument that names one. For numbers the ends of their ranges, together and
+/// Every member for an argument that names one or an instance. For numbers the ends of their ranges, together and
 /// one at a time, and the least step up.
 fn arguments(economy: &Economy, action: &Action, most: usize, budget: &Budget) -> Vec<Args> {
     let parameters = action.args.iter().chain(&action.commit_args);
-    let ranges: Vec<_> = parameters.clone().filter(|(_, of)| of.family.is_none()).collect();
+    let ranges: Vec<_> =
+        parameters.clone().filter(|(_, of)| of.family.is_none() && of.instance.is_none()).collect();
     let lowest: Args =
         ranges.iter().map(|(name, range)| ((*name).clone(), Argument::Number(range.min))).collect();
     let (mut all, mut highest) = (vec![lowest.clone()], lowest.clone());
@@ -100,8 +101,13 @@ fn arguments(economy: &Economy, action: &Action, most: usize, budget: &Budget) -
     }
     all.push(highest);
     all.dedup();
-    for (name, family) in parameters.filter_map(|(name, of)| Some((name, of.family.as_ref()?))) {
-        let members = economy.members(family);
+    for (name, parameter) in parameters {
+        let kind = parameter.instance.as_ref().map(|kind| &economy.instances[kind]);
+        let members = match parameter.family.as_ref().or(kind.and_then(|kind| kind.of.as_ref())) {
+            Some(family) => economy.members(family),
+            None if kind.is_some() => vec![String::new()],
+            None => continue,
+        };
         if budget.spend(members.len().max(all.len()) as u64 / 8).is_none() {
             return Vec::new();
         }

@@ -7,6 +7,7 @@
 
 mod budget;
 mod cycle;
+mod instances;
 mod listing;
 mod moves;
 mod presolve;

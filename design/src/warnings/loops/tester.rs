@@ -3,12 +3,11 @@
 use std::mem;
 
 use statledger_shared::{
-    Caller, Cause, Draft, End, Perform, Player, Refusal, RefusalCode as Code, rules,
+    Caller, Cause, Draft, End, Perform, Player, Refusal, RefusalCode as Code, instance_in, rules,
 };
-use uuid::Uuid;
 
-use super::{budget::Budget, listing::Move};
-use crate::game::{Game, SeededWorld};
+use super::{budget::Budget, instances, listing::Move};
+use crate::game::{Game, SeededWorld, fresh_id};
 
 #[derive(Clone)]
 pub struct Tester<'a> {
@@ -37,14 +36,16 @@ impl<'a> Tester<'a> {
     ) -> Result<Vec<(String, i64)>, Option<Refusal>> {
         // Each command visits every stat.
         self.budget.spend(chosen.effort + 1 + self.player.stats.len() as u64 / 16).ok_or(None)?;
-        let (at_ms, id) = (self.player.at_ms, Uuid::max());
+        let (at_ms, id) = (self.player.at_ms, fresh_id(&self.player, u64::MAX));
+        let economy = self.game.economy();
+        let request = instances::with_owned(economy, &self.player, chosen.action, &chosen.request)?;
         let before = chosen.action.hold.map(|_| self.player.clone());
         let rules = self.game.rolling_rules(&self.world);
         let mut draft = rules.draft(mem::take(&mut self.player), at_ms);
-        let request = Perform { quantity, ..chosen.request.clone() };
+        let request = Perform { quantity, ..request };
         // What a command sets off is a move of its own, so that each has its own changes.
         let mut outcome = match chosen.action.auto {
-            Some(_) => rules::probe::run_alone(&mut draft, chosen.name),
+            Some(_) => rules::probe::run_alone(&mut draft, &request),
             None => rules::attempt(&mut draft, id, &request, Caller::Player, &mut self.world),
         };
         if outcome.is_ok() && before.is_some() {
@@ -57,8 +58,11 @@ impl<'a> Tester<'a> {
         outcome?;
         let moved =
             changes.into_iter().filter(|c| !matches!(c.cause, Cause::Hold | Cause::Release));
-        let spent = detail.spent.into_iter().map(|(stat, amount)| (stat, -amount));
-        Ok(moved.map(|change| (change.stat, change.delta)).chain(spent).collect())
+        let spent = detail.spent.iter().map(|(stat, amount)| (stat.clone(), -amount));
+        let all = moved.map(|change| (change.stat, change.delta)).chain(spent);
+        Ok(all
+            .filter_map(|(stat, by)| Some((instances::counted_as(economy, &detail, stat)?, by)))
+            .collect())
     }
 
     /// Gives the player what a refusal says they are short of, if that fits under `max`. A loop may
@@ -75,11 +79,27 @@ impl<'a> Tester<'a> {
     /// Adds what fits under `max`, and gives that.
     pub fn raise(&mut self, stat: &str, by: i64) -> i64 {
         let fitting = by.min(self.room(stat));
-        self.player.set_amount(stat, self.player.amount(stat) + fitting);
+        match self.instances_named(stat) {
+            Some((kind, of)) => {
+                let mut draft = self.draft();
+                (0..fitting).for_each(|_| drop(rules::probe::lend_instance(&mut draft, kind, of)));
+                self.player = draft.into_player();
+            }
+            None => self.player.set_amount(stat, self.player.amount(stat) + fitting),
+        }
         fitting
     }
 
+    /// The kind and the member, unless the name is a stat's, also of one instance.
+    fn instances_named<'n>(&self, name: &'n str) -> Option<(&'n str, &'n str)> {
+        instances::named(self.game.economy(), name)
+            .filter(|_| self.player.total(instance_in(name)) == 0)
+    }
+
     pub fn room(&mut self, stat: &str) -> i64 {
+        if let Some((kind, _)) = self.instances_named(stat) {
+            return rules::probe::room_for(&self.draft(), kind).max(0);
+        }
         let at_ms = self.player.at_ms;
         let draft = self.game.rules().draft(mem::take(&mut self.player), at_ms);
         let max = draft.max(stat);

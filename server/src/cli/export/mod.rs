@@ -114,7 +114,8 @@ impl Export {
     }
 
     async fn filter(&self, database: &Database) -> anyhow::Result<FeedFilter> {
-        let economies = Arc::new(Economies::new(database.clone(), &Arc::default()));
+        let id_secret = *database.id_secret(&mut database.reader().await?).await?;
+        let economies = Arc::new(Economies::new(database.clone(), id_secret, &Arc::default()));
         let (action, stat) = (self.action.clone(), self.stat.clone());
         if action.is_some() || stat.is_some() {
             // Only the newest version knows every name.

@@ -4,16 +4,31 @@ use crate::{
     base::{Amounts, MAX_AMOUNT},
     economy::Economy,
     player::{Cause, Refusal, RefusalCode as Code},
-    rules::{Draft, gained_at_ms, undisturbed_until_ms},
+    rules::{Draft, gained_at_ms, instances, undisturbed_until_ms},
 };
 
 /// The amounts under the present names of their stats.
-pub(super) fn known(economy: &Economy, amounts: &Amounts) -> Result<Amounts, Refusal> {
-    let amounts = economy.by_present_name(amounts);
-    match amounts.keys().find(|stat| !economy.has_stat(stat)) {
-        Some(stat) => Err(Refusal { stat: Some(stat.clone()), ..Code::UnknownStat.into() }),
-        None => Ok(amounts),
+pub(super) fn known(draft: &Draft, amounts: &Amounts) -> Result<Amounts, Refusal> {
+    let amounts = draft.economy.by_present_name(amounts);
+    for stat in amounts.keys() {
+        let unknown = || Refusal { stat: Some(stat.clone()), ..Code::UnknownStat.into() };
+        draft.economy.has_stat(stat).then_some(()).ok_or_else(unknown)?;
+        check_instance(draft, stat, unknown)?;
     }
+    Ok(amounts)
+}
+
+/// If the name is an instance's or a part of one, the player must own that, and it must be free.
+pub(super) fn check_instance(
+    draft: &Draft,
+    name: &str,
+    unknown: impl Fn() -> Refusal,
+) -> Result<(), Refusal> {
+    if draft.economy.kind_of(name).is_none() {
+        return Ok(());
+    }
+    instances::member_of(draft, name).ok_or_else(unknown)?;
+    instances::check_free(draft, name)
 }
 
 /// Gains that were paid for elsewhere pass `max`, unless the stat's `overflow` is written.
@@ -29,7 +44,8 @@ pub(super) fn check_fit(draft: &Draft, deltas: &Amounts, has_claim: bool) -> Res
     }
     let mut copy = draft.copy();
     for (stat, delta) in in_order(draft.economy, deltas) {
-        let passes_max = has_claim && draft.economy.overflow(stat).is_none();
+        let passes_max =
+            has_claim && !draft.economy.is_instance(stat) && draft.economy.overflow(stat).is_none();
         let ceiling = if passes_max { MAX_AMOUNT } else { copy.max(stat) };
         let room = copy.room_under(ceiling, stat).max(0);
         if delta > room {
@@ -44,6 +60,7 @@ pub(super) fn apply(draft: &mut Draft, deltas: &Amounts, cause: Cause) {
     for (stat, delta) in in_order(draft.economy, deltas) {
         draft.change(stat, cause, delta);
     }
+    instances::remove_spent(draft);
 }
 
 /// A stat comes after those that its `max` reads, and in a family the losses make room first.

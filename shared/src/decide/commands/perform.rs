@@ -56,8 +56,8 @@ impl Operation for Perform {
             formula.trace(&economy.values, &mut |source, name| {
                 reads_player |= match source {
                     Source::Stat | Source::Total | Source::Kinds => true,
-                    Source::Uses | Source::Age => true,
-                    Source::During | Source::Left => economy.timers.contains_key(name),
+                    Source::Uses | Source::Age | Source::Rank => true,
+                    Source::During | Source::Left => economy.has_timer(name),
                     Source::Number | Source::Value | Source::Argument | Source::Elapsed => false,
                     Source::Day | Source::Week | Source::Month | Source::Period => false,
                     Source::PeriodLeft | Source::PeriodElapsed | Source::Place | Source::Let => {

@@ -6,12 +6,15 @@ use uuid::Uuid;
 
 use super::amounts::{check_fit, in_order, negated};
 use crate::{
-    base::{Amounts, PlayerId, add_to, is_default},
+    base::{
+        Amounts, PlayerId, add_to, dotted, entries_under, group_of, instance_in, is_default,
+        split_instance,
+    },
     decide::context::{Context, Denial, Operation},
     economy::{Action, Economy, TimerKind},
     formula::Formula,
-    player::{Cause, Detail, Irreversible, Kind, Receipt, Refusal, RefusalCode},
-    rules::Draft,
+    player::{Cause, Detail, Irreversible, Kind, Receipt, Refusal, RefusalCode, Removed},
+    rules::{Draft, instances},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -40,6 +43,8 @@ struct Undoing {
     gone: Amounts,
     /// The time that it gave to each timer.
     timers: Vec<(TimerKind, String, i64)>,
+    /// The instances that it destroyed, each with what it had of its stats.
+    destroyed: Vec<(Removed, Amounts)>,
     /// The runs that it set off, whose uses come back.
     runs: Amounts,
     /// How many more runs each action is owed after its timer.
@@ -70,13 +75,15 @@ impl Operation for Reverse {
         if self.partial {
             // Otherwise a player could park the gain in a hold and get it back afterwards.
             for (stat, added) in &undoing.added {
-                if context.draft.player.amount(stat) < *added {
+                let is_busy = context.draft.player.is_busy(split_instance(stat).1);
+                if is_busy || context.draft.player.amount(stat) < *added {
                     context.release_holds_of(stat);
                 }
             }
         } else if let Some((stat, gain)) = undoing.gone.iter().next() {
             return Err(RefusalCode::Insufficient.short_of(stat, *gain, 0).into());
         } else {
+            undoing.check_instances(&context.draft)?;
             check_fit(&context.draft, &negated(&undoing.added), false)?;
         }
         self.undo(undoing, &mut context.draft);
@@ -121,13 +128,13 @@ impl Reverse {
             // These cannot be undone, and `obstacle` has looked at them.
             refusal: _, hold: _, pools: _, stopped: _, finished: _,
             // These say what to undo.
-            action, accrued, free_until_ms, free_ms, timer_ms, quantity, spent, set_off,
+            action, accrued, free_until_ms, free_ms, timer_ms, quantity, spent, set_off, removed,
             // These stay: a total is shared, forgotten uses are gone, and a claim is for good.
             counts: _, cleared: _, claim: _,
             // These only describe, or belong to other kinds.
             arrived_at_ms: _, accrued_until_ms: _, args: _, loot: _, won: _, timer_until_ms: _,
             reason: _, meta: _, expires_at_ms: _, reverses: _, shortfall: _, from: _, to: _,
-            account: _, ran: _, auto_won: _,
+            account: _, ran: _, auto_won: _, made: _,
         } = &original.detail;
 
         let (renames, version) = (&draft.economy.inherited, original.economy);
@@ -136,6 +143,7 @@ impl Reverse {
             added: Amounts::new(),
             gone: Amounts::new(),
             timers: Vec::new(),
+            destroyed: Vec::new(),
             runs: Amounts::new(),
             due: Amounts::new(),
             action: action.map(|action| renames.actions.follow(action, version).into()),
@@ -143,18 +151,38 @@ impl Reverse {
         for (name, runs) in set_off {
             undoing.add_runs(renames.actions.follow(name, version), *runs, original, draft);
         }
-        for (timer, given_ms) in timer_ms {
-            undoing.add_time(timer, *given_ms, original, draft);
-        }
         let mut net = negated(spent);
         // The other two causes only move an amount between what is held and what can be spent.
         let changes = original.changes.iter().skip(*accrued);
         for change in changes.filter(|it| !matches!(it.cause, Cause::Hold | Cause::Release)) {
             add_to(&mut net, &change.stat, change.delta);
         }
-        for (stat, added) in net {
-            let present = renames.stats.follow(&stat, version);
-            match (added > 0, was_reset(draft, &stat, original)) {
+        let economy = draft.economy;
+        let present = |name: &str| {
+            economy.instance_since(economy.stat_since(name, version), version).into_owned()
+        };
+        // An instance comes and goes whole, so its stats and timers are no gains or costs of their own.
+        let is_part = |name: &str| {
+            instance_in(name) != name
+                && economy.kind_of(&present(name)).is_some()
+                && net.get(instance_in(name)).is_some_and(|it| *it != 0)
+        };
+        for (timer, given_ms) in timer_ms.iter().filter(|(timer, _)| !is_part(timer)) {
+            undoing.add_time(&economy.instance_since(timer, version), *given_ms, original, draft);
+        }
+        for removed in removed.iter().filter(|_| !self.keep_cost) {
+            let name = dotted(&removed.instance, &removed.id);
+            if net.get(&name) == Some(&-1) {
+                let stats = entries_under(&net, &name).map(|(stat, added)| (present(stat), -added));
+                undoing.destroyed.push((as_it_is_now(removed, economy, version), stats.collect()));
+            }
+        }
+        for (stat, &added) in net.iter().filter(|(stat, _)| !is_part(stat)) {
+            let present = &present(stat);
+            if added <= 0 && economy.is_instance(present) {
+                continue;
+            }
+            match (added > 0, was_reset(draft, stat, original)) {
                 (true, true) => add_to(&mut undoing.gone, present, added),
                 // The reset would have taken the cost too.
                 (false, true) => {}
@@ -181,7 +209,7 @@ impl Reverse {
     }
 
     fn undo(&self, undoing: Undoing, draft: &mut Draft) {
-        let Undoing { added, gone, timers, runs, due, action } = undoing;
+        let Undoing { added, gone, timers, destroyed, runs, due, action } = undoing;
         let taken = |stat: &str, gain: i64| draft.player.amount(stat).min(gain);
         // A cost comes back in the least share in which any gain is taken.
         let returned = |cost: i64| {
@@ -199,9 +227,16 @@ impl Reverse {
                 add_to(&mut shortfall, stat, added + delta);
             }
         }
+        let returns_whole = returned(1) == 1;
         draft.detail.shortfall = shortfall;
         for (stat, delta) in in_order(draft.economy, &deltas) {
             draft.credit(stat, Cause::Reversal, delta);
+        }
+        instances::remove_spent(draft);
+        for (removed, stats) in destroyed.iter().filter(|_| returns_whole) {
+            if instances::room(draft, &removed.instance) > 0 {
+                instances::restore(draft, removed, stats, Cause::Reversal);
+            }
         }
         for (kind, name, given_ms) in timers {
             if draft.player.timer_end_ms(kind, &name).is_some() {
@@ -223,6 +258,24 @@ impl Reverse {
 }
 
 impl Undoing {
+    /// None that changes may be busy, and those that come back need room.
+    fn check_instances(&self, draft: &Draft) -> Result<(), Refusal> {
+        let named = self.added.keys().filter(|name| draft.economy.kind_of(name).is_some());
+        named.clone().try_for_each(|name| instances::check_free(draft, name))?;
+        for (Removed { instance: kind, .. }, _) in &self.destroyed {
+            let leaving =
+                named.clone().filter(|name| group_of(name) == kind && instance_in(name) == *name);
+            let coming =
+                self.destroyed.iter().filter(|(removed, _)| removed.instance == *kind).count()
+                    as i64;
+            let room = instances::room(draft, kind) + leaving.count() as i64;
+            if coming > room {
+                return Err(RefusalCode::OverMax.short_of(kind, coming, room.max(0)));
+            }
+        }
+        Ok(())
+    }
+
     fn add_runs(&mut self, name: &str, runs: i64, original: &Receipt, draft: &Draft) {
         let (economy, now_ms) = (draft.economy, draft.player.at_ms);
         let Some(Action { limit, auto: Some(auto), .. }) = economy.actions.get(name) else {
@@ -235,25 +288,40 @@ impl Undoing {
         // If the timer had run out before, the command only supplied what the action lacked.
         let Detail { finished, timer_ms, .. } = &original.detail;
         let is_older = |timer: &String| !finished.contains(timer) && !timer_ms.contains_key(timer);
-        if economy.awaited_timer(auto).is_some_and(is_older) {
+        // An instance that comes back brings what was due for it.
+        if economy
+            .awaited_timer(auto)
+            .filter(|it| economy.kind_of(it).is_none())
+            .is_some_and(is_older)
+        {
             add_to(&mut self.due, name, runs);
         }
     }
 
-    fn add_time(&mut self, timer: &String, given_ms: i64, original: &Receipt, draft: &Draft) {
+    fn add_time(&mut self, timer: &str, given_ms: i64, original: &Receipt, draft: &Draft) {
         let used = draft.player.automatic.used_time.get(timer).copied().unwrap_or_default();
         if original.seq > used.ran_out {
-            self.timers.push((TimerKind::Named, timer.clone(), given_ms));
+            self.timers.push((TimerKind::Named, timer.into(), given_ms));
         } else if original.seq <= used.spent {
-            self.gone.insert(timer.clone(), given_ms);
+            self.gone.insert(timer.into(), given_ms);
         } else {
             for (name, _, auto) in draft.economy.automatic_actions() {
-                if draft.economy.awaited_timer(auto) == Some(timer) {
-                    add_to(&mut self.due, name, -1);
+                if let Some(due) = draft.economy.due_after(name, auto, timer) {
+                    add_to(&mut self.due, &due, -1);
                 }
             }
         }
     }
+}
+
+/// With its kind and its member under their present names.
+fn as_it_is_now(removed: &Removed, economy: &Economy, version: i64) -> Removed {
+    let instance = economy.instance_since(&removed.instance, version).into_owned();
+    let family = economy.instances.get(&instance).and_then(|kind| kind.of.as_ref());
+    let member = family.zip(removed.of.as_ref()).map(|(family, of)| dotted(family, of));
+    let of = member
+        .map(|member| economy.stat_since(&member, version)[group_of(&member).len() + 1..].into());
+    Removed { instance, of: of.or(removed.of.clone()), ..removed.clone() }
 }
 
 /// Whether the stat, as the receipt names it, has been reset since.

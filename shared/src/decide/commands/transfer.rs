@@ -1,4 +1,4 @@
-//! Moves amounts to another player. Both players change or neither, and each gets a receipt.
+//! Moves amounts and instances to another player. Both players change or neither, and each gets a receipt.
 
 use serde::Serialize;
 
@@ -7,10 +7,11 @@ use super::{
     validation::check_amounts,
 };
 use crate::{
-    base::{Amounts, PlayerId},
+    base::{Amounts, PlayerId, entries_under, group_of},
     decide::context::{Context, Denial, Operation},
     economy::Economy,
     player::{Cause, Detail, Kind, Refusal, RefusalCode},
+    rules::instances,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -47,14 +48,29 @@ impl Operation for Transfer {
         if sender.player.frozen {
             return Err(RefusalCode::Frozen.into());
         }
-        let amounts = known(sender.economy, &self.amounts)?;
+        let amounts = known(sender, &self.amounts)?;
         let outgoing = negated(&amounts);
         check_fit(sender, &outgoing, false)?;
         // Without the figures, since the sender sees this and they tell what the recipient has.
         let bare = |refusal: Refusal| Refusal { stat: refusal.stat, ..refusal.code.into() };
+        let economy = sender.economy;
+        let (moved, amounts): (Amounts, Amounts) =
+            amounts.into_iter().partition(|it| economy.is_instance(&it.0));
         check_fit(&recipient, &amounts, false).map_err(bare)?;
+        for kind in moved.keys().map(|name| group_of(name)) {
+            if instances::room(&recipient, kind) < entries_under(&moved, kind).count() as i64 {
+                return Err(
+                    Refusal { stat: Some(kind.into()), ..RefusalCode::OverMax.into() }.into()
+                );
+            }
+        }
+        let stats: Vec<_> = moved.keys().map(|name| instances::stats_of(sender, name)).collect();
+        let listed = sender.detail.removed.len();
         apply(sender, &outgoing, Cause::Transfer);
         apply(&mut recipient, &amounts, Cause::Transfer);
+        for (removed, stats) in sender.detail.removed[listed..].iter().zip(&stats) {
+            instances::restore(&mut recipient, removed, stats, Cause::Transfer);
+        }
         context.record_gain(&to, recipient);
         Ok(())
     }

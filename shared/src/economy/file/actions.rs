@@ -7,7 +7,7 @@ use super::{
     definitions::Definitions,
     findings::Mistake,
     formula::{InAction, Names, Place, Vocabulary, fraction, lets},
-    meta,
+    instances, meta,
     node::Node,
     periods,
     steps::{range, scaled},
@@ -15,7 +15,7 @@ use super::{
     units::Planner,
 };
 use crate::{
-    base::{Caller, MAX_AMOUNT, group_of, split_member},
+    base::{Caller, MAX_AMOUNT, group_of, split_instance, split_member},
     economy::{
         Action, Condition, CounterMode, EACH, Economy, Formulas, HoldTerms, Let, Limit, Loot,
         MAX_ARGS, MAX_ROLLS, OnTimeout, Parameter,
@@ -51,7 +51,7 @@ impl ActionReader<'_> {
         let (entry, payout) = (self.place(false, false), self.place(true, false));
         let mut action = Action {
             lets,
-            auto: table.optional("auto", |node| auto::read(node, defined)).flatten(),
+            auto: table.optional("auto", |node| auto::read(node, self.names(entry))).flatten(),
             caller: table.optional("caller", |node| node.choice(&CALLERS)).unwrap_or_default(),
             args: table.optional("args", |node| parameters(node, defined)).unwrap_or_default(),
             max_quantity: table.optional("max_quantity", Node::positive).unwrap_or(1),
@@ -67,14 +67,15 @@ impl ActionReader<'_> {
             take: self.by_name(table, "take", "pool", |node| node.positive()),
             set: self.set(table, self.in_action(true, true)),
             reward: self.reward(table, self.place(true, true)),
+            make: instances::makes(table, self.place(true, true), vocabulary),
             loot: table
                 .optional("loot", |node| node.list(|item| Table::read(item, |it| self.loot(it))))
                 .unwrap_or_default(),
             rolls: table.optional("rolls", |node| self.whole(node, payout, 1, MAX_ROLLS)),
             refill: table.optional("refill", |node| refill(node, defined)).unwrap_or_default(),
             free_ms: self.by_stat(table, "free", payout, |_, node| vocabulary.time(node, payout)),
-            stop: table.optional("stop", |node| timers(node, defined)).unwrap_or_default(),
-            finish: table.optional("finish", |node| timers(node, defined)).unwrap_or_default(),
+            stop: table.optional("stop", |node| self.timers(node, payout)).unwrap_or_default(),
+            finish: table.optional("finish", |node| self.timers(node, payout)).unwrap_or_default(),
             start_ms: self.start(table, self.place(true, true)),
             count: self.by_name(table, "count", "counter", |node| self.count(node)),
             meta: meta::read(table),
@@ -141,11 +142,11 @@ impl ActionReader<'_> {
         read: impl Fn(&str, Node) -> Result<Formula, Mistake>,
     ) -> Formulas {
         let entry = |(name, node): (String, Node)| {
-            let is_whole = key == "set" && self.is_family(&name);
-            let checked = if is_whole { Ok(()) } else { self.check_stat(&name, node, place) };
-            let formula = checked.and_then(|()| read(&name, node));
-            let name = if is_whole { format!("{name}.${EACH}") } else { name };
-            Some((name, node.findings.keep(formula)?))
+            let (name, formula) = node.findings.keep(
+                self.stat_key(key, &name, node, place)
+                    .and_then(|stat| Ok((stat, read(&name, node)?))),
+            )?;
+            Some((name, formula))
         };
         let entries = table.optional(key, Node::entries).unwrap_or_default();
         entries
@@ -157,8 +158,8 @@ impl ActionReader<'_> {
 
     /// Without quotes around it, TOML reads the key `item.potion` as a table in a table.
     fn flatten<'n>(&self, name: String, node: Node<'n>) -> Vec<(String, Node<'n>)> {
-        let family = self.defined.get("family", group_of(&name));
-        let is_path = family.is_some() && node.child("by").is_none();
+        let is_group = self.is_group(group_of(&name)) || name.starts_with('$');
+        let is_path = is_group && node.child("by").is_none();
         match node.entries().ok().filter(|_| is_path) {
             Some(parts) => parts
                 .into_iter()
@@ -168,16 +169,52 @@ impl ActionReader<'_> {
         }
     }
 
+    fn names<'p>(&'p self, place: Place<'p>) -> Names<'p> {
+        Names { defined: self.defined, place, sums: &[] }
+    }
+
+    /// Checks one name in the table `key`, and gives it as the rules have it.
+    fn stat_key(&self, key: &str, name: &str, node: Node, place: Place) -> Result<String, Mistake> {
+        let (group, part) = split_member(name).unwrap_or((name, ""));
+        let is_kind = self.defined.get("instance", group).is_some();
+        if name.starts_with('$') {
+            let stat =
+                self.names(place).instance_part(name, "stats").map_err(|it| at_key(it, node))?;
+            let is_price = key == "cost" && node.amount() == Ok(1);
+            return match (part.is_empty(), key) {
+                (true, _) if !is_price => Err(node
+                    .key_mistake(format!(
+                        "an instance stands only in a `cost`, as \"{name}\" = 1, which destroys it"
+                    ))
+                    .help("`make` gives one")),
+                (_, "free") => Err(node.key_mistake("an instance's stat cannot be free")),
+                _ => Ok(stat),
+            };
+        }
+        match (key, is_kind, part) {
+            ("set", true, "") if node.amount() == Ok(0) => Ok(format!("{group}.$@{EACH}")),
+            ("set", true, "") => {
+                Err(node.mistake("the `set` of a kind is 0, which destroys all its instances"))
+            }
+            ("set", true, stat) if self.defined.has_part(group, "stats", stat) => {
+                Ok(format!("{group}.$@{EACH}.{stat}"))
+            }
+            ("set", true, stat) => {
+                Err(node.key_mistake(format!("`{group}` has no `{stat}` in its `stats`")))
+            }
+            ("set", false, "") if self.is_group(name) => Ok(format!("{name}.${EACH}")),
+            _ => self.check_stat(name, node, place).map(|()| name.into()),
+        }
+    }
+
     fn check_stat(&self, name: &str, node: Node, place: Place) -> Result<(), Mistake> {
         if split_member(name).is_none() {
             return self.defined.require("stat", name, node).map(drop);
         }
-        match (Names { defined: self.defined, place, sums: &[] }).check_member(name) {
+        match self.names(place).check_member(name) {
             Ok(Source::Stat) => Ok(()),
             Ok(_) => Err(node.key_mistake(format!("`{name}` is a member's number, not a stat"))),
-            Err(mistake) => {
-                Err(Mistake { help: mistake.help, ..node.key_mistake(mistake.message) })
-            }
+            Err(mistake) => Err(at_key(mistake, node)),
         }
     }
 
@@ -187,7 +224,9 @@ impl ActionReader<'_> {
 
     fn set(&self, table: &Table, place: InAction) -> Formulas {
         self.by_stat(table, "set", Place::Action(place), |name, node| {
-            let family = Some(name).filter(|name| self.is_family(name));
+            let family = Some(name).filter(|name| {
+                self.is_group(name) || self.defined.get("instance", group_of(name)).is_some()
+            });
             let [own, of_commit] =
                 [Some(place.table), place.table.child("hold")].map(|it| it?.child("args"));
             let mut declared =
@@ -202,12 +241,39 @@ impl ActionReader<'_> {
         })
     }
 
-    fn is_family(&self, name: &str) -> bool {
-        self.defined.get("family", name).is_some()
+    /// Whether it is a family or a kind of instance.
+    fn is_group(&self, name: &str) -> bool {
+        self.defined.get("family", name).or(self.defined.get("instance", name)).is_some()
     }
 
     fn start(&self, table: &Table, place: Place) -> Formulas {
-        self.by_name(table, "start", "timer", |node| self.vocabulary.time(node, place))
+        let entries = table.optional("start", Node::entries).unwrap_or_default();
+        let entry = |(name, node): (String, Node)| {
+            let timer = self.timer(&name, node, place);
+            node.findings
+                .keep(timer.and_then(|timer| Ok((timer, self.vocabulary.time(node, place)?))))
+        };
+        entries
+            .into_iter()
+            .flat_map(|node| self.flatten(node.key.into(), node))
+            .filter_map(entry)
+            .collect()
+    }
+
+    fn timers(&self, list: Node, place: Place) -> Result<Vec<String>, Mistake> {
+        list.list(|item| self.timer(item.text()?, item, place))
+    }
+
+    /// One of the file's timers, or of an argument's instance.
+    fn timer(&self, name: &str, node: Node, place: Place) -> Result<String, Mistake> {
+        if !name.starts_with('$') {
+            return self.defined.require("timer", name, node).map(|timer| timer.key.into());
+        }
+        let placed = |mistake: Mistake| Mistake {
+            help: mistake.help,
+            ..node.mistake_in(name, mistake.message)
+        };
+        self.names(place).instance_part(name, "timers").map_err(placed)
     }
 
     fn reachable(&self, stat: &str, node: Node, amount: Formula) -> Result<Formula, Mistake> {
@@ -280,6 +346,7 @@ impl ActionReader<'_> {
             set: self.set(table, in_entry(true)),
             reward: self.reward(table, place(true)),
             start_ms: self.start(table, place(true)),
+            make: instances::makes(table, place(true), self.vocabulary),
         }
     }
 
@@ -334,6 +401,22 @@ fn check(action: &Action, table: &Table) -> Result<(), Mistake> {
             .at("finish")
             .mistake(format!("`{timer}` is in both `stop` and `finish`")));
     }
+    if action.max_quantity > 1
+        && action
+            .cost
+            .keys()
+            .any(|key| matches!(split_instance(key), (_, id, "") if id.starts_with("$@")))
+    {
+        return Err(table
+            .at("max_quantity")
+            .key_mistake("an action that destroys an instance has no quantity"));
+    }
+    if let Some((name, _)) = action.commit_args.iter().find(|(_, it)| it.instance.is_some()) {
+        let mistake = table
+            .at("hold")
+            .key_mistake(format!("`{name}` is an instance, which a commit cannot send"));
+        return Err(mistake.help("put it in the action's own `args`"));
+    }
     if action.rolls.is_some() && action.loot.is_empty() {
         return Err(table.at("rolls").key_mistake("there is no `loot` to roll"));
     }
@@ -374,9 +457,13 @@ fn parameters(args: Node, defined: Definitions) -> Result<BTreeMap<String, Param
     let whole = |node: Node| node.number(-MAX_AMOUNT, MAX_AMOUNT);
     args.map(|node| {
         node.check_name(node.key)?;
+        if let Some(kind) = node.text().ok().filter(|kind| defined.get("instance", kind).is_some())
+        {
+            return Ok(Parameter { family: None, instance: Some(kind.into()), min: 0, max: 0 });
+        }
         if let Ok(family) = node.text() {
             let family = Some(defined.require("family", family, node)?.key.into());
-            return Ok(Parameter { family, min: 0, max: 0 });
+            return Ok(Parameter { family, instance: None, min: 0, max: 0 });
         }
         Table::read(node, |table| {
             let min = table.optional("min", whole).unwrap_or(0);
@@ -385,7 +472,7 @@ fn parameters(args: Node, defined: Definitions) -> Result<BTreeMap<String, Param
                 true => Err(table.at("max").mistake("`max` is below `min`")),
                 false => Ok(()),
             });
-            Parameter { family: None, min, max }
+            Parameter { family: None, instance: None, min, max }
         })
     })
 }
@@ -401,6 +488,7 @@ fn refill(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
     })
 }
 
-fn timers(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {
-    node.list(|item| defined.require("timer", item.text()?, item).map(|timer| timer.key.into()))
+/// Places a mistake in a name at the key that has it.
+fn at_key(mistake: Mistake, node: Node) -> Mistake {
+    Mistake { help: mistake.help, ..node.key_mistake(mistake.message) }
 }

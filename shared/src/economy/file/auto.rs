@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    definitions::Definitions,
     findings::Mistake,
-    formula::{Vocabulary, function_of},
+    formula::{Names, Vocabulary, function_of},
     node::Node,
     periods,
     table::Table,
@@ -23,8 +22,7 @@ const BASE_STEPS: i64 = 20;
 const EFFECT_STEPS: i64 = 10;
 
 /// The keys that an automatic action cannot have, each with the reason.
-const BARRED: [(&str, &str); 7] = [
-    ("args", "nobody sends it"),
+const BARRED: [(&str, &str); 6] = [
     ("caller", "nobody sends it"),
     ("max_quantity", "nobody sends it"),
     ("offline", "nobody sends it"),
@@ -33,7 +31,7 @@ const BARRED: [(&str, &str); 7] = [
     ("count", "it runs when its player is next read, and a counter is shared"),
 ];
 
-pub(super) fn read(node: Node, defined: Definitions) -> Result<Option<Auto>, Mistake> {
+pub(super) fn read(node: Node, names: Names) -> Result<Option<Auto>, Mistake> {
     let help = r#"write auto = true, auto = { every = "10s" } or auto = { after = "building" }"#;
     if !node.is_table() {
         return Ok(node.boolean().map_err(|mistake| mistake.help(help))?.then(Auto::default));
@@ -41,8 +39,12 @@ pub(super) fn read(node: Node, defined: Definitions) -> Result<Option<Auto>, Mis
     Table::read(node, |table| {
         let auto = Auto {
             every_ms: table.optional("every", Node::duration_ms),
-            after: table
-                .optional("after", |node| periods::name(node, &["window", "timer"], defined)),
+            after: table.optional("after", |node| match node.text()? {
+                name if name.starts_with('$') => names
+                    .instance_part(name, "timers")
+                    .map_err(|it| Mistake { help: it.help, ..node.mistake(it.message) }),
+                _ => periods::name(node, &["window", "timer"], names.defined),
+            }),
             away_ms: table.optional("away", Node::duration_ms),
             ..Auto::default()
         };
@@ -61,6 +63,22 @@ pub(super) fn check(action: &Action, table: &Table, economy: &Economy) -> Result
             .at(key)
             .key_mistake(format!("an automatic action has no `{key}`, since {reason}")));
     }
+    if action.args.len() > action.instance_args().count().min(1) {
+        let message = "nobody sends an automatic action, so its only argument can be one instance";
+        return Err(table
+            .at("args")
+            .key_mistake(message)
+            .help("it is then tried for each of them"));
+    }
+    if !action.args.is_empty()
+        && auto.after.as_ref().is_some_and(|it| economy.timers.contains_key(it))
+    {
+        let mistake = table
+            .at("auto")
+            .mistake("an action with an instance waits only for that instance's timers");
+        return Err(mistake
+            .help("to reach each instance, use a `set` such as \"gear.level\" = \"$each + 1\""));
+    }
     if !auto.is_on_change() {
         return Ok(());
     }
@@ -76,7 +94,7 @@ pub(super) fn check(action: &Action, table: &Table, economy: &Economy) -> Result
                 stat.regen.as_ref().map(|_| "regen").or(stat.rate.as_ref().map(|_| "rate"))?;
             Some(format!("`{name}`, which its `{key}` changes"))
         }
-        Source::Total | Source::Kinds | Source::Uses => None,
+        Source::Total | Source::Kinds | Source::Uses | Source::Rank => None,
         _ => source
             .reads_the_moment()
             .then(|| format!("`{}({name})`, which the clock changes", function_of(source))),
@@ -91,9 +109,13 @@ pub(super) fn check(action: &Action, table: &Table, economy: &Economy) -> Result
     })
 }
 
-/// What its formulas read, and the stats of its `cost` and `requires`.
+/// What its formulas read, the stats of its `cost` and `requires`, and the kind of its argument.
 fn reads<'a>(action: &'a Action, economy: &'a Economy) -> Vec<(Source, &'a str)> {
-    let needs = action.cost.keys().chain(action.requires.keys());
+    let needs = action
+        .cost
+        .keys()
+        .chain(action.requires.keys())
+        .chain(action.instance_args().map(|it| it.1));
     let mut reads: Vec<_> = needs.map(|stat| (Source::Stat, stat.as_str())).collect();
     for formula in action.formulas() {
         formula.trace(&economy.values, &mut |source, name| reads.push((source, name)));
@@ -163,6 +185,9 @@ pub(super) fn plan(
 fn readers_of_stats(economy: &Economy) -> BTreeMap<&str, BTreeSet<&str>> {
     let stats =
         economy.stats.iter().flat_map(|(name, stat)| stat.formulas().map(move |it| (name, it)));
+    let stats = stats.chain(economy.instances.iter().flat_map(|(name, kind)| {
+        kind.stats.values().map(|stat| &stat.max).chain([&kind.max]).map(move |it| (name, it))
+    }));
     let mut readers = BTreeMap::<_, BTreeSet<_>>::new();
     for (reader, formula) in stats.chain(economy.families.iter().map(|(name, of)| (name, &of.max)))
     {
@@ -178,7 +203,7 @@ fn readers_of_stats(economy: &Economy) -> BTreeMap<&str, BTreeSet<&str>> {
 fn watched(economy: &Economy) -> (BTreeSet<&str>, BTreeSet<&str>) {
     let (mut watched, mut wakes) = (BTreeSet::new(), BTreeSet::new());
     for (_, action, auto) in economy.automatic_actions() {
-        watched.extend(economy.awaited_timer(auto).map(String::as_str));
+        watched.extend(economy.awaited_timer(auto).map(|timer| group_of(timer)));
         if !auto.is_on_change() {
             continue;
         }
@@ -203,5 +228,8 @@ fn instant_steps(economy: &Economy, vocabulary: &Vocabulary) -> i64 {
         BASE_STEPS * (2 + stat.during.len() as i64) + stat.formulas().map(steps).sum::<i64>()
     });
     let listed = economy.automatic.order.len() + economy.stats.len() + economy.families.len();
-    BASE_STEPS + listed as i64 / 4 + growth.sum::<i64>()
+    // The search for the next instant goes through the instances' timers.
+    let awaited = economy.automatic_actions().filter_map(|(.., auto)| economy.awaited_timer(auto));
+    let timers: i64 = awaited.map(|timer| vocabulary.defined.family_size(group_of(timer))).sum();
+    BASE_STEPS + (listed as i64 + timers) / 4 + growth.sum::<i64>()
 }

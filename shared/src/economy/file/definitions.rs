@@ -7,13 +7,20 @@ use super::{
     node::{Node, closest},
     table::Table,
 };
-use crate::base::{is_name, split_member};
+use crate::{
+    base::{is_name, split_member},
+    economy::MAX_INSTANCES,
+};
+
+/// The `max` of a kind that has none.
+pub(super) const DEFAULT_INSTANCES: i64 = 100;
 
 /// The kinds of thing that a file defines, each with its heading.
-const KINDS: [(&str, &str); 9] = [
+const KINDS: [(&str, &str); 10] = [
     ("stat", "stats"),
     ("value", "values"),
     ("family", "families"),
+    ("instance", "instances"),
     ("timer", "timers"),
     ("window", "windows"),
     ("period", "periods"),
@@ -61,6 +68,9 @@ impl<'a> Definitions<'a> {
             let mistake = at.mistake_in(name, format!("there is no {kind} `{name}`"));
             let way = |found: &str| match found {
                 "family" if kind == "stat" => Some(format!("name a member, as in {name}.potion")),
+                "instance" if kind == "stat" => {
+                    Some("`make` gives one, and an argument names one".into())
+                }
                 "value" if kind == "stat" => Some("only a formula can read it".into()),
                 "timer" if kind == "stat" => Some("`start` and `stop` change it".into()),
                 "pool" if kind != "family" => Some("an action draws on it with `take`".into()),
@@ -88,7 +98,7 @@ impl<'a> Definitions<'a> {
         let close = close.map(|close| format!("did you mean `{close}`?"));
 
         if let Some((kind, _)) = KINDS.iter().find(|(kind, _)| is(kind, name)) {
-            let article = |kind: &str| if kind == "action" { "an" } else { "a" };
+            let article = |kind: &str| if kind.starts_with(['a', 'i']) { "an" } else { "a" };
             let fact = format!(
                 "`{name}` is {} {kind}, not {} {}",
                 article(kind),
@@ -139,9 +149,29 @@ impl<'a> Definitions<'a> {
         })
     }
 
+    /// For a kind of instance, the most that a player can own.
     pub fn family_size(self, family: &str) -> i64 {
+        if let Some(kind) = self.get("instance", family) {
+            let written =
+                |max: Node| max.amount().map_or(MAX_INSTANCES, |max| max.min(MAX_INSTANCES));
+            return kind.child("max").map_or(DEFAULT_INSTANCES, written);
+        }
         let size = |part| self.listed(part).map_or(0, Node::size) as i64;
         self.parts(family).into_iter().map(size).fold(1, i64::saturating_mul)
+    }
+
+    /// Whether the kind's instances have this stat, or this timer.
+    pub fn has_part(self, kind: &str, key: &str, name: &str) -> bool {
+        let Some(parts) = self.get("instance", kind).and_then(|kind| kind.child(key)) else {
+            return false;
+        };
+        parts.child(name).is_some()
+            || parts.items().unwrap_or_default().iter().any(|it| it.text() == Ok(name))
+    }
+
+    /// The family of a kind of instance.
+    pub fn family_of_kind(self, kind: &str) -> Option<&'a str> {
+        self.get("instance", kind)?.child("of")?.text().ok()
     }
 
     /// The families in `of`, or else the family itself.

@@ -9,6 +9,7 @@ mod definitions;
 mod families;
 mod findings;
 mod formula;
+mod instances;
 mod maxima;
 mod meta;
 mod node;
@@ -50,6 +51,7 @@ pub fn parse(source: &str) -> Result<Economy, Vec<Mistake>> {
     let economy = read_toml(source, read)?;
     if economy.stats.is_empty()
         && economy.families.is_empty()
+        && economy.instances.is_empty()
         && economy.pools.is_empty()
         && economy.counters.is_empty()
     {
@@ -88,6 +90,7 @@ fn read(root: &Table) -> Economy {
         timers: section(root, "timers", |table| windows::timer(table, defined)),
         stats: section(root, "stats", |table| stats::read(table, &vocabulary)),
         families: section(root, "families", |table| families::read(table, &vocabulary)),
+        instances: section(root, "instances", |table| instances::read(table, &vocabulary)),
         max_order: BTreeMap::new(),
         actions: BTreeMap::new(),
         automatic: Automatic::default(),
@@ -98,6 +101,7 @@ fn read(root: &Table) -> Economy {
             stats: names_in_order(root, "stats"),
             families: names_in_order(root, "families"),
             actions: names_in_order(root, "actions"),
+            instances: names_in_order(root, "instances"),
         },
     };
     economy.max_order = maxima::order(&economy);

@@ -63,7 +63,7 @@ pub(super) fn overflow(table: &Table) -> Overflow {
     table.optional("overflow", |node| node.choice(&choices)).unwrap_or_default()
 }
 
-fn check(stat: &Stat, table: &Table) -> Result<(), Mistake> {
+pub(super) fn check(stat: &Stat, table: &Table) -> Result<(), Mistake> {
     let max = range(&stat.max).map_or(MAX_AMOUNT, |(_, max)| max);
     let highest_cap = stat.cap.as_ref().and_then(range).map_or(0, |(_, cap)| cap);
     for (key, amount) in [("initial", stat.initial), ("cap", highest_cap)] {

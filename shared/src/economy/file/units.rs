@@ -7,7 +7,8 @@ use super::{
     variables::{Variable, Variables},
 };
 use crate::{
-    economy::{Action, Economy, Effect, Formulas, Loot, MAX_ROLLS},
+    base::{BTreeMap, group_of},
+    economy::{Action, Economy, Effect, Formulas, Loot, MAX_ROLLS, Make, whole_group},
     formula::{Formula, MAX_COMMAND_STEPS, Operator, Source, Term, first_of, number::to_amount},
 };
 
@@ -51,6 +52,16 @@ impl Planner<'_> {
             return Err(table.at("hold").key_mistake(message).help(help));
         }
 
+        let sums_instances = |it: &Term| matches!(it, Term::Sum { family, .. } if self.economy.instances.contains_key(family));
+        if !waits_for_args && outside_lets.iter().flat_map(Formula::terms).any(sums_instances) {
+            let message =
+                "this hold's payout is read at its start, so it cannot have a `sum` over instances";
+            return Err(table
+                .at("hold")
+                .key_mistake(message)
+                .help("name the sum in `let` or in [values]"));
+        }
+
         let mut entry = self.reads(action.entry_formulas());
         // A constant `requires` is checked once, and a reward cannot make it false. A `set` can.
         for (stat, least) in &action.requires {
@@ -58,7 +69,17 @@ impl Planner<'_> {
                 entry.extend([Variable::stat(stat)]);
             }
         }
-        let one_hold = is_hold && entry.shared(&changed).is_some();
+        // An instance that a hold names is busy, so a second hold cannot meet its conditions again.
+        let reads_others = |kind: &str| {
+            let mut sums =
+                action.entry_formulas().flat_map(|it| self.reads([it]).iter().collect::<Vec<_>>());
+            sums.any(|read| read == Variable::OfInstance(kind, ""))
+        };
+        let of_others: Variables = entry
+            .iter()
+            .filter(|it| !matches!(it, Variable::OfInstance(kind, _) if !reads_others(kind)))
+            .collect();
+        let one_hold = is_hold && of_others.shared(&changed).is_some();
 
         let ceilings = self.reads(self.ceilings(action));
         // A run is one unit, so only its maxima and its loot can see what it has changed.
@@ -69,6 +90,7 @@ impl Planner<'_> {
         let is_read = |variable| read.iter().any(|read| read.meets(variable));
         let unit_by_unit = changed.iter().chain([Variable::Uses(table.node.key)]).any(is_read)
             || fixed.shared(&added).is_some()
+            || action.made_kinds().next().is_some()
             || action.payout_formulas().into_iter().any(Formula::is_random);
 
         if (unit_by_unit || !action.loot.is_empty()) && action.max_quantity > MAX_UNITS {
@@ -101,8 +123,13 @@ impl Planner<'_> {
             formula.trace(&self.vocabulary.values, &mut |source, name| {
                 variables.extend(match source {
                     Source::Stat => Some(Variable::stat(name)),
-                    Source::Total | Source::Kinds => Some(Variable::AnyMember(name)),
-                    Source::During | Source::Left => Some(Variable::Timer(name)),
+                    Source::Total | Source::Rank
+                        if self.economy.instances.contains_key(group_of(name)) =>
+                    {
+                        Some(Variable::OfInstance(group_of(name), ""))
+                    }
+                    Source::Total | Source::Kinds | Source::Rank => Some(Variable::AnyMember(name)),
+                    Source::During | Source::Left => Some(Variable::timer(name)),
                     Source::Uses => Some(Variable::Uses(name)),
                     Source::Value | Source::Argument | Source::Number | Source::Elapsed => None,
                     Source::Day | Source::Week | Source::Month | Source::Age => None,
@@ -119,7 +146,10 @@ impl Planner<'_> {
         let stat = |name: &String| self.economy.stats.get(name);
         let caps = action.refill.iter().filter_map(|name| stat(name)?.cap.as_ref());
         let maxima = action.payout_stats().filter_map(|name| Some(self.economy.bound(name)?.0));
-        maxima.chain(caps).collect()
+        let kinds = action.made_kinds().filter_map(|kind| self.economy.instances.get(kind));
+        let of_kinds =
+            kinds.flat_map(|kind| kind.stats.values().map(|stat| &stat.max).chain([&kind.max]));
+        maxima.chain(caps).chain(of_kinds).collect()
     }
 
     /// `steps` are read once, so several uses at once would skip the higher ones.
@@ -172,6 +202,7 @@ impl Planner<'_> {
             let amounts = entry.set.iter().chain(&entry.reward).map(prize);
             amounts.chain(entry.start_ms.values().map(steps)).sum::<i64>()
                 + self.set_steps(&entry.set)
+                + self.make_steps(&entry.make)
         });
         // Weights that cannot change are read once, and a roll only walks along them.
         let weights = match action.unit_by_unit {
@@ -189,7 +220,7 @@ impl Planner<'_> {
             .map(steps)
             .chain(action.loot.iter().map(further))
             .chain(action.lets.iter().map(|it| steps(&it.formula)))
-            .chain([self.set_steps(&action.set)])
+            .chain([self.set_steps(&action.set), self.make_steps(&action.make)])
             .fold(0, i64::saturating_add);
         let worst = unit
             .saturating_mul(action.rounds(action.max_quantity).0)
@@ -204,10 +235,21 @@ impl Planner<'_> {
         Ok((unit, rolling))
     }
 
+    /// Making an instance counts the player's others, and writes each of its stats.
+    fn make_steps(&self, makes: &BTreeMap<String, Make>) -> i64 {
+        let steps = |(name, make): (&String, &Make)| {
+            let stats = self.economy.instances.get(name).map_or(0, |kind| kind.stats.len() as i64);
+            let formulas = make.set.values().chain(make.start_ms.values());
+            let own = MEMBER_STEPS * (10 + stats) + self.vocabulary.defined.family_size(name);
+            own + formulas.map(|it| self.vocabulary.steps(it)).sum::<i64>()
+        };
+        makes.iter().map(steps).sum()
+    }
+
     /// What the keys that stand for whole families take, if a player owns every member.
     fn set_steps(&self, set: &Formulas) -> i64 {
         let steps = |(key, formula): (&String, &Formula)| {
-            let family = key.strip_suffix(".$each")?;
+            let family = whole_group(key)?;
             let max = self.economy.bound(key).map_or(0, |(max, _)| self.vocabulary.steps(max));
             let each = MEMBER_STEPS + max + self.vocabulary.steps(formula);
             Some(self.vocabulary.defined.family_size(family).min(MAX_COMMAND_STEPS) * each)
@@ -225,7 +267,10 @@ fn unforeseen(action: &Action) -> Variables<'_> {
     let open = open.filter_map(|(effect, name, _)| Variable::changed_by(effect, name));
     let prizes = action.loot.iter().flat_map(|entry| entry.set.keys().chain(entry.reward.keys()));
     let timers = action.loot.iter().flat_map(|entry| entry.start_ms.keys());
-    let timers = timers.map(|timer| Variable::Timer(timer));
+    let kinds = action.loot.iter().flat_map(|entry| entry.make.keys());
+    let timers = timers
+        .map(|timer| Variable::timer(timer))
+        .chain(kinds.map(|it| Variable::OfInstance(it, "")));
     open.chain(prizes.map(|stat| Variable::stat(stat))).chain(timers).collect()
 }
 

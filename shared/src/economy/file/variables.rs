@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    base::split_member,
+    base::{split_instance, split_member},
     economy::{Effect, TimerKind},
 };
 
@@ -13,6 +13,8 @@ pub(super) enum Variable<'a> {
     Stat(&'a str),
     /// A member of this family that only a command's arguments tell, or all of its members.
     AnyMember(&'a str),
+    /// A stat or a timer of some instance of this kind, or without one which instances there are.
+    OfInstance(&'a str, &'a str),
     Timer(&'a str),
     Uses(&'a str),
 }
@@ -20,30 +22,39 @@ pub(super) enum Variable<'a> {
 impl<'a> Variable<'a> {
     pub fn stat(name: &'a str) -> Self {
         match split_member(name) {
+            Some((kind, rest)) if rest.starts_with("$@") => {
+                Self::OfInstance(kind, split_instance(name).2)
+            }
             Some((family, member)) if member.contains('$') => Self::AnyMember(family),
             _ => Self::Stat(name),
         }
+    }
+
+    pub fn timer(name: &'a str) -> Self {
+        split_member(name).map_or(Self::Timer(name), |_| Self::stat(name))
     }
 
     /// `None` if no formula can read what the effect changes.
     pub fn changed_by(effect: Effect, name: &'a str) -> Option<Self> {
         match effect {
             Effect::Add | Effect::Replace | Effect::Refill => Some(Self::stat(name)),
-            Effect::Extend(TimerKind::Named) | Effect::Stop => Some(Self::Timer(name)),
+            Effect::Extend(TimerKind::Named) | Effect::Stop => Some(Self::timer(name)),
+            Effect::Make => Some(Self::OfInstance(name, "")),
             Effect::Extend(TimerKind::Free) | Effect::Count => None,
         }
     }
 
     pub fn name(self) -> &'a str {
-        let (Self::Stat(name) | Self::AnyMember(name) | Self::Timer(name) | Self::Uses(name)) =
-            self;
-        name
+        match self {
+            Self::Stat(name) | Self::AnyMember(name) | Self::Timer(name) | Self::Uses(name) => name,
+            Self::OfInstance(name, "") | Self::OfInstance(_, name) => name,
+        }
     }
 
     fn family(self) -> Option<&'a str> {
         match self {
             Self::Stat(name) => Some(split_member(name)?.0),
-            Self::AnyMember(family) => Some(family),
+            Self::AnyMember(family) | Self::OfInstance(family, _) => Some(family),
             Self::Timer(_) | Self::Uses(_) => None,
         }
     }
@@ -65,6 +76,13 @@ impl<'a> Variables<'a> {
     pub fn meets(&self, variable: Variable) -> bool {
         match (variable, variable.family()) {
             (Variable::AnyMember(family), _) => self.families.contains(family),
+            // A stat changes by itself, or when its instance comes or goes.
+            (Variable::OfInstance(kind, _), _)
+                if self.all.contains(&Variable::OfInstance(kind, "")) =>
+            {
+                true
+            }
+            (Variable::OfInstance(kind, ""), _) => self.families.contains(kind),
             (_, Some(family)) if self.all.contains(&Variable::AnyMember(family)) => true,
             _ => self.all.contains(&variable),
         }

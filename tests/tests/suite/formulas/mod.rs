@@ -3,6 +3,7 @@
 mod automatic;
 mod cheating;
 mod examples;
+mod instances;
 mod recipes;
 
 use crate::prelude::*;

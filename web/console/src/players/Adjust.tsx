@@ -14,7 +14,7 @@ import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { refusalText } from "../words.js";
-import { amountOf, familyOptions } from "./amounts.js";
+import { amountOf, familyOptions, type OwnedInstance } from "./amounts.js";
 import { MemberField } from "./MemberField.js";
 import { Previewed, usePreview } from "./preview.js";
 import { ownChanges } from "./receipts.js";
@@ -34,16 +34,17 @@ interface Props {
   view: PlayerView;
   /** Reads `view` again. */
   reload: () => void;
+  /** Offers only this one's stats. */
+  instance?: OwnedInstance;
   onClose: () => void;
 }
 
-export function Adjust({ view, reload, onClose }: Props): VNode {
+export function Adjust({ view, reload, instance, onClose }: Props): VNode {
   // `view` goes on refreshing. A new value rests on what the player had when it was chosen.
   const [seenVersion, setSeenVersion] = useState(view.version);
-  const stats = [
-    ...Object.keys(view.stats).map((name) => [name, name] as const),
-    ...familyOptions(view),
-  ];
+  const stats = instance
+    ? Object.keys(instance.stats).map((name) => [`${instance.name}.${name}`, name] as const)
+    : [...Object.keys(view.stats).map((name) => [name, name] as const), ...familyOptions(view)];
   const [chosen, choose] = useState(stats.at(0)?.[0] ?? "");
   const [member, setMember] = useState("");
   const family = chosen.endsWith(".") && chosen.slice(0, -1);
@@ -133,14 +134,14 @@ export function Adjust({ view, reload, onClose }: Props): VNode {
 
   const { player } = view;
   return (
-    <Form title={`Adjust ${player}`} submit="Adjust" {...{ player, check, send, onClose }}>
+    <Form title={`Adjust ${instance?.title ?? player}`} submit="Adjust" {...{ player, check, send, onClose }}>
       <div class="row">
         {way === "clear" ? (
           <Actions value={action} set={setAction} />
         ) : (
           <Select label="Stat" options={stats} value={chosen} set={choose} />
         )}
-        <Select label="Change" options={WAYS} value={way} set={setWay} />
+        <Select label="Change" options={instance ? WAYS.slice(0, -1) : WAYS} value={way} set={setWay} />
         {way !== "clear" && <Text label="Amount" numeric value={typed} set={setTyped} />}
       </div>
       {way !== "clear" && family && <MemberField {...{ family }} value={member} set={setMember} />}

@@ -8,6 +8,7 @@ import type { AdjustmentPreviewBody, PlayerView, Preview, Receipt } from "../typ
 import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { refusalText } from "../words.js";
+import { timerEnd } from "./amounts.js";
 import { Previewed, usePreview } from "./preview.js";
 import { remarks } from "./receipts.js";
 
@@ -46,11 +47,8 @@ export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
     return remarks(done).join(" ");
   }
 
-  const endIn = ({ timers }: PlayerView): number | null =>
-    Object.hasOwn(timers, timer) ? timers[timer].until_ms : null;
-
   function outlook(preview: Preview | null): string {
-    const [before, after] = [endIn(view), preview && endIn(preview.player)];
+    const [before, after] = [timerEnd(view, timer), preview && timerEnd(preview.player, timer)];
     const present = before ? `It runs until ${dateTime(before)}.` : "It is not running.";
     if (!preview) return present;
     const { refusal, at_ms } = preview.receipt;

@@ -6,7 +6,7 @@ import type { PlayerView } from "../types.js";
 import { Field, Select } from "../ui/fields.js";
 import { StatChoice } from "./StatChoice.js";
 
-const NAMES = ["stat", "outcome", "from", "from_time", "to", "to_time"] as const;
+const NAMES = ["stat", "instance", "outcome", "from", "from_time", "to", "to_time"] as const;
 const OUTCOMES = [
   ["", "Any"],
   ["applied", "Applied"],
@@ -74,6 +74,17 @@ export function Filters({ view, filters, set }: Props): VNode {
     <>
       <div class="filters">
         <StatChoice label="Stat" view={view} none="Any" {...bind("stat")} />
+        {(Object.keys(view.instances).length > 0 || filters.instance) && (
+          <Field label="Instance's id">
+            <input
+              autocomplete="off"
+              autocapitalize="off"
+              spellcheck={false}
+              value={filters.instance}
+              onInput={(event) => bind("instance").set(event.currentTarget.value.trim())}
+            />
+          </Field>
+        )}
         <Select label="Outcome" options={OUTCOMES} {...bind("outcome")} />
         {ENDS.map(([end, label]) => (
           <div class="moment">

@@ -9,6 +9,7 @@ import type { PlayerView, Receipt } from "../types.js";
 import { Loaded, useLive } from "../ui/load.js";
 import { Page } from "../ui/Page.js";
 import { Adjust } from "./Adjust.js";
+import { DestroyInstance, type InstanceChange, MakeInstance } from "./AdjustInstance.js";
 import { AdjustTimer, type TimerChange } from "./AdjustTimer.js";
 import { Erase } from "./Erase.js";
 import { Freeze } from "./Freeze.js";
@@ -22,7 +23,7 @@ export function Player({ id }: { id: string }): VNode {
   const load = useLive(() => get<PlayerView>(playerPath(id)));
   const { data: view, error, reload } = load;
   const [form, setForm] = useState<
-    "adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange
+    "adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange | InstanceChange
   >();
   const [formsClosed, setFormsClosed] = useState(0);
   const erased = hasCode(error, "player_erased");
@@ -31,6 +32,16 @@ export function Player({ id }: { id: string }): VNode {
     setForm(undefined);
     setFormsClosed(formsClosed + 1);
     reload();
+  }
+
+  function formAbout(subject: Receipt | TimerChange | InstanceChange, view: PlayerView): VNode {
+    const shared = { view, onClose: close };
+    if (!("way" in subject)) return <Reverse {...shared} receipt={subject} />;
+    if ("timer" in subject) return <AdjustTimer {...shared} {...subject} />;
+    if (subject.way === "make") return <MakeInstance {...shared} />;
+    const { way, instance } = subject;
+    if (way === "destroy") return <DestroyInstance {...shared} instance={instance} />;
+    return <Adjust {...shared} reload={reload} instance={instance} />;
   }
 
   if (erased || hasCode(error, "unknown_player")) {
@@ -79,19 +90,14 @@ export function Player({ id }: { id: string }): VNode {
                 This player is frozen and cannot play. Purchases and adjustments still arrive.
               </p>
             )}
-            <Present view={view} reload={reload} onTimer={setForm} />
+            <Present view={view} reload={reload} onChange={setForm} />
             <StatChart view={view} />
             <History view={view} formsClosed={formsClosed} onReverse={setForm} />
             {form === "adjust" && <Adjust view={view} reload={reload} onClose={close} />}
             {form === "freeze" && <Freeze view={view} onClose={close} />}
             {form === "unlink" && <Unlink view={view} onClose={close} />}
             {form === "erase" && <Erase player={id} onClose={close} />}
-            {typeof form === "object" &&
-              ("timer" in form ? (
-                <AdjustTimer {...form} view={view} onClose={close} />
-              ) : (
-                <Reverse view={view} receipt={form} onClose={close} />
-              ))}
+            {typeof form === "object" && formAbout(form, view)}
           </>
         )}
       </Loaded>

@@ -1,8 +1,9 @@
 // Reading a receipt.
 
 import { amounts, dateTime, duration, number, signed } from "../format.js";
-import type { Change, Kind, Receipt } from "../types.js";
+import type { Change, Kind, Made, Receipt } from "../types.js";
 import { kindName } from "../words.js";
+import { instanceTitle } from "./amounts.js";
 
 interface Titled {
   kind: Kind;
@@ -46,6 +47,8 @@ export function remarks(receipt: Receipt): string[] {
         .map(([name, value]) => `${name} = ${value}`)
         .join(", ")}.`,
     won && `Won ${tally(won)}.`,
+    receipt.made && `Got ${instances(receipt.made)}.`,
+    receipt.removed && `No longer has ${instances(receipt.removed)}.`,
     ...runs(receipt),
     expires_at_ms && `Started a hold, to end by ${dateTime(expires_at_ms)}.`,
     spent && `Spent what was on hold: ${amounts(spent)}.`,
@@ -58,6 +61,10 @@ export function remarks(receipt: Receipt): string[] {
     ...finished.map((timer) => `Finished the timer ${timer}.`),
     ...Object.entries(timer_until_ms).map(([timer, untilMs]) => timerTime(receipt, timer, untilMs)),
   ].filter((remark) => typeof remark === "string");
+}
+
+function instances(all: Made[]): string {
+  return tally(all.map(({ instance, of }) => instanceTitle(instance, of)));
 }
 
 /** What automatic actions did before the command, and because of it. */

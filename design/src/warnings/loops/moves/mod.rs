@@ -6,12 +6,14 @@ mod timers;
 use std::{
     collections::{BTreeSet, HashMap},
     hash::{DefaultHasher, Hash, Hasher},
+    mem,
 };
 
 use statledger_shared::{Draft, Player, rules::probe};
 
 use super::{
     budget::Budget,
+    instances,
     listing::{self, Move},
     tester::Tester,
 };
@@ -47,7 +49,7 @@ impl<'a> Moves<'a> {
         &self.stats[number]
     }
 
-    /// Whether it is one that a player has, and not a stand-in for the state of a timer.
+    /// Whether it is one that a player has, and not a stand-in for a timer or for stats of instances.
     pub fn is_real(&self, number: usize) -> bool {
         !self.stat(number).starts_with('(')
     }
@@ -110,11 +112,18 @@ impl<'a> Moves<'a> {
         payout: impl FnOnce() -> Option<Vec<(String, f64)>>,
     ) -> Option<Vec<(String, f64)>> {
         self.budget.spend(1)?;
-        let price = probe::instant_price(draft, &chosen.request)?;
+        let (mut lent, by_member) = (None, &chosen.request);
+        let (draft, request) = payout::ready_for(chosen, draft, &mut lent);
+        let price = probe::instant_price(draft, request)?;
         let mut changes = payout()?;
         if !chosen.action.is_refunded() {
             changes.extend(price.into_iter().map(|(stat, amount)| (stat, -amount as f64)));
         }
+        let economy = self.game.economy();
+        for (stat, _) in &mut changes {
+            *stat = instances::measured_as(economy, request, by_member, mem::take(stat));
+        }
+        changes.extend(instances::made(draft, chosen.action, request, by_member));
         Some(changes)
     }
 

@@ -1,8 +1,9 @@
 //! What a move pays on average, over its loot, its `random` amounts and its pity.
 
-use statledger_shared::{Draft, rules::probe};
+use statledger_shared::{Draft, Perform, rules::probe};
 
 use super::{Budget, Move, Tester, added_up};
+use crate::game::with_lent_instances;
 
 type Payout = Vec<(String, f64)>;
 
@@ -16,8 +17,25 @@ pub fn has_pity(chosen: &Move) -> bool {
     chosen.action.unit_by_unit && chosen.prize_sets.has_a_count()
 }
 
+/// The player and the request, with a new instance for each that the move takes. Those have the same
+/// ids at each call.
+pub fn ready_for<'a, 'e>(
+    chosen: &'a Move,
+    draft: &'a Draft<'e>,
+    lent: &'a mut Option<(Draft<'e>, Perform)>,
+) -> (&'a Draft<'e>, &'a Perform) {
+    if chosen.action.instance_args().next().is_none() {
+        return (draft, &chosen.request);
+    }
+    let mut copy = draft.copy();
+    let request = with_lent_instances(&mut copy, chosen.action, &chosen.request);
+    let (draft, request) = lent.insert((copy, request));
+    (draft, request)
+}
+
 fn with_dice(chosen: &Move, draft: &Draft, dice: &mut dyn FnMut(i64) -> i64) -> Option<Payout> {
-    let Move { request, commit_args, prize_sets, .. } = chosen;
+    let (Move { commit_args, prize_sets, .. }, mut lent) = (chosen, None);
+    let (draft, request) = ready_for(chosen, draft, &mut lent);
     let dice = &mut |sides| Some(dice(sides));
     probe::expected_payout(draft, request, commit_args, &|set| prize_sets.worth(set), dice)
 }

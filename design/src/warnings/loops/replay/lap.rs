@@ -135,10 +135,11 @@ impl<'a, 'm> Lap<'a, 'm> {
         for same in self.keys.chunk_by(|a, b| a == b) {
             steps.push((&self.moves.all[same[0]], same.len() as f64 / rounds));
         }
-        // A count of pity rises on average, but the loot that it leads to sets it back.
+        // A count of pity rises on average, but the loot that it leads to sets it back. A stat of
+        // instances is no gain either, since it ends with them.
         let is_set_back = |stat: &str| steps.iter().any(|(of, _)| of.prize_sets.sets_back(stat));
         let mut gains = added_up(terms);
-        gains.retain(|(stat, by)| *by < 0.0 || !is_set_back(stat));
+        gains.retain(|(stat, by)| *by < 0.0 || !(is_set_back(stat) || stat.starts_with('(')));
         Ok(Played { steps, gains })
     }
 }

@@ -49,7 +49,9 @@ pub struct Played<'a> {
 
 impl<'a> Replayer<'a> {
     pub fn new(game: &'a Game, budget: &'a Budget) -> Self {
-        let buys = game.actions().filter(|(_, action)| !action.payout_formulas().is_empty());
+        let buys = game
+            .actions()
+            .filter(|(_, action)| !action.payout_formulas().is_empty() || !action.make.is_empty());
         let spendable = buys.flat_map(|(_, action)| action.cost.keys()).map(|stat| group_of(stat));
         Self { game, budget, supply: Supply::of_all_actions(game), spendable: spendable.collect() }
     }
@@ -124,10 +126,9 @@ impl fmt::Display for Played<'_> {
 
 /// As in `(it = potion)`.
 fn arguments(chosen: &Move) -> String {
-    let each = chosen.request.args.iter().chain(&chosen.commit_args).map(|arg| match arg {
-        (name, Argument::Number(number)) => format!("{name} = {number}"),
-        (name, Argument::Text(member)) => format!("{name} = {member}"),
-    });
+    let each = chosen.request.args.iter().chain(&chosen.commit_args);
+    let named = each.filter(|(_, value)| **value != Argument::Text(String::new()));
+    let each = named.map(|(name, value)| format!("{name} = {value}"));
     let all = each.collect::<Vec<_>>().join(", ");
     if all.is_empty() { all } else { format!("({all})") }
 }

@@ -171,9 +171,12 @@ impl<'a> Reader<'a> {
                 span = self.advance();
                 Term::Read(source, of.into())
             }
-            (Function::Reads(Source::Place), Token::Argument(of)) => {
+            (
+                Function::Reads(source @ (Source::Place | Source::During | Source::Left)),
+                Token::Argument(of),
+            ) => {
                 span = self.advance();
-                Term::Read(Source::Place, format!("${of}"))
+                Term::Read(source, format!("${of}"))
             }
             (Function::Sum, Token::Word(argument)) => {
                 self.advance();
@@ -187,7 +190,7 @@ impl<'a> Reader<'a> {
                 span = self.advance();
                 self.expect(",")?;
                 let body = self.formula(0, depth)?;
-                Term::Sum { argument: argument.into(), family: family.into(), body }
+                Term::Sum { argument: argument.into(), family: family.into(), body, kept_as: None }
             }
             (Function::Tells(_) | Function::Reads(_) | Function::Sum, _)
             | (_, Token::Sign(")")) => {

@@ -72,9 +72,13 @@ impl Measures<'_> {
                     named.map_or((0, 0), |named| (named.steps, named.depth))
                 }
                 Term::Read(Source::Left | Source::Elapsed | Source::Uses, _) => (WINDOW_STEPS, 0),
+                Term::Read(Source::Total, kind) if self.defined.get("instance", kind).is_some() => {
+                    (self.defined.family_size(kind), 0)
+                }
                 Term::Read(Source::Total | Source::Kinds, family) => {
                     (self.defined.family_size(family).min(MAX_SUMMED) / MEMBERS_PER_STEP, 0)
                 }
+                Term::Read(Source::Rank, name) => (self.defined.family_size(group_of(name)), 0),
                 Term::Sum { family, .. } => {
                     whole.has_sum = true;
                     let each = steps.saturating_add(MEMBER_STEPS);
@@ -108,7 +112,12 @@ impl Measures<'_> {
                 let drift = reads.find_map(|(source, name)| self.drift(*source, name))?;
                 return Some(format!("`{name}`, which reads {drift}"));
             }
-            Source::During | Source::Argument | Source::Place | Source::Let => return None,
+            Source::During if split_member(name).is_some() => {
+                return Some("an instance's timer".into());
+            }
+            Source::During | Source::Argument | Source::Place | Source::Let | Source::Rank => {
+                return None;
+            }
             _ => function_of(source),
         };
         Some(format!("`{word}({name})`, which changes over time"))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    base::{is_name, split_member},
+    base::{group_of, is_name, split_member},
     economy::file::{
         definitions::Definitions,
         findings::Mistake,
@@ -29,7 +29,7 @@ pub(in crate::economy::file) struct InAction<'a> {
     pub lets: &'a BTreeMap<String, Formula>,
     /// The `each` of the loot entry that it stands in.
     pub each: Option<Node<'a>>,
-    /// The family of which it is the `set`.
+    /// The key of the `set` that it stands in, if that is a family, a kind or a kind's stat.
     pub family: Option<&'a str>,
     /// In what the action gives, which a hold gives at its commit.
     pub at_commit: bool,
@@ -49,6 +49,7 @@ pub(in crate::economy::file) struct Names<'a> {
 enum Declared<'a> {
     Number,
     Member(&'a str),
+    Instance(&'a str),
     Let,
 }
 
@@ -68,6 +69,10 @@ impl<'a> Names<'a> {
             Term::Number(_) | Term::Apply(..) | Term::Let { .. } => return Ok(()),
             Term::Read(source, name) => (source, name),
         };
+        if let Some(read) = self.of_instance(*source, name)? {
+            (*source, *name) = read;
+            return Ok(());
+        }
         if *source == Source::Argument
             && let Some((argument, _)) = split_member(name)
         {
@@ -83,6 +88,7 @@ impl<'a> Names<'a> {
             Source::Stat | Source::Number if split_member(name).is_some() => {
                 *source = self.check_member(name)?
             }
+            Source::Total if self.defined.get("instance", name).is_some() => {}
             Source::Total | Source::Kinds => self.exists(&["family"], name, text)?,
             Source::Stat if self.defined.get("value", name).is_some() => *source = Source::Value,
             Source::Stat | Source::Number | Source::Value => {
@@ -100,6 +106,10 @@ impl<'a> Names<'a> {
             }
             Source::Argument | Source::Let => match self.declared(name)? {
                 Declared::Number => {}
+                Declared::Instance(_) => {
+                    let mistake = wrong(format!("`${name}` is an instance, not a number"));
+                    return Err(mistake.help(format!("name one of its stats, as in ${name}.level")));
+                }
                 Declared::Let => *source = Source::Let,
                 Declared::Member(family) => {
                     let help = format!(
@@ -134,9 +144,72 @@ impl<'a> Names<'a> {
             Source::Period | Source::PeriodLeft | Source::PeriodElapsed => {
                 self.exists(&["period"], name, text)?
             }
-            Source::Day | Source::Week | Source::Month | Source::Age => {}
+            Source::Day | Source::Week | Source::Month | Source::Age | Source::Rank => {}
         }
         Ok(())
+    }
+
+    /// The reading as the rules have it, if it is of an instance's own stat, timer or place.
+    fn of_instance(&self, source: Source, name: &str) -> Result<Option<(Source, String)>, Mistake> {
+        Ok(Some(match (source, name.strip_prefix('$')) {
+            (Source::During | Source::Left, Some(_)) => {
+                (source, self.instance_part(name, "timers")?)
+            }
+            (Source::Place, Some(argument)) => match self.declared(argument)? {
+                Declared::Instance(kind) => (Source::Rank, format!("{kind}.$@{argument}")),
+                _ => return Ok(None),
+            },
+            (Source::Argument, _) => {
+                let (argument, part) = split_member(name).unwrap_or((name, ""));
+                let Declared::Instance(kind) = self.declared(argument)? else { return Ok(None) };
+                let of_set = self.set_family().filter(|_| name == EACH).and_then(split_member);
+                let part = of_set.map_or(part, |(_, stat)| stat);
+                let is_own =
+                    ["stats", "timers"].iter().any(|key| self.defined.has_part(kind, key, part));
+                if part.is_empty() || !is_own && self.has_number(kind, part) {
+                    return Ok(None);
+                }
+                (Source::Stat, self.instance_part(&format!("${argument}.{part}"), "stats")?)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn has_number(&self, kind: &str, number: &str) -> bool {
+        self.defined
+            .family_of_kind(kind)
+            .is_some_and(|family| self.check_number(family, number).is_ok())
+    }
+
+    /// `$g` or `$g.level` as the rules have it. `key` says whether the part is one of the kind's
+    /// `stats` or of its `timers`.
+    pub fn instance_part(&self, name: &str, key: &str) -> Result<String, Mistake> {
+        let name = name.strip_prefix('$').unwrap_or(name);
+        let (argument, part) = split_member(name).unwrap_or((name, ""));
+        let Declared::Instance(kind) = self.declared(argument)? else {
+            let mistake = wrong(format!("`${argument}` is not an instance"));
+            return Err(mistake
+                .help(format!("a member is written with its family, as in \"item.${argument}\"")));
+        };
+        if part.is_empty() && key == "stats" {
+            return Ok(format!("{kind}.$@{argument}"));
+        }
+        if self.defined.has_part(kind, key, part) {
+            return Ok(format!("{kind}.$@{name}"));
+        }
+        let mistake = wrong(format!("`{kind}` has no `{part}` in its `{key}`"));
+        if self.defined.has_part(kind, "timers", part) {
+            return Err(mistake.help(format!(
+                "it is a timer, which a formula reads with during(${name}) or left(${name})"
+            )));
+        }
+        let stats = || {
+            self.defined
+                .get("instance", kind)
+                .and_then(|it| it.child(key)?.entries().ok())
+                .unwrap_or_default()
+        };
+        Err(self.with_closest(mistake, part, stats))
     }
 
     /// A timer may be called `day`.
@@ -146,7 +219,9 @@ impl<'a> Names<'a> {
     }
 
     fn check_sum(&self, argument: &str, family: &str, text: &str) -> Result<(), Mistake> {
-        self.exists(&["family"], family, text)?;
+        if self.defined.get("instance", family).is_none() {
+            self.exists(&["family"], family, text)?;
+        }
         if !is_name(argument) || self.declared(argument).is_ok() {
             let mistake = wrong(format!("`{argument}` cannot name the member of this sum"));
             return Err(mistake.help("choose a word that no argument, `let` or sum around it has"));
@@ -167,6 +242,7 @@ impl<'a> Names<'a> {
             "window" | "timer" => {
                 Some(format!("to ask whether it is running, write during({name})"))
             }
+            "instance" => Some(format!("write total({name}), or sum(x in {name}, $x.level)")),
             "period" => Some(format!("for its number, write period({name})")),
             "family" => Some(format!("write total({name}), or name a member as in {name}.potion")),
             "pool" | "counter" => Some("all players share it, so no formula can read it".into()),
@@ -280,6 +356,9 @@ impl<'a> Names<'a> {
     fn family_of(&self, argument: &str) -> Result<&'a str, Mistake> {
         match self.declared(argument)? {
             Declared::Member(family) => Ok(family),
+            Declared::Instance(kind) => self.defined.family_of_kind(kind).ok_or_else(|| {
+                wrong(format!("`{kind}` has no `of`, so `${argument}` stands for no member"))
+            }),
             _ => Err(wrong(format!("`${argument}` is a number, not a member of a family"))),
         }
     }
@@ -291,8 +370,12 @@ impl<'a> Names<'a> {
 
     fn declared(&self, name: &str) -> Result<Declared<'a>, Mistake> {
         let of_sum = self.sums.iter().find(|(argument, _)| *argument == name).map(|sum| sum.1);
-        if let Some(family) = of_sum.or(self.set_family().filter(|_| name == EACH)) {
-            return Ok(Declared::Member(family));
+        let one_of = |group: &'a str| match self.defined.get("instance", group) {
+            Some(_) => Declared::Instance(group),
+            None => Declared::Member(group),
+        };
+        if let Some(group) = of_sum.or(self.set_family().filter(|_| name == EACH).map(group_of)) {
+            return Ok(one_of(group));
         }
         let Place::Action(InAction { table, each, at_commit, .. }) = self.place else {
             return Err(wrong(format!("only an action has arguments such as `${name}`")));
@@ -306,7 +389,7 @@ impl<'a> Names<'a> {
         if let Some(declared) =
             [each, own, of_commit.filter(|_| at_commit)].into_iter().find_map(find)
         {
-            return Ok(declared.text().map_or(Declared::Number, Declared::Member));
+            return Ok(declared.text().map_or(Declared::Number, one_of));
         }
         if find(of_commit).is_some() {
             let mistake =

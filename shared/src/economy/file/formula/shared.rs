@@ -9,7 +9,7 @@ use super::{
     vocabulary::{ONLY_NUMBERS, Vocabulary, fraction},
 };
 use crate::{
-    base::split_member,
+    base::{dotted, split_instance, split_member},
     economy::file::{definitions::Definitions, findings::Mistake, node::Node, table::Table},
     formula::{Formula, Source},
 };
@@ -117,7 +117,11 @@ fn add(
 fn moment_reads(formula: &Formula) -> impl Iterator<Item = (Source, String)> {
     let reads = formula.reads().filter(|(source, _)| source.reads_the_moment());
     reads.map(|(source, name)| match split_member(name) {
-        Some((family, _)) => (source, format!("{family}.$")),
+        Some((family, _)) if !name.contains("$@") => (source, format!("{family}.$")),
+        Some(_) => {
+            let (kind, _, part) = split_instance(name);
+            (source, dotted(&format!("{kind}.$@"), part))
+        }
         None => (source, name.into()),
     })
 }

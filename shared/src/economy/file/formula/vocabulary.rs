@@ -8,9 +8,9 @@ use super::{
     names::{DICE_PLACES, InAction, Names, Place},
 };
 use crate::{
-    base::arguments_in,
+    base::{arguments_in, split_instance},
     economy::file::{definitions::Definitions, findings::Mistake, node::Node},
-    formula::{Formula, Source, Term, first_of},
+    formula::{Formula, Operator, Source, Term, first_of},
 };
 
 const MAX_CHARS: usize = 2000;
@@ -83,7 +83,7 @@ impl<'a> Vocabulary<'a> {
         let (written, spans): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
         let mut sums = Vec::new();
         for (position, term) in written.iter().enumerate() {
-            if let Term::Sum { argument, family, body } = term {
+            if let Term::Sum { argument, family, body, .. } = term {
                 sums.push((position, first_of(&written, *body)..=*body, (&**argument, &**family)));
             }
         }
@@ -125,6 +125,16 @@ impl<'a> Vocabulary<'a> {
                     terms.extend(reads.map(|(source, name)| Term::Read(*source, name.clone())));
                     term.clone()
                 }
+                (Term::Sum { argument, family, body, .. }, _)
+                    if self.defined.get("instance", family).is_some() =>
+                {
+                    let body = positions[*body];
+                    let is_pure = self.reads_only(&terms[first_of(&terms, body)..], argument);
+                    // It also reads which instances there are.
+                    terms.push(Term::Read(Source::Total, family.clone()));
+                    let kept_as = is_pure.then(|| self.brought_terms.get() as i64);
+                    Term::Sum { argument: argument.clone(), family: family.clone(), body, kept_as }
+                }
                 _ => moved(term, &|at| positions[at]),
             };
             self.brought_terms.set(self.brought_terms.get() + terms.len() - before);
@@ -138,6 +148,21 @@ impl<'a> Vocabulary<'a> {
         }
         let formula = Formula::Written { text: text.clone(), terms };
         check_bounds(node, &self.measures.of(&formula)).map(|()| formula)
+    }
+
+    /// Whether the terms read nothing but the stats and the fixed numbers of this argument's instance.
+    fn reads_only(&self, terms: &[Term], argument: &str) -> bool {
+        terms.iter().all(|term| match term {
+            Term::Number(_) | Term::Apply(..) => !matches!(term, Term::Apply(Operator::Random, _)),
+            Term::Read(Source::Stat, name) => {
+                split_instance(name).1.strip_prefix("$@") == Some(argument)
+            }
+            Term::Read(source @ Source::Number, name) => {
+                arguments_in(name).all(|it| it == argument)
+                    && self.measures.read_by(*source, name).is_none()
+            }
+            _ => false,
+        })
     }
 
     fn check_place(&self, term: &Term, place: Place) -> Result<(), Mistake> {
