@@ -84,7 +84,10 @@ export class Catalog {
       version,
       stats: list("stats"),
       families: list("families").map((family) => ({ ...family, members: members(family.name) })),
-      instances: list("instances").map((kind) => ({ ...kind, of: own(this.#rules.instances, kind.name)?.of ?? null })),
+      instances: list("instances").map((kind) => ({
+        ...kind,
+        of: own(this.#rules.instances, kind.name)?.of ?? null,
+      })),
       actions: list("actions"),
       timers: list("timers"),
       windows: list("windows"),
@@ -102,7 +105,10 @@ export class Catalog {
     const odds = offer.odds.map(({ entry, members, ...rest }) => {
       const { meta, each } = action?.loot[entry] ?? {};
       this.formerStats.addTo(rest.reward);
-      return { ...rest, meta: this.#meta(meta, members, (name, member) => this.#member(own(each, name), member)) };
+      return {
+        ...rest,
+        meta: this.#meta(meta, members, (name, member) => this.#member(own(each, name), member)),
+      };
     });
     const meta = this.#meta(action?.meta, offer.args, (name, value) => {
       const { family, instance } = own(action?.args, name) ?? {};
@@ -120,7 +126,10 @@ export class Catalog {
     return this.#rules.order?.[kind] ?? Object.keys(this.#rules[kind] ?? {});
   }
 
-  #member(family: string | null | undefined, name: string | null | undefined): Described | undefined {
+  #member(
+    family: string | null | undefined,
+    name: string | null | undefined,
+  ): Described | undefined {
     return own(own(this.#rules.families, family ?? "")?.members, name ?? "");
   }
 

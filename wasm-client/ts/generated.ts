@@ -32,6 +32,14 @@ accrued?: number,
  */
 accrued_until_ms?: number,
 /**
+ * The instances that the player got, by the command or by automatic actions.
+ */
+made?: Array<Made>,
+/**
+ * Those that were destroyed, or went to another player.
+ */
+removed?: Array<Removed>,
+/**
  * How often each automatic action ran. Their changes have the cause `auto`.
  */
 ran?: { [key in string]: number },
@@ -129,6 +137,32 @@ lost?: number, };
 
 export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset" | "auto";
 
+/**
+ * An instance that a player has got.
+ */
+export type Made = { id: string,
+/**
+ * Its kind.
+ */
+instance: string,
+/**
+ * Its member. Null if the kind has no family.
+ */
+of: string | null, };
+
+/**
+ * An instance that has left a player, with all that its changes do not say of it.
+ */
+export type Removed = { id: string, instance: string, of: string | null,
+/**
+ * Where it stood among the player's: an older one has a lower number.
+ */
+number: number,
+/**
+ * The time that each of its timers had left. It is 0 for one after which an action was due.
+ */
+timer_ms: Record<string, number>, };
+
 export type Refusal = { code: RefusalCode, stat?: string, pool?: string,
 /**
  * The name in `when` of the condition that is not met.
@@ -182,7 +216,7 @@ of_reward?: boolean, };
 /**
  * In order of precedence: a command that fails several checks gets the first.
  */
-export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "too_much_work" | "batch_refused";
+export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "instance_busy" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "too_much_work" | "batch_refused";
 
 /**
  * Why a receipt cannot be reversed.
@@ -193,9 +227,17 @@ export type End = "commit" | "release" | "forfeit";
 
 export type View = { stats: Array<[string, StatView]>,
 /**
- * Stands for `families`, which may be long and seldom changes.
+ * Stands for `families` and `instances`, which may be long and seldom change.
  */
-members_tag: number, values: Array<[string, number | null]>, timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, periods: Array<[string, PeriodView]>, away: AwayView | null, holds: Array<HoldView>, timed_out: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, erased: boolean, status: Status, durable: boolean, };
+members_tag: number,
+/**
+ * The ids of the instances that open holds name.
+ */
+busy: Array<string>, values: Array<[string, number | null]>,
+/**
+ * Also those of instances, as `gear.ID.repair`.
+ */
+timers: Array<[string, TimerView]>, windows: Array<[string, WindowView]>, periods: Array<[string, PeriodView]>, away: AwayView | null, holds: Array<HoldView>, timed_out: Array<HoldView>, cooldowns: Array<[string, number | null]>, pending: number, version: number, economy: number, predicted: boolean, frozen: boolean, erased: boolean, status: Status, durable: boolean, };
 
 export type StatView = {
 /**

@@ -135,7 +135,11 @@ export class Machine {
       // Every view shares them until one changes, so no game may write to them.
       for (const [family, members] of Object.entries(families))
         Object.freeze(formerStats.addTo(members, `${family}.`));
-      this.#members = { tag, families: Object.freeze(families), instances: new Instances(instances) };
+      this.#members = {
+        tag,
+        families: Object.freeze(families),
+        instances: new Instances(instances),
+      };
     }
     // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- once `Names` is filled
     return {

@@ -23,7 +23,10 @@ export type FamilyName = Extract<keyof Members, string>;
 export type MemberStat = { [F in FamilyName]: `${F}.${Extract<Members[F], string>}` }[FamilyName];
 
 /** What each kind of instance has. `of` is null for a kind without a family. */
-export type Kinds = Declared<"instances", Record<string, { of: string | null; stat: string; timer: string }>>;
+export type Kinds = Declared<
+  "instances",
+  Record<string, { of: string | null; stat: string; timer: string }>
+>;
 export type KindName = Extract<keyof Kinds, string>;
 
 declare const ofKind: unique symbol;

@@ -21,5 +21,5 @@ fn a_stat_of_an_instance_is_used_up_like_any() {
         dig = { args.p = "pick", cost = { "$p.edge" = 1 }, reward.gold = 2 }
         hone = { args.p = "pick", cost.gold = 2, reward = { "$p.edge" = 1 } }"#;
     is_silent(rules);
-    warns(&rules.replace("reward.gold = 2", "reward.gold = 3"), "a loop: dig, hone gains 1 gold");
+    warns(&rules.replace("reward.gold = 2", "reward.gold = 3"), "a loop: hone, dig gains 1 gold");
 }

@@ -107,7 +107,10 @@ fn command(table: &mut Table, step: &Step) -> Option<Op> {
             let name = owned.get(pick % owned.len().max(1))?;
             Op::Transfer(Transfer { to: player(1), amounts: sums([(name, 1)]) })
         }
-        Step::Reverse(back) => reverse(table.receipts.iter().rev().nth(back)?, back % 2 == 0),
+        Step::Reverse(back) => reverse(
+            table.receipts.iter().rev().filter(|it| it.player == player(0)).nth(back)?,
+            back % 2 == 0,
+        ),
     })
 }
 

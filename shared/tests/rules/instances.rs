@@ -151,7 +151,7 @@ fn a_new_version_adds_renames_hides_and_brings_back() {
         .publish(&version("pal", "was = \"pet\", stats = { mood.was = \"joy\", age.initial = 2 }"));
     table.act("wave");
     assert_eq!(table.instances("pal")[0].stats, sums([("age", 2), ("mood", 5)]));
-    table.publish("actions.wave = {}");
+    table.publish("stats.gold = {}\nactions.wave = {}");
     table.act("wave");
     table.publish(&version("pal", "stats = { mood.initial = 9, dirt.initial = 9 }"));
     let back = &table.instances("pal")[0];

@@ -19,7 +19,10 @@ test("the view has each instance with its timers, and offers list them", async (
   const [sword, axe] = ledger.view.instances.gear;
   assert.deepEqual(
     ledger.offers("upgrade").map(({ args, cost, meta }) => [args.g, cost.gold, meta.name]),
-    [[sword.id, 50, "Sword"], [axe.id, 100, "Axe"]],
+    [
+      [sword.id, 50, "Sword"],
+      [axe.id, 100, "Axe"],
+    ],
   );
   assert.equal(ledger.offers("merge").length, 2);
   assert.equal(ledger.view.instances, ledger.view.instances);
@@ -28,7 +31,10 @@ test("the view has each instance with its timers, and offers list them", async (
   await ledger.perform("plant", { args: { c: "wheat" } });
   await game.advance("30s");
   const { instances, timers } = ledger.view;
-  assert.deepEqual(instances.gear.map(({ busy }) => busy), [false, true]);
+  assert.deepEqual(
+    instances.gear.map(({ busy }) => busy),
+    [false, true],
+  );
   assert.deepEqual([instances.field[0].timers, timers], [{ growing: { endsInMs: 90_000 } }, {}]);
   assert.equal(ledger.check("scrap", { args: { g: axe.id } }).code, "instance_busy");
   assert.equal(ledger.check("harvest", { args: { f: instances.field[0].id } }).readyInMs, 90_000);
@@ -39,11 +45,18 @@ test("the view has each instance with its timers, and offers list them", async (
 test("an instance that is made offline can be used at once, and keeps its id across a link", async (t) => {
   const server = await startServer(FORGE);
   t.after(() => server.stop());
-  await server.call("PUT", "/admin/economy", `offline = "8h"\n${RULES.replace("random(5, 9)", "7")}`);
+  await server.call(
+    "PUT",
+    "/admin/economy",
+    `offline = "8h"\n${RULES.replace("random(5, 9)", "7")}`,
+  );
   let isOffline = false;
   const ledger = await connect({
     url: server.url,
-    fetch: (url, init) => (isOffline && url.includes("/sync") ? Promise.reject(new TypeError("offline")) : fetch(url, init)),
+    fetch: (url, init) =>
+      isOffline && url.includes("/sync")
+        ? Promise.reject(new TypeError("offline"))
+        : fetch(url, init),
   });
   t.after(() => ledger.close());
 
@@ -53,7 +66,12 @@ test("an instance that is made offline can be used at once, and keeps its id acr
     const { id } = ledger.view.instances.gear[index];
     const upgraded = ledger.perform("upgrade", { args: { g: id } });
     assert.equal(ledger.view.instances.gear[index].stats.level, 2);
-    if (index === 0) await server.call("POST", `/admin/players/${ledger.player}/link`, { id: crypto.randomUUID(), reason: "Signed in", account: "alice" });
+    if (index === 0)
+      await server.call("POST", `/admin/players/${ledger.player}/link`, {
+        id: crypto.randomUUID(),
+        reason: "Signed in",
+        account: "alice",
+      });
     isOffline = false;
     assert.deepEqual((await forged).receipt.made, [{ id, instance: "gear", of: it }]);
     assert.equal((await upgraded).outcome, "applied");

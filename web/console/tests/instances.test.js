@@ -36,7 +36,10 @@ test("support makes an instance, changes it, destroys it and finds its history",
   form = await openForm(page, `Destroy: ${id}`, { Reason: "A duplicate" });
   await button(form, "Destroy").click();
   await counts(list, 1);
-  await reads(entries(page), /^[^|]*No longer has gear: axe[^|]* \| [^|]* \| [^|]*Got gear: axe[^|]*$/);
+  await reads(
+    entries(page),
+    /^[^|]*No longer has gear: axe[^|]* \| [^|]* \| [^|]*Got gear: axe[^|]*$/,
+  );
 });
 
 test("support finishes an instance's timer, on a phone", async (t) => {

@@ -20,7 +20,9 @@ test("the console finds players by prefix, in pages, whatever their ids hold", a
   await search.fill(" p1 ");
   await reads(matches, /^p10 .* p19$/);
   await search.fill("zo");
-  await reads(page.getByRole("main"), /No player's id starts with that/);
+  await reads(matches, /^Zoë$/);
+  await search.fill("zq");
+  await reads(page.getByRole("main"), /No player's id contains that/);
 
   for (const player of odd) {
     await search.fill(player.slice(0, -1));
@@ -150,7 +152,7 @@ test("the console says when a read fails, and ignores an answer that comes too l
 
   let hold;
   const held = new Promise((resolve) => (hold = resolve));
-  await page.route("**/players?prefix=a&*", hold);
+  await page.route("**/players?*prefix=a", hold);
   await field(page, "Player id").fill("a");
   const late = await held;
   await field(page, "Player id").fill("b");

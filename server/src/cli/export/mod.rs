@@ -114,8 +114,8 @@ impl Export {
     }
 
     async fn filter(&self, database: &Database) -> anyhow::Result<FeedFilter> {
-        let id_secret = *database.id_secret(&mut database.reader().await?).await?;
-        let economies = Arc::new(Economies::new(database.clone(), id_secret, &Arc::default()));
+        // No player is shown here, and a role that only reads may not have the ledger's secret.
+        let economies = Arc::new(Economies::new(database.clone(), Uuid::nil(), &Arc::default()));
         let (action, stat) = (self.action.clone(), self.stat.clone());
         if action.is_some() || stat.is_some() {
             // Only the newest version knows every name.

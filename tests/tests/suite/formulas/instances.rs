@@ -64,7 +64,7 @@ async fn pruning_keeps_what_explains_an_instance_and_nothing_of_one_that_is_gone
     let sums = alice.by_key().get("/receipts").await.ok()["checkpoint"].to_string();
     let has = |id: &Value| sums.contains(id.as_str().unwrap());
     assert_eq!([has(&kept), has(&scrapped)], [true, false], "{sums}");
-    game.audit().await;
+    game.command(&["audit"]).await.succeeded();
 }
 
 async fn recipe(heading: &str) -> (Game, Player) {

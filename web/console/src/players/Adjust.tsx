@@ -134,14 +134,23 @@ export function Adjust({ view, reload, instance, onClose }: Props): VNode {
 
   const { player } = view;
   return (
-    <Form title={`Adjust ${instance?.title ?? player}`} submit="Adjust" {...{ player, check, send, onClose }}>
+    <Form
+      title={`Adjust ${instance?.title ?? player}`}
+      submit="Adjust"
+      {...{ player, check, send, onClose }}
+    >
       <div class="row">
         {way === "clear" ? (
           <Actions value={action} set={setAction} />
         ) : (
           <Select label="Stat" options={stats} value={chosen} set={choose} />
         )}
-        <Select label="Change" options={instance ? WAYS.slice(0, -1) : WAYS} value={way} set={setWay} />
+        <Select
+          label="Change"
+          options={instance ? WAYS.slice(0, -1) : WAYS}
+          value={way}
+          set={setWay}
+        />
         {way !== "clear" && <Text label="Amount" numeric value={typed} set={setTyped} />}
       </div>
       {way !== "clear" && family && <MemberField {...{ family }} value={member} set={setMember} />}

@@ -14,7 +14,8 @@ import { MemberField } from "./MemberField.js";
 import { Previewed, usePreview } from "./preview.js";
 import { remarks } from "./receipts.js";
 
-export type InstanceChange = { way: "make" } | { way: "change" | "destroy"; instance: OwnedInstance };
+export type InstanceChange =
+  { way: "make" } | { way: "change" | "destroy"; instance: OwnedInstance };
 
 interface Props {
   view: PlayerView;
@@ -31,7 +32,8 @@ export function MakeInstance({ view, onClose }: Props): VNode {
   const stats = Object.entries(rules?.stats ?? {}).map(
     ([stat, { initial }]) => [stat, typed.get(`${kind}.${stat}`) ?? String(initial)] as const,
   );
-  const isWhole = rules && (!rules.of || member.trim()) && stats.every(([, text]) => parseAmount(text) !== null);
+  const isWhole =
+    rules && (!rules.of || member.trim()) && stats.every(([, text]) => parseAmount(text) !== null);
   const set = Object.fromEntries(stats.map(([stat, text]) => [stat, Number(text)]));
   const change = isWhole ? { make: { [kind]: { of: rules.of && member.trim(), set } } } : null;
 
@@ -68,7 +70,12 @@ export function DestroyInstance({ instance, ...rest }: Props & { instance: Owned
   const change = { add: { [instance.name]: -1 } };
   const outcome = "It goes with its stats and timers. Reversing this adjustment brings it back.";
   return (
-    <Confirm title={`Destroy ${instance.title}`} submit="Destroy" danger {...{ change, outcome, ...rest }}>
+    <Confirm
+      title={`Destroy ${instance.title}`}
+      submit="Destroy"
+      danger
+      {...{ change, outcome, ...rest }}
+    >
       <p class="verbatim">{instance.id}</p>
     </Confirm>
   );
@@ -105,7 +112,9 @@ function Confirm({ view, change, outcome, children, ...form }: ConfirmProps): VN
           data &&
           !preview.stale && (
             <p class="notice" aria-live="polite">
-              {data.receipt.refusal ? `This would be refused. ${refusalText(data.receipt.refusal)}` : outcome}
+              {data.receipt.refusal
+                ? `This would be refused. ${refusalText(data.receipt.refusal)}`
+                : outcome}
             </p>
           )
         }

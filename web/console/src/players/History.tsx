@@ -82,7 +82,14 @@ export function History({ view, formsClosed, onReverse }: Props): VNode {
   const [filters, marked] = [filtersIn(address), address.get("receipt")];
   const [since_ms, until_ms] = [instant(filters, "from"), instant(filters, "to")];
   const position = { before: address.get("before"), after: address.get("after") };
-  const query = { about: filters.stat, instance: filters.instance, outcome: filters.outcome, since_ms, until_ms, ...position };
+  const query = {
+    about: filters.stat,
+    instance: filters.instance,
+    outcome: filters.outcome,
+    since_ms,
+    until_ms,
+    ...position,
+  };
   const load = useLoad(() => read(view.player, query, marked), [query, marked, formsClosed]);
   // Only new fields lose what was half typed into the old ones.
   const [timesCleared, setTimesCleared] = useState(0);

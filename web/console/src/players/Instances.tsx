@@ -51,7 +51,9 @@ export function Instances({ view, now, onChange }: Props): VNode | null {
           </small>
         </div>
         <span class="tools">
-          {running.map(([timer]) => offer(`Finish ${timer}`, { timer: `${name}.${timer}`, way: "finish" }))}
+          {running.map(([timer]) =>
+            offer(`Finish ${timer}`, { timer: `${name}.${timer}`, way: "finish" }),
+          )}
           {Object.keys(stats).length > 0 && offer("Change", { way: "change", instance })}
           {offer("Destroy", { way: "destroy", instance })}
         </span>

@@ -22,7 +22,9 @@ export function Present({ view, reload, onChange }: Props): VNode {
   const now = useGameTime(view);
   const ends = [
     ...Object.values(view.stats).flatMap(({ full_at_ms }) => full_at_ms ?? []),
-    ...[view, ...Object.values(view.instances).flat()].flatMap(({ timers }) => Object.values(timers).map(({ until_ms }) => until_ms)),
+    ...[view, ...Object.values(view.instances).flat()].flatMap(({ timers }) =>
+      Object.values(timers).map(({ until_ms }) => until_ms),
+    ),
     ...view.holds.map(({ expires_at_ms }) => expires_at_ms),
   ];
   useReloadAt(view, ends, now, reload);

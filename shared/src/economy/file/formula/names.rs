@@ -186,7 +186,7 @@ impl<'a> Names<'a> {
     pub fn instance_part(&self, name: &str, key: &str) -> Result<String, Mistake> {
         let name = name.strip_prefix('$').unwrap_or(name);
         let (argument, part) = split_member(name).unwrap_or((name, ""));
-        let Declared::Instance(kind) = self.declared(argument)? else {
+        let Ok(Declared::Instance(kind)) = self.declared(argument) else {
             let mistake = wrong(format!("`${argument}` is not an instance"));
             return Err(mistake
                 .help(format!("a member is written with its family, as in \"item.${argument}\"")));
