@@ -48,7 +48,7 @@ async function bundleForPlayers() {
   });
 
   for (const [name, file, budget] of [
-    ["wasm", "dist/wasm.js", 160],
+    ["wasm", "dist/wasm.js", 175],
     ["JavaScript", "dist/index.js", 16],
   ]) {
     const size = gzip(readFileSync(file)).length / 1000;

@@ -66,13 +66,8 @@ test("an instance that is made offline can be used at once, and keeps its id acr
     const { id } = ledger.view.instances.gear[index];
     const upgraded = ledger.perform("upgrade", { args: { g: id } });
     assert.equal(ledger.view.instances.gear[index].stats.level, 2);
-    if (index === 0)
-      await server.call("POST", `/admin/players/${ledger.player}/link`, {
-        id: crypto.randomUUID(),
-        reason: "Signed in",
-        account: "alice",
-      });
     isOffline = false;
+    if (index === 0) await ledger.link(server.token("alice"));
     assert.deepEqual((await forged).receipt.made, [{ id, instance: "gear", of: it }]);
     assert.equal((await upgraded).outcome, "applied");
   }

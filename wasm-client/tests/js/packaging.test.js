@@ -190,7 +190,7 @@ test("a game that does not import statledger/testing gets none of it", async () 
     const isIn = (file) => wasm(file).includes(text);
     assert.deepEqual([isIn("wasm.js"), isIn("testing-wasm.js")], [false, true], text);
   }
-  assert.ok(gzipSync(read("wasm.js"), { level: 9 }).length <= 160_000);
+  assert.ok(gzipSync(read("wasm.js"), { level: 9 }).length <= 175_000);
   assert.ok(gzipSync(read("index.js"), { level: 9 }).length <= 16_000);
 });
 

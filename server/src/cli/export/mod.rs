@@ -12,6 +12,7 @@ use clap::{Args, ValueEnum};
 use jiff::{civil::Date, tz::TimeZone};
 use serde::Serialize;
 use statledger_shared::{PlayerId, Receipt};
+use uuid::Uuid;
 
 use super::{common::DatabaseFlag, scans::instant_ms};
 use crate::{

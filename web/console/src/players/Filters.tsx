@@ -74,17 +74,6 @@ export function Filters({ view, filters, set }: Props): VNode {
     <>
       <div class="filters">
         <StatChoice label="Stat" view={view} none="Any" {...bind("stat")} />
-        {(Object.keys(view.instances).length > 0 || filters.instance) && (
-          <Field label="Instance's id">
-            <input
-              autocomplete="off"
-              autocapitalize="off"
-              spellcheck={false}
-              value={filters.instance}
-              onInput={(event) => bind("instance").set(event.currentTarget.value.trim())}
-            />
-          </Field>
-        )}
         <Select label="Outcome" options={OUTCOMES} {...bind("outcome")} />
         {ENDS.map(([end, label]) => (
           <div class="moment">
@@ -93,6 +82,17 @@ export function Filters({ view, filters, set }: Props): VNode {
           </div>
         ))}
       </div>
+      {(Object.keys(view.instances).length > 0 || filters.instance) && (
+        <Field label="Instance's id">
+          <input
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck={false}
+            value={filters.instance}
+            onInput={(event) => bind("instance").set(event.currentTarget.value.trim())}
+          />
+        </Field>
+      )}
       {ENDS.map(([end, label]) => notice(end, label))}
     </>
   );

@@ -75,10 +75,10 @@ export function Instances({ view, now, onChange }: Props): VNode | null {
       {may("support") && <button onClick={() => onChange({ way: "make" })}>Make one</button>}
     </>
   );
-  const about = `${counted(owned.length, "instance")}, oldest first. An id leads to its history.`;
+  const about = `${counted(owned.length, "instance")}. An id leads to its history.`;
   return (
     <Card title="Instances" about={about} tools={tools}>
-      <ul class="timers instances">{found.slice(0, SHOWN).map(row)}</ul>
+      <ul class="timers">{found.slice(0, SHOWN).map(row)}</ul>
       <p class="dim small" aria-live="polite">
         {found.length > SHOWN && `${number(found.length - SHOWN)} more. Type to narrow the list.`}
         {found.length === 0 && owned.length > 0 && "No instance has that kind, member or id."}
