@@ -62,6 +62,11 @@ impl Record {
     /// A player who has just used up their energy is refused for that, but what keeps them from the
     /// action is whatever they lack even with full energy.
     fn note(&mut self, refusal: Refusal, action: &Action, day: usize) {
+        // A bot names only its own instances, so such an argument means that it has too few.
+        let kind =
+            refusal.argument.as_ref().and_then(|name| action.args.get(name)?.instance.clone());
+        let lacks = |kind| Refusal { stat: Some(kind), ..Code::Insufficient.into() };
+        let refusal = kind.map_or(refusal, lacks);
         // The checks run in this order. Having had all of one member says nothing of the others.
         let progress = |refusal: &Refusal| {
             let is_sated = !action.args.is_empty()

@@ -1,9 +1,9 @@
 //! What is stored beside each version's text, so that no version is read for the sake of another.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use serde::{Deserialize, Serialize};
-use statledger_shared::{Economy, FileOrder, file, publish};
+use statledger_shared::{Economy, FileOrder, file, publish, rules::probe};
 
 use crate::error::{Error, Result};
 
@@ -37,6 +37,18 @@ impl Outline {
         serde_json::from_str(json).map_err(damaged)
     }
 
+    /// What lets time pass. It lacks the members' numbers that only sent actions read, such as prices,
+    /// which in a large shop are most of its size in memory.
+    pub fn for_passing_time(self) -> Economy {
+        let mut economy = self.economy;
+        let read = probe::numbers_read(&economy);
+        for member in economy.families.values_mut().flat_map(|it| it.members.values_mut()) {
+            let numbers = mem::take(&mut member.numbers).into_iter();
+            member.numbers = numbers.filter(|(name, _)| read.contains(name)).collect();
+        }
+        economy
+    }
+
     /// The whole version, given its text.
     pub fn filled_in(&self, source: &str) -> Result<Economy> {
         let Economy { version, since_ms, ref inherited, .. } = self.economy;
@@ -53,4 +65,22 @@ impl Outline {
 pub fn parse_version(version: i64, source: &str) -> Result<Economy> {
     file::parse(source)
         .map_err(|mistakes| Error::Damaged(format!("economy {version}: {}", mistakes[0].message)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_passes_with_only_the_numbers_that_it_reads() {
+        let source = r#"families.farm.members.mill = { price = 5, output = 2, upkeep = 1, size = 3 }
+            values.income = "sum(f in farm, farm.$f * $f.output)"
+            stats.gold.rate = { amount = "income", per = "1m" }
+            instances.plot = { of = "farm" }
+            actions.buy = { args.f = "farm", cost.gold = "$f.price" }
+            actions.pay = { auto.every = "1h", args.p = "plot", cost.gold = "$p.upkeep" }"#;
+        let outline = Outline::published(file::parse(source).unwrap(), 0, None);
+        let numbers = &outline.for_passing_time().families["farm"].members["mill"].numbers;
+        assert_eq!(numbers.keys().collect::<Vec<_>>(), ["output", "upkeep"]);
+    }
 }

@@ -160,7 +160,7 @@ impl VersionCache {
         }
         let keep = |json: &String| {
             self.longest_outline.fetch_max(json.len(), Relaxed);
-            let economy = Outline::from_json(json)?.economy;
+            let economy = Outline::from_json(json)?.for_passing_time();
             Ok((economy.version, self.kept.lock().unwrap().put(economy, Part::Outline, json)))
         };
         store.outlines(versions).await?.iter().map(keep).collect()

@@ -1,5 +1,7 @@
 //! What the designers' tools ask of the rules. They try millions of commands, and want averages.
 
+use std::collections::BTreeSet;
+
 pub use super::auto::run_alone;
 use super::{
     call::{ActionCall, Perform},
@@ -132,6 +134,25 @@ impl Reader for Supposed<'_> {
     fn members(&self, family: &str) -> Vec<(String, Option<String>)> {
         self.economy.members(family).into_iter().map(|member| (member, None)).collect()
     }
+}
+
+/// The names of the members' numbers that any formula of the economy reads.
+pub fn numbers_read(economy: &Economy) -> BTreeSet<String> {
+    let mut formulas: Vec<_> = economy.values.values().collect();
+    let of_instances = economy.instances.values().flat_map(|kind| kind.stats.values());
+    formulas.extend(economy.stats.values().chain(of_instances).flat_map(|stat| stat.formulas()));
+    formulas.extend(economy.instances.values().map(|kind| &kind.max));
+    for family in economy.families.values() {
+        formulas.push(&family.max);
+        formulas.extend(family.members.values().flat_map(|member| member.numbers.values()));
+    }
+    for action in economy.actions.values() {
+        formulas
+            .extend(action.formulas().into_iter().chain(action.lets.iter().map(|it| &it.formula)));
+    }
+    let reads = formulas.into_iter().flat_map(Formula::reads);
+    let numbers = reads.filter(|(source, _)| *source == Source::Number);
+    numbers.filter_map(|(_, name)| Some(name.rsplit_once('.')?.1.into())).collect()
 }
 
 /// The chances of the action's next roll, without the rest of its offer.

@@ -26,6 +26,7 @@ const RULES: &str = r#"
     stats = { level.initial = 1, power.initial = 7 }
     [actions.forge]
     max_quantity = 500
+    farmable = true
     make.gear = {}
     [actions.melt_all]
     set.gear = 0

@@ -116,6 +116,10 @@ async fn beside(
                 request(format_args!("/v1/players/neighbour{route}"), &token, body.as_deref());
             let status = connection.send(&bytes).await?.status;
             ensure!(matches!(status, 200 | 429), "the neighbour was answered {status}");
+            // The server hangs up where it has not read the body.
+            if status == 429 {
+                connection = Connection::open(game.address).await?;
+            }
         }
         Ok(())
     };

@@ -32,7 +32,7 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
         let game = Game::start(setup, Stores::PostgresAndRedis, true)?;
         let guest = format!("guest:{}", Uuid::new_v4());
         let (token, body) = (
-            game.sign(json!({ "sub": guest }))?,
+            game.sign(json!({ "sub": guest, "statledger_guest": true }))?,
             format!(r#"{{"commands":[{}]}}"#, action("quest")),
         );
         let sync = request(format_args!("/v1/players/{guest}/sync"), &token, Some(&body));
