@@ -50,6 +50,32 @@ async fn the_forge_plays_through(setup: Setup) {
 }
 
 #[apply(on_every_setup!)]
+async fn the_forge_plays_through_offline(setup: Setup) {
+    let game = Game::start(setup, &format!("offline = \"8h\"\n{FORGE}")).await;
+    let alice = game.player("alice").await;
+    let start_ms = game.advance("2h").await - 7_200_000;
+    let at = async |minute: i64, mut command: Value| {
+        (command["id"], command["made_at_ms"]) =
+            (new_id().into(), (start_ms + minute * 60_000).into());
+        alice.send(command).await.applied()
+    };
+    let made = async |minute, action: &str, args: Value| {
+        at(minute, json!({"action": action, "args": args})).await["made"][0]["id"].take()
+    };
+    let sword = made(0, "forge", json!({"it": "sword"})).await;
+    let field = made(0, "plant", json!({"c": "pumpkin"})).await;
+    made(10, "enqueue", json!({"b": "mine"})).await;
+    made(10, "enqueue", json!({"b": "quarry"})).await;
+    at(20, json!({"action": "upgrade", "args": {"g": sword}})).await;
+    at(60, json!({"action": "harvest", "args": {"f": field}})).await;
+    at(60, json!({"action": "scrap", "args": {"g": sword}})).await;
+    // The mine has stood for 100 minutes, and the quarry for 95.
+    assert_eq!(amounts(&alice, ["gold", "ore"]).await, [790, 395]);
+    assert_eq!(alice.state().await["instances"], json!({"gear": [], "field": [], "job": []}));
+    game.audit().await;
+}
+
+#[apply(on_every_setup!)]
 async fn pruning_keeps_what_explains_an_instance_and_nothing_of_one_that_is_gone(setup: Setup) {
     let game = Game::start(setup, FORGE).await;
     let alice = game.player("alice").await;
