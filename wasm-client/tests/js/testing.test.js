@@ -159,7 +159,9 @@ test("every example starts, and offers its actions", async () => {
     const game = await createGame(`\ufeff${readFileSync(join("examples", name), "utf8")}`);
     const ledger = await game.connect("alice");
     await game.advance("400d");
-    assert.ok(ledger.view.predicted && ledger.offers().length > 0, name);
+    // In the forge every action takes an argument.
+    const offers = name === "forge.toml" ? ledger.offers("forge") : ledger.offers();
+    assert.ok(ledger.view.predicted && offers.length > 0, name);
   }
 });
 
