@@ -74,11 +74,11 @@ impl Tallying {
         let present = |stat| economy.stat_since(stat, reversal.economy);
         for change in reversal.changes.iter().skip(reversal.detail.accrued) {
             let sums = if change.delta < 0 { &mut tally.taken } else { &mut tally.returned };
-            sums.add(present(&change.stat), change.delta.abs());
-            tally.lost.add(present(&change.stat), change.lost);
+            sums.add(economy, present(&change.stat), change.delta.abs());
+            tally.lost.add(economy, present(&change.stat), change.lost);
         }
         for (stat, missing) in &reversal.detail.shortfall {
-            tally.shortfall.add(present(stat), *missing);
+            tally.shortfall.add(economy, present(stat), *missing);
             if !std::mem::replace(&mut self.is_latest_short, true) {
                 tally.players_short += 1;
                 tally.short.push(player.clone());

@@ -63,10 +63,10 @@ impl UseCount {
         // A release only moves an amount out of a hold.
         let own = receipt.changes.iter().skip(receipt.detail.accrued);
         for change in own.filter(|change| change.cause != Cause::Release) {
-            self.net.add(present(&change.stat), change.delta);
+            self.net.add(economy, present(&change.stat), change.delta);
         }
         for (stat, spent) in &receipt.detail.spent {
-            self.net.add(present(stat), -spent);
+            self.net.add(economy, present(stat), -spent);
         }
     }
 }
