@@ -6,7 +6,7 @@ import { counted, duration, number } from "../format.js";
 import { href, queryText } from "../route.js";
 import { may } from "../session.js";
 import type { PlayerView } from "../types.js";
-import { Field } from "../ui/fields.js";
+import { Find, isFound } from "../ui/fields.js";
 import { Card } from "../ui/Page.js";
 import type { InstanceChange } from "./AdjustInstance.js";
 import type { TimerChange } from "./AdjustTimer.js";
@@ -24,10 +24,7 @@ export function Instances({ view, now, onChange }: Props): VNode | null {
   const [typed, setTyped] = useState("");
   if (Object.keys(view.instances).length === 0) return null;
   const owned = ownedInstances(view);
-  const words = typed.toLowerCase().split(/\s+/);
-  const found = owned.filter(({ name, of }) =>
-    words.every((word) => `${name} ${of ?? ""}`.toLowerCase().includes(word)),
-  );
+  const found = owned.filter(({ name, of }) => isFound(`${name} ${of ?? ""}`, typed));
 
   function row(instance: OwnedInstance): VNode {
     const { name, title, id, stats, timers, busy } = instance;
@@ -63,15 +60,7 @@ export function Instances({ view, now, onChange }: Props): VNode | null {
 
   const tools = (
     <>
-      <Field label="Find an instance">
-        <input
-          type="search"
-          autocomplete="off"
-          autocapitalize="off"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
-      </Field>
+      <Find label="Find an instance" value={typed} set={setTyped} />
       {may("support") && <button onClick={() => onChange({ way: "make" })}>Make one</button>}
     </>
   );

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { counted, number } from "../format.js";
 import type { PlayerView } from "../types.js";
-import { Field } from "../ui/fields.js";
+import { Find, isFound } from "../ui/fields.js";
 import { Card } from "../ui/Page.js";
 import { amountOf, ownedMembers } from "./amounts.js";
 
@@ -14,22 +14,11 @@ export function Inventory({ view }: { view: PlayerView }): VNode | null {
   const [typed, setTyped] = useState("");
   if (Object.keys(view.families).length === 0) return null;
   const owned = ownedMembers(view);
-  const words = typed.toLowerCase().split(/\s+/);
-  const found = owned.filter((name) => words.every((word) => name.toLowerCase().includes(word)));
+  const found = owned.filter((name) => isFound(name, typed));
   const held = (name: string): number =>
     view.holds.reduce((sum, hold) => sum + (hold.held[name] ?? 0), 0);
 
-  const search = (
-    <Field label="Find a member">
-      <input
-        type="search"
-        autocomplete="off"
-        autocapitalize="off"
-        value={typed}
-        onInput={(event) => setTyped(event.currentTarget.value)}
-      />
-    </Field>
-  );
+  const search = <Find label="Find a member" value={typed} set={setTyped} />;
   const about = `${counted(owned.length, "kind")} owned.`;
   return (
     <Card title="Inventory" about={about} tools={search}>

@@ -41,6 +41,27 @@ export function Text({ value, set, numeric, maxLength, ...labels }: TextProps): 
   );
 }
 
+/** Narrows a list as the user types. */
+export function Find({ label, value, set }: Labelled & Bound<string>): VNode {
+  return (
+    <Field label={label}>
+      <input
+        type="search"
+        autocomplete="off"
+        autocapitalize="off"
+        value={value}
+        onInput={(event) => set(event.currentTarget.value)}
+      />
+    </Field>
+  );
+}
+
+/** Whether the text has each of the typed words, in any letter case. */
+export function isFound(text: string, typed: string): boolean {
+  const words = typed.toLowerCase().split(/\s+/);
+  return words.every((word) => text.toLowerCase().includes(word));
+}
+
 export function Reason(bound: Bound<string>): VNode {
   const hint = "Kept on record with your key's name. Players never see it.";
   return <Text label="Reason" hint={hint} maxLength={1000} {...bound} />;
