@@ -142,10 +142,13 @@ fn arguments(
     action: &Action,
     given: &[(String, String)],
 ) -> Result<Args, String> {
+    if action.send.is_some() {
+        return Err("an action with `send` has no odds of its own".into());
+    }
     if let Some((name, _)) = given.iter().find(|(name, _)| !action.args.contains_key(name)) {
         return Err(format!("the action has no argument `{name}`"));
     }
-    let argument = |(name, Parameter { family, instance, min, max }): (&String, &Parameter)| {
+    let argument = |(name, Parameter { family, instance, min, max, .. }): (&String, &Parameter)| {
         // An instance is a new one, of the member that is given.
         let family = match instance.as_ref().map(|kind| &economy.instances[kind].of) {
             Some(None) => return Ok((name.clone(), Argument::Text(String::new()))),

@@ -49,6 +49,7 @@ metrics! {
     redis_breaker_open: Gauge, "1 while Redis is bypassed";
     redis_subscribed: Gauge, "1 while other servers are heard";
     queue_depth: Gauge, "Commands that await an answer";
+    orders_waiting: Gauge, "Orders that wait for support";
     streams: Gauge, "Open event streams";
     earlier_economies: Gauge, "Earlier versions of the economy in memory";
     group_size: Histogram, "Commands in each group"

@@ -79,6 +79,11 @@ impl Client {
                 let op = Uuid::try_parse(&hold).map(|hold| Op::EndHold(hold, end, args));
                 predicted = self.submit(op.map_err(|_| RefusalCode::UnknownHold.into()));
             }
+            Input::Parcel { parcel, decline } => {
+                let op = Uuid::try_parse(&parcel).map(|parcel| Op::Parcel(parcel, decline));
+                predicted = self.submit(op.map_err(|_| RefusalCode::UnknownParcel.into()));
+            }
+            Input::Redeem(code) => predicted = self.submit(Ok(Op::Redeem(code))),
             Input::Stored(id) => self.tab.share(id, &mut self.replica.outbox, &mut self.effects),
             Input::Loaded(commands) => self.take_on(commands, Stage::InDoubt),
             Input::Volatile => self.durable = false,
@@ -289,6 +294,7 @@ impl Client {
         match from_json(message) {
             Some(Message::Queued(text)) => self.take_on(vec![text], self.tab.stage_when_shared()),
             Some(Message::Outbox(commands)) => self.take_on(commands, Stage::InDoubt),
+            Some(Message::Inbox) => self.effects.push(Effect::Inbox),
             Some(Message::Leading) => self.announce_outbox(),
             // It is not passed on: for a moment two tabs may both lead, and would never stop.
             Some(Message::News { player, view, rewound, results }) => {
@@ -300,6 +306,11 @@ impl Client {
             Some(Message::Status(status)) if !self.tab.leads => self.status = status,
             Some(Message::Status(_)) | None => {}
         }
+    }
+
+    fn doubt_inbox(&mut self) {
+        self.effects.push(Effect::Inbox);
+        Message::Inbox.send(&mut self.effects);
     }
 
     fn set_status(&mut self, status: Status) {
@@ -386,6 +397,7 @@ impl Client {
         if kind == Kind::Events {
             // A read follows each attempt at a stream. It finds out whether the server is there at
             // all, and keeps the view fresh where streams never get through.
+            self.doubt_inbox();
             return self.requests.want(Kind::Player, true);
         }
         self.set_status(match code {
@@ -449,6 +461,10 @@ impl Client {
     fn event(&mut self, ticket: u32, name: &str, data: &str) {
         if !self.requests.is_streaming(ticket) {
             return;
+        }
+        // What happened before the stream opened was told to nobody.
+        if self.requests.is_first_event(ticket) || name == "inbox" {
+            self.doubt_inbox();
         }
         if name == "economy" {
             self.replica.doubts_economy = true;

@@ -20,6 +20,12 @@ pub enum Input {
         #[cfg_attr(test, ts(type = "Record<string, number | string>"))]
         args: Args,
     },
+    /// Accepts a parcel, unless it declines it.
+    Parcel {
+        parcel: String,
+        decline: bool,
+    },
+    Redeem(String),
     /// [`Effect::Store`] is over, whether or not it worked.
     Stored(Uuid),
     /// The answer to [`Effect::Load`].
@@ -109,6 +115,8 @@ pub enum Effect {
     Show {
         view: View,
     },
+    /// What the player can accept may have changed.
+    Inbox,
     Settle {
         id: Uuid,
         answer: Answer,

@@ -39,12 +39,21 @@ struct Body {
     args: Args,
     #[serde(skip_serializing_if = "Option::is_none")]
     made_at_ms: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parcel: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decline: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<String>,
 }
 
 pub(crate) enum Op {
     Perform(Perform),
     EndHold(Uuid, End, Args),
-    /// A later release stored it. It is sent as it is, and not predicted.
+    /// With whether it is declined. Only the server knows whether it is still there.
+    Parcel(Uuid, bool),
+    Redeem(String),
+    /// It came from storage, and is sent as it is without a prediction.
     Unknown,
 }
 
@@ -54,6 +63,7 @@ impl Op {
         match self {
             Self::Perform(perform) => rules.current().needs_network(&perform.action),
             Self::EndHold(hold, ..) => player.hold_needs_network(*hold),
+            Self::Parcel(..) | Self::Redeem(_) => true,
             Self::Unknown => false,
         }
     }
@@ -66,7 +76,7 @@ impl Op {
             Self::EndHold(hold, end, args) => {
                 rules::end_hold(draft, *hold, *end, args, Caller::Player, &mut Unseen)
             }
-            Self::Unknown => Ok(()),
+            Self::Parcel(..) | Self::Redeem(_) | Self::Unknown => Ok(()),
         }
         .map(|()| rules::set_off(draft))
     }
@@ -103,6 +113,10 @@ impl Command {
             Op::EndHold(hold, end, args) => {
                 (body.hold, body.end, body.args) = (Some(*hold), Some(*end), args.clone());
             }
+            Op::Parcel(parcel, decline) => {
+                (body.parcel, body.decline) = (Some(*parcel), decline.then_some(true))
+            }
+            Op::Redeem(code) => body.code = Some(code.clone()),
             Op::Unknown => {}
         }
         Self { id, op, made_at_ms, text: to_json(&body), stage: Stage::Storing }

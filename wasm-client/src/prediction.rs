@@ -45,7 +45,8 @@ impl<'c> Prediction<'c> {
         // With `offline`, the server writes a timeout's receipt only at the player's next command.
         for hold in self.replica.holds() {
             let ends = |it: &Command| matches!(it.op, Op::EndHold(id, ..) if id == hold.id);
-            if hold.expires_at_ms <= self.draft.player().at_ms
+            if hold.parcel.is_none()
+                && hold.expires_at_ms <= self.draft.player().at_ms
                 && !self.replica.outbox.commands.iter().any(ends)
             {
                 shown.timed_out.push(HoldView::of(hold, self.rules.current(), hold.expires_at_ms));
@@ -75,14 +76,14 @@ impl<'c> Prediction<'c> {
     }
 
     /// Those of one request, with each member or instance for the arguments that it leaves out, or else of each
-    /// action that is open to players and takes no arguments. The error is for the game's developer.
+    /// product and each action that is open to players and takes no arguments. The error is for the game's developer.
     pub fn offers(&self, only: Option<Perform>) -> Result<Vec<Offer>, String> {
         let (economy, mut requests) = (self.rules.current(), Vec::new());
         if let Some(request) = only {
             requests = with_each_member(economy, self.draft.player(), request)?;
         } else {
             for (name, action) in &economy.actions {
-                if action.is_for_players() && action.args.is_empty() {
+                if (action.is_for_players() || action.product.is_some()) && action.args.is_empty() {
                     requests.push(Perform::new(name, 1));
                 }
             }
@@ -110,7 +111,7 @@ impl<'c> Prediction<'c> {
                 Op::EndHold(hold, End::Commit, _) => {
                     started(*hold).into_iter().for_each(|action| unrolled.add(action, true));
                 }
-                Op::EndHold(..) | Op::Unknown => {}
+                _ => {}
             }
         }
         if self.draft.player().automatic.is_unrolled {
@@ -189,6 +190,7 @@ fn with_each_member(
                 .into_iter()
                 .map(|(id, _)| id)
                 .collect(),
+            _ if parameter.player => return Err(missing(", since it is a player")),
             _ => return Err(missing(", since it is a number")),
         };
         if all.len().saturating_mul(members.len()) > MAX_OFFERS {

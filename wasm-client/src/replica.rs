@@ -202,7 +202,11 @@ impl Replica {
         is_online: bool,
     ) -> Result<(Command, Option<Player>), Refusal> {
         // Under rules without offline play, every command is judged on arrival.
-        let mut made_at_ms = (self.offline_ms() > 0).then_some(now_ms);
+        let is_for_parcel = matches!(op, Op::Parcel(..) | Op::Redeem(_));
+        let mut made_at_ms = (self.offline_ms() > 0 && !is_for_parcel).then_some(now_ms);
+        if is_for_parcel && !is_online {
+            return Err(RefusalCode::NeedsNetwork.into());
+        }
         let mut player = None;
         if let Some((mut draft, rules)) = self.predict(now_ms).zip(self.rules()) {
             if let Op::Perform(perform) = &mut op {

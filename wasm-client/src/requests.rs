@@ -53,6 +53,8 @@ impl Slot {
 pub(crate) struct Requests {
     slots: [Slot; 4],
     tickets: u32,
+    /// The ticket of the latest stream that has brought an event.
+    heard: u32,
     reread_from_ms: i64,
     /// When an empty `sync` last brought no dice.
     pub asked_in_vain_ms: Option<i64>,
@@ -92,6 +94,10 @@ impl Requests {
 
     pub fn is_streaming(&self, ticket: u32) -> bool {
         self.slots[Kind::Events as usize].under_way.is_some_and(|it| it.ticket == ticket)
+    }
+
+    pub fn is_first_event(&mut self, ticket: u32) -> bool {
+        std::mem::replace(&mut self.heard, ticket) != ticket
     }
 
     /// `None` for a request that was aborted or has had its reply.

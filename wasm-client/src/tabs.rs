@@ -29,6 +29,7 @@ pub(crate) enum Message {
         results: Vec<CommandResult>,
     },
     Status(Status),
+    Inbox,
 }
 
 impl Message {

@@ -259,7 +259,8 @@ impl View {
             view.next_run_in_ms = show::next_run_ms(draft).map(until);
         }
         for hold in &player.holds {
-            view.holds.push(HoldView::of(hold, economy, player.at_ms));
+            view.holds
+                .extend(hold.parcel.is_none().then(|| HoldView::of(hold, economy, player.at_ms)));
             view.busy.extend(hold.instances().map(String::from));
         }
         for action in player.uses.keys() {

@@ -32,6 +32,7 @@ interface Rules {
   actions?: Table<
     Described & {
       args?: Table<{ family?: string; instance?: string }>;
+      product?: { url?: string | null } | null;
       loot: (Described & { each?: Table<string> })[];
     }
   >;
@@ -95,6 +96,10 @@ export class Catalog {
     } as Economy);
   }
 
+  productUrl(action: string): string | undefined {
+    return own(this.#rules.actions, action)?.product?.url ?? undefined;
+  }
+
   inFileOrder(offers: Offer[]): Offer[] {
     const positions = new Map(this.#names("actions").map((name, at) => [name, at]));
     return offers.sort((a, b) => (positions.get(a.action) ?? 0) - (positions.get(b.action) ?? 0));
@@ -119,7 +124,11 @@ export class Catalog {
     this.formerStats.addTo(offer.reward);
     const check = offer.check ? Object.assign(offer.check, { ok: false }) : { ok: true };
     // The offer was just parsed, and copying each of a thousand would take longer than that did.
-    return Object.assign(offer as object, { meta, odds, check }) as Offer;
+    return Object.assign(
+      offer as object,
+      { meta, odds, check },
+      action?.product && { product: true },
+    ) as Offer;
   }
 
   #names(kind: Kind): string[] {

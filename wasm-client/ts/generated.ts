@@ -110,7 +110,32 @@ reverses?: string,
 /**
  * What a partial reversal could not take back.
  */
-shortfall?: { [key in string]: number }, from?: PlayerId, to?: PlayerId,
+shortfall?: { [key in string]: number },
+/**
+ * The sender of a transfer or of a player's parcel. A parcel has tags here. A transfer has ids, and
+ * a token sees the other player's tag.
+ */
+from?: string,
+/**
+ * Likewise the recipient.
+ */
+to?: string,
+/**
+ * The parcel that was sent, accepted, declined or released.
+ */
+parcel?: string,
+/**
+ * For whoever accepts a player's parcel: the part of their gain that the game added.
+ */
+extra?: { [key in string]: number },
+/**
+ * For its sender: the part of the price that was destroyed.
+ */
+fee?: { [key in string]: number },
+/**
+ * The order that was granted, or of which a share was taken back or given again.
+ */
+order?: string,
 /**
  * The name that a link gave to the guest, or that undoing it took away.
  */
@@ -121,7 +146,7 @@ account?: PlayerId, };
  */
 export type PlayerId = string;
 
-export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link" | "unlink" | "time_repair" | "auto";
+export type Kind = "create" | "action" | "commit" | "release" | "forfeit" | "timeout" | "adjustment" | "reversal" | "transfer" | "freeze" | "unfreeze" | "link" | "unlink" | "time_repair" | "auto" | "accept" | "decline";
 
 export type Outcome = "applied" | "refused";
 
@@ -135,7 +160,7 @@ balance: number,
  */
 lost?: number, };
 
-export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset" | "auto";
+export type Cause = "initial" | "regen" | "refill" | "cost" | "reward" | "loot" | "hold" | "release" | "adjustment" | "reversal" | "transfer" | "rename" | "set" | "rate" | "reset" | "auto" | "parcel";
 
 /**
  * An instance that a player has got.
@@ -216,12 +241,12 @@ of_reward?: boolean, };
 /**
  * In order of precedence: a command that fails several checks gets the first.
  */
-export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "instance_busy" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "sold_out" | "too_much_work" | "batch_refused";
+export type RefusalCode = "needs_network" | "already_claimed" | "frozen" | "unknown_action" | "unknown_stat" | "unknown_timer" | "unknown_hold" | "unknown_parcel" | "unknown_code" | "not_reversible" | "already_reversed" | "not_allowed" | "bad_argument" | "instance_busy" | "not_ready" | "quantity_too_large" | "requirement_not_met" | "condition_not_met" | "limit_reached" | "cooling_down" | "no_value" | "price_changed" | "insufficient" | "no_reward" | "over_max" | "too_many_holds" | "too_many_parcels" | "sold_out" | "too_much_work" | "batch_refused";
 
 /**
  * Why a receipt cannot be reversed.
  */
-export type Irreversible = "kind" | "refused" | "hold" | "stock" | "stop";
+export type Irreversible = "kind" | "refused" | "hold" | "stock" | "stop" | "parcel" | "order";
 
 export type End = "commit" | "release" | "forfeit";
 
@@ -376,7 +401,7 @@ entry: number, name: string | null,
  */
 members: Record<string, string>, chance: number, reward: Record<string, number>, };
 
-export type Input = { "start": Saved } | { "perform": Perform } | { "end_hold": { hold: string, end: End, args: Record<string, number | string>, } } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | { "listen": boolean } | "wake" | { "sign_out": { keep: Array<string>, } } | "tick";
+export type Input = { "start": Saved } | { "perform": Perform } | { "end_hold": { hold: string, end: End, args: Record<string, number | string>, } } | { "parcel": { parcel: string, decline: boolean, } } | { "redeem": string } | { "stored": string } | { "loaded": Array<string> } | "volatile" | { "reply": { ticket: number, status: number, retry_after_ms: number, body: string, } } | { "event": { ticket: number, name: string, data: string, } } | { "message": string } | { "lead": boolean } | { "listen": boolean } | "wake" | { "sign_out": { keep: Array<string>, } } | "tick";
 
 /**
  * A request to perform an action.
@@ -404,7 +429,7 @@ export type Saved = { economy: string | null, state: string | null,
  */
 commands: Array<string>, };
 
-export type Effect = { "do": "ready" } | { "do": "fail", code: string, detail: string, } | { "do": "name", id: string, } | { "do": "store", id: string, command: string, } | { "do": "load" } | { "do": "save_state", state: string, forget: Array<string>, } | { "do": "save_economy", economy: string, } | { "do": "request", ticket: number, route: Route, } | { "do": "abort", ticket: number, } | { "do": "share", message: string, } | { "do": "show", view: View, } | { "do": "settle", id: string, answer: Answer, };
+export type Effect = { "do": "ready" } | { "do": "fail", code: string, detail: string, } | { "do": "name", id: string, } | { "do": "store", id: string, command: string, } | { "do": "load" } | { "do": "save_state", state: string, forget: Array<string>, } | { "do": "save_economy", economy: string, } | { "do": "request", ticket: number, route: Route, } | { "do": "abort", ticket: number, } | { "do": "share", message: string, } | { "do": "show", view: View, } | { "do": "inbox" } | { "do": "settle", id: string, answer: Answer, };
 
 export type Route = { "name": "economy" } | { "name": "player", min_version: number, } | { "name": "sync", body: string, } | { "name": "events" };
 

@@ -8,8 +8,9 @@ export const TIMEOUT_MS = 15_000;
 export const PROBE_TIMEOUT_MS = 2_000;
 
 export interface Call {
-  /** A POST if there is one. */
+  /** With one, the method is POST by default. */
   body?: string | undefined;
+  method?: "PUT" | undefined;
   signal?: AbortSignal | undefined;
   /** The tag of the members that the reply may leave out, or 0. */
   knownMembers?: number;
@@ -44,7 +45,7 @@ export class Http {
     if (token) headers.authorization = `Bearer ${token}`;
     if (body) headers["content-type"] = "application/json";
     if (knownMembers) headers["known-members"] = String(knownMembers);
-    const method = body === undefined ? "GET" : "POST";
+    const method = call.method ?? (body === undefined ? "GET" : "POST");
     // The economy's ETag is its version, and a new database starts again from version 1.
     const cache = path === "/economy" ? "reload" : "default";
     return this.#fetch(`${this.url}/v1${path}`, {

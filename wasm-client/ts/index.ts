@@ -22,16 +22,19 @@ export type {
   HoldId,
   InstanceId,
   KindName,
+  LeaderboardName,
   Members,
   MemberStat,
   PeriodName,
   PlainAction,
   PoolName,
+  ProductName,
   StatName,
   TimerName,
   ValueName,
   WindowName,
 } from "./names.js";
+export type * from "./together-types.js";
 export type * from "./types.js";
 
 /**

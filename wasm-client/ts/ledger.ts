@@ -5,7 +5,8 @@ import type { DeviceMaker } from "./device.js";
 import { LedgerError } from "./error.js";
 import type { End, Input } from "./generated.js";
 import { forgetGuests, isGuest } from "./guest.js";
-import type { Http } from "./http.js";
+import type { Call, Http } from "./http.js";
+import { InboxWatch } from "./inbox-watch.js";
 import { Linker } from "./link.js";
 import { Listeners } from "./listeners.js";
 import { forgetLink } from "./queue-owner.js";
@@ -14,6 +15,7 @@ import type { Session } from "./session.js";
 import { Shell } from "./shell.js";
 import { onSignIn } from "./sign-ins.js";
 import { scopeOf, type Storage } from "./storage.js";
+import { together, type Query, type Request } from "./together.js";
 import { namedBy } from "./token.js";
 import type { History, Ledger, Pending, View } from "./types.js";
 
@@ -37,9 +39,14 @@ export async function openLedger(
   let signedOutElsewhere!: () => void;
   const elsewhere = new Promise<void>((resolve) => (signedOutElsewhere = resolve));
   const scope = scopeOf(http.url, session.queueOwner);
+  const inbox = new InboxWatch(() => api.inbox());
   const shell = new Shell(scope, storage, makeDevice, {
     show: (view) => views.call(view),
-    settle: (id, answer) => results.settle(id, answer),
+    settle(id, answer) {
+      results.settle(id, answer);
+      inbox.settled(answer);
+    },
+    inbox: () => inbox.refresh(),
     signedOut: signedOutElsewhere,
   });
   let displace!: (by: string | undefined) => void;
@@ -82,11 +89,11 @@ export async function openLedger(
     });
   const endHold = (end: End, hold: string, options?: Given): Pending =>
     submit(() => ({ end_hold: { hold: text("hold", hold), end, args: argsOf(options) } }));
-  const request = <T>(
+  const request: Request = <T>(
     path: string,
     field: (keyof T & string) | undefined,
-    query: Record<string, string | number | null | undefined>,
-    body?: string,
+    query: Query,
+    call?: Call,
   ): Promise<T> => {
     const search = new URLSearchParams();
     for (const [name, value] of Object.entries(query))
@@ -94,7 +101,7 @@ export async function openLedger(
     const target = `${path}?${search.toString()}`.replace(/\?$/, "");
     return closed
       ? Promise.reject(closed)
-      : http.json<T>((signal) => session.send(target, { body, signal }), field);
+      : http.json<T>((signal) => session.send(target, { ...call, signal }), field);
   };
   const counterPath = (name: string): string => `/counters/${encodeURIComponent(name)}`;
 
@@ -154,12 +161,14 @@ export async function openLedger(
     history: ({ before, limit } = {}) =>
       request<History>(`${session.path}/receipts`, "receipts", { before, limit }),
     count: async (name, key) =>
-      void (await request(counterPath(name), undefined, {}, JSON.stringify({ key }))),
+      void (await request(counterPath(name), undefined, {}, { body: JSON.stringify({ key }) })),
     counter: async (name, key) =>
       (await request<{ value: number }>(counterPath(name), "value", { key })).value,
     pool: async (name) =>
       (await request<{ remaining: number }>(`/pools/${encodeURIComponent(name)}`, "remaining", {}))
         .remaining,
+    ...together(session, shell.machine, request, submit),
+    onInbox: (listener) => inbox.listen(listener),
     onResult: (listener) => results.listen(listener),
     link: (token, options) =>
       closed ? Promise.reject(closed) : linker.link(token, namedBy(options)),

@@ -72,6 +72,10 @@ export class Machine {
     return this.#catalog.economy;
   }
 
+  productUrl(action: string): string | undefined {
+    return this.#catalog.productUrl(action);
+  }
+
   get playsOffline(): boolean {
     return this.#catalog.playsOffline;
   }

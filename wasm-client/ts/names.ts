@@ -15,6 +15,8 @@ export type ValueName = Name<"value">;
 export type TimerName = Name<"timer">;
 export type WindowName = Name<"window">;
 export type PeriodName = Name<"period">;
+export type LeaderboardName = Name<"leaderboard">;
+export type ProductName = Name<"product">;
 
 /** The names of each family's members. */
 export type Members = Declared<"members", Record<string, string>>;

@@ -10,6 +10,8 @@ import type { View } from "./types.js";
 export interface Audience {
   show(view: View): void;
   settle(id: string, answer: Answer): void;
+  /** What the player can accept may have changed. */
+  inbox(): void;
   /** The player has signed out in another tab. */
   signedOut(): void;
 }
@@ -126,6 +128,8 @@ export class Shell {
         return this.#device.tabs.share(effect.message);
       case "show":
         return this.#audience.show(effect.view);
+      case "inbox":
+        return this.#audience.inbox();
       case "settle":
         return this.#audience.settle(effect.id, effect.answer);
     }

@@ -23,6 +23,7 @@ import type {
   ValueName,
   WindowName,
 } from "./names.js";
+import type { Together } from "./together-types.js";
 
 export interface Options {
   /** The server's address. In a page it may be relative. */
@@ -83,6 +84,8 @@ export interface Offer<Action = ActionName, Given = Args> {
   /** Null for an action without a limit. */
   usesLeft: number | null;
   check: Check;
+  /** It is sold for real money, through `checkoutUrl`. */
+  product?: true;
 }
 
 export interface Chance {
@@ -109,7 +112,7 @@ export interface ActionOptions {
 
 type WithArgs<Action extends keyof ActionArgs> = ActionOptions & { args: ActionArgs[Action] };
 
-export interface Ledger {
+export interface Ledger extends Together {
   /** The guest's id, or the name in the account's token. A link changes it. */
   readonly player: string;
   /** The state at this instant, with pending commands included. Each read makes a new object. */
@@ -141,7 +144,7 @@ export interface Ledger {
     action: Action,
     options?: { args?: Partial<ActionArgs[Action]> },
   ): Offer<Action, ActionArgs[Action]>[];
-  /** One for each action that is open to players and takes no arguments. */
+  /** One for each product, and each action that is open to players and takes no arguments. */
   offers(action?: PlainAction): PlainOffer[];
   /** Changes the view at once, and resolves with the final outcome. Offline, the promise waits. */
   perform<Action extends keyof ActionArgs>(
@@ -160,7 +163,7 @@ export interface Ledger {
   ): Pending;
   /** Ends a hold with its reward. `hold` is the id of the `Pending` that started it. */
   commit(hold: HoldId<null>): Pending;
-  /** Ends a hold and returns its cost. */
+  /** Ends a hold and returns its cost, or takes back a parcel. */
   release(hold: string): Pending;
   /** Ends a hold and spends its cost. */
   forfeit(hold: string): Pending;
@@ -284,7 +287,10 @@ export type Refusal = Omit<Rust.Refusal, "code"> & { code: RefusalCode };
 
 /** A command as the API takes it. */
 export type Command = { id: string; args?: Args; made_at_ms?: number } & (
-  { action: ActionName; quantity: number; max_cost?: Price } | { hold: string; end: Rust.End }
+  | { action: ActionName; quantity: number; max_cost?: Price }
+  | { hold: string; end: Rust.End }
+  | { parcel: string; decline?: true }
+  | { code: string }
 );
 
 export interface History {

@@ -12,6 +12,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const ADMIN_KEY = "an-admin-key-for-tests";
+export const WEBHOOK_SECRETS = ["whsec_the_new_one", "whsec_the_old_one"];
 const SECRET = "a-token-secret-for-tests-0123456789";
 
 export function setting(name) {
@@ -54,6 +55,7 @@ export async function startServer(economy, flags = [], { port = 0, secret = SECR
         ...Object.fromEntries(outside),
         STATLEDGER_ADMIN_KEY: ADMIN_KEY,
         STATLEDGER_TOKEN_SECRET: secret,
+        STATLEDGER_STRIPE_WEBHOOK_SECRET: WEBHOOK_SECRETS.join(),
       },
     },
   );

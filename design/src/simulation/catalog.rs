@@ -41,7 +41,9 @@ impl<'g> Catalog<'g> {
             request: Perform::new(name, 1),
             effort: game.effort(action),
         };
-        let actions: Vec<_> = game.actions().map(entry).collect();
+        // Simulated players play alone, so nobody would accept a parcel.
+        let actions: Vec<_> =
+            game.actions().filter(|(_, it)| it.send.is_none()).map(entry).collect();
         let groups = economy
             .order
             .stats

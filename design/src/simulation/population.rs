@@ -196,9 +196,12 @@ fn action<'e>(node: Node, economies: &[&'e Economy]) -> Result<(&'e Economy, &'e
 }
 
 fn choice(node: Node, economy: &Economy, action: &Action) -> Result<Choice, Mistake> {
+    if action.send.is_some() {
+        return Err(node.key_mistake("simulated players play alone, and send no parcels"));
+    }
     let parameter = action.args.get(node.key).or(action.commit_args.get(node.key));
     let unknown = || node.key_mistake(format!("this action has no argument `{}`", node.key));
-    let Parameter { family, instance, min, max } = parameter.ok_or_else(unknown)?;
+    let Parameter { family, instance, min, max, .. } = parameter.ok_or_else(unknown)?;
     if instance.is_some() {
         return Err(node.key_mistake(format!(
             "`{}` is an instance, and a player picks among their own",

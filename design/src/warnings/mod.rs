@@ -5,6 +5,7 @@ mod automatic;
 mod formulas;
 mod loops;
 mod overflow;
+mod parcels;
 mod supply;
 mod windows;
 
@@ -39,6 +40,7 @@ pub fn review(economy: Economy) -> Review {
     warnings.extend(formulas::undone_costs(&game).take(MAX_WARNINGS));
     warnings.extend(formulas::empty_ranges(&game).take(MAX_WARNINGS));
     warnings.extend(formulas::impossible_parts(&game).take(MAX_WARNINGS));
+    warnings.extend(parcels::warnings(&game).take(MAX_WARNINGS));
     warnings.extend(windows::warnings(&game).take(MAX_WARNINGS));
     warnings.extend(automatic::pause(&game));
     warnings.extend(automatic::stopped_timers(&game).take(MAX_WARNINGS));

@@ -13,6 +13,8 @@ pub fn warnings(game: &Game) -> impl Iterator<Item = String> {
     let mut warned = BTreeSet::new();
     let may_cut = move |action: &Action| {
         action.hold.is_none()
+            && action.send.is_none()
+            && action.product.is_none()
             && action.auto.is_none()
             && action.take.is_empty()
             && !action.cost.keys().any(|stat| economy.is_currency(stat))

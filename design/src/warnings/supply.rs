@@ -60,7 +60,7 @@ struct Lack<'a> {
     most: i64,
 }
 
-/// What time and some of the actions can give.
+/// What time, the leaderboards and some of the actions can give.
 pub struct Supply<'a> {
     game: &'a Game,
     new_player: Draft<'a>,
@@ -73,7 +73,10 @@ pub struct Supply<'a> {
 impl<'a> Supply<'a> {
     fn of_time(game: &'a Game) -> Self {
         let new_player = game.rules().create(SOME_MONDAY_MS);
-        Self { game, new_player, given: BTreeSet::new(), patterns: BTreeMap::new() }
+        let prizes = game.economy().leaderboards.values().flat_map(|board| &board.prizes);
+        let won =
+            prizes.flat_map(|prize| prize.contents.keys()).flat_map(|stat| [stat, group_of(stat)]);
+        Self { game, new_player, given: won.collect(), patterns: BTreeMap::new() }
     }
 
     pub fn of_all_actions(game: &'a Game) -> Self {
@@ -85,7 +88,14 @@ impl<'a> Supply<'a> {
     fn add(&mut self, (name, action): (&'a str, &'a Action)) {
         let prizes = action.loot.iter().flat_map(|entry| entry.set.iter().chain(&entry.reward));
         // Free time is as good as a supply.
-        let amounts = action.set.iter().chain(&action.reward).chain(&action.free_ms).chain(prizes);
+        let extra = action.send.iter().flat_map(|send| &send.extra);
+        let amounts = action
+            .set
+            .iter()
+            .chain(&action.reward)
+            .chain(&action.free_ms)
+            .chain(prizes)
+            .chain(extra);
         let given = amounts.filter(|(_, amount)| **amount != Formula::Fixed(0));
         self.given.extend(action.made_kinds().map(String::as_str));
         for stat in given.map(|(stat, _)| stat).chain(&action.refill) {

@@ -4,6 +4,7 @@ mod automatic;
 mod instances;
 mod loops;
 mod odds;
+mod parcels;
 mod simulation;
 mod slips;
 

@@ -7,8 +7,9 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::{
+    days::Days,
+    overview::{Activity, Overview},
     queries::LogEntry,
-    sums::{Activity, Overview},
 };
 use crate::{
     auth::access::{Key, Viewer},
@@ -16,6 +17,7 @@ use crate::{
 };
 
 const MAX_HOURS: i64 = 31 * 24;
+const MAX_DAYS: i64 = 366;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +30,7 @@ pub struct Span {
 
 /// Sum up recent commands
 ///
-/// Over all servers, and a few seconds behind. Role: `viewer`.
+/// Over all servers. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/overview", tag = "admin", params(Span),
     responses((status = 200, body = Overview)))]
 pub async fn read_overview(
@@ -62,8 +64,8 @@ struct LogPage {
 
 /// Read the log
 ///
-/// Publishes, key changes, erasures, adjustments of pools and counters, and each start of a
-/// reversal across players. Role: `viewer`.
+/// Publishes, key changes, erasures, adjustments of pools and counters, parcels for many, names
+/// that a key has changed, and each start of a reversal across players. Role: `viewer`.
 #[utoipa::path(get, path = "/v1/admin/log", tag = "admin", params(Page),
     responses((status = 200, body = LogPage)))]
 pub async fn read_log(_: Key<Viewer>, activity: Data<Activity>, query: Query<Page>) -> Response {
@@ -73,4 +75,30 @@ pub async fn read_log(_: Key<Viewer>, activity: Data<Activity>, query: Query<Pag
     let next = (entries.len() > limit).then(|| entries[limit - 1].id);
     entries.truncate(limit);
     ok(&LogPage { entries, next })
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct DaySpan {
+    /// How many game days to give, today included.
+    #[param(minimum = 1, maximum = 366, default = 30)]
+    days: Option<i64>,
+}
+
+/// Read players and revenue by day
+///
+/// Role: `viewer`.
+#[utoipa::path(get, path = "/v1/admin/days", tag = "admin", params(DaySpan),
+    responses((status = 200, body = Days)))]
+pub async fn read_days(
+    _: Key<Viewer>,
+    activity: Data<Activity>,
+    query: Query<DaySpan>,
+) -> Response {
+    let days = query.parse()?.days.unwrap_or(30);
+    if !(1..=MAX_DAYS).contains(&days) {
+        return Err(Problem::bad_request(format!("`days` must be from 1 to {MAX_DAYS}")).into());
+    }
+    ok(&activity.days(days).await?)
 }

@@ -12,6 +12,7 @@ const OTHER_PLAYER: &str = "bob";
 
 // The ids of commands that another example refers to.
 const QUEST: &str = "0b7e4c52-6d1f-4a83-9c25-000000000001";
+const PARCEL: &str = "0b7e4c52-6d1f-4a83-9c25-000000000019";
 const HOLD_TO_COMMIT: &str = "0b7e4c52-6d1f-4a83-9c25-000000000003";
 const HOLD_TO_RELEASE: &str = "0b7e4c52-6d1f-4a83-9c25-000000000004";
 const HOLD_TO_FORFEIT: &str = "0b7e4c52-6d1f-4a83-9c25-000000000005";
@@ -37,10 +38,14 @@ pub fn add_body(operation: &mut Operation) {
 pub fn segment(operation: &str, parameter: &str) -> Option<&'static str> {
     Some(match (operation, parameter) {
         // What cannot be undone is never one click away.
-        ("erase_player" | "revoke_key" | "link_guest" | "unlink_guest", _) => return None,
+        ("erase_player" | "revoke_key" | "link_guest" | "unlink_guest" | "withdraw_parcel", _) => {
+            return None;
+        }
         ("create_player", "player") => OTHER_PLAYER,
         (_, "player") => PLAYER,
         ("read_receipt", "id") => QUEST,
+        ("accept_parcel", "parcel") | ("read_codes", "id") => PARCEL,
+        (_, "order") => "order-1001",
         ("commit_hold", "hold") => HOLD_TO_COMMIT,
         ("release_hold", "hold") => HOLD_TO_RELEASE,
         ("forfeit_hold", "hold") => HOLD_TO_FORFEIT,

@@ -3,9 +3,12 @@
 
 use std::{sync::Arc, time::Duration};
 
+use statledger_shared::decide::Secrets;
+
 use super::idle::{self, Idleness};
 use crate::{
-    activity::sums::Activity,
+    activity::overview::Activity,
+    boards::{fill::BoardFill, pages::BoardPages, rounds::Rounds},
     cache::Redis,
     commands::{announcer::Announcer, queries::Writer, sources::Sources, write_path::WritePath},
     database::{Database, read_settings},
@@ -15,9 +18,12 @@ use crate::{
     feed::follow::Feed,
     history::histories::Histories,
     metrics::Metrics,
-    players::{reads::Reads, search::Search},
+    orders::book::OrderBook,
+    parcels::{lists::ParcelLists, mail::Mail},
+    players::{profiles::Profiles, reads::Reads, search::Search},
     records::{
-        players::Players, redis_copies::RedisCopies, redis_notices::Notices, watchers::Watchers,
+        inboxes::Inboxes, players::Players, redis_copies::RedisCopies, redis_notices::Notices,
+        watchers::Watchers,
     },
     scans::runner::Scans,
     streams::follow::Streams,
@@ -40,8 +46,15 @@ pub struct Ledger {
     pub pools: Arc<Pools>,
     pub counters: Arc<Counters>,
     pub activity: Arc<Activity>,
+    pub profiles: Arc<Profiles>,
+    pub parcels: Arc<ParcelLists>,
+    pub mail: Arc<Mail>,
+    pub boards: Arc<BoardPages>,
+    pub orders: Arc<OrderBook>,
     pub metrics: Arc<Metrics>,
     database: Database,
+    rounds: Rounds,
+    board_fill: BoardFill,
     idleness: Idleness,
     trial_commit: SharedQuery<Result<()>>,
     notices: Option<Notices>,
@@ -66,10 +79,17 @@ impl Ledger {
         let first_stripe = usize::from(rand::random::<u16>());
         let stripe = |lane| stripe_name(first_stripe + lane);
         let players = Players::start(&database, &metrics);
-        let activity = Arc::new(Activity::new(&database, &economies, &metrics));
+
         let watchers = Arc::new(Watchers::default());
+        let inboxes = Inboxes {
+            database: database.clone(),
+            watchers: watchers.clone(),
+            notices: notices.clone(),
+        };
         let announcer = Announcer {
-            activity: activity.clone(),
+            economies: economies.clone(),
+            metrics: metrics.clone(),
+            inboxes: inboxes.clone(),
             watchers: watchers.clone(),
             players: players.clone(),
             copies: copies.clone(),
@@ -78,6 +98,7 @@ impl Ledger {
         let writer = |lane| Writer {
             database: database.clone(),
             players: players.clone(),
+            economies: economies.clone(),
             stripe: stripe(lane),
         };
         let writers = (1..=database.lanes()).map(writer).collect();
@@ -92,11 +113,53 @@ impl Ledger {
         };
         let reads = Arc::new(Reads::new(sources.clone(), copies));
         let counters = Counters::start(stripe(0), &database, redis.as_ref(), &economies, &metrics);
+        let (feed, secrets) = (
+            Arc::new(Feed::new(&database)),
+            Secrets { ids: settings.id_secret, ..Secrets::default() },
+        );
+        let profiles = Arc::new(Profiles { sources: sources.clone(), reads: reads.clone() });
         Ok(Arc::new(Self {
+            activity: Activity {
+                database: database.clone(),
+                economies: economies.clone(),
+                feed: feed.clone(),
+            }
+            .into(),
+            parcels: ParcelLists {
+                sources: sources.clone(),
+                reads: reads.clone(),
+                profiles: profiles.clone(),
+                secrets,
+            }
+            .into(),
+            mail: Mail {
+                sources: sources.clone(),
+                reads: reads.clone(),
+                inboxes: inboxes.clone(),
+                secrets,
+            }
+            .into(),
+            boards: BoardPages { sources: sources.clone(), profiles: profiles.clone() }.into(),
+            rounds: Rounds {
+                sources: sources.clone(),
+                feed: feed.clone(),
+                inboxes,
+                secrets,
+                idle_under: 0.into(),
+            },
+            board_fill: BoardFill { sources: sources.clone(), done_under: 0.into() },
+            orders: OrderBook {
+                sources: sources.clone(),
+                reads: reads.clone(),
+                profiles: profiles.clone(),
+                secrets,
+            }
+            .into(),
+
             publisher: Publisher::new(database.clone()).into(),
             histories: Histories::new(sources.clone(), reads.clone()).into(),
             search: Search { sources: sources.clone() }.into(),
-            feed: Feed::new(&database).into(),
+
             scans: Scans::new(sources.clone(), settings.id_secret).into(),
             erasures: Erasures(sources.clone()).into(),
             streams: Streams::new(sources, watchers, reads.clone()).into(),
@@ -106,7 +169,8 @@ impl Ledger {
             players,
             writes,
             reads,
-            activity,
+            feed,
+            profiles,
             metrics,
             database,
             idleness: Idleness::default(),
@@ -145,9 +209,14 @@ impl Ledger {
             Ok(())
         });
         self.every(second / 4, "flushing counters", |l| async move { l.counters.flush().await });
-        self.every(second * 5, "storing activity", |l| async move {
-            l.activity.flush().await;
-            Ok(())
+        self.every(second, "ending rounds", |l| async move {
+            l.idleness.rest().await;
+            l.rounds.see_to_all().await
+        });
+        self.every(second, "filling new boards", |l| async move { l.board_fill.fill_all().await });
+        self.every(second * 2, "settling orders", |l| async move {
+            l.idleness.rest().await;
+            l.orders.see_to_all().await
         });
         let streams = self.streams.clone();
         spawn_vital(async move { streams.poll().await });
@@ -166,7 +235,7 @@ impl Ledger {
     pub async fn close(&self) {
         self.writes.close().await;
         self.counters.close().await;
-        self.activity.flush().await;
+
         // No server may be running to list a command's receipts. If this fails, the next one does.
         self.feed.relay().await.ok();
         self.database.close().await;

@@ -54,8 +54,13 @@ macro_rules! routes {
 
 // The router tries them in this order, so the busiest come first.
 routes! {
-    crate::commands::routes => sync, link_own_guest, preview_adjustment, preview_reversal;
-    crate::players::routes => read_player, list_players, create_player;
+    crate::commands::routes => sync, run_batch, link_own_guest, preview_adjustment, preview_reversal;
+    crate::players::routes => read_player, list_players, create_player, read_own_profile, set_name,
+        read_profile;
+    crate::parcels::routes => list_parcels, read_market, send_parcel, list_game_parcels, read_codes,
+        withdraw_parcel;
+    crate::boards::routes => read_leaderboard;
+    crate::orders::routes => state_order, grant_order, read_order, list_orders, hear_stripe;
     crate::totals::routes => count, read_counter, read_pool, adjust_pool, adjust_counter;
     crate::streams::routes => follow_player;
     crate::history::routes => list_receipts, read_receipt, read_timeline;
@@ -66,7 +71,7 @@ routes! {
     crate::feed::routes => read_feed;
     crate::scans::routes => read_stat, scan_stat, scan_uses, reverse_uses, preview_reversal_of_uses;
     crate::erasure::routes => erase_player;
-    crate::activity::routes => read_overview, read_log;
+    crate::activity::routes => read_overview, read_days, read_log;
     super::status => health, readiness, metrics;
 }
 
@@ -176,8 +181,8 @@ fn complete(operation: &mut Operation, path: &str) {
     let id = operation.operation_id.as_deref().unwrap_or_default();
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let parameters = names.map(|name| {
-        let uuid =
-            matches!(name, "id" | "hold").then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
+        let uuid = matches!(name, "id" | "hold" | "parcel")
+            .then_some(SchemaFormat::KnownFormat(KnownFormat::Uuid));
         let schema = ObjectBuilder::new().schema_type(Type::String).format(uuid);
         let schema = schema.min_length(Some(1)).max_length(Some(128));
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);

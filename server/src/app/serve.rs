@@ -17,6 +17,7 @@ use crate::{
     auth::identify::{Auth, SignIn},
     economy::routes::{DevClockFlag, RulesBodies},
     http::{Limits, REPLAYED, REQUEST_ID, no_route, part, trace},
+    orders::stripe::Webhook,
     tasks::Stopping,
 };
 
@@ -25,6 +26,7 @@ pub struct App {
     pub auth: Arc<Auth>,
     pub sign_in: Arc<SignIn>,
     pub limits: Arc<Limits>,
+    pub webhook: Arc<Webhook>,
     pub dev_clock: bool,
     pub cors_origins: Vec<String>,
     pub static_files: Option<StaticFiles>,
@@ -34,16 +36,18 @@ pub struct App {
 impl App {
     /// Gives handlers what they may take as `Data`. The database is not among it.
     fn share(&self, config: &mut web::ServiceConfig) {
-        let Self { ledger, auth, sign_in, limits, .. } = self;
+        let Self { ledger, auth, sign_in, limits, webhook, .. } = self;
         let Ledger { economies, publisher, players, writes, reads, histories, feed, .. } =
             &**ledger;
         let Ledger { scans, erasures, streams, pools, counters, activity, metrics, search, .. } =
             &**ledger;
+        let Ledger { profiles, parcels, mail, boards, orders, .. } = &**ledger;
         macro_rules! share {
             ($($part:ident)*) => { $(config.app_data(Data::from($part.clone()));)* };
         }
         share!(ledger auth sign_in limits economies publisher players writes reads histories feed);
         share!(scans erasures streams pools counters activity metrics search);
+        share!(profiles parcels mail boards orders webhook);
         config.app_data(Data::new(DevClockFlag(self.dev_clock)));
         config.app_data(Data::new(self.stopping.clone()));
     }

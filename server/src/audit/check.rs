@@ -1,4 +1,5 @@
-//! Checks that the receipts explain every balance, every held amount and every pool.
+//! Checks that the receipts explain every balance, every held amount and every pool, and that the
+//! lists have just the open parcels.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -24,6 +25,8 @@ pub struct Audit<'a> {
     receipts: VecDeque<ReceiptAt>,
     last_receipt: Option<(String, i64)>,
     taken: Amounts,
+    /// How many open parcels were found listed.
+    parcels: i64,
     totals: Totals,
     report: &'a mut dyn FnMut(String),
 }
@@ -32,7 +35,15 @@ impl<'a> Audit<'a> {
     /// `report` gets a line for each fault.
     pub fn new(snapshot: Snapshot, report: &'a mut dyn FnMut(String)) -> Self {
         let (receipts, taken, totals) = Default::default();
-        Self { snapshot, receipts, last_receipt: Some(Default::default()), taken, totals, report }
+        Self {
+            snapshot,
+            receipts,
+            last_receipt: Some(Default::default()),
+            taken,
+            parcels: 0,
+            totals,
+            report,
+        }
     }
 
     pub async fn run(mut self, progress: impl Fn(&Totals)) -> Result<Totals> {
@@ -63,6 +74,7 @@ impl<'a> Audit<'a> {
         }
         self.strays().await?;
         self.pools().await?;
+        self.parcels().await?;
         Ok(self.totals)
     }
 
@@ -88,6 +100,17 @@ impl<'a> Audit<'a> {
                 for (pool, taken) in &player.taken {
                     add_to_sum(&mut self.taken, pool, *taken);
                 }
+                let sent: Vec<_> = player.parcels().map(|(hold, _)| hold.id).collect();
+                let listed = self.snapshot.senders_of(sent.clone()).await?;
+                self.parcels += listed.len() as i64;
+                for parcel in sent
+                    .iter()
+                    .filter(|parcel| listed.get(parcel).is_none_or(|sender| sender != id))
+                {
+                    faults.push(format!(
+                        "has the parcel {parcel} open, which is not listed as theirs"
+                    ));
+                }
                 let mut open = StockHold::all_of(&player);
                 open.sort();
                 stock_holds.sort();
@@ -111,6 +134,17 @@ impl<'a> Audit<'a> {
         let unlisted = self.snapshot.receipt_count().await? - self.totals.receipts as i64;
         if unlisted > 0 {
             (self.report)(format!("receipts that are in no player's history: {unlisted}"));
+        }
+        Ok(())
+    }
+
+    async fn parcels(&mut self) -> Result<()> {
+        let unheld = self.snapshot.parcel_count().await? - self.parcels;
+        if unheld > 0 {
+            (self.report)(format!("parcels that are listed, and that no player holds: {unheld}"));
+        }
+        for (id,) in self.snapshot.overused_parcels().await? {
+            (self.report)(format!("parcel {id}: was accepted more often than it may be"));
         }
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{Receipt, decide::StockHold};
+use uuid::Uuid;
 
 use crate::{
     clock::JUMP_MS,
-    database::{Database, Transaction, args, named_row},
+    database::{Database, Rows, Transaction, args, named_row},
     error::Result,
     records::{
         player_row::{PlayerRow, decode_checkpoint, decode_inventory, decode_status},
@@ -178,6 +179,29 @@ impl Snapshot {
     pub async fn pools(&mut self) -> Result<Vec<PoolRow>> {
         let sql = "SELECT name, remaining, supplied, erased FROM pools ORDER BY name";
         self.tx.fetch(sql, []).await
+    }
+
+    /// The sender of each of these parcels that is listed.
+    pub async fn senders_of(&mut self, parcels: Vec<Uuid>) -> Result<BTreeMap<Uuid, String>> {
+        let sql = "WITH k AS (SELECT * FROM {rows}) SELECT x.id, x.sender FROM k CROSS JOIN parcels x WHERE x.id = k.id";
+        Ok(self
+            .tx
+            .fetch_rows(sql, Rows::of(parcels).column("id", |id| id).build())
+            .await?
+            .into_iter()
+            .collect())
+    }
+
+    pub async fn parcel_count(&mut self) -> Result<i64> {
+        self.tx.one("SELECT COUNT(*) FROM parcels", []).await.map(|(count,)| count)
+    }
+
+    /// The parcels from the game that were accepted more often than they could be.
+    pub async fn overused_parcels(&mut self) -> Result<Vec<(Uuid,)>> {
+        let sql =
+            "SELECT id FROM game_parcels WHERE audience = 'player' AND accepted + declined > 1
+        OR audience IN ('code', 'codes') AND accepted > number ORDER BY id LIMIT $1";
+        self.tx.fetch(sql, args![PAGE_ROWS]).await
     }
 
     /// The holds on stock of the players after `after`, up to `last`.

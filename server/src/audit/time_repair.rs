@@ -5,15 +5,23 @@
 
 use futures_util::future::join_all;
 use statledger_shared::{
-    Actor, Command, Op, PlayerId, RepairTime,
+    Actor, Command, Economy, Op, PlayerId, RepairTime,
     decide::{PlayerStatus, Request},
 };
 use uuid::Uuid;
 
 use super::queries::Snapshot;
 use crate::{
-    activity::queries::bring_activity_back, commands::write_path::WritePath, database::Database,
-    error::Result, pacing::Pacer, records::player_row::PlayerRow,
+    commands::write_path::WritePath,
+    database::Database,
+    error::Result,
+    feed::queries_relay::Relay,
+    figures::{
+        queries::sums::{Table, bring_back},
+        row::HOUR_MS,
+    },
+    pacing::Pacer,
+    records::player_row::PlayerRow,
 };
 
 pub struct TimeRepair<'a> {
@@ -38,7 +46,7 @@ impl<'a> TimeRepair<'a> {
 
     /// Says how many players it brought back. The economy must be back first, since no player's time
     /// is before its publication.
-    pub async fn run(&self) -> Result<usize> {
+    pub async fn run(&self, economy: &Economy) -> Result<usize> {
         let (mut snapshot, mut after) = (Snapshot::begin(self.database).await?, String::new());
         let (mut pacer, mut repaired) = (Pacer::default(), 0);
         while let Some(players) = next_in_the_future(&mut snapshot, &mut after).await? {
@@ -53,7 +61,10 @@ impl<'a> TimeRepair<'a> {
                 }
             }
         }
-        bring_activity_back(self.database, self.database.now().await?.game_ms()).await?;
+        let now_ms = self.database.now().await?.game_ms();
+        Relay::default().run(self.database).await?;
+        bring_back(self.database, Table::HOURS, now_ms / HOUR_MS * HOUR_MS).await?;
+        bring_back(self.database, Table::DAYS, economy.date_at(now_ms)).await?;
         Ok(repaired)
     }
 }

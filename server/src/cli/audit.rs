@@ -12,7 +12,7 @@ use crate::{
     database::Access,
 };
 
-/// Check that the receipts explain every balance, hold and pool, and that none is negative
+/// Check that the receipts explain every balance, hold, parcel and pool, and that none is negative
 #[derive(Args)]
 #[command(after_help = "It is safe beside a running server. On a mismatch it names the player or \
 pool and exits with 1.

@@ -49,7 +49,10 @@ impl RepairTime {
         if let Some(version) = ledger.publisher.republish_at_present(ACTOR).await? {
             println!("Published its text again, as version {version}.");
         }
-        println!("Players brought back: {}.", repair.run().await?);
+        println!(
+            "Players brought back: {}.",
+            repair.run(ledger.economies.known().current()).await?
+        );
         ledger.close().await;
         Ok(())
     }

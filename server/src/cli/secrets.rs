@@ -15,6 +15,8 @@ const MIN_ADMIN_KEY_CHARS: usize = 16;
 pub struct Secrets {
     pub token_secret: Option<String>,
     pub telegram_bot_token: Option<String>,
+    /// Empty without one.
+    pub stripe_secrets: String,
     admin_key: Option<String>,
 }
 
@@ -45,7 +47,8 @@ impl Secrets {
         let token_secret = variable("STATLEDGER_TOKEN_SECRET", MIN_TOKEN_SECRET_CHARS)?;
         let bot_token = std::env::var("STATLEDGER_TELEGRAM_BOT_TOKEN").unwrap_or_default();
         let telegram_bot_token = Some(bot_token.trim().to_owned()).filter(|it| !it.is_empty());
-        Ok(Self { token_secret, telegram_bot_token, admin_key })
+        let stripe_secrets = std::env::var("STATLEDGER_STRIPE_WEBHOOK_SECRET").unwrap_or_default();
+        Ok(Self { token_secret, stripe_secrets, telegram_bot_token, admin_key })
     }
 
     /// A key that this call makes goes to standard output, and not to the log.

@@ -33,6 +33,7 @@ use crate::{
         queries::{Version, flag_source},
     },
     http::Limits,
+    orders::stripe::Webhook,
     tasks::Stopping,
 };
 
@@ -45,6 +46,7 @@ first start and kept in the database:
   STATLEDGER_TOKEN_SECRET  signs players' tokens, at least 32 characters
 
 With STATLEDGER_TELEGRAM_BOT_TOKEN, players can sign in from that bot's Mini App.
+With STATLEDGER_STRIPE_WEBHOOK_SECRET, POST /v1/stripe turns Stripe's events into orders.
 
 Example:
   statledger serve --economy economy.toml --guests --cors-origin http://localhost:5173"
@@ -125,6 +127,7 @@ impl Serve {
             auth: auth.into(),
             sign_in: SignIn { guests: self.guests, telegram }.into(),
             limits: Limits::new(self.rate_limit, self.trusted_proxy).into(),
+            webhook: Webhook::new(&secrets.stripe_secrets).into(),
             dev_clock: self.dev_clock.is_some(),
             cors_origins: self.cors_origin,
             static_files,

@@ -7,6 +7,12 @@ use statledger_shared::{Action, Economy, Parameter};
 /// Fills in the package's `Names`. A name has no character that needs an escape.
 pub fn declaration(economy: &Economy) -> String {
     let automatic = economy.automatic_actions().map(|(name, ..)| (name.clone(), ())).collect();
+    let products = economy
+        .actions
+        .iter()
+        .filter(|(_, it)| it.product.is_some())
+        .map(|(name, _)| (name.clone(), ()))
+        .collect();
     let fields = [
         ("stat", union(&economy.stats)),
         ("action", union(&economy.actions)),
@@ -17,6 +23,8 @@ pub fn declaration(economy: &Economy) -> String {
         ("timer", union(&economy.timers)),
         ("window", union(&economy.windows)),
         ("period", union(&economy.periods)),
+        ("leaderboard", union(&economy.leaderboards)),
+        ("product", union(&products)),
         ("members", members(economy)),
         ("instances", instances(economy)),
         ("args", arguments(economy, |action| &action.args)),
@@ -80,7 +88,11 @@ fn arguments(economy: &Economy, of: fn(&Action) -> &BTreeMap<String, Parameter>)
     let mut lines = String::new();
     for (name, action) in economy.actions.iter().filter(|(_, action)| !of(action).is_empty()) {
         lines += &format!("      \"{name}\": {{\n");
-        for (name, Parameter { family, instance, min, max }) in of(action) {
+        for (name, Parameter { family, instance, player, min, max }) in of(action) {
+            if *player {
+                lines += &format!("        /** A player's tag. */\n        \"{name}\": string;\n");
+                continue;
+            }
             if let Some(kind) = instance {
                 lines += &format!(
                     "        \"{name}\": import(\"statledger\").InstanceId<\"{kind}\">;\n"

@@ -6,14 +6,22 @@ use futures_util::future::join;
 
 use super::group::Committed;
 use crate::{
-    activity::sums::Activity,
+    economy::current::Economies,
+    figures::sums::export,
+    metrics::Metrics,
     records::{
-        players::Players, redis_copies::RedisCopies, redis_notices::Notices, watchers::Watchers,
+        inboxes::Inboxes,
+        players::Players,
+        redis_copies::RedisCopies,
+        redis_notices::{Notice, Notices},
+        watchers::Watchers,
     },
 };
 
 pub struct Announcer {
-    pub activity: Arc<Activity>,
+    pub economies: Arc<Economies>,
+    pub metrics: Arc<Metrics>,
+    pub inboxes: Inboxes,
     pub watchers: Arc<Watchers>,
     pub players: Arc<Players>,
     pub copies: Option<Arc<RedisCopies>>,
@@ -28,15 +36,19 @@ impl Announcer {
 
     /// The callers are answered last, after Redis, so that their next read sees the change.
     async fn tell(self: Arc<Self>, committed: Committed) {
-        let Committed { now, writes, replies } = &committed;
+        let Committed { writes, replies, .. } = &committed;
         let answers = replies.iter().flat_map(|(_, reply)| &reply.answers).flatten();
-        self.activity.record(*now, answers, writes);
+        self.metrics.repeats.inc_by(answers.filter(|answer| answer.replayed).count() as u64);
+        export(writes, self.economies.known().current(), &self.metrics);
         self.players.cache.note_commit(writes);
         self.watchers.notify(writes);
+        self.inboxes.note_commit(writes);
         if let Some((copies, notices)) = self.copies.as_ref().zip(self.notices.as_ref())
             && !writes.is_empty()
         {
-            join(copies.forget(writes), notices.send(writes)).await;
+            let versions =
+                writes.iter().map(|write| (write.player.clone(), write.version)).collect();
+            join(copies.forget(writes), notices.send(Notice::Versions(versions))).await;
         }
         committed.answer();
     }

@@ -76,7 +76,7 @@ pub enum Pace {
 #[derive(Default)]
 struct Pass {
     jobs: Vec<PlayerJob>,
-    /// The pools, claims and other players that earlier passes found these jobs to need.
+    /// The pools, claims, parcels and other players that earlier passes found these jobs to need.
     missing: MissingRecords,
     /// How many races these jobs have lost.
     losses: u32,
@@ -158,7 +158,10 @@ impl<S: Store> Committer<'_, S> {
                     on_commit(self.sort_out(pass, decided, &mut passes, &mut too_long));
                 }
                 Ok(Attempt::FarBehind(players)) => {
-                    let is_needed = !players.is_disjoint(&pass.missing.players);
+                    // Which job needs a player who is no job's own is not known.
+                    let is_own =
+                        |id: &PlayerId| pass.jobs.iter().any(|job| job.request.player == *id);
+                    let is_needed = !pass.missing.is_empty() || !players.iter().all(is_own);
                     let waits =
                         |job: &mut PlayerJob| is_needed || players.contains(&job.request.player);
                     too_long.extend(pass.jobs.extract_if(.., waits));
@@ -321,6 +324,9 @@ fn wanted_for(Loaded { records, now, .. }: &Loaded, pass: &Pass) -> Wanted {
         if let PlayerStatus::Active(player) = &record.status {
             wanted.add_player(player);
         }
+    }
+    for grant in records.orders.values().flatten().filter_map(|order| order.grant.as_ref()) {
+        wanted.add_since(grant.economy);
     }
     for Request { player, commands, .. } in pass.jobs.iter().map(|job| &job.request) {
         let record = &records.players[player];

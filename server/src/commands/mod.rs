@@ -8,5 +8,6 @@ pub mod repeats;
 pub mod routes;
 pub mod slow_lane;
 pub mod sources;
+mod spanning;
 pub mod store;
 pub mod write_path;

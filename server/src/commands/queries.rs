@@ -8,20 +8,25 @@ use std::{
 
 use statledger_shared::{
     PlayerId,
-    api::LoadKeys,
+    api::{LoadKeys, Relisting},
     decide::{Effects, PlayerStatus, Records, Write},
 };
-use uuid::Uuid;
 
-use super::store::{Loaded, Mode, Store};
+use super::{
+    spanning::{self, Spanning},
+    store::{Loaded, Mode, Store},
+};
 use crate::{
     database::{Conn, Database, MaybeTransaction, Rows, args},
-    economy::queries::VersionStore,
+    economy::{current::Economies, queries::VersionStore},
     error::{Error, Result},
     feed::queries::{FeedRow, add_aliases, remove_alias},
+    figures::row::Figures,
     records::{
+        claims::{read_claims, use_claims},
         last_writes::{Bookkeeping, LastWrite},
         load::{LoadedPlayers, Trust, load_players, newest_id_after},
+        parcels::relist,
         player_cache::PlayerCache,
         player_row::{Encoded, encode_player},
         players::Players,
@@ -29,7 +34,7 @@ use crate::{
         receipt_row::{INSERT_RECEIPTS, encode_receipts},
         taken_names::{start_erasing, store_link, taken_names, unlink},
     },
-    totals::queries::{CounterSums, add_counts, find_lapsed, lock_pools, write_pools},
+    totals::queries::{CounterSums, add_counts, find_lapsed, write_pools},
 };
 
 /// Writes each player whose row is still as the load found it. This is the version guard.
@@ -59,6 +64,7 @@ const INSERT_PLAYERS: &str = "INSERT INTO players (player, id_horizon_ms, versio
 pub struct Writer {
     pub database: Database,
     pub players: Arc<Players>,
+    pub economies: Arc<Economies>,
     /// Where it adds to counters.
     pub stripe: String,
 }
@@ -68,6 +74,8 @@ pub struct PendingCommit {
     tx: Option<MaybeTransaction>,
     mode: Mode,
     bookkeeping: BTreeMap<PlayerId, Bookkeeping>,
+    new_tags: BTreeMap<PlayerId, String>,
+    now_ms: i64,
 }
 
 /// A write, with all that it puts in the rows.
@@ -77,6 +85,7 @@ struct RowWrite<'a> {
     read_stamp: i64,
     bookkeeping: Bookkeeping,
     has_new_alias: bool,
+    relisting: Relisting,
     /// For each receipt, the ids that it lists.
     lists: Vec<Option<Vec<u8>>>,
 }
@@ -92,7 +101,15 @@ impl<'a> RowWrite<'a> {
         let ids = write.receipts.iter().map(|stored| stored.receipt.id);
         let lists = ids.map(|id| list(&mut bookkeeping.latest_ids, id)).collect();
         let encoded = encode_player(cache, &write.player, &write.status);
-        Self { write, encoded, read_stamp, bookkeeping, has_new_alias, lists }
+        Self {
+            write,
+            encoded,
+            read_stamp,
+            bookkeeping,
+            has_new_alias,
+            relisting: Relisting::of(write),
+            lists,
+        }
     }
 
     /// Call it once the write has committed.
@@ -113,7 +130,15 @@ impl Store for Writer {
         let atomic = mode.is_atomic();
         let mut tx = MaybeTransaction::new(self.database.lane().await?, atomic).await?;
         let conn = tx.conn();
-        let mut pools = lock_pools(conn, &keys.pools).await?;
+        let Spanning { mut records, senders, new_tags } = match keys.shared.is_empty() {
+            true => Spanning::default(),
+            false => Box::pin(spanning::load(&self.database, conn, &keys.shared)).await?,
+        };
+        let with_senders = (!senders.is_empty()).then(|| LoadKeys {
+            players: keys.players.iter().copied().chain(&senders).collect(),
+            ..keys.clone()
+        });
+        let keys = with_senders.as_ref().unwrap_or(keys);
         if mode == Mode::Exclusive {
             // One at a time, since a distributed table takes no lock on several players at once.
             for player in &keys.players {
@@ -126,18 +151,22 @@ impl Store for Writer {
             Mode::Independent | Mode::Unhurried | Mode::Atomic => Trust::NewestId,
             Mode::Exclusive => Trust::Nothing,
         };
-        let LoadedPlayers { now, records: players, bookkeeping, recalled } =
+        let LoadedPlayers { now, parcels_to_all, records: players, bookkeeping, recalled } =
             load_players(&self.database, &self.players.cache, conn, keys, trust).await?;
-        find_lapsed(conn, &mut pools, now.game_ms()).await?;
-        let claims = read_claims(conn, &keys.claims).await?;
-        let records = Records { now_ms: now.game_ms(), players, pools, claims, atomic };
+        find_lapsed(conn, &mut records.pools, now.game_ms()).await?;
+        let now_ms = now.game_ms();
+        let claims = read_claims(conn, &keys.shared.claims).await?;
+        let records = Records { now_ms, players, claims, parcels_to_all, atomic, ..records };
         let tx = if mode == Mode::Unhurried { tx.commit().await.map(|()| None)? } else { Some(tx) };
-        Ok((Loaded { records, now, recalled }, PendingCommit { tx, mode, bookkeeping }))
+        Ok((
+            Loaded { records, now, recalled },
+            PendingCommit { tx, mode, bookkeeping, new_tags, now_ms },
+        ))
     }
 
     async fn commit(
         &self,
-        PendingCommit { tx, mode, mut bookkeeping }: PendingCommit,
+        PendingCommit { tx, mode, mut bookkeeping, new_tags, now_ms }: PendingCommit,
         effects: &Effects,
     ) -> Result<BTreeSet<PlayerId>> {
         let counts =
@@ -155,16 +184,25 @@ impl Store for Writer {
             Some(tx) => tx,
             None => MaybeTransaction::new(self.database.lane().await?, false).await?,
         };
-        // A counter and a new alias are written by statements of their own, which must commit with
+        // A counter, a parcel and a new alias are written by statements of their own, which must commit with
         // the receipt. A creation is undone if the name was erased or linked since the load. Only a
         // statement that starts after the insertion is sure to see that.
-        let needs_more =
-            |row: &RowWrite| row.has_new_alias || counts(row.write) || unlinks(row.write);
+        let needs_more = |row: &RowWrite| {
+            row.has_new_alias
+                || !row.relisting.is_empty()
+                || counts(row.write)
+                || unlinks(row.write)
+        };
         let mut tx = tx.begin_if(!created.is_empty() || writes.iter().any(needs_more)).await?;
         let conn = tx.conn();
+        let versions = self.economies.known();
+        let figures = &|rows: &[&RowWrite]| {
+            let writes = rows.iter().filter_map(|it| Some((it.write, it.bookkeeping.feed_alias?)));
+            Figures::encode(writes, versions.current(), now_ms)
+        };
         let (new, known): (Vec<_>, _) = writes.iter().partition(|row| row.write.read_version == 0);
-        let mut lost = write_players(conn, &known, false).await?;
-        lost.extend(write_players(conn, &new, true).await?);
+        let mut lost = write_players(conn, &known, false, figures).await?;
+        lost.extend(write_players(conn, &new, true, figures).await?);
         // On SQLite, where a loss is rare, all lose together.
         if (mode.is_atomic() || !conn.is_postgres()) && !lost.is_empty()
             || !taken_names(&self.database, conn, created).await?.is_empty()
@@ -172,6 +210,9 @@ impl Store for Writer {
         {
             tx.rollback().await?;
             return Err(Error::Conflict);
+        }
+        if mode.is_atomic() {
+            Box::pin(spanning::commit(conn, effects, new_tags)).await?;
         }
         write_pools(conn, effects).await?;
 
@@ -195,6 +236,14 @@ impl Store for Writer {
             if let PlayerStatus::Linked(guest) = &write.status {
                 store_link(conn, &write.player, guest).await?;
             }
+        }
+        let relisted: Vec<_> = writes
+            .iter()
+            .filter(|it| !it.relisting.is_empty())
+            .map(|it| (&it.write.player, &it.relisting))
+            .collect();
+        if !relisted.is_empty() {
+            Box::pin(relist(conn, versions.current(), &relisted)).await?;
         }
         add_aliases(conn, &new_aliases).await?;
         add_counts(conn, sums, &self.stripe).await?;
@@ -220,6 +269,7 @@ async fn write_players(
     conn: &mut Conn,
     rows: &[&RowWrite<'_>],
     are_new: bool,
+    figures: &(impl Fn(&[&RowWrite]) -> String + Sync),
 ) -> Result<BTreeSet<PlayerId>> {
     if rows.is_empty() {
         return Ok(BTreeSet::new());
@@ -240,7 +290,8 @@ async fn write_players(
         .column("inventory", |it| it.encoded.inventory.as_ref())
         .build();
     let receipts = encode_receipts(rows.iter().flat_map(|it| zip(&it.write.receipts, &it.lists)));
-    let feed_row = FeedRow::of(rows.iter().map(|it| (it.write, it.bookkeeping.feed_alias)));
+    let feed_row =
+        FeedRow::of(rows.iter().map(|it| (it.write, it.bookkeeping.feed_alias)), figures(rows));
     let (write, read_version) =
         if are_new { (INSERT_PLAYERS, "0") } else { (UPDATE_PLAYERS, "k.read_version") };
     let all = || rows.iter().map(|row| &row.write.player);
@@ -277,27 +328,4 @@ async fn write_players(
     }
     let won: BTreeSet<&str> = won.iter().flat_map(|won| won.split('\n')).collect();
     Ok(all().filter(|player| !won.contains(player.as_str())).cloned().collect())
-}
-
-/// Whether each of these is used.
-async fn read_claims(conn: &mut Conn, hashes: &BTreeSet<Uuid>) -> Result<BTreeMap<Uuid, bool>> {
-    let mut claims: BTreeMap<_, _> = hashes.iter().map(|hash| (*hash, false)).collect();
-    if !hashes.is_empty() {
-        let sql = "WITH k AS (SELECT * FROM {rows})
-            SELECT c.hash FROM k CROSS JOIN claims c WHERE c.hash = k.hash";
-        let rows = Rows::of(hashes).column("hash", |hash| *hash).build();
-        let used: Vec<(Uuid,)> = conn.fetch_rows(sql, rows).await?;
-        claims.extend(used.into_iter().map(|(hash,)| (hash, true)));
-    }
-    Ok(claims)
-}
-
-/// False if another transaction has used one of them since it was read.
-async fn use_claims(conn: &mut Conn, hashes: &BTreeSet<Uuid>) -> Result<bool> {
-    if hashes.is_empty() {
-        return Ok(true);
-    }
-    let sql = "INSERT INTO claims (hash) SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
-    let rows = Rows::of(hashes).column("hash", |hash| *hash).build();
-    Ok(conn.execute_rows(sql, rows).await? == hashes.len() as u64)
 }

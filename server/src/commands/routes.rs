@@ -1,15 +1,12 @@
 //! The routes that send commands. What each takes is in `statledger_shared::api`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use actix_web::{HttpRequest, web::Data};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use statledger_shared::{
-    Adjust, Amounts, Command, Content, PlayerId, PlayerView, Receipt, RefusalCode, Reverse,
-    Senders,
+    Command, Content, PlayerId, PlayerView, Receipt, RefusalCode, Reverse, Senders,
     api::{
-        Call, CommandRoute, Identity, MakeBody, Problem, SyncBody, Synced, durations_ms,
-        new_instances, own_link,
+        AdjustmentBody, BatchBody, Batched, Call, CommandRoute, Identity, Problem, SyncBody,
+        Synced, own_link,
     },
     decide::{Answer, CommandError, Refusals, Request},
 };
@@ -19,7 +16,7 @@ use uuid::Uuid;
 use super::write_path::WritePath;
 use crate::{
     auth::{
-        access::{Account, admit_sender},
+        access::{Account, Key, Server, admit_sender},
         identify::Auth,
     },
     error::Error,
@@ -68,7 +65,8 @@ async fn answer(
     player: PlayerId,
     command: Command,
 ) -> Response {
-    let admission = part::<Limits>(request).admit(request, identity, 1)?;
+    let mut admission = part::<Limits>(request).admit(request, identity, 1)?;
+    part::<Limits>(request).guess(request, &mut admission, [&command])?;
     let (writes, credential) = (part::<WritePath>(request).clone(), identity.credential());
     // A caller who hangs up is charged for their refusal all the same.
     let answer = to_the_end(async move {
@@ -102,8 +100,9 @@ pub async fn sync(writes: Data<WritePath>, request: HttpRequest, body: Body) -> 
     if headers::idempotency_key(&request)?.or(headers::single(&request, "if-match")?).is_some() {
         return Err(Problem::bad_request("`sync` takes no `Idempotency-Key` or `If-Match`").into());
     }
-    let admission = part::<Limits>(&request).admit(&request, &identity, body.count())?;
+    let mut admission = part::<Limits>(&request).admit(&request, &identity, body.count())?;
     let (work, parsed) = body.into_request(player, &identity);
+    part::<Limits>(&request).guess(&request, &mut admission, &work.commands)?;
     let (work, path) = (Request { refusals: refusals(&admission), ..work }, writes.clone());
     // A caller who hangs up is charged for their refusals all the same.
     let committed = to_the_end(async move {
@@ -127,6 +126,35 @@ pub async fn sync(writes: Data<WritePath>, request: HttpRequest, body: Body) -> 
     let mut view = writes.view_after(&committed).await?;
     view.omit_members(known_members);
     ok(&parsed.reply(committed.reply.answers, view, &identity))
+}
+
+/// Run commands for several players
+///
+/// Up to 100 commands for up to 16 players apply all or not at all. They are all repeats or all new, and
+/// a mix is a 422 `id_reused`. Role: `server`.
+#[utoipa::path(post, path = "/v1/admin/batches", tag = "admin",
+    request_body(content = BatchBody, example = json!({"reason": "Match 41", "commands": [
+        {"id": "0b7e4c52-6d1f-4a83-9c25-000000000017", "player": "alice", "add": {"gold": 20}, "create": true},
+        {"id": "0b7e4c52-6d1f-4a83-9c25-000000000018", "player": "dave", "action": "quest", "create": true}]})),
+    responses((status = 200, body = Batched)))]
+pub async fn run_batch(
+    key: Key<Server>,
+    writes: Data<WritePath>,
+    request: HttpRequest,
+    body: Json<BatchBody>,
+) -> Response {
+    let mut batch = body.read(&key.0).await?.read(&key.0)?;
+    if headers::idempotency_key(&request)?.or(headers::single(&request, "if-match")?).is_some() {
+        return Err(Problem::bad_request("a batch takes no `Idempotency-Key` or `If-Match`").into());
+    }
+    let names = batch.commands.iter().filter_map(|command| command.player.as_ref()).collect();
+    let ids = part::<Players>(&request).resolve(names).await?;
+    batch.commands.iter_mut().zip(ids).for_each(|(command, id)| command.player = Some(id));
+    let reply = match batch.request() {
+        Some(work) => Some(writes.submit(work).await?.reply),
+        None => None,
+    };
+    ok(&batch.reply(reply, &key.0)?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -185,51 +213,16 @@ async fn preview<B: DeserializeOwned, C: Content>(
     ok(&Preview { receipt: Receipt::clone(&answer.receipt), player })
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AdjustmentPreviewBody {
-    #[serde(default)]
-    #[schema(value_type = BTreeMap<String, i64>)]
-    add: Amounts,
-    #[serde(default)]
-    #[schema(value_type = BTreeMap<String, i64>)]
-    set: Amounts,
-    #[serde(default)]
-    clear: BTreeSet<String>,
-    #[serde(default)]
-    stop: BTreeSet<String>,
-    #[serde(default)]
-    finish: BTreeSet<String>,
-    /// Time to add to timers, such as `"4h"`, after `stop` and `finish`.
-    #[serde(default, deserialize_with = "durations_ms")]
-    #[schema(value_type = BTreeMap<String, String>)]
-    start: Amounts,
-    #[serde(default)]
-    make: BTreeMap<String, MakeBody>,
-}
-
 /// Preview an adjustment
 ///
 /// Changes nothing. A refusal is a 200 too, and is on the receipt. Role: `support`.
 #[utoipa::path(post, path = "/v1/admin/players/{player}/adjustments/preview", tag = "admin",
     responses((status = 200, body = Preview)),
-    request_body(content = AdjustmentPreviewBody,
+    request_body(content = AdjustmentBody,
         description = "The example needs `alice`, whom an example action creates.",
         example = json!({"add": {"gold": 100}})))]
-pub async fn preview_adjustment(
-    request: HttpRequest,
-    body: Json<AdjustmentPreviewBody>,
-) -> Response {
-    let content = |AdjustmentPreviewBody { add, set, clear, stop, finish, start, make }| Adjust {
-        add,
-        set,
-        clear,
-        stop,
-        finish,
-        start_ms: start,
-        make: new_instances(make),
-    };
-    preview(request, body, content).await
+pub async fn preview_adjustment(request: HttpRequest, body: Json<AdjustmentBody>) -> Response {
+    preview(request, body, |body| body.split().1).await
 }
 
 #[derive(Deserialize, ToSchema)]

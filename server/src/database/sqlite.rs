@@ -28,6 +28,9 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../migrations/sqlite/0008_format_3.sql"),
     include_str!("../../../migrations/sqlite/0009_outbox.sql"),
     include_str!("../../../migrations/sqlite/0010_receipt_lists.sql"),
+    include_str!("../../../migrations/sqlite/0011_parcels.sql"),
+    include_str!("../../../migrations/sqlite/0012_boards.sql"),
+    include_str!("../../../migrations/sqlite/0013_orders.sql"),
 ];
 
 pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {

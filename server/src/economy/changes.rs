@@ -36,6 +36,12 @@ impl<'a> Succession<'a> {
                 ms => format!("offline play now counts for {:#}", SignedDuration::from_millis(ms)),
             });
         }
+        if old.is_named_by_player != new.is_named_by_player {
+            changes.push(format!(
+                "players can {} set their own names",
+                if new.is_named_by_player { "now" } else { "no longer" }
+            ));
+        }
         self.comparisons().into_iter().for_each(|table| changes.extend(table.sentences));
         for (name, _, auto) in new.automatic_actions() {
             let is_same = |former: &String| new.action_since(former, old.version) == name;
@@ -54,7 +60,7 @@ impl<'a> Succession<'a> {
     /// What the publisher may not intend, a sentence each. `pool_stocks` has every pool that was
     /// published before, with its stock.
     pub fn warnings(&self, pool_stocks: &[(String, i64)], now_ms: i64) -> Vec<String> {
-        let [_, _, _, timers, stats, families, kinds, actions, pools, counters] =
+        let [_, _, _, timers, stats, families, kinds, actions, pools, counters, _] =
             self.comparisons();
         let renames = [stats, actions, timers, families, kinds, pools, counters];
         let mut warnings: Vec<_> = renames.into_iter().filter_map(|it| it.rename_warning).collect();
@@ -64,6 +70,19 @@ impl<'a> Succession<'a> {
                     "pool {name} existed before, so its `initial` of {initial} is ignored and its \
                      stock is {stock}: adjust the pool to change that"
                 ));
+            }
+        }
+        for (name, _) in self.old.leaderboards.iter().filter(|(_, board)| !board.prizes.is_empty())
+        {
+            let edition = |of: &Economy| of.round_of(name, now_ms).map(|round| round.edition);
+            if edition(self.old) != edition(&self.new) {
+                warnings.push(format!("the running round of leaderboard {name} ends without prizes, since the board is removed or ranks in another way"));
+            }
+        }
+        for (name, _) in self.old.actions.iter().filter(|(_, action)| action.send.is_some()) {
+            if self.new.action(name).is_none_or(|action| action.send.is_none()) {
+                warnings
+                    .push(format!("the open parcels of action {name} go back to their senders"));
             }
         }
         warnings.extend(self.past_windows(now_ms).map(|name| {
@@ -82,7 +101,7 @@ impl<'a> Succession<'a> {
         self.new.windows.iter().filter(is_past).map(|(name, _)| name)
     }
 
-    fn comparisons(&self) -> [Comparison; 10] {
+    fn comparisons(&self) -> [Comparison; 11] {
         let periods = Table {
             changed: "changed: the running one ends at the nearest new start, and its number goes on",
             ..Table::of("period", |it| &it.periods)
@@ -138,6 +157,7 @@ impl<'a> Succession<'a> {
             self.compare(actions),
             self.compare(pools),
             self.compare(counters),
+            self.compare(Table::of("leaderboard", |it| &it.leaderboards)),
         ]
     }
 

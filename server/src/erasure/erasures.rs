@@ -6,17 +6,21 @@
 
 use std::time::Duration;
 
-use statledger_shared::{Actor, PlayerId, decide::Request};
+use futures_util::future::join_all;
+use statledger_shared::{Actor, Command, End, EndHold, Op, PlayerId, decide::Request};
+use uuid::Uuid;
 
 use super::queries;
 use crate::{
     commands::{group::CommittedReply, sources::Sources},
     database::scrub,
-    error::Result,
+    error::{Error, Result},
+    parcels::queries::addressed_to,
 };
 
 /// The receipts that one transaction removes. On SQLite every other write waits for it.
 const RECEIPTS_AT_ONCE: usize = 1000;
+const PARCELS_AT_ONCE: i64 = 256;
 /// How many batches the caller waits for. Upkeep removes the rest of a longer history.
 const BATCHES_AWAITED: usize = 5;
 /// After each batch of upkeep, so that it takes only a share of the database.
@@ -50,8 +54,32 @@ impl Erasures {
         scrub(&self.0.database, REWRITTEN_BYTES).await
     }
 
+    /// Takes the player off the boards, and gives back the parcels that wait for them. It is safe to repeat.
+    async fn leave_others(&self, player: &str) -> Result<()> {
+        queries::leave_boards(&self.0.database, player).await?;
+        let mut after = Uuid::nil();
+        loop {
+            let parcels = addressed_to(&self.0.database, player, after, PARCELS_AT_ONCE).await?;
+            let Some((last, _)) = parcels.last() else { return Ok(()) };
+            after = *last;
+            let release = |(parcel, sender): (Uuid, PlayerId)| {
+                let op = Op::EndHold(EndHold::new(parcel, End::Release));
+                let mut command = Command::new(Uuid::new_v5(&parcel, b"erased"), op, Actor::System);
+                command.reason = Some("The recipient was erased".into());
+                self.0.writes.submit(Request::new(sender, vec![command]))
+            };
+            for outcome in join_all(parcels.into_iter().map(release)).await {
+                // A damaged sender must not keep the erasure from ending.
+                outcome.map(drop).or_else(|error| {
+                    if let Error::Damaged(_) = error { Ok(()) } else { Err(error) }
+                })?;
+            }
+        }
+    }
+
     /// Says whether nothing is left.
     async fn remove_batch(&self, player: &str) -> Result<bool> {
+        self.leave_others(player).await?;
         let progress = queries::go_on_erasing(&self.0.database, player, RECEIPTS_AT_ONCE).await?;
         self.0.metrics.erasures_finished.inc_by(u64::from(progress == Some(true)));
         Ok(progress != Some(false))

@@ -7,7 +7,7 @@ use tokio::{sync::Mutex, time::sleep};
 use super::{
     filter::FeedFilter,
     page::{Cursor, FeedPage},
-    queries::Relay,
+    queries_relay::Relay,
 };
 use crate::{
     database::Database,

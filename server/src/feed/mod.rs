@@ -4,4 +4,5 @@ pub mod filter;
 pub mod follow;
 pub mod page;
 pub mod queries;
+pub mod queries_relay;
 pub mod routes;

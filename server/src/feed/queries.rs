@@ -6,23 +6,23 @@
 //! skip some. There the row waits in an outbox until the relay, under a lock, gives it positions.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     fmt::{self, Debug},
-    sync::atomic::{AtomicI64, Ordering::Relaxed},
 };
 
 use statledger_shared::{PlayerId, Receipt, decide::Write};
 
 use crate::{
-    database::{Arg, Conn, Database, Rows, Transaction, args},
+    database::{Arg, Conn, Database, Rows, args},
     error::{Error, Result},
+    figures::queries::lock_relay,
     records::{
         player_row::decode_checkpoint, receipt_lists::receipts_in, receipt_row::decode_whole,
     },
 };
 
 /// The position of the feed's last receipt.
-const END: &str =
+pub(super) const END: &str =
     "(SELECT COALESCE((SELECT MAX(last_position) FROM feed), trimmed) FROM feed_start)";
 
 /// What reading the feed needs of a database.
@@ -64,6 +64,11 @@ pub enum Listed {
     Pruned,
 }
 
+/// The aliases of the players whose receipts a row lists.
+pub(super) fn aliases_in(runs: &str) -> HashSet<i64> {
+    runs.split(' ').filter_map(|run| run.split_once(':')?.0.parse().ok()).collect()
+}
+
 /// The receipts that one commit wrote for one player.
 #[derive(Clone, Copy)]
 struct Run {
@@ -96,30 +101,32 @@ impl fmt::Display for Run {
 pub struct FeedRow {
     /// Each with the earliest arrival among its receipts.
     runs: Vec<(Run, i64)>,
+    figures: String,
 }
 
 impl FeedRow {
     /// Takes each write with its player's alias. One that leaves no player has nothing to list.
-    pub fn of<'a>(writes: impl Iterator<Item = (&'a Write, Option<i64>)>) -> Self {
+    pub fn of<'a>(writes: impl Iterator<Item = (&'a Write, Option<i64>)>, figures: String) -> Self {
         let run = |(write, alias): (&Write, Option<i64>)| {
             let receipts = write.receipts.iter().map(|stored| &stored.receipt);
             let oldest_ms = receipts.clone().map(|receipt| receipt.arrival_ms()).min()?;
             let (first_seq, last_seq) = (write.read_version + 1, write.state()?.version);
             Some((Run { alias: alias?, first_seq, last_seq }, oldest_ms))
         };
-        Self { runs: writes.filter_map(run).collect() }
+        Self { runs: writes.filter_map(run).collect(), figures }
     }
 
     /// For PostgreSQL, as part of the statement that writes the players. Its table `won` has the rows
     /// of those whose version guard held. The runs are made from these, in the form that [`Run`] has.
     /// The earliest arrival may be a loser's, whose receipts are about to be listed all the same.
-    pub fn outbox_statement(&self, args: &mut Vec<Arg>) -> String {
-        args.push(Arg::Int(self.oldest_ms()));
+    pub fn outbox_statement(self, args: &mut Vec<Arg>) -> String {
+        args.extend([Arg::Int(self.oldest_ms()), Arg::Text(Some(self.figures))]);
         format!(
-            "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
-            SELECT SUM(version - read_version), ${},
+            "INSERT INTO feed_outbox (receipts, oldest_ms, figures, runs)
+            SELECT SUM(version - read_version), ${}, ${},
                 string_agg(concat_ws(':', feed_alias, read_version + 1, version), ' ')
             FROM won WHERE has_state HAVING COUNT(*) > 0",
+            args.len() - 1,
             args.len()
         )
     }
@@ -134,7 +141,8 @@ impl FeedRow {
         let receipts: i64 = self.runs.iter().map(|(run, _)| run.receipts()).sum();
         let runs: Vec<_> = self.runs.iter().map(|(run, _)| run.to_string()).collect();
         let sql = format!("INSERT INTO feed VALUES ({END} + $1, $2, $3)");
-        conn.execute(&sql, args![receipts, oldest_ms, runs.join(" ")]).await
+        conn.execute(&sql, args![receipts, oldest_ms, runs.join(" ")]).await?;
+        conn.execute("INSERT INTO feed_outbox (figures) VALUES ($1)", args![&self.figures]).await
     }
 }
 
@@ -152,71 +160,13 @@ pub async fn remove_alias(conn: &mut Conn, alias: i64) -> Result<()> {
     conn.execute("DELETE FROM feed_aliases WHERE alias = $1", args![alias]).await
 }
 
-/// How many commits one transaction of the relay moves.
-const RELAYED_AT_ONCE: i64 = 1000;
 /// About how many positions one transaction of `prune` removes.
 const TRIMMED_AT_ONCE: i64 = 20_000;
-
-/// Gives committed receipts their positions in the feed.
-#[derive(Default)]
-pub struct Relay {
-    /// The outbox has no row left of an earlier transaction than this.
-    first_transaction: AtomicI64,
-}
-
-/// The outbox's rows from the transaction `$1` on. A database that has fewer transactions than
-/// that was restored, and is searched from the start.
-const WAITING: &str = "FROM feed_outbox WHERE transaction_id >=
-    CASE WHEN $1 <= txid_snapshot_xmax(txid_current_snapshot()) THEN $1 ELSE 0 END";
-
-impl Relay {
-    /// Lists all that was committed before this call, and returns the last position.
-    pub async fn run(&self, database: &Database) -> Result<i64> {
-        let mut conn = database.reader().await?;
-        if database.is_sqlite() {
-            return conn.one(&format!("SELECT {END}"), []).await.map(|(end,)| end);
-        }
-        // With the order, the planner takes the index however few rows it expects.
-        let sql = format!("SELECT {END}, (SELECT true {WAITING} ORDER BY transaction_id LIMIT 1)");
-        let (mut end, waiting): (_, Option<bool>) =
-            conn.one(&sql, args![self.first_transaction.load(Relaxed)]).await?;
-        drop(conn);
-        let mut is_waiting = waiting.is_some();
-        while is_waiting {
-            (end, is_waiting) = self.move_some(database).await?;
-        }
-        Ok(end)
-    }
-
-    /// A commit loads its players after their last one has ended. So it has the higher batch number
-    /// of the two, and a snapshot that shows it shows the other too. Taking the lowest batches of one
-    /// snapshot therefore keeps each player's order.
-    async fn move_some(&self, database: &Database) -> Result<(i64, bool)> {
-        let (mut tx, _) = lock_feed(database).await?;
-        let sql = format!(
-            "WITH moved AS (DELETE FROM feed_outbox
-                WHERE ctid = ANY (ARRAY(SELECT ctid {WAITING} ORDER BY batch LIMIT $2)) RETURNING *),
-            listed AS (INSERT INTO feed
-                SELECT {END} + SUM(receipts) OVER (ORDER BY batch), oldest_ms, runs FROM moved
-                RETURNING last_position)
-            SELECT COUNT(*), COALESCE(MAX(last_position), {END}),
-                txid_snapshot_xmin(txid_current_snapshot()) FROM listed"
-        );
-        let values = args![self.first_transaction.load(Relaxed), RELAYED_AT_ONCE];
-        let (moved, end, oldest_running): (i64, _, _) = tx.one(&sql, values).await?;
-        tx.commit().await?;
-        if moved < RELAYED_AT_ONCE {
-            // Every transaction before that one had ended, so the snapshot showed all their rows.
-            self.first_transaction.store(oldest_running, Relaxed);
-        }
-        Ok((end, moved == RELAYED_AT_ONCE))
-    }
-}
 
 /// Takes one step towards a feed that starts after every receipt which arrived before an
 /// instant. Says whether there was one to take.
 pub async fn trim_feed(database: &Database, before_ms: i64) -> Result<bool> {
-    let (mut tx, trimmed) = lock_feed(database).await?;
+    let (mut tx, trimmed) = lock_relay(database).await?;
     let sql = "SELECT last_position FROM feed WHERE oldest_ms < $1
         ORDER BY oldest_ms DESC, last_position DESC LIMIT 1";
     let Some((old,)) = tx.optional::<(i64,)>(sql, args![before_ms]).await? else {
@@ -228,13 +178,6 @@ pub async fn trim_feed(database: &Database, before_ms: i64) -> Result<bool> {
     let (last,): (i64,) = tx.one(sql, args![old.min(trimmed + TRIMMED_AT_ONCE)]).await?;
     tx.execute("DELETE FROM feed WHERE last_position <= $1", args![last]).await?;
     tx.commit().await.map(|()| true)
-}
-
-/// Also gives the last position that was trimmed.
-async fn lock_feed(database: &Database) -> Result<(Transaction, i64)> {
-    let mut tx = database.transaction().await?;
-    let (trimmed,) = tx.one("SELECT trimmed FROM feed_start {lock}", []).await?;
-    Ok((tx, trimmed))
 }
 
 /// The rows that have the positions from `start` to `start + $2`. The row without runs has

@@ -34,7 +34,8 @@ impl Rebuilt {
         self.sums.fold(receipt);
         let own = &receipt.changes[receipt.detail.accrued..];
         let (at_ms, economy) = (receipt.at_ms, receipt.economy);
-        let gain = |it: &Change| Gain { at_ms, economy, stat: it.stat.clone(), amount: it.delta };
+        let gain =
+            |it: &Change| Gain { at_ms, economy, stat: it.stat.clone(), amount: it.delta, sold: 0 };
         self.player.gains.extend(own.iter().map(gain));
     }
 
@@ -87,6 +88,7 @@ fn endless_hold(held: &Amounts) -> Hold {
         payout: Payout::default(),
         deferred: None,
         promised: Amounts::new(),
+        parcel: None,
         broken: None,
     }
 }

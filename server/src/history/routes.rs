@@ -11,6 +11,7 @@ use super::{histories::Histories, timeline::Timeline};
 use crate::{
     auth::access::{Key, OwnPlayer, Viewer},
     http::{Limits, Path, Query, Response, ok},
+    players::profiles::Profiles,
 };
 
 /// List a player's receipts
@@ -23,13 +24,15 @@ pub async fn list_receipts(
     OwnPlayer { identity, player }: OwnPlayer,
     limits: Data<Limits>,
     histories: Data<Histories>,
+    profiles: Data<Profiles>,
     query: Query<ReceiptFilter>,
 ) -> Response {
     let filter = query.parse()?;
     let limit = filter.check()?;
     let _slot = limits.history_read(&identity)?;
     let page = histories.receipts(&player, identity.credential(), filter, limit).await?;
-    ok(&page.shown_to(&identity))
+    let tags = profiles.tags_in(&page.receipts, &identity).await?;
+    ok(&page.shown_to(&identity, &tags))
 }
 
 /// Read one receipt
@@ -39,12 +42,14 @@ pub async fn read_receipt(
     OwnPlayer { identity, player }: OwnPlayer,
     limits: Data<Limits>,
     histories: Data<Histories>,
+    profiles: Data<Profiles>,
     path: Path,
 ) -> Response {
     let id = parse_uuid("id", &path.text("id")?)?;
     let _slot = limits.history_read(&identity)?;
     let receipt = histories.receipt(&player, identity.credential(), id).await?;
-    ok(&identity.sees(receipt))
+    let tags = profiles.tags_in(std::slice::from_ref(&receipt), &identity).await?;
+    ok(&identity.sees(receipt, &tags))
 }
 
 /// Read a player's stat over time

@@ -1,5 +1,6 @@
-//! A player's present state, and lists of players.
+//! A player's present state, their profile, and lists of players.
 
+pub mod profiles;
 pub mod queries;
 pub mod reads;
 pub mod routes;

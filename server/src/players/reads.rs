@@ -66,6 +66,20 @@ impl Reads {
         self.present(id, &row.status, now, options.credential).await
     }
 
+    /// The id and the stored state of the name's player, whom their own token creates.
+    pub async fn stored(
+        &self,
+        name: &PlayerId,
+        credential: Credential,
+    ) -> Result<(PlayerId, Arc<Player>, DbNow)> {
+        let read = |id: PlayerId| async move {
+            let (now, row) = self.sources.players.read(&id).await?;
+            let (player, now) = self.catch_up(&id, &row.status, now, credential).await?;
+            Ok((id, player, now))
+        };
+        self.sources.players.follow(name, read).await
+    }
+
     /// The player as they are after creating them if need be.
     pub async fn create(&self, id: PlayerId) -> Result<PlayerView> {
         let request = Request { create: true, ..Request::new(id, Vec::new()) };

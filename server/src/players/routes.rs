@@ -1,21 +1,22 @@
 //! Reading, listing and creating players.
 
-use actix_web::{http::StatusCode, web::Data};
+use actix_web::{HttpRequest, http::StatusCode, web::Data};
 use serde::{Deserialize, Serialize};
 use statledger_shared::{
-    PlayerId, PlayerView,
-    api::{Problem, page_size},
+    PlayerId, PlayerView, Role, Senders,
+    api::{NameBody, Problem, Profile, page_size},
 };
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
+    profiles::Profiles,
     queries::PlayerSummary,
     reads::{ReadOptions, Reads},
     search::Search,
 };
 use crate::{
-    auth::access::{Key, OwnPlayer, Server, Viewer},
-    http::{Path, Query, Response, etag, ok, respond, with_json},
+    auth::access::{Authenticated, Key, OwnPlayer, Server, Viewer, admit_sender},
+    http::{Json, Limits, Path, Query, Response, etag, ok, part, respond, with_json},
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -107,4 +108,54 @@ pub async fn create_player(_: Key<Server>, reads: Data<Reads>, path: Path) -> Re
     }
     let view = reads.create(player).await?;
     with_version(if is_new { StatusCode::CREATED } else { StatusCode::OK }, &view)
+}
+
+/// Read a player's profile
+#[utoipa::path(get, path = "/v1/players/{player}/profile", tag = "players",
+    responses((status = 200, body = Profile)))]
+pub async fn read_own_profile(
+    OwnPlayer { identity, player }: OwnPlayer,
+    profiles: Data<Profiles>,
+) -> Response {
+    ok(&profiles.own(&player, identity.credential()).await?)
+}
+
+/// Set a player's display name
+///
+/// Their own token may do so with `named_by = "player"` in the economy. Role: `support`.
+#[utoipa::path(put, path = "/v1/players/{player}/profile", tag = "players",
+    request_body(content = NameBody, example = json!({"name": "Alice"})),
+    responses((status = 200, body = Profile)))]
+pub async fn set_name(
+    profiles: Data<Profiles>,
+    request: HttpRequest,
+    body: Json<NameBody>,
+) -> Response {
+    let (identity, player) = admit_sender(&request, Senders::PlayerOr(Role::Support)).await?;
+    let body = body.read(&identity).await?;
+    let _admission = part::<Limits>(&request).admit(&request, &identity, 1)?;
+    ok(&profiles.rename(&player.expect("a player may send it"), &identity, body).await?)
+}
+
+#[derive(Serialize, ToSchema)]
+struct FoundProfile {
+    #[serde(flatten)]
+    profile: Profile,
+    /// Shown to keys only.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    player: Option<PlayerId>,
+}
+
+/// Find a profile by its tag
+///
+/// Case, spaces and dashes do not matter.
+#[utoipa::path(get, path = "/v1/profiles/{tag}", tag = "players",
+    responses((status = 200, body = FoundProfile)))]
+pub async fn read_profile(
+    Authenticated(identity): Authenticated,
+    profiles: Data<Profiles>,
+    path: Path,
+) -> Response {
+    let (id, profile) = profiles.by_tag(&path.text("tag")?).await?;
+    ok(&FoundProfile { profile, player: (!identity.is_player()).then_some(id) })
 }

@@ -9,7 +9,7 @@ use super::queries::{self, History, Pruning};
 use crate::{
     database::Database,
     error::{Error, Result},
-    feed::queries::{Relay, trim_feed},
+    feed::{queries::trim_feed, queries_relay::Relay},
     pacing::Pacer,
 };
 

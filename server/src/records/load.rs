@@ -51,11 +51,11 @@ named_row! {
         pub shown_ms: i64,
         pub dev_clock_ms: Option<i64>,
         pub economy: i64,
-        pub oldest_format: i64,
+        pub oldest_format: i64, pub parcels_to_all: i64,
     }
 }
 
-const LEDGER: &str = "{now}, dev_clock_ms, current_economy, oldest_format";
+const LEDGER: &str = "{now}, dev_clock_ms, current_economy, oldest_format, parcels_to_all";
 
 type LoadRow = OneOf<LoadedPlayer, LedgerRow, ReceiptRow>;
 
@@ -99,6 +99,7 @@ static QUERIES: LazyLock<Queries> = LazyLock::new(|| {
 /// What one load found.
 pub struct LoadedPlayers {
     pub now: DbNow,
+    pub parcels_to_all: i64,
     /// Every player of the keys has one, also one who does not exist.
     pub records: BTreeMap<PlayerId, PlayerRecord>,
     /// For each player who has a row.
@@ -212,7 +213,7 @@ async fn read_snapshot(
     else {
         return Err(Error::Damaged("the ledger's row is missing".into()));
     };
-    let &LedgerRow { shown_ms, dev_clock_ms, economy, oldest_format } = ledger;
+    let &LedgerRow { shown_ms, dev_clock_ms, economy, oldest_format, parcels_to_all } = ledger;
     admit(oldest_format)?;
     let now = DbNow { real_ms: conn.time_from(shown_ms), dev_clock_ms, economy };
 
@@ -248,7 +249,7 @@ async fn read_snapshot(
             }
         }
     }
-    Ok(LoadedPlayers { now, records, bookkeeping, recalled: BTreeSet::new() })
+    Ok(LoadedPlayers { now, parcels_to_all, records, bookkeeping, recalled: BTreeSet::new() })
 }
 
 fn id_rows<'a>(keys: impl IntoIterator<Item = &'a (&'a PlayerId, Uuid)>) -> Rows {

@@ -5,8 +5,9 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::StreamExt;
 use redis::{AsyncCommands, RedisResult};
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use statledger_shared::{PlayerId, decide::Write};
+use statledger_shared::PlayerId;
 
 use crate::{
     cache::{Redis, within},
@@ -16,6 +17,14 @@ use crate::{
 
 const PING_EVERY: Duration = Duration::from_secs(2);
 
+#[derive(Serialize, Deserialize)]
+pub enum Notice {
+    /// Players, each with their new version.
+    Versions(Vec<(PlayerId, i64)>),
+    /// Players whose inboxes have changed, or everybody.
+    Inboxes(Option<Vec<PlayerId>>),
+}
+
 #[derive(Clone)]
 pub struct Notices {
     pub redis: Arc<Redis>,
@@ -23,9 +32,8 @@ pub struct Notices {
 }
 
 impl Notices {
-    pub async fn send(&self, writes: &[Write]) {
-        let versions: Vec<_> = writes.iter().map(|write| (&write.player, write.version)).collect();
-        let notice = to_json(&(self.redis.server, versions));
+    pub async fn send(&self, notice: Notice) {
+        let notice = to_json(&(self.redis.server, notice));
         let call = self.redis.call(|mut redis| async move {
             redis.conn.publish::<_, _, ()>(&self.redis.prefix, notice).await
         });
@@ -33,7 +41,7 @@ impl Notices {
     }
 
     /// Never returns.
-    pub async fn listen(&self, on_change: impl Fn(&PlayerId, i64)) {
+    pub async fn listen(&self, on_change: impl Fn(Notice)) {
         loop {
             if let Err(error) = self.listen_once(&on_change).await {
                 tracing::debug!(%error, "not hearing other servers");
@@ -44,7 +52,7 @@ impl Notices {
         }
     }
 
-    async fn listen_once(&self, on_change: &impl Fn(&PlayerId, i64)) -> RedisResult<()> {
+    async fn listen_once(&self, on_change: &impl Fn(Notice)) -> RedisResult<()> {
         let run_id = self.redis.run_id();
         let Some(source) = self.redis.notice_source() else { return Ok(()) };
         let pubsub = within(PING_EVERY, source.get_async_pubsub()).await?;
@@ -60,8 +68,7 @@ impl Notices {
                         .filter(|(server, _): &(u32, &RawValue)| *server != self.redis.server);
                     let changed =
                         notice.and_then(|(_, list)| serde_json::from_str(list.get()).ok());
-                    let changed: Vec<(PlayerId, i64)> = changed.unwrap_or_default();
-                    changed.iter().for_each(|(player, version)| on_change(player, *version));
+                    changed.into_iter().for_each(on_change);
                 }
                 Ok(None) => return Ok(()),
                 Err(_) if self.redis.run_id() != run_id => return Ok(()),

@@ -14,7 +14,10 @@ use statledger_shared::{
 };
 use uuid::Uuid;
 
-use super::receipt_lists::remove_some_receipts;
+use super::{
+    orders::forget_buyer, parcels::remove_game_parcels, profiles::remove_profile,
+    receipt_lists::remove_some_receipts,
+};
 use crate::{
     database::{Conn, Database, Rows, args, player_id, write_log},
     error::Result,
@@ -97,10 +100,18 @@ pub async fn start_erasing(
     let hash = bury(database, conn, player.as_str(), write.version).await?;
     if let Some(account) = unlink(conn, player).await? {
         bury(database, conn, &account, 0).await?;
+        forget_name(conn, &account).await?;
     }
     conn.execute("UPDATE players SET checkpoint = NULL WHERE player = $1", args![player]).await?;
     conn.execute("INSERT INTO erasures (player) VALUES ($1)", args![player]).await?;
     write_log(conn, actor, "player_erased", &hash.to_string(), None).await
+}
+
+/// Removes an erased player's name from what is kept apart from their row.
+pub async fn forget_name(conn: &mut Conn, name: &str) -> Result<()> {
+    forget_buyer(conn, name).await?;
+    remove_game_parcels(conn, name).await?;
+    remove_profile(conn, name).await
 }
 
 /// Stores the tombstone, and returns its hash.

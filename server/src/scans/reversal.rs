@@ -134,6 +134,9 @@ impl ReversalScan {
                 (None, Some(Irreversible::Kind)) => self.left.commits += 1,
                 (None, Some(Irreversible::Stock)) => self.left.stock += 1,
                 (None, Some(Irreversible::Stop)) => self.left.stop += 1,
+                (None, Some(Irreversible::Parcel | Irreversible::Order)) => {
+                    self.left.two_sided += 1
+                }
                 (None, Some(Irreversible::Refused | Irreversible::Hold)) => {
                     unreachable!("a use was applied, and started no hold")
                 }

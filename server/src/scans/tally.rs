@@ -30,6 +30,9 @@ pub struct Left {
     pub stock: i64,
     /// They stopped a timer, and so can be reversed only without a refund.
     pub stop: i64,
+    /// Parcels that another player has accepted, and orders.
+    #[serde(default)]
+    pub two_sided: i64,
     /// Pruned, or erased with their player, during the run.
     pub gone: i64,
     /// Holds that began in the period and are still open. They pay when they are committed.

@@ -58,7 +58,7 @@ pub struct Coverage {
     pub unreadable: i64,
 }
 
-/// An applied receipt that pays: the action's own, or for one with a hold its commit.
+/// An applied receipt that pays: the action's own, or for one with a hold its commit, or the sale of its parcel.
 pub struct Use {
     pub receipt: Receipt,
     pub reversal: Option<Receipt>,
@@ -195,7 +195,8 @@ impl UseReader {
             let action = economy.action_since(named, receipt.economy);
             let is_wanted = (since_ms..until_ms).contains(&receipt.arrival_ms())
                 && receipt.outcome == Outcome::Applied
-                && matches!(receipt.kind, Kind::Action | Kind::Commit)
+                && (matches!(receipt.kind, Kind::Action | Kind::Commit)
+                    || receipt.kind == Kind::Accept && receipt.detail.hold.is_some())
                 && actions.contains(&action);
             if is_wanted {
                 self.coverage.unknown.remove(action);

@@ -164,7 +164,7 @@ impl<'a> Books<'a> {
             *amount += change.delta;
             assert!(*amount == change.balance && *amount >= 0, "{receipt:?} does not add up");
             assert!(change.cause != Cause::Regen || *amount <= ENERGY_CAP);
-            let by_time = matches!(change.cause, Cause::Regen | Cause::Rate);
+            let by_time = matches!(change.cause, Cause::Regen | Cause::Rate | Cause::Auto);
             assert!(by_time || receipt.outcome == Outcome::Applied);
         }
         // Under the fastest version it is 3 a second, however often the clock steps.
@@ -190,11 +190,13 @@ impl<'a> Books<'a> {
                 let gems = ["gem.red", "gem.blue"].map(|gem| self.amounts.get(gem).unwrap_or(&0));
                 assert!(gems[0] + gems[1] <= 9, "a full bag took a gem");
             }
-            (_, Kind::Action, Some(action @ ("sit" | "nap"))) => {
+            (_, Kind::Action, Some(action @ ("sit" | "nap" | "give" | "sell"))) => {
                 self.seats.extend((action == "sit").then_some(receipt.id));
-                self.open_holds.insert(receipt.id, receipt.at_ms + 2000);
+                self.open_holds.insert(detail.hold.unwrap(), receipt.at_ms + 2000);
             }
-            (_, Kind::Commit | Kind::Release | Kind::Forfeit | Kind::Timeout, _) => {
+            (_, Kind::Commit | Kind::Release | Kind::Forfeit | Kind::Timeout | Kind::Accept, _)
+                if detail.hold.is_some() =>
+            {
                 let deadline_ms =
                     self.open_holds.remove(&detail.hold.unwrap()).expect("a hold ended twice");
                 self.seats.remove(&detail.hold.unwrap());
@@ -205,7 +207,7 @@ impl<'a> Books<'a> {
                 let account = detail.account.as_ref().unwrap();
                 assert_eq!(*self.account.get_or_insert(account), account, "a second account");
             }
-            (_, Kind::Reversal, _) => {
+            (_, Kind::Reversal, _) if detail.order.is_none() => {
                 assert!(self.reversed.insert(detail.reverses.unwrap()), "reversed twice")
             }
             _ => {}

@@ -9,6 +9,7 @@ mod feed;
 mod servers;
 mod store;
 mod tables;
+mod traders;
 mod world;
 
 use std::sync::{
@@ -45,6 +46,7 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
         let mut tasks = JoinSet::new();
         tasks.spawn(callers::weather(world.clone()));
         tasks.spawn(callers::sign_up(world.clone()));
+        tasks.spawn(traders::trade(world.clone()));
         tasks.spawn(feed::relay(world.clone()));
         let reader = tokio::spawn(feed::follow(world.clone()));
         let pause_ms = PESTERING_PAUSES_MS[seed as usize % PESTERING_PAUSES_MS.len()];
@@ -57,6 +59,7 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
 
         let (memory, told) = (world.memory(), world.told.lock().unwrap());
         check::history(&memory);
+        traders::check(&memory);
         feed::check(&memory, &readings);
         told.iter().for_each(|told| check::answer(&memory, told));
         let by_servers = told.iter().filter(|told| matches!(told, Told::Server { .. }));

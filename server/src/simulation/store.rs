@@ -44,7 +44,11 @@ impl Store for Flaky {
     async fn load(&self, keys: &LoadKeys<'_>, mode: Mode) -> Result<(Loaded, Self::PendingCommit)> {
         let Self(world, last_writes) = self;
         let mut pending = (mode, None, None);
-        if !keys.pools.is_empty() {
+        if !(keys.shared.pools.is_empty()
+            && keys.shared.parcels.is_empty()
+            && keys.shared.codes.is_empty()
+            && keys.shared.orders.is_empty())
+        {
             pending.1 = Some(world.locks.pools.clone().lock_owned().await);
         }
         if mode == Mode::Exclusive {

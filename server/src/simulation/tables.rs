@@ -10,6 +10,7 @@ use statledger_shared::{
 use tokio::sync::{Mutex, RwLock};
 use uuid::Uuid;
 
+
 use crate::{
     clock::DbNow,
     economy::outline::{Outline, parse_version},
@@ -22,6 +23,20 @@ const START_MS: i64 = 1_767_657_540_000;
 pub const SEATS: i64 = 3;
 pub const ENERGY_CAP: i64 = 20;
 pub const OFFLINE_S: i64 = 6;
+
+/// Only an order gives a loom, so none but the traders have any of this.
+const TRADING: &str = r#"
+stats.coins = {}
+stats.looms = {}
+stats.cloth = { max = 50 }
+instances.gear = { max = 4, stats = { level = { initial = 1 } } }
+leaderboards.rich = { score = "coins" }
+actions.purse = { product = true, reward = { coins = 20, looms = 1 } }
+actions.weave = { auto = { every = "1s", away = "20s" }, requires = { looms = 1 }, reward = { cloth = 1 } }
+actions.tailor = { cost = { cloth = 3 }, make = { gear = {} } }
+actions.give = { args = { to = "player" }, send = { to = "$to", contents = { coins = 3 }, expires = "2s" } }
+actions.sell = { args = { g = "gear" }, send = { to = "anyone", contents = { "$g" = 1 }, price = { coins = 4 }, fee = 0.25, expires = "2s" } }
+"#;
 
 /// What a quest costs under a version.
 pub fn quest_price(version: i64) -> i64 {
@@ -49,7 +64,7 @@ pub fn economy_text(version: i64) -> String {
         actions.drill = {{ max_quantity = 400, when = "mills < 1000", reward = {{ mills = "0 * mills" }} }}
         actions.nap = {{ cost = {{ energy = 1 }}, hold = {{ timeout = "2s" }} }}
         actions.sit = {{ cost = {{ energy = 1 }}, take = {{ seats = 1 }}, hold = {{ timeout = "2s", refund = true }} }}
-        "#
+        {TRADING}        "#
     )
 }
 

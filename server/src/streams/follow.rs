@@ -17,7 +17,8 @@ use crate::{
     error::{Error, Result},
     players::reads::{ReadOptions, Reads},
     records::{
-        redis_notices::Notices,
+        parcels::inbox_marks,
+        redis_notices::{Notice, Notices},
         watchers::{News, Watchers},
     },
 };
@@ -64,16 +65,25 @@ impl Streams {
 
     /// Passes other servers' commits on to the streams, and never returns.
     pub async fn listen(&self, notices: &Notices) {
-        notices.listen(|player, version| self.watchers.notify_remote(player, version)).await;
+        let hear = |notice| match notice {
+            Notice::Versions(changed) => {
+                changed.iter().for_each(|(id, version)| self.watchers.notify_remote(id, *version))
+            }
+            Notice::Inboxes(players) => self.watchers.notify_inboxes(players.as_deref()),
+        };
+        notices.listen(hear).await;
     }
 
-    /// Reads all followed players for their streams, on a timer and whenever a version is published
-    /// or the dev clock moves. It never returns.
+    /// Reads all followed players for their streams, on a timer and whenever a version is published,
+    /// the dev clock moves or a parcel is sent to all. It never returns.
     pub async fn poll(&self) {
         let mut in_force = self.sources.economies.subscribe();
         let mut due = Instant::now() + POLL_EVERY;
         loop {
-            timeout_at(due, in_force.changed()).await.ok();
+            tokio::select! {
+                _ = timeout_at(due, in_force.changed()) => {}
+                () = self.watchers.poll_now.notified() => {}
+            }
             due = Instant::now() + POLL_EVERY;
             for players in self.watchers.players().chunks(POLLED_AT_ONCE) {
                 match self.sources.players.statuses(players.iter().collect()).await {
@@ -83,6 +93,10 @@ impl Streams {
                     // The next poll makes up for it.
                     Err(_) => break,
                 }
+                let marks = async {
+                    inbox_marks(&mut self.sources.database.batch_reader().await?, players).await
+                };
+                self.watchers.refresh_inboxes(marks.await.unwrap_or_default());
                 sleep(POLL_PAUSE).await;
             }
         }
@@ -119,6 +133,11 @@ pub struct PlayerStream {
 }
 
 impl PlayerStream {
+    /// It changes when the player's inbox may have.
+    pub fn inbox(&self) -> (u64, i64) {
+        self.news.borrow().inbox
+    }
+
     /// Waits until the player may have changed, and reads them. Gives `None` after a long silence. A
     /// link fails the streams of both of its names, and those that are opened next follow the guest.
     /// Undoing it fails those of the account.

@@ -37,7 +37,8 @@ const HEARTBEAT: &str = ":\n\n";
 /// Follow a player
 ///
 /// A `player` event has the player's state. One comes on connecting and after commits on any
-/// server. An `economy` event has the new `version`. The stream ends with its credential.
+/// server. An `economy` event has the new `version`, and an `inbox` event says that the
+/// player's parcels may have changed. The stream ends with its credential.
 #[utoipa::path(get, path = "/v1/players/{player}/events", tag = "players", params(KnownMembers),
     responses((status = 200, content_type = "text/event-stream", body = String)))]
 pub async fn follow_player(
@@ -60,7 +61,16 @@ pub async fn follow_player(
     let has_dev_clock = part::<Economies>(&request).has_dev_clock();
     let sent = Sent::of(&view, has_dev_clock);
     let first = player_event(view, &mut known_members);
-    let follower = Follower { auth, stopping, changes, key, ends_at, sent, known_members };
+    let follower = Follower {
+        auth,
+        stopping,
+        inbox: changes.inbox(),
+        changes,
+        key,
+        ends_at,
+        sent,
+        known_members,
+    };
     let later =
         stream::unfold(
             follower,
@@ -97,6 +107,7 @@ struct Follower {
     key: Option<String>,
     ends_at: Instant,
     sent: Sent,
+    inbox: (u64, i64),
     /// `None` for a client that wants the members in every event.
     known_members: Option<i64>,
 }
@@ -117,16 +128,19 @@ impl Follower {
                 Err(_) => return Some(HEARTBEAT.into()),
             }
         }
+        let inbox = self.changes.inbox();
+        let is_new = std::mem::replace(&mut self.inbox, inbox) != inbox;
+        let mut text = String::from(if is_new { "event: inbox\ndata: {}\n\n" } else { "" });
         let view = match view {
             Ok(Some(view)) if Sent::of(&view, has_dev_clock) > self.sent => view,
             Err(Error::Command(_)) => return None,
             // After a failed read the next poll makes up for it.
-            Ok(_) | Err(_) => return Some(HEARTBEAT.into()),
+            Ok(_) | Err(_) => return Some(text + HEARTBEAT),
         };
         let before = std::mem::replace(&mut self.sent, Sent::of(&view, has_dev_clock));
-        let mut text = String::new();
+
         if view.economy > before.economy {
-            text = format!("event: economy\ndata: {{\"version\":{}}}\n\n", view.economy);
+            text += &format!("event: economy\ndata: {{\"version\":{}}}\n\n", view.economy);
         }
         Some(text + &player_event(view, &mut self.known_members))
     }

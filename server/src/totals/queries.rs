@@ -158,14 +158,14 @@ pub async fn flush_counter(
 /// Locks the pools one at a time in sorted order, so that no two writers wait for each other.
 pub async fn lock_pools(
     conn: &mut Conn,
-    names: &BTreeSet<&str>,
+    names: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, Stock>> {
     let mut pools = BTreeMap::new();
     for name in names {
         let sql = "SELECT remaining FROM pools WHERE name = $1 {lock}";
-        let row = conn.optional(sql, args![*name]).await?;
+        let row = conn.optional(sql, args![name]).await?;
         let (remaining,) = row.ok_or_else(|| Error::Damaged(format!("no pool {name}")))?;
-        pools.insert((*name).into(), Stock { remaining, lapsed: BTreeSet::new() });
+        pools.insert(name.clone(), Stock { remaining, lapsed: BTreeSet::new() });
     }
     Ok(pools)
 }

@@ -1,31 +1,22 @@
 //! The routes that send one command, each with its body. The server's router, the OpenAPI document
 //! and test games are all made from [`COMMAND_ROUTES`].
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use serde::{
-    Deserialize, Deserializer,
-    de::{self, DeserializeOwned},
-};
-#[cfg(feature = "openapi")]
-use utoipa::{
-    ToSchema,
-    openapi::{RefOr, Schema},
-};
+use serde::Deserialize;
 use uuid::Uuid;
 
 use super::{
-    envelope::{Envelope, JsonObject, command_id},
-    identity::Identity,
-    parse::{parse_json, parse_uuid},
+    adjustment::AdjustmentBody,
+    envelope::{Envelope, JsonObject},
+    parse::parse_uuid,
     problem::Problem,
+    route::{Call, CommandRoute, Parts, Reader},
 };
 use crate::{
-    base::{Actor, Amounts, Args, PlayerId, Senders, parse_duration_ms},
+    base::{Actor, Amounts, Args, PlayerId},
     decide::PlayerStatus,
     decide::commands::{
-        Adjust, Command, Content, EndHold, LinkAccount, NewInstance, Op, Reverse, SetFrozen,
-        Transfer, Unlink,
+        Command, Content, EndHold, LinkAccount, Op, Reverse, SetFrozen, TakeParcel, Transfer,
+        Unlink,
     },
     player::End,
     rules::Perform,
@@ -42,6 +33,8 @@ macro_rules! routes {
 routes! {
     Perform => [PERFORM],
     EndHold => [COMMIT, RELEASE, FORFEIT],
+    TakeParcel => [ACCEPT, DECLINE, REDEEM],
+    SettleOrder => [],
     Adjust => [ADJUST],
     Reverse => [REVERSE],
     Transfer => [TRANSFER],
@@ -49,77 +42,6 @@ routes! {
     Link => [LINK],
     Unlink => [UNLINK],
     RepairTime => [],
-}
-
-/// A `POST` that sends one command, and is answered with its receipt.
-pub struct CommandRoute {
-    /// The operation's id in the OpenAPI document, and the name by which a test game calls it.
-    pub name: &'static str,
-    pub path: &'static str,
-    /// For that document: a line of summary, and then the description.
-    pub about: &'static str,
-    /// A body that works against the economy that `init` writes. Each needs an id of its own.
-    pub example: &'static str,
-    /// What the example depends on, if anything.
-    pub example_note: &'static str,
-    pub body: &'static dyn CommandBody,
-}
-
-/// A request to a [`CommandRoute`], from a caller whom its senders admit.
-pub struct Call<'a> {
-    pub identity: &'a Identity,
-    /// The player in the path, if admitting the caller has had to read it.
-    pub player: Option<PlayerId>,
-    /// Gives a parameter of the path by its name.
-    pub parameter: &'a dyn Fn(&str) -> Result<String, Problem>,
-    pub idempotency_key: Option<&'a str>,
-    pub if_match: Option<i64>,
-    pub body: &'a [u8],
-}
-
-pub trait CommandBody: Sync {
-    fn senders(&self) -> Senders;
-
-    /// The command that the call asks for, checked, and the name of its player.
-    fn read(&self, call: &Call) -> Result<(PlayerId, Command), Problem>;
-
-    /// The schemas that describe it, each with its name. Its own is the first.
-    #[cfg(feature = "openapi")]
-    fn schemas(&self) -> Vec<(String, RefOr<Schema>)>;
-}
-
-/// Takes a body of the type `B` apart, into an envelope and the content `C`.
-struct Reader<B, C>(fn(B, &Call) -> Parts<C>);
-
-type Parts<C> = Result<(Envelope, C), Problem>;
-
-#[cfg(not(feature = "openapi"))]
-trait ToSchema {}
-#[cfg(not(feature = "openapi"))]
-impl<T> ToSchema for T {}
-
-impl<B: DeserializeOwned + ToSchema, C: Content> CommandBody for Reader<B, C> {
-    fn senders(&self) -> Senders {
-        C::SENDERS
-    }
-
-    fn read(&self, call: &Call) -> Result<(PlayerId, Command), Problem> {
-        let (mut envelope, content) = self.0(parse_json(call.body)?, call)?;
-        let player = match call.player.clone().or(envelope.player.take()) {
-            Some(player) => player,
-            None => PlayerId::parse(&(call.parameter)("player")?).map_err(Problem::bad_request)?,
-        };
-        envelope.id = command_id(envelope.id, call.idempotency_key, !call.identity.is_player())?;
-        let command = envelope.seal(content, &player, call.identity)?;
-        Ok((player, Command { if_match: call.if_match, ..command }))
-    }
-
-    #[cfg(feature = "openapi")]
-    fn schemas(&self) -> Vec<(String, RefOr<Schema>)> {
-        let mut schemas = vec![(B::name().into(), B::schema())];
-        B::schemas(&mut schemas);
-        schemas
-    }
 }
 
 static PERFORM: CommandRoute = CommandRoute {
@@ -194,7 +116,7 @@ static RELEASE: CommandRoute = CommandRoute {
     name: "release_hold",
     path: "/v1/players/{player}/holds/{hold}/release",
     about: "Release a hold
-        Returns the cost and the stock.",
+        Returns the cost and the stock. With the id of a parcel, its sender takes it back.",
     example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000007"}"#,
     example_note: "The example ends a hold that the example of `sync` starts.",
     body: &Reader(|body: HoldBody, call| body.split(call, End::Release)),
@@ -238,6 +160,52 @@ impl HoldBody {
     }
 }
 
+static ACCEPT: CommandRoute = CommandRoute {
+    name: "accept_parcel",
+    path: "/v1/players/{player}/parcels/{parcel}/accept",
+    about: "Accept a parcel
+        All or nothing, and once. If the player lacks the price or the room, the parcel stays.",
+    example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000020"}"#,
+    example_note: "The example accepts the example of a parcel from the game.",
+    body: &Reader(|body: BareBody, call| Ok((body.into(), TakeParcel::Accept(parcel_in(call)?)))),
+};
+
+static DECLINE: CommandRoute = CommandRoute {
+    name: "decline_parcel",
+    path: "/v1/players/{player}/parcels/{parcel}/decline",
+    about: "Decline a parcel
+        A player's goes back to them. One from the game is hidden from this player.",
+    example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000021"}"#,
+    example_note: "The path needs the id of a parcel in the player's inbox.",
+    body: &Reader(|body: BareBody, call| Ok((body.into(), TakeParcel::Decline(parcel_in(call)?)))),
+};
+
+fn parcel_in(call: &Call) -> Result<Uuid, Problem> {
+    parse_uuid("parcel", &(call.parameter)("parcel")?)
+}
+
+static REDEEM: CommandRoute = CommandRoute {
+    name: "redeem",
+    path: "/v1/players/{player}/redeem",
+    about: "Redeem a code
+        Accepts the parcel that has this code. A player's wrong guesses are limited.",
+    example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000022", "code": "SPRING"}"#,
+    example_note: "The example needs a parcel from the game that has this code.",
+    body: &Reader(|CodeBody { id, code }, _| {
+        Ok((Envelope { id, ..Envelope::default() }, TakeParcel::Redeem(code)))
+    }),
+};
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct CodeBody {
+    pub id: Option<Uuid>,
+    /// Case, spaces and dashes do not matter.
+    #[cfg_attr(feature = "openapi", schema(max_length = 200))]
+    pub code: String,
+}
+
 static ADJUST: CommandRoute = CommandRoute {
     name: "adjust",
     path: "/v1/admin/players/{player}/adjustments",
@@ -246,98 +214,8 @@ static ADJUST: CommandRoute = CommandRoute {
     example: r#"{"id": "0b7e4c52-6d1f-4a83-9c25-000000000002",
         "add": {"gold": 100}, "create": true, "reason": "Sorry for the downtime"}"#,
     example_note: "",
-    body: &Reader(|body, _| {
-        let AdjustmentBody {
-            id,
-            reason,
-            make,
-            add,
-            set,
-            clear,
-            stop,
-            finish,
-            start,
-            meta,
-            claim,
-            create,
-        } = body;
-        let envelope = Envelope { claim, create, ..Envelope::of_key(id, reason, meta) };
-        Ok((
-            envelope,
-            Adjust { add, set, clear, stop, finish, start_ms: start, make: new_instances(make) },
-        ))
-    }),
+    body: &Reader(|body: AdjustmentBody, _| Ok(body.split())),
 };
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
-struct AdjustmentBody {
-    id: Option<Uuid>,
-    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 1000))]
-    reason: String,
-    /// May be negative.
-    #[serde(default)]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
-    add: Amounts,
-    /// New spendable amounts. Send `If-Match` with this, or a spend in between is undone.
-    #[serde(default)]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
-    set: Amounts,
-    /// Actions whose cooldowns and uses are forgotten.
-    #[serde(default)]
-    clear: BTreeSet<String>,
-    /// Timers that are cancelled, so that no action runs after them.
-    #[serde(default)]
-    stop: BTreeSet<String>,
-    /// Timers that run out now.
-    #[serde(default)]
-    finish: BTreeSet<String>,
-    /// Time to add to timers, such as `"4h"`, after `stop` and `finish`.
-    #[serde(default, deserialize_with = "durations_ms")]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, String>))]
-    start: Amounts,
-    /// One new instance of each of these kinds.
-    #[serde(default)]
-    make: BTreeMap<String, MakeBody>,
-    /// In the whole ledger only one applied command carries this text.
-    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 255))]
-    claim: Option<String>,
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
-    meta: Option<JsonObject>,
-    /// Create the player if need be.
-    #[serde(default)]
-    create: bool,
-}
-
-#[derive(Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(deny_unknown_fields)]
-pub struct MakeBody {
-    /// A member's own name, such as `sword`, if the kind has a family.
-    of: Option<String>,
-    /// The stats that do not start at their `initial`.
-    #[serde(default)]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
-    set: Amounts,
-    /// Timers that start, such as `{"repair": "1h"}`.
-    #[serde(default, deserialize_with = "durations_ms")]
-    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, String>))]
-    start: Amounts,
-}
-
-pub fn new_instances(make: BTreeMap<String, MakeBody>) -> BTreeMap<String, NewInstance> {
-    let new = |MakeBody { of, set, start }| NewInstance { of, set, start_ms: start };
-    make.into_iter().map(|(kind, body)| (kind, new(body))).collect()
-}
-
-/// Reads an object of durations, such as `{"feast": "4h"}`, as milliseconds.
-pub fn durations_ms<'de, D: Deserializer<'de>>(json: D) -> Result<Amounts, D::Error> {
-    let ms = |(name, text): (String, String)| {
-        Ok((name, parse_duration_ms(&text).map_err(de::Error::custom)?))
-    };
-    BTreeMap::deserialize(json)?.into_iter().map(ms).collect()
-}
 
 static REVERSE: CommandRoute = CommandRoute {
     name: "reverse",

@@ -113,7 +113,7 @@ fn check_claim(claim: &str) -> Result<(), Problem> {
     Err(Problem::bad_request(format!("a `claim` has 1 to {MAX_CLAIM_CHARS} characters")))
 }
 
-fn check_meta(meta: &JsonObject) -> Result<(), Problem> {
+pub(super) fn check_meta(meta: &JsonObject) -> Result<(), Problem> {
     fn depth(value: &Value) -> usize {
         match value {
             Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),

@@ -1,11 +1,15 @@
 //! A page of a player's history, and the query that asks for one.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{checkpoint::Checkpoint, identity::Identity, problem::Problem};
+use super::{
+    checkpoint::Checkpoint,
+    identity::{Identity, Tags},
+    problem::Problem,
+};
 use crate::{
     base::is_member_name,
     decide::commands::check_stat_name,
@@ -81,10 +85,9 @@ pub struct ReceiptPage {
 }
 
 impl ReceiptPage {
-    pub fn shown_to(mut self, identity: &Identity) -> Self {
-        if identity.is_player() {
-            self.receipts = self.receipts.into_iter().map(Receipt::for_player).collect();
-        }
+    pub fn shown_to(mut self, identity: &Identity, tags: &Tags) -> Self {
+        let shown = |receipt| Arc::unwrap_or_clone(identity.sees(Arc::new(receipt), tags));
+        self.receipts = self.receipts.into_iter().map(shown).collect();
         self
     }
 }

@@ -1,6 +1,6 @@
 //! Who is calling, and what they may see.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::problem::Problem;
 use crate::{
@@ -8,6 +8,9 @@ use crate::{
     decide::Credential,
     player::Receipt,
 };
+
+/// The tags of the other players in some receipts, by id. A token sees no id that is missing here.
+pub type Tags = BTreeMap<String, String>;
 
 #[derive(Clone, Debug)]
 pub enum Identity {
@@ -50,16 +53,18 @@ impl Identity {
     }
 
     /// The receipt as this caller may see it.
-    pub fn sees(&self, receipt: Arc<Receipt>) -> Arc<Receipt> {
+    pub fn sees(&self, receipt: Arc<Receipt>, tags: &Tags) -> Arc<Receipt> {
         if self.is_player() && receipt.has_secrets() {
-            return Arc::new(Arc::unwrap_or_clone(receipt).for_player());
+            let tag = receipt.other_player().and_then(|id| tags.get(id));
+            return Arc::new(Arc::unwrap_or_clone(receipt).for_player(tag));
         }
         receipt
     }
 
     /// The body that answers their command: its receipt, or for a refusal a problem that holds it.
     pub fn answer(&self, receipt: Arc<Receipt>) -> Result<Arc<Receipt>, Problem> {
-        let receipt = self.sees(receipt);
+        // A token sends no transfer.
+        let receipt = self.sees(receipt, &Tags::new());
         match receipt.detail.refusal.clone() {
             None => Ok(receipt),
             Some(refusal) => Err(Problem::refused(refusal, Some(Arc::unwrap_or_clone(receipt)))),

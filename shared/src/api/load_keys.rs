@@ -10,16 +10,15 @@ use crate::{
 };
 
 /// The records that one load reads.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct LoadKeys<'a> {
     pub players: BTreeSet<&'a PlayerId>,
     /// Ids of which to find out whether they are taken, and by which receipt.
     pub receipts: Vec<(&'a PlayerId, Uuid)>,
     /// Receipts of which to find out whether they were reversed.
     pub reversals: Vec<(&'a PlayerId, Uuid)>,
-    pub pools: BTreeSet<&'a str>,
-    /// Claims, by their hashes.
-    pub claims: BTreeSet<Uuid>,
+    /// What deciding has found to be needed. Its players are among `players`.
+    pub shared: MissingRecords,
 }
 
 impl<'a> LoadKeys<'a> {
@@ -32,11 +31,16 @@ impl<'a> LoadKeys<'a> {
         missing: &'a MissingRecords,
     ) -> Self {
         let players = missing.players.iter().collect();
-        let pools = missing.pools.iter().map(String::as_str).collect();
-        let mut keys = Self { players, pools, claims: missing.claims.clone(), ..Self::default() };
+
+        let mut keys = Self { players, shared: missing.clone(), ..Self::default() };
         for Request { player, commands, .. } in requests {
             keys.players.insert(player);
             for command in commands {
+                let player = command
+                    .player
+                    .as_ref()
+                    .inspect(|own| _ = keys.players.insert(own))
+                    .unwrap_or(player);
                 keys.receipts.push((player, command.id));
                 if let Some(receipt) = command.op.earlier_receipt() {
                     keys.receipts.push((player, receipt));

@@ -192,6 +192,9 @@ impl From<CommandError> for Problem {
             CommandError::AlreadyLinked => {
                 Self::new(Status::CONFLICT, "already_linked", "this guest has another account")
             }
+            CommandError::NothingDue => {
+                Self::unavailable("the order has just changed; send it again")
+            }
             CommandError::NotLinked => {
                 Self::new(Status::CONFLICT, "not_linked", "this guest has no account")
             }

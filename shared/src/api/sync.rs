@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::{
-    commands::ActionBody,
+    commands::{ActionBody, CodeBody},
     envelope::{Envelope, JsonObject},
     identity::Identity,
     parse::parse_json,
@@ -17,13 +17,13 @@ use crate::{
     base::{Args, PlayerId, Role, Senders},
     decide::{
         Answer, Batch, CommandError, Request,
-        commands::{Command, Content, EndHold},
+        commands::{Command, Content, EndHold, TakeParcel},
     },
     player::{End, PlayerView, Receipt},
     rules::Perform,
 };
 
-const MAX_COMMANDS: usize = 100;
+pub(super) const MAX_COMMANDS: usize = 100;
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -40,15 +40,17 @@ pub struct SyncBody {
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged)]
-enum SyncCommand {
+pub(super) enum SyncCommand {
     Action(ActionBody),
     End(EndBody),
+    Parcel(ParcelBody),
+    Redeem(CodeBody),
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
-struct EndBody {
+pub(super) struct EndBody {
     id: Uuid,
     hold: Uuid,
     end: End,
@@ -66,10 +68,25 @@ struct EndBody {
     meta: Option<JsonObject>,
 }
 
+#[derive(Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct ParcelBody {
+    id: Uuid,
+    parcel: Uuid,
+    /// Without this, the parcel is accepted.
+    #[serde(default)]
+    decline: bool,
+}
+
 // The route authorises once for all its commands, so every kind of them must have the same senders.
 const _: () = assert!(matches!(
-    [SyncBody::SENDERS, EndHold::SENDERS],
-    [Senders::PlayerOr(Role::Server), Senders::PlayerOr(Role::Server)]
+    [SyncBody::SENDERS, EndHold::SENDERS, TakeParcel::SENDERS],
+    [
+        Senders::PlayerOr(Role::Server),
+        Senders::PlayerOr(Role::Server),
+        Senders::PlayerOr(Role::Server)
+    ]
 ));
 
 #[derive(Serialize)]
@@ -83,7 +100,7 @@ pub struct Synced {
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-struct SyncResult {
+pub struct SyncResult {
     /// The status that the command would have had on its own.
     status: u16,
     replayed: bool,
@@ -101,7 +118,7 @@ enum ResultBody {
 }
 
 /// For each command that was sent, whether it could be read. Only those that could are decided.
-pub struct Parsed(Vec<Result<(), Problem>>);
+pub struct Parsed(pub(super) Vec<Result<(), Problem>>);
 
 impl SyncBody {
     pub const SENDERS: Senders = Perform::SENDERS;
@@ -123,7 +140,7 @@ impl SyncBody {
     pub fn into_request(self, player: PlayerId, identity: &Identity) -> (Request, Parsed) {
         let mut commands = Vec::new();
         let parse = |json: Box<RawValue>| {
-            command(&json, &player, identity).map(|sound| commands.push(sound))
+            command(json.get().as_bytes(), &player, identity).map(|sound| commands.push(sound))
         };
         let parsed: Vec<_> = self.commands.into_iter().map(parse).collect();
         let batch = match self.atomic {
@@ -147,6 +164,14 @@ impl Parsed {
         player: PlayerView,
         identity: &Identity,
     ) -> Synced {
+        Synced { results: self.results(answers, identity), player }
+    }
+
+    pub(super) fn results(
+        self,
+        answers: Vec<Result<Answer, CommandError>>,
+        identity: &Identity,
+    ) -> Vec<SyncResult> {
         let mut answers = answers.into_iter();
         let results = self.0.into_iter().map(|parsed| {
             let answer = parsed.and_then(|()| Ok(answers.next().expect("one for each command")?));
@@ -157,26 +182,42 @@ impl Parsed {
             };
             SyncResult { status, replayed, body }
         });
-        Synced { results: results.collect(), player }
+        results.collect()
     }
 }
 
-fn command(json: &RawValue, player: &PlayerId, identity: &Identity) -> Result<Command, Problem> {
+pub(super) fn command(
+    json: &[u8],
+    player: &PlayerId,
+    identity: &Identity,
+) -> Result<Command, Problem> {
     #[derive(Deserialize)]
     struct Shape {
         hold: Option<IgnoredAny>,
         end: Option<IgnoredAny>,
+        parcel: Option<IgnoredAny>,
+        code: Option<IgnoredAny>,
     }
     // Choosing the form first gives an error that names the field, which `untagged` cannot.
-    let json = json.get().as_bytes();
+
     let command = match parse_json(json)? {
-        Shape { hold: None, end: None } => SyncCommand::Action(parse_json(json)?),
+        Shape { parcel: Some(_), .. } => SyncCommand::Parcel(parse_json(json)?),
+        Shape { code: Some(_), .. } => SyncCommand::Redeem(parse_json(json)?),
+        Shape { hold: None, end: None, .. } => SyncCommand::Action(parse_json(json)?),
         _ => SyncCommand::End(parse_json(json)?),
     };
     match command {
         SyncCommand::Action(body) => {
             let (envelope, perform) = body.split();
             envelope.seal(perform, player, identity)
+        }
+        SyncCommand::Parcel(ParcelBody { id, parcel, decline }) => {
+            let content =
+                if decline { TakeParcel::Decline(parcel) } else { TakeParcel::Accept(parcel) };
+            Envelope { id: Some(id), ..Envelope::default() }.seal(content, player, identity)
+        }
+        SyncCommand::Redeem(CodeBody { id, code }) => {
+            Envelope { id, ..Envelope::default() }.seal(TakeParcel::Redeem(code), player, identity)
         }
         SyncCommand::End(EndBody { id, hold, end, args, made_at_ms, reason, meta }) => {
             let envelope =

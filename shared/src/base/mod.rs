@@ -6,6 +6,7 @@ mod caller;
 #[cfg_attr(test, allow(dead_code))]
 mod map;
 mod names;
+mod tags;
 
 #[cfg(any(not(target_arch = "wasm32"), feature = "decide"))]
 pub(crate) use std::collections::BTreeMap;
@@ -13,7 +14,7 @@ use std::ops::Bound;
 
 #[cfg(all(target_arch = "wasm32", not(feature = "decide")))]
 pub(crate) use self::map::SortedMap as BTreeMap;
-pub use self::{arguments::*, caller::*, names::*};
+pub use self::{arguments::*, caller::*, names::*, tags::*};
 
 /// The largest whole number that JavaScript reads exactly.
 pub const MAX_AMOUNT: i64 = (1 << 53) - 1;

@@ -6,8 +6,10 @@ use uuid::Uuid;
 
 use super::{
     dice,
+    journal::Journal,
     recorder::{Heading, Recorder},
     records::{CommandError, PlayerStatus},
+    secrets::Secrets,
 };
 use crate::{
     base::{PlayerId, split_instance},
@@ -79,6 +81,8 @@ pub(super) struct Context<'s, 'e> {
     /// The command's own player, whose receipt the judge writes afterwards.
     pub draft: Draft<'e>,
     pub world: Surroundings<'s, 'e>,
+    /// Set by a command which turns out to leave its player's offline time where it was.
+    pub leaves_time: bool,
 }
 
 /// Everything but the command's own player.
@@ -86,7 +90,10 @@ pub(super) struct Surroundings<'s, 'e> {
     recorder: &'s mut Recorder<'e>,
     player: &'s PlayerId,
     command: Uuid,
-    has_claim: bool,
+    /// The command was paid for elsewhere, as its claim or its order says.
+    pub is_paid: bool,
+    /// The tag in the command's arguments is another player's.
+    has_recipient: bool,
     rolls: u64,
 }
 
@@ -96,7 +103,11 @@ impl World for Surroundings<'_, '_> {
     }
 
     fn has_claim(&self) -> bool {
-        self.has_claim
+        self.is_paid
+    }
+
+    fn is_other_player(&self, _: &str) -> bool {
+        self.has_recipient
     }
 
     fn roll(&mut self, below: i64) -> Option<i64> {
@@ -114,9 +125,39 @@ impl<'s, 'e> Context<'s, 'e> {
         heading: Heading<'s>,
         draft: Draft<'e>,
     ) -> Self {
-        let has_claim = draft.detail.claim.is_some();
-        let world = Surroundings { recorder, player, command: heading.id, has_claim, rolls: 0 };
-        Self { heading, draft, world }
+        let is_paid = draft.detail.claim.is_some();
+        let world = Surroundings {
+            recorder,
+            player,
+            command: heading.id,
+            is_paid,
+            has_recipient: false,
+            rolls: 0,
+        };
+        Self { heading, draft, world, leaves_time: false }
+    }
+
+    pub fn player(&self) -> &'s PlayerId {
+        self.world.player
+    }
+
+    pub fn journal(&mut self) -> &mut Journal {
+        &mut self.world.recorder.journal
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        self.world.recorder.secrets
+    }
+
+    pub fn own_tag(&mut self) -> String {
+        self.world.recorder.journal.tag_of(self.world.player)
+    }
+
+    /// Looks the recipient up, and sees to it that the sender has a tag to show with the parcel.
+    pub fn prepare_to_send(&mut self, to: Option<String>) {
+        self.own_tag();
+        let owner = to.and_then(|tag| self.journal().owner_of(&tag));
+        self.world.has_recipient = owner.is_some_and(|owner| owner != *self.world.player);
     }
 
     /// The clock's time, which the player's may be ahead of.
@@ -145,7 +186,7 @@ impl<'s, 'e> Context<'s, 'e> {
         }
     }
 
-    /// The id and a draft of another player, to be passed to [`Self::record_gain`] if the command
+    /// The id and a draft of another player, to be passed to [`Self::record_other`] if the command
     /// passes.
     pub fn other_player(&mut self, name: &PlayerId) -> Result<(PlayerId, Draft<'e>), CommandError> {
         // Two drafts of one player would create amounts.
@@ -187,10 +228,11 @@ impl<'s, 'e> Context<'s, 'e> {
         Ok(journal.player(name).status.clone())
     }
 
-    /// The receipt of another player, to whom the command has only added amounts.
-    pub fn record_gain(&mut self, id: &PlayerId, draft: Draft) {
+    /// The receipt of another player, to whom the command has only added amounts, or whose parcel it
+    /// has ended.
+    pub fn record_other(&mut self, id: &PlayerId, kind: Kind, draft: Draft) {
         let name = format!("{}\n{}", self.world.player, self.heading.id);
-        self.world.recorder.conclude(id, self.derived(self.heading.kind, &name), draft, true);
+        self.world.recorder.conclude(id, self.derived(kind, &name), draft, true);
     }
 
     /// Releases each open hold that contains the stat or names its instance, with a receipt before the command's own.

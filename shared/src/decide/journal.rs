@@ -1,13 +1,17 @@
 //! The records as one command after another changes them, in steps that can be taken back.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use uuid::Uuid;
 
 use super::records::{
-    Effects, MissingRecords, PlayerRecord, PlayerStatus, PoolChange, ReceiptLookup, Records, Stock,
-    StockHold, StoredReceipt, Write,
+    Effects, MissingRecords, ParcelRecord, PlayerRecord, PlayerStatus, PoolChange, ReceiptLookup,
+    Records, Stock, StockHold, StoredReceipt, Write,
 };
+use super::{game_parcel::ParcelUses, order::OrderRecord};
 use crate::{
     base::{Actor, PlayerId},
     player::Player,
@@ -27,6 +31,8 @@ enum Entry {
     Link { account: PlayerId, before: PlayerStatus },
     Stock { pool: String, change: PoolChange },
     Claim(Uuid),
+    ParcelUse { parcel: Uuid, uses: ParcelUses },
+    Order { name: String, before: Option<Box<OrderRecord>> },
 }
 
 impl Journal {
@@ -66,11 +72,62 @@ impl Journal {
     }
 
     pub fn is_claimed(&mut self, claim: Uuid) -> bool {
-        let claimed = self.records.claims.get(&claim).copied();
-        if claimed.is_none() {
-            self.missing.claims.insert(claim);
+        found(&self.records.claims, &mut self.missing.claims, &claim)
+    }
+
+    pub fn tag_of(&mut self, player: &PlayerId) -> String {
+        found(&self.records.tags, &mut self.missing.tags, player)
+    }
+
+    pub fn owner_of(&mut self, tag: &String) -> Option<PlayerId> {
+        found(&self.records.owners, &mut self.missing.owners, tag)
+    }
+
+    pub fn parcel(&mut self, id: Uuid) -> Option<ParcelRecord> {
+        found(&self.records.parcels, &mut self.missing.parcels, &id)
+    }
+
+    pub fn parcel_of(&mut self, code: &str) -> Option<Uuid> {
+        found(&self.records.codes, &mut self.missing.codes, &code.to_owned())
+    }
+
+    pub fn parcels_to_all(&self) -> i64 {
+        self.records.parcels_to_all
+    }
+
+    pub fn use_parcel(&mut self, parcel: Uuid, uses: ParcelUses) {
+        self.add_uses(parcel, uses, 1);
+        self.entries.push(Entry::ParcelUse { parcel, uses });
+    }
+
+    pub fn order(&mut self, name: &String) -> Option<OrderRecord> {
+        found(&self.records.orders, &mut self.missing.orders, name)
+    }
+
+    pub fn put_order(&mut self, record: OrderRecord) {
+        let name = record.order.order.clone();
+        let before = self.records.orders.insert(name.clone(), Some(record)).flatten().map(Box::new);
+        self.entries.push(Entry::Order { name, before });
+    }
+
+    /// For each player who has got a receipt since the mark, the latest instant at which one was judged.
+    pub fn judged_since(&self, mark: usize) -> BTreeMap<PlayerId, i64> {
+        let mut latest = BTreeMap::new();
+        for entry in &self.entries[mark..] {
+            if let Entry::Receipt { stored: StoredReceipt { receipt, .. }, .. } = entry {
+                let at_ms = latest.entry(receipt.player.clone()).or_insert(receipt.at_ms);
+                *at_ms = receipt.at_ms.max(*at_ms);
+            }
         }
-        claimed.unwrap_or(false)
+        latest
+    }
+
+    /// The state that a player's latest receipt has left. A change to it is taken back with that receipt.
+    pub fn amend(&mut self, player: &PlayerId) -> Option<&mut Player> {
+        match &mut self.player_mut(player).status {
+            PlayerStatus::Active(state) => Some(Arc::make_mut(state)),
+            _ => None,
+        }
     }
 
     pub fn claim(&mut self, claim: Uuid) {
@@ -129,6 +186,10 @@ impl Journal {
                 }
                 Entry::Stock { pool, change } => self.add_stock(&pool, -change.remaining),
                 Entry::Claim(claim) => drop(self.records.claims.insert(claim, false)),
+                Entry::ParcelUse { parcel, uses } => self.add_uses(parcel, uses, -1),
+                Entry::Order { name, before } => {
+                    drop(self.records.orders.insert(name, before.map(|it| *it)))
+                }
             }
         }
     }
@@ -155,9 +216,24 @@ impl Journal {
                     sum.erased += change.erased;
                 }
                 Entry::Claim(claim) => drop(effects.claims.insert(claim)),
+                Entry::ParcelUse { parcel, uses } => {
+                    effects.parcel_uses.entry(parcel).or_default().add(uses, 1)
+                }
+                Entry::Order { name, .. } => {
+                    let record = self.records.orders[&name].clone();
+                    effects.orders.extend(record.map(|record| (name, record)));
+                }
             }
         }
         Effects { writes: writes.into_values().collect(), ..effects }
+    }
+
+    fn add_uses(&mut self, parcel: Uuid, uses: ParcelUses, sign: i64) {
+        let Some(Some(ParcelRecord::FromGame(parcel))) = self.records.parcels.get_mut(&parcel)
+        else {
+            unreachable!("the parcel was read before being used")
+        };
+        Arc::make_mut(parcel).uses.add(uses, sign);
     }
 
     fn add_stock(&mut self, pool: &str, more: i64) {
@@ -169,6 +245,18 @@ impl Journal {
     fn player_mut(&mut self, player: &PlayerId) -> &mut PlayerRecord {
         self.records.players.get_mut(player).expect("the player was read before being changed")
     }
+}
+
+/// The record, or its default after noting that it was not loaded.
+fn found<K: Ord + Clone, V: Clone + Default>(
+    loaded: &BTreeMap<K, V>,
+    missing: &mut BTreeSet<K>,
+    key: &K,
+) -> V {
+    loaded.get(key).cloned().unwrap_or_else(|| {
+        missing.insert(key.clone());
+        V::default()
+    })
 }
 
 /// The player's write, one version further. `before` matters only for their first entry.
@@ -188,6 +276,7 @@ fn next_write<'w>(
         Write {
             player: player.clone(),
             read_version,
+            read: read.cloned(),
             horizon_ms: record.horizon_ms,
             version: read_version,
             status: record.status.clone(),

@@ -11,8 +11,9 @@ use super::{
     context::{Context, Denial},
     dice::has_rolled,
     recorder::{Heading, Recorder},
-    records::{Answer, CommandError, Undecided},
+    records::{Answer, CommandError, PlayerStatus, Undecided},
     request::{Batch, Refusals, Reply, Request},
+    scores::Scorer,
 };
 use crate::{
     base::{Actor, PlayerId},
@@ -22,6 +23,7 @@ use crate::{
 
 pub(super) struct Judge<'e> {
     pub recorder: Recorder<'e>,
+    scorer: Scorer<'e>,
     /// What the request in hand may store.
     refusals: Refusals,
     /// The request in hand has met a refusal that it may not store.
@@ -62,6 +64,7 @@ impl<'e> Judge<'e> {
         let (is_stopped, steps_left_of, steps_left_at_first, lead_up) = Default::default();
         let refusals = Refusals::Stored;
         Self {
+            scorer: Scorer::new(recorder.rules),
             recorder,
             refusals,
             is_stopped,
@@ -88,7 +91,11 @@ impl<'e> Judge<'e> {
             self.recorder.create(id);
         }
         self.recorder.catch_up(id);
+        let mix = self.prepare_batch(&request.commands).err();
         let answers = match request.batch {
+            _ if mix.is_some() => {
+                mix.iter().cycle().take(request.commands.len()).cloned().map(Err).collect()
+            }
             Batch::Separate => {
                 request.commands.iter().map(|c| self.command(id, c, Constraint::Separate)).collect()
             }
@@ -106,7 +113,9 @@ impl<'e> Judge<'e> {
             }
             _ => {}
         }
-        let player = self.recorder.journal.player(id).status.active(id).cloned();
+        self.scorer.update(&mut self.recorder.journal, start);
+        let player =
+            mix.map_or_else(|| self.recorder.journal.player(id).status.active(id).cloned(), Err);
         if let (Some(actor), Ok(player)) = (&request.erased_by, &player) {
             self.recorder.erase(id, player, actor);
         }
@@ -120,6 +129,23 @@ impl<'e> Judge<'e> {
         }
         self.recorder.journal.rewind(start);
         Err(if steps_left < 0 { Undecided::TooLong } else { Undecided::Lacks(missing) })
+    }
+
+    /// For commands that each have a player of their own. Fails if only some of them are repeats, since
+    /// the others would then be applied without those.
+    fn prepare_batch(&mut self, commands: &[Command]) -> Result<(), CommandError> {
+        let (mut repeat, mut has_new) = (None, false);
+        for (command, id) in commands.iter().filter_map(|it| Some((it, it.player.as_ref()?))) {
+            self.recorder.journal.spans(id);
+            self.recorder.catch_up(id);
+            match (&self.recorder.journal.player(id).status, self.recorder.stored(id, command.id)) {
+                (_, Ok(Some(_))) => repeat = Some(command.id),
+                (PlayerStatus::Active(_), Ok(None)) => has_new = true,
+                (PlayerStatus::Absent, _) => has_new |= command.create && !id.is_guest(),
+                _ => {}
+            }
+        }
+        repeat.filter(|_| has_new).map_or(Ok(()), |id| Err(CommandError::IdReused(id)))
     }
 
     /// Catching a player up does not count, so that the first new command always runs.
@@ -136,7 +162,8 @@ impl<'e> Judge<'e> {
         let (start, mut answers) = (self.recorder.journal.mark(), Vec::new());
         let mut last_new = None;
         for (position, command) in commands.iter().enumerate() {
-            let is_last = position + 1 == commands.len();
+            // Only a key sends a batch, and it has no bad roll to undo.
+            let is_last = position + 1 == commands.len() || command.player.is_some();
             if self.has_taken_over(MAX_REQUEST_STEPS) {
                 self.recorder.journal.rewind(start);
                 let refusal = RefusalCode::TooMuchWork.into();
@@ -147,7 +174,7 @@ impl<'e> Judge<'e> {
             let answer = self.command(id, command, constraint);
             // The time up to the first command is stored whatever becomes of the batch. Any later
             // roll could decide that, and so comes after a command that it could undo.
-            let culprit = self.lead_up.and_then(|lead_up| {
+            let culprit = self.lead_up.filter(|_| command.player.is_none()).and_then(|lead_up| {
                 let player = self.recorder.journal.player(id).status.active(id).ok()?;
                 let sets_off_dice = !is_last && player.automatic.rolled_runs > lead_up.rolled_runs;
                 let earlier = last_new.replace(position).filter(|_| lead_up.has_rolled);
@@ -192,6 +219,7 @@ impl<'e> Judge<'e> {
         if self.is_stopped {
             return Err(CommandError::TooManyRefusals);
         }
+        let id = command.player.as_ref().unwrap_or(id);
         if command.create && !id.is_guest() {
             self.recorder.create(id);
         }
@@ -224,6 +252,9 @@ impl<'e> Judge<'e> {
         self.lead_up = Some(LeadUp { at_ms, has_rolled, rolled_runs });
         self.steps_left_at_first.get_or_insert(self.steps_left.load(Relaxed));
         draft.hear_from(actor.caller());
+        if *actor == Actor::Player {
+            draft.player.active_date = draft.player.active_date.max(economy.date_at(arrived_ms));
+        }
         let detail = &mut draft.detail;
         (detail.reason, detail.meta, detail.claim) = (reason.clone(), meta.clone(), claim.clone());
         operation.describe(draft.economy, id, detail);
@@ -243,7 +274,7 @@ impl<'e> Judge<'e> {
                 operation.run(&mut context)
             }
         };
-        let mut draft = context.draft;
+        let Context { mut draft, leaves_time, .. } = context;
         draft.detail.arrived_at_ms = (at_ms < arrived_ms).then_some(arrived_ms);
         match ruling {
             Ok(()) => claim_hash.into_iter().for_each(|hash| self.recorder.journal.claim(hash)),
@@ -260,9 +291,9 @@ impl<'e> Judge<'e> {
             }
             Err(Denial::Failed(error)) => return Err(error),
         }
-        let may_leave_time = economy.offline_ms > 0
-            && matches!(actor, Actor::Key(_))
-            && (draft.detail.refusal.is_some() || operation.only_adds(economy));
+        let is_idle = || draft.detail.refusal.is_some() || operation.only_adds(economy);
+        let may_leave_time =
+            economy.offline_ms > 0 && (leaves_time || matches!(actor, Actor::Key(_)) && is_idle());
         let receipt = self.recorder.conclude(id, heading, draft, may_leave_time);
         Ok(Answer { receipt, replayed: false })
     }

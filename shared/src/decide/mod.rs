@@ -10,15 +10,23 @@ pub(crate) mod commands;
 mod context;
 mod dice;
 mod gains;
+mod game_parcel;
 mod journal;
 mod judge;
+mod new_instance;
+mod order;
 mod recorder;
 mod records;
 mod request;
+mod scores;
+mod secrets;
 
 use std::sync::atomic::AtomicI64;
 
-pub use self::{allowance::Allowance, commands::fingerprint, records::*, request::*};
+pub use self::{
+    allowance::Allowance, commands::fingerprint, game_parcel::*, order::*, records::*, request::*,
+    scores::*, secrets::*,
+};
 use self::{journal::Journal, judge::Judge, recorder::Recorder};
 use crate::{
     base::{MAX_AMOUNT, PlayerId},

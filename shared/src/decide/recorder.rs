@@ -8,7 +8,8 @@ use super::{
     dice::{self, has_rolled},
     gains::leave_time,
     journal::Journal,
-    records::{CommandError, PlayerStatus, PoolChange, ReceiptLookup, Secrets, StoredReceipt},
+    records::{CommandError, PlayerStatus, PoolChange, ReceiptLookup, StoredReceipt},
+    secrets::Secrets,
 };
 use crate::{
     base::{Actor, MAX_AMOUNT, PlayerId},
@@ -44,7 +45,8 @@ impl<'e> Recorder<'e> {
 
     pub fn create(&mut self, id: &PlayerId) {
         if matches!(self.journal.player(id).status, PlayerStatus::Absent) {
-            let draft = self.rules_for(id).create(self.journal.now_ms());
+            let mut draft = self.rules_for(id).create(self.journal.now_ms());
+            draft.player.missed_parcels = self.journal.parcels_to_all();
             self.record(id, self.derived(Kind::Create, id.as_str()), draft);
         }
     }
@@ -144,7 +146,7 @@ impl<'e> Recorder<'e> {
 
     /// The heading of a receipt that no caller named.
     pub fn derived(&self, kind: Kind, name: &str) -> Heading<'static> {
-        let id = Uuid::new_v5(&self.secrets.ids, format!("{kind:?}\n{name}").as_bytes());
+        let id = self.secrets.hash(&format!("{kind:?}\n{name}"));
         Heading { id, kind, actor: &Actor::System, fingerprint: 0, is_activity: true }
     }
 

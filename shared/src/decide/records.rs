@@ -7,10 +7,13 @@ use std::{
 
 use uuid::Uuid;
 
+use super::{
+    game_parcel::{GameParcel, ParcelUses},
+    order::OrderRecord,
+};
 use crate::{
     base::{Actor, PlayerId},
-    player::{Player, Receipt},
-    rules::Rules,
+    player::{Player, Receipt, Score},
 };
 
 /// One snapshot of the database.
@@ -23,6 +26,18 @@ pub struct Records {
     pub pools: BTreeMap<String, Stock>,
     /// For the hash of each claim that was asked for, whether it is used.
     pub claims: BTreeMap<Uuid, bool>,
+    /// The tags of these players. One who had none gets this with their write.
+    pub tags: BTreeMap<PlayerId, String>,
+    /// The player whom each of these tags stands for, if any.
+    pub owners: BTreeMap<String, Option<PlayerId>>,
+    /// Those from the game are locked until the commit.
+    pub parcels: BTreeMap<Uuid, Option<ParcelRecord>>,
+    /// The parcel that each of these codes is for.
+    pub codes: BTreeMap<String, Option<Uuid>>,
+    /// They are locked until the commit.
+    pub orders: BTreeMap<String, Option<OrderRecord>>,
+    /// How many parcels the game has sent to all players.
+    pub parcels_to_all: i64,
     /// Whether the effects commit all or nothing, as work that spans rows requires.
     pub atomic: bool,
 }
@@ -57,6 +72,13 @@ impl PlayerStatus {
             Self::Linked(guest) => Err(CommandError::StandsFor(guest.clone())),
         }
     }
+}
+
+#[derive(Clone, Debug)]
+pub enum ParcelRecord {
+    /// The rest is in this player's hold.
+    FromPlayer(PlayerId),
+    FromGame(Arc<GameParcel>),
 }
 
 /// What the database has for an id that is taken.
@@ -108,6 +130,11 @@ pub struct MissingRecords {
     pub players: BTreeSet<PlayerId>,
     /// Claims, by their hashes.
     pub claims: BTreeSet<Uuid>,
+    pub tags: BTreeSet<PlayerId>,
+    pub owners: BTreeSet<String>,
+    pub parcels: BTreeSet<Uuid>,
+    pub codes: BTreeSet<String>,
+    pub orders: BTreeSet<String>,
 }
 
 impl MissingRecords {
@@ -115,10 +142,18 @@ impl MissingRecords {
         *self == Self::default()
     }
 
-    pub fn extend(&mut self, Self { pools, players, claims }: Self) {
+    pub fn extend(
+        &mut self,
+        Self { pools, players, claims, tags, owners, parcels, codes, orders }: Self,
+    ) {
         self.pools.extend(pools);
         self.players.extend(players);
         self.claims.extend(claims);
+        self.tags.extend(tags);
+        self.owners.extend(owners);
+        self.parcels.extend(parcels);
+        self.codes.extend(codes);
+        self.orders.extend(orders);
     }
 }
 
@@ -130,6 +165,10 @@ pub struct Effects {
     pub pools: BTreeMap<String, PoolChange>,
     /// The hashes of the claims that are now used. Empty unless the records were atomic.
     pub claims: BTreeSet<Uuid>,
+    /// What to add to the uses of the game's parcels. Empty likewise.
+    pub parcel_uses: BTreeMap<Uuid, ParcelUses>,
+    /// Empty likewise.
+    pub orders: BTreeMap<String, OrderRecord>,
 }
 
 #[derive(Clone, Debug)]
@@ -137,6 +176,8 @@ pub struct Write {
     pub player: PlayerId,
     /// The write wins only if the player is still at this version, 0 for one who did not exist.
     pub read_version: i64,
+    /// The player at that version.
+    pub read: Option<Arc<Player>>,
     /// It also needs this horizon unchanged, in case the receipts were read after a prune.
     pub horizon_ms: i64,
     pub version: i64,
@@ -149,6 +190,14 @@ pub struct Write {
 }
 
 impl Write {
+    /// The scores that the leaderboards have not been told yet.
+    pub fn new_scores(&self) -> impl Iterator<Item = (&String, &Score)> {
+        let scores = self.state().into_iter().flat_map(|player| &player.scores);
+        scores.filter(|(board, score)| {
+            self.read.as_ref().and_then(|it| it.scores.get(*board)) != Some(score)
+        })
+    }
+
     pub fn state(&self) -> Option<&Player> {
         match &self.status {
             PlayerStatus::Active(player) => Some(player),
@@ -186,32 +235,6 @@ pub struct PoolChange {
     pub erased: i64,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Secrets {
-    /// The ledger's own. It keeps derived ids unpredictable, so that no caller can occupy one
-    /// first, and it keys the hashes of claims.
-    pub ids: Uuid,
-    /// Random, and the same for every attempt at a request. Each roll derives from it.
-    pub dice: [u8; 32],
-}
-
-impl Secrets {
-    /// The rules with this player's salt. From that and the id of a command, the package works out the
-    /// ids of the instances that the command makes.
-    pub fn salted<'e>(&self, rules: Rules<'e>, player: &PlayerId) -> Rules<'e> {
-        match rules.have_instances() {
-            true => {
-                rules.salted(Uuid::new_v5(&self.ids, format!("Instances\n{player}").as_bytes()))
-            }
-            false => rules,
-        }
-    }
-
-    pub(super) fn claim(&self, text: &str) -> Uuid {
-        Uuid::new_v5(&self.ids, format!("Claim\n{text}").as_bytes())
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub receipt: Arc<Receipt>,
@@ -245,6 +268,8 @@ pub enum CommandError {
     AccountInUse,
     AlreadyLinked,
     NotLinked,
+    /// The order needs nothing of this kind. No caller hears it.
+    NothingDue,
 }
 
 /// Moves a player's horizon past an id that is pruned, if the id says that it is from before

@@ -2,7 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{auto::Auto, instance::Make};
+use super::{
+    auto::Auto,
+    instance::Make,
+    send::SendTerms,
+    terms::{Condition, Limit, Parameter},
+};
 use crate::{
     base::{Amounts, BTreeMap, Caller, Meta, arguments_in, is_default, split_instance},
     formula::{Formula, Source},
@@ -55,6 +60,11 @@ pub struct Action {
     pub on_arrival: bool,
 
     pub hold: Option<HoldTerms>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub send: Option<Box<SendTerms>>,
+    /// An order grants it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub product: Option<Product>,
     /// How long after its start the hold can be committed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ready_after_ms: Option<Formula>,
@@ -114,35 +124,12 @@ pub struct Let {
     pub formula: Formula,
 }
 
-/// What an argument may be: a member of a family, an instance of a kind, or else a whole number in a range.
+/// What is sold for real money.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Parameter {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub family: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub instance: Option<String>,
-    pub min: i64,
-    pub max: i64,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Condition {
-    /// A formula that stands alone has none.
-    pub name: Option<String>,
-    pub formula: Formula,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Limit {
-    pub times: Formula,
-    /// A period, a window or `ever`.
-    pub per: String,
-    /// The argument for whose members the uses are counted apart.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub each: Option<String>,
+pub struct Product {
+    /// The page on which a player pays for it.
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -226,7 +213,7 @@ impl Action {
             set, reward, refill, free_ms, stop, finish, start_ms, count, make,
             auto: _, lets: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
-            cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, loot: _,
+            cost: _, take: _, on_arrival: _, hold: _, send: _, product: _, ready_after_ms: _, commit_args: _, loot: _,
             rolls: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = self;
         for (effect, amounts) in [
@@ -276,14 +263,14 @@ impl Action {
     pub(crate) fn only_adds(&self) -> bool {
         #[rustfmt::skip]
         let Self {
-            requires, when, limit, cooldown_ms, cost, take, hold,
+            requires, when, limit, cooldown_ms, cost, take, hold, send, product: _,
             auto: _, lets: _, finish: _, make: _,
             set: _, reward: _, refill: _, free_ms: _, stop: _, start_ms: _, count: _, loot: _,
             rolls: _, caller: _, args: _, max_quantity: _, on_arrival: _, ready_after_ms: _,
             commit_args: _, was: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = self;
         (requires.is_empty() && when.is_empty() && cost.is_empty() && take.is_empty())
-            && (limit.is_none() && cooldown_ms.is_none() && hold.is_none())
+            && (limit.is_none() && cooldown_ms.is_none() && hold.is_none() && send.is_none())
             && self
                 .effects()
                 .iter()
@@ -307,7 +294,13 @@ impl Action {
     pub fn entry_formulas(&self) -> impl Iterator<Item = &Formula> {
         let conditions = self.when.iter().map(|condition| &condition.formula);
         let times = self.limit.iter().map(|limit| &limit.times);
-        self.requires.values().chain(conditions).chain(times).chain(self.cost.values())
+        let parcel = self.send.iter().flat_map(|send| send.formulas());
+        self.requires
+            .values()
+            .chain(conditions)
+            .chain(times)
+            .chain(self.cost.values())
+            .chain(parcel)
     }
 
     /// The times for which the action, or the commit of its hold, makes a player wait.
@@ -356,6 +349,11 @@ impl Action {
     /// Whether a player's own token may send it.
     pub fn is_for_players(&self) -> bool {
         self.caller == Caller::Player && self.auto.is_none()
+    }
+
+    /// Whether its payout waits for a commit, which for a parcel is another player's.
+    pub fn opens_hold(&self) -> bool {
+        self.hold.is_some() || self.send.is_some()
     }
 
     /// Whether its hold gives the price back, also at a commit.

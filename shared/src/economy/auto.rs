@@ -42,8 +42,8 @@ pub struct Automatic {
     pub follow_ups: Vec<String>,
     /// The periods and windows at whose ends something changes that an `auto = true` reads.
     pub wakes: Vec<String>,
-    /// One of them has a `set`, and so can break a hold.
-    pub has_set: bool,
+    /// One of them has a `set`, or a cost for which it may release a parcel.
+    pub breaks_holds: bool,
     /// What it takes to bring a player to one more instant.
     pub instant_steps: i64,
 }

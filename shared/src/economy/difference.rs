@@ -42,6 +42,7 @@ impl<'e> Difference<'e> {
         let families =
             families.chain(action.instance_args().map(|it| it.1)).chain(action.made_kinds());
         let stats = action.cost.keys().chain(action.requires.keys()).chain(action.free_ms.keys());
+        let stats = stats.chain(action.send.iter().flat_map(|send| send.stats()));
         self.old.actions.get(name).map(bare) != Some(bare(action))
             || action.formulas().into_iter().any(|formula| self.in_formula(formula))
             || stats.chain(action.payout_stats()).chain(families).any(|stat| self.lists(stat))

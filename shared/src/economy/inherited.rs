@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::periods::MovedPeriod;
+use super::{leaderboard::BoardStart, periods::MovedPeriod};
 use crate::base::{Amounts, BTreeMap, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub struct Inherited {
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "openapi", schema(ignore, value_type = Object))]
     pub(crate) unchanged: Unchanged,
+    /// Nor does it get this.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(ignore, value_type = Object))]
+    pub(crate) boards: BTreeMap<String, BoardStart>,
 }
 
 /// Since when each action has meant what it means now. A command that was made offline, before the

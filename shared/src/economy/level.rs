@@ -16,6 +16,9 @@ pub(super) fn level(economy: &Economy) -> i64 {
         week_starts, offline_ms, values, periods, windows, timers, stats, families, instances, actions,
         version: _, since_ms: _, level: _, timezone: _, day_starts: _, calendar: _, max_order: _,
         automatic: _, pools: _, counters: _, inherited: _, order: _,
+        has_parcels: _,
+        // A prediction reads neither of these.
+        leaderboards: _, is_named_by_player: _,
     } = economy;
     needs(2, week_starts != WEEKDAYS[0] || *offline_ms > 0 || !values.is_empty());
     let mut formulas: Vec<&Formula> = values.values().collect();
@@ -44,7 +47,7 @@ pub(super) fn level(economy: &Economy) -> i64 {
     }
     for action @ Action {
         args, when, limit, on_arrival, hold, ready_after_ms, commit_args, set, loot, rolls, stop,
-        start_ms, was, auto, lets, finish, make: _,
+        start_ms, was, auto, lets, finish, send, product, make: _,
         caller: _, max_quantity: _, requires: _, cooldown_ms: _, cost: _, take: _, reward: _,
         refill: _, free_ms: _, count: _, meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _,
         farmable: _,
@@ -52,12 +55,13 @@ pub(super) fn level(economy: &Economy) -> i64 {
         needs(1, matches!(hold, Some(HoldTerms { timeout_ms: _, on_timeout: _, settled_by: _, refund: _ })));
         needs(2, *on_arrival || ready_after_ms.is_some() || rolls.is_some() || was.is_some());
         needs(2, !(set.is_empty() && stop.is_empty() && start_ms.is_empty()));
-        for Parameter { family: _, instance: _, min: _, max: _ } in args.values().chain(commit_args.values()) { needs(2, true) }
+        for Parameter { family: _, instance: _, player: _, min: _, max: _ } in args.values().chain(commit_args.values()) { needs(2, true) }
         for Condition { name: _, formula: _ } in when { needs(2, true) }
         if let Some(Limit { per, each, times: _ }) = limit { needs(2, per == "month" || each.is_some()) }
         let sets_family = |set: &Formulas| set.keys().any(|key| whole_group(key).is_some()) && !args.contains_key(EACH);
         needs(3, auto.is_some() || !(lets.is_empty() && finish.is_empty()) || sets_family(set));
         needs(3, start_ms.values().any(Formula::is_random));
+        needs(3, send.is_some() || product.is_some());
         for Loot { name, each, set, start_ms, make: _, weight: _, reward: _, meta: _ } in loot {
             needs(2, name.is_some() || !(each.is_empty() && set.is_empty()));
             needs(3, !start_ms.is_empty() || sets_family(set) && !each.contains_key(EACH));

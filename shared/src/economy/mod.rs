@@ -9,13 +9,16 @@ mod difference;
 pub mod file;
 mod inherited;
 mod instance;
+mod leaderboard;
 #[cfg(feature = "file")]
 mod level;
 mod period;
 mod periods;
 #[cfg(feature = "file")]
 mod publish;
+mod send;
 mod stat;
+mod terms;
 mod totals;
 mod window;
 
@@ -26,8 +29,8 @@ use serde::{Deserialize, Serialize};
 #[cfg(feature = "file")]
 pub use self::publish::{MAX_EARLIER_VERSIONS, overtake, publish};
 pub use self::{
-    action::*, auto::*, calendar::*, inherited::*, instance::*, period::*, periods::*, stat::*,
-    totals::*, window::*,
+    action::*, auto::*, calendar::*, inherited::*, instance::*, leaderboard::*, period::*,
+    periods::*, send::*, stat::*, terms::*, totals::*, window::*,
 };
 use crate::{
     base::{
@@ -79,8 +82,16 @@ pub struct Economy {
     pub actions: BTreeMap<String, Action>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub automatic: Automatic,
+    /// One of the actions has `send`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_parcels: bool,
     pub pools: BTreeMap<String, Pool>,
     pub counters: BTreeMap<String, Counter>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub leaderboards: BTreeMap<String, Leaderboard>,
+    /// A player's own token may set their display name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_named_by_player: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub inherited: Inherited,
     /// The rules ignore it, and the browser package reads it apart from them.
@@ -121,6 +132,39 @@ impl Economy {
         let first_ms =
             Some(self.periods().next_end_ms(per, at_ms)).filter(|ms| *ms != crate::base::NEVER)?;
         Some(self.periods().next_end_ms(per, first_ms) - first_ms)
+    }
+
+    /// The date of the game day around this instant, counted from 1970-01-01.
+    pub fn date_at(&self, at_ms: i64) -> i64 {
+        self.calendar.date_at(at_ms)
+    }
+
+    /// A board's round around an instant that is not before this version's own.
+    pub fn round_of(&self, board: &str, at_ms: i64) -> Option<BoardRound> {
+        let first = BoardStart { edition: self.version, round: 0 };
+        let start = self.inherited.boards.get(board).copied().unwrap_or(first);
+        Some(self.leaderboards.get(board)?.round(self.periods(), start, at_ms))
+    }
+
+    /// The round before the running one. `latest` has the end and the number of the last one that had
+    /// any score, by which alone a window's rounds are known.
+    #[cfg(feature = "decide")]
+    pub fn last_round(
+        &self,
+        board: &str,
+        at_ms: i64,
+        latest: Option<(i64, i64)>,
+    ) -> Option<BoardRound> {
+        let (edition, per) =
+            (self.round_of(board, at_ms)?.edition, self.leaderboards[board].per.as_ref()?);
+        let (ended_ms, number) =
+            self.periods().round(per, at_ms).map(|it| (it.start_ms, it.number - 1)).or(latest)?;
+        Some(BoardRound { edition, number, ends_at_ms: Some(ended_ms) })
+    }
+
+    /// Whether players make anything whose id follows from their salt: instances or parcels.
+    pub(crate) fn needs_salt(&self) -> bool {
+        !self.instances.is_empty() || self.has_parcels
     }
 
     pub fn has_automatic_actions(&self) -> bool {
@@ -199,7 +243,8 @@ impl Economy {
         }
     }
 
-    /// Drops the actions that the passing of time does not need.
+    /// Drops the actions that the passing of time does not need. It needs those with `send`, since a
+    /// version without one releases its parcels.
     #[cfg(feature = "file")]
     pub fn keep_automatic_actions(&mut self) {
         let mut needed = std::collections::BTreeSet::new();
@@ -211,7 +256,7 @@ impl Economy {
                 });
             }
         }
-        self.actions.retain(|name, _| needed.contains(name));
+        self.actions.retain(|name, action| needed.contains(name) || action.send.is_some());
     }
 
     /// The keys that say when periods start.
@@ -223,7 +268,7 @@ impl Economy {
     /// The rules with only the part of each calendar that a client needs.
     pub fn excerpt(&self) -> Self {
         let mut economy = self.clone();
-        economy.inherited.unchanged = Default::default();
+        (economy.inherited.unchanged, economy.inherited.boards) = Default::default();
         // Rules above level 1 look back to the start of a month, or of an opening up to a year long.
         let from_ms = self.since_ms - if self.level > 1 { 400 * DAY_MS } else { 0 };
         let repeats = economy.windows.values_mut().filter_map(|window| window.repeat.as_mut());
@@ -370,6 +415,28 @@ impl Economy {
         let (present, renames) = (self.stat_name(stat), self.inherited.stats.after(version).rev());
         let name = renames.fold(present, |name, it| if it.to == name { &it.from } else { name });
         (self.stat_since(name, version) == present).then_some(name)
+    }
+
+    /// `item.sword` for an instance of this kind that is of `sword`.
+    #[cfg(feature = "decide")]
+    pub(crate) fn member_of_kind(&self, kind: &str, of: Option<&str>) -> Option<String> {
+        Some(dotted(self.instances.get(kind)?.of.as_ref()?, of?))
+    }
+
+    /// The present name of a stat, a member, a kind or any part of an instance, given its name under an
+    /// earlier version.
+    #[cfg(feature = "decide")]
+    pub(crate) fn name_since(&self, name: &str, version: i64) -> String {
+        self.instance_since(self.stat_since(name, version), version).into_owned()
+    }
+
+    /// The first name of the stat, member or kind that had this one under a version. No later version
+    /// changes it, so the market goes by it. Two things may have had the same.
+    #[cfg(feature = "decide")]
+    pub fn first_name<'a>(&'a self, name: &'a str, version: i64) -> &'a str {
+        let renames = self.inherited.stats.after(0).chain(self.inherited.instances.after(0));
+        let earlier = renames.rev().filter(|rename| rename.version <= version);
+        earlier.fold(name, |name, rename| if rename.to == name { &rename.from } else { name })
     }
 
     /// The same amounts, with each stat under its present name.

@@ -1,7 +1,7 @@
 //! The step from one version of the economy to the next: what the new one inherits.
 
 use super::{
-    Economy, Family, InstanceKind,
+    BoardStart, Economy, Family, InstanceKind, Leaderboard,
     difference::Difference,
     inherited::{Inherited, Rename, Renames, Unchanged},
 };
@@ -28,6 +28,7 @@ pub fn publish(mut economy: Economy, since_ms: i64, previous: Option<&Economy>) 
         ..Inherited::default()
     };
     continue_periods(&mut economy, previous);
+    economy.inherited.boards = continue_boards(&economy, previous);
     economy
 }
 
@@ -45,6 +46,33 @@ fn continue_periods(economy: &mut Economy, previous: Option<&Economy>) {
         (new.moved_from(&old, economy.starts() != previous.starts()), new.left_from(&old))
     });
     (economy.inherited.moved, economy.inherited.left_openings) = continued.unwrap_or_default();
+}
+
+/// A board goes on while it ranks the same stat or value in the same order, over the same rounds.
+fn continue_boards(economy: &Economy, previous: Option<&Economy>) -> BTreeMap<String, BoardStart> {
+    let start = |(name, board): (&String, &Leaderboard)| {
+        let new = economy.round_of(name, economy.since_ms)?;
+        let ranks_alike = |previous: &&Economy| {
+            previous.leaderboards.get(name).is_some_and(|old| {
+                let was = old.score.reads().map(|(_, it)| economy.stat_since(it, previous.version));
+                (&old.per, old.is_low_best) == (&board.per, board.is_low_best)
+                    && was.eq(board.score.reads().map(|(_, name)| name))
+            })
+        };
+        let Some(previous) = previous.filter(ranks_alike) else {
+            return Some((
+                name.clone(),
+                BoardStart { edition: economy.version, round: new.number },
+            ));
+        };
+        let old = previous.round_of(name, economy.since_ms)?;
+        let is_reset =
+            |per: &String| economy.periods().resets_at_publication(per, &previous.periods());
+        let round =
+            if board.per.as_ref().is_some_and(is_reset) { economy.since_ms } else { old.number };
+        Some((name.clone(), BoardStart { edition: old.edition, round }))
+    };
+    economy.leaderboards.iter().filter_map(start).collect()
 }
 
 /// Adds this version's renames of stats and members to the earlier ones.

@@ -46,7 +46,7 @@ pub struct ClientState {
     automatic: AutoState,
     #[serde(default, skip_serializing_if = "is_default")]
     last_instance: i64,
-    /// What the ids of the player's instances follow from. Only where the economy has any.
+    /// What the ids of the player's instances and parcels follow from. Only where the economy has any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub salt: Option<Uuid>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -60,7 +60,7 @@ impl ClientState {
         #[rustfmt::skip]
         let Player {
             version, economy, at_ms, created_ms, idle_ms, frozen, mut stats, inventory, uses, holds,
-            taken, mut timers, automatic, last_instance, account: _, unlinks: _, earlier_activity: _,
+            taken, mut timers, automatic, last_instance, account: _, unlinks: _, earlier_activity: _, missed_parcels: _, active_date: _, scores: _,
             // A client gets the player as of an instant at which no gain waits any more.
             arrived_ms: _, gains: _,
         } = player;
@@ -84,7 +84,7 @@ impl ClientState {
             timers,
             automatic,
             last_instance,
-            salt: has_instances.then_some(salt),
+            salt: rules.needs_salt().then_some(salt),
             dev_clock: false,
         }
     }
@@ -101,6 +101,7 @@ impl From<ClientState> for Player {
             version, economy, at_ms, created_ms, idle_ms, frozen, stats, uses, holds, taken, timers,
             automatic, last_instance, inventory, account: None, arrived_ms: None, gains: Vec::new(), unlinks: 0,
             earlier_activity: None,
+            missed_parcels: 0, active_date: 0, scores: BTreeMap::new(),
         }
     }
 }

@@ -37,6 +37,9 @@ pub struct Hold {
     /// under the name of a kind for the instances that it can make.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub promised: Amounts,
+    /// Another player commits it, by accepting what it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parcel: Option<Box<Parcel>>,
     /// How it ends, once a `set` or a `reset` has taken some of its cost. That end follows at once,
     /// so no stored hold has one.
     #[serde(skip)]
@@ -61,12 +64,39 @@ impl Hold {
     pub(crate) fn rename_stat(&mut self, from: &str, to: &str) {
         let Payout { reward, loot, refill, free_ms, quantity: _, count: _ } = &mut self.payout;
         let prizes = loot.iter_mut().map(|(_, reward)| reward);
-        for amounts in
-            [&mut self.held, &mut self.promised, reward, free_ms].into_iter().chain(prizes)
-        {
+        let of_parcel =
+            self.parcel.iter_mut().flat_map(|it| [&mut it.extra, &mut it.price, &mut it.fee]);
+        let own = [&mut self.held, &mut self.promised, reward, free_ms];
+        for amounts in own.into_iter().chain(prizes).chain(of_parcel) {
             move_amount(amounts, from, to);
         }
         refill.iter_mut().filter(|stat| *stat == from).for_each(|stat| *stat = to.into());
+    }
+}
+
+/// The terms on which a player has sent a parcel. Its contents are what its hold holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Parcel {
+    /// The recipient's tag. Without one it is on the market.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub extra: Amounts,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub price: Amounts,
+    /// The part of the price that is destroyed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fee: Amounts,
+    /// When a reset will take its contents, if that is before it expires.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reset_ms: Option<i64>,
+}
+
+impl Parcel {
+    /// What the sender gets of the price.
+    pub(crate) fn proceeds(&self) -> impl Iterator<Item = (&String, i64)> {
+        self.price.iter().map(|(stat, price)| (stat, price - self.fee.get(stat).unwrap_or(&0)))
     }
 }
 

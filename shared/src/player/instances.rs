@@ -49,6 +49,19 @@ pub struct Removed {
     pub timer_ms: Amounts,
 }
 
+impl Removed {
+    /// With its kind and its member under their present names.
+    #[cfg(feature = "decide")]
+    pub(crate) fn as_it_is_now(&self, economy: &Economy, version: i64) -> Self {
+        let instance = economy.instance_since(&self.instance, version).into_owned();
+        let member = economy.member_of_kind(&instance, self.of.as_deref());
+        let of = member.and_then(|it| {
+            Some(crate::base::split_member(economy.stat_since(&it, version))?.1.into())
+        });
+        Self { instance, of: of.or(self.of.clone()), ..self.clone() }
+    }
+}
+
 /// The mark of the instance with this name, or with only a kind's name the start of all their marks.
 pub(crate) fn mark_of(name: &str, of: &str) -> String {
     dotted(&["#", name].concat(), of)

@@ -81,7 +81,21 @@ pub struct Player {
     /// The number of the latest instance that the player has got.
     #[serde(default, skip_serializing_if = "is_default")]
     pub last_instance: i64,
+    /// How many parcels the game had sent to all players when this one was created.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub missed_parcels: i64,
+    /// The latest game day on which a command of the player's own arrived.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub active_date: i64,
+    /// What each leaderboard was last told of the player.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub scores: BTreeMap<String, Score>,
 }
+
+/// A board's edition, a round of it, and the number by which the score sorts there, best first. The
+/// last is `None` for a player who is not listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Score(pub i64, pub i64, pub Option<i64>);
 
 /// One of a player's receipts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +112,10 @@ pub struct Gain {
     pub economy: i64,
     pub stat: String,
     pub amount: i64,
+    /// What another player has accepted of this stat, or of this kind of instance. It has left the
+    /// player, and still counts toward `cap` and `max` until this instant.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sold: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -189,7 +207,8 @@ impl Player {
     /// hold. A name may come more than once.
     pub fn stat_names(&self) -> impl Iterator<Item = &str> {
         let packed = self.inventory.members().chain(self.inventory.stats()).map(|(stat, _)| stat);
-        let waiting = self.gains.iter().map(|gain| gain.stat.as_str());
+        let waiting =
+            self.gains.iter().filter(|gain| gain.amount > 0).map(|gain| gain.stat.as_str());
         self.stats.keys().map(String::as_str).chain(packed).chain(self.held_stats()).chain(waiting)
     }
 
@@ -211,6 +230,16 @@ impl Player {
         self.gains.iter().filter(|gain| gain.stat == stat).map(|gain| gain.amount).sum()
     }
 
+    /// What was sold of it after `at_ms`.
+    pub(crate) fn sold(&self, stat: &str) -> i64 {
+        self.gains.iter().filter(|gain| gain.stat == stat).map(|gain| gain.sold).sum()
+    }
+
+    /// The open holds that are parcels.
+    pub fn parcels(&self) -> impl Iterator<Item = (&Hold, &Parcel)> {
+        self.holds.iter().filter_map(|hold| Some((&**hold, hold.parcel.as_deref()?)))
+    }
+
     /// What the player's receipts add up to.
     pub fn balance(&self, stat: &str) -> i64 {
         self.amount(stat) + self.waiting(stat)
@@ -223,7 +252,7 @@ impl Player {
             let spent = hold.held.get(stat).filter(|_| !hold.terms.refund).unwrap_or(&0);
             Some((promised - spent).max(0))
         };
-        self.waiting(stat) + self.holds.iter().filter_map(by_commit).sum::<i64>()
+        self.waiting(stat) + self.sold(stat) + self.holds.iter().filter_map(by_commit).sum::<i64>()
     }
 
     /// When the latest receipt arrived.
@@ -275,10 +304,11 @@ impl Player {
             at_ms, arrived_ms, created_ms, stats, uses, holds, timers,
             version: _, economy: _, idle_ms: _, frozen: _, account: _, inventory: _, taken: _,
             unlinks: _, earlier_activity: _, automatic: _, last_instance: _,
+            missed_parcels: _, active_date, scores: _,
             // The player is at the latest arrival, by which every gain has joined.
             gains: _,
         } = self;
-        *arrived_ms = None;
+        (*arrived_ms, *active_date) = (None, (*active_date).min(now_ms / 86_400_000));
         let ahead_ms = (*at_ms - now_ms).max(0);
         // What is running keeps the time that it has left.
         let mut running: Vec<_> = timers.values_mut().chain([at_ms]).collect();
@@ -331,7 +361,7 @@ impl Player {
 
     /// Whether the end of this open hold is judged only on arrival.
     pub fn hold_needs_network(&self, id: Uuid) -> bool {
-        self.holds.iter().any(|hold| hold.id == id && hold.grace_ms == 0)
+        self.holds.iter().any(|hold| hold.id == id && (hold.grace_ms == 0 || hold.parcel.is_some()))
     }
 
     /// Whether an open hold's arguments name the instance with this id.

@@ -62,14 +62,30 @@ impl Receipt {
         self.detail.arrived_at_ms.unwrap_or(self.at_ms)
     }
 
+    /// The id of the other player of a transfer.
+    pub fn other_player(&self) -> Option<&str> {
+        let mut both =
+            [&self.detail.from, &self.detail.to].into_iter().flatten().map(String::as_str);
+        both.find(|id| self.kind == Kind::Transfer && *id != self.player.as_str())
+    }
+
     /// Whether [`Self::for_player`] would leave anything out.
     pub fn has_secrets(&self) -> bool {
         let Detail { reason, meta, claim, .. } = &self.detail;
-        self.actor.starts_with("key:") || reason.is_some() || meta.is_some() || claim.is_some()
+        self.actor.starts_with("key:")
+            || self.kind == Kind::Transfer
+            || reason.is_some()
+            || meta.is_some()
+            || claim.is_some()
     }
 
-    /// The receipt as a player's token may see it.
-    pub fn for_player(mut self) -> Self {
+    /// The receipt as a player's token may see it, given the tag of its other player if there is one.
+    pub fn for_player(mut self, tag: Option<&String>) -> Self {
+        for id in [&mut self.detail.from, &mut self.detail.to] {
+            if self.kind == Kind::Transfer && id.as_deref() != Some(self.player.as_str()) {
+                *id = tag.cloned();
+            }
+        }
         self.actor.truncate(self.actor.find(':').unwrap_or(self.actor.len()));
         self.detail.reason = None;
         self.detail.meta = None;
@@ -198,10 +214,29 @@ pub struct Detail {
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
     #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
     pub shortfall: Amounts,
+    /// The sender of a transfer or of a player's parcel. A parcel has tags here. A transfer has ids, and
+    /// a token sees the other player's tag.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub from: Option<PlayerId>,
+    pub from: Option<String>,
+    /// Likewise the recipient.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub to: Option<PlayerId>,
+    pub to: Option<String>,
+    /// The parcel that was sent, accepted, declined or released.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parcel: Option<Uuid>,
+    /// For whoever accepts a player's parcel: the part of their gain that the game added.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub extra: Amounts,
+    /// For its sender: the part of the price that was destroyed.
+    #[serde(skip_serializing_if = "Amounts::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, i64>))]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Amounts>"))]
+    pub fee: Amounts,
+    /// The order that was granted, or of which a share was taken back or given again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<String>,
     /// The name that a link gave to the guest, or that undoing it took away.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<PlayerId>,
@@ -256,6 +291,8 @@ pub enum Kind {
     Unlink,
     TimeRepair,
     Auto,
+    Accept,
+    Decline,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -302,4 +339,5 @@ pub enum Cause {
     Rate,
     Reset,
     Auto,
+    Parcel,
 }

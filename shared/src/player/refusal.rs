@@ -20,6 +20,8 @@ pub enum RefusalCode {
     UnknownStat,
     UnknownTimer,
     UnknownHold,
+    UnknownParcel,
+    UnknownCode,
     NotReversible,
     AlreadyReversed,
     NotAllowed,
@@ -37,6 +39,7 @@ pub enum RefusalCode {
     NoReward,
     OverMax,
     TooManyHolds,
+    TooManyParcels,
     SoldOut,
     TooMuchWork,
     BatchRefused,
@@ -48,13 +51,16 @@ pub enum RefusalCode {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum Irreversible {
-    /// It is neither an action nor an adjustment.
+    /// It is no action, no adjustment and no parcel from the game.
     Kind,
     Refused,
     Hold,
     Stock,
     /// It stopped or finished a timer, and the reversal would return the cost.
     Stop,
+    /// It passed goods between two players.
+    Parcel,
+    Order,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,12 +157,15 @@ impl fmt::Display for Refusal {
         let (need, have) = (self.need.unwrap_or(0), self.have.unwrap_or(0));
         match self.code {
             Code::NeedsNetwork => write!(f, "that action needs the network"),
-            Code::AlreadyClaimed => write!(f, "another command has used that claim"),
+            Code::AlreadyClaimed => write!(f, "that claim or code has been used"),
             Code::Frozen => write!(f, "the player is frozen"),
             Code::UnknownAction => write!(f, "the economy has no such action"),
             Code::UnknownStat => write!(f, "the economy has no stat {what}"),
             Code::UnknownTimer => write!(f, "the economy has no such timer"),
             Code::UnknownHold => write!(f, "that hold never started, or has ended"),
+            Code::UnknownParcel => write!(f, "that parcel is gone, or is not for this player"),
+            Code::UnknownCode => write!(f, "that code is unknown, has expired or is used up"),
+            Code::TooManyParcels => write!(f, "the player has too many parcels open"),
             Code::NotReversible => {
                 write!(f, "that receipt cannot be reversed")?;
                 self.why.map_or(Ok(()), |why| write!(f, ": {}", why.reason()))
@@ -169,7 +178,7 @@ impl fmt::Display for Refusal {
                 )
             }
             Code::NotAllowed if self.automatic => write!(f, "that action runs by itself"),
-            Code::NotAllowed => write!(f, "only the game's server may do that"),
+            Code::NotAllowed => write!(f, "this caller may not do that"),
             Code::BadArgument => {
                 let name = self.argument.as_deref().unwrap_or_default();
                 write!(
@@ -207,7 +216,9 @@ impl fmt::Display for Refusal {
             Code::TooManyHolds => write!(f, "the player has too many open holds"),
             Code::SoldOut => write!(f, "the pool {what} has {have} left"),
             Code::TooMuchWork => write!(f, "this atomic sync takes too many steps: split it"),
-            Code::BatchRefused => write!(f, "another command of this atomic sync did not pass"),
+            Code::BatchRefused => {
+                write!(f, "another command of this atomic sync or batch did not pass")
+            }
         }
     }
 }
@@ -216,6 +227,8 @@ impl Irreversible {
     fn reason(self) -> &'static str {
         match self {
             Self::Kind => "only an action or an adjustment can be; make an adjustment instead",
+            Self::Parcel => "another player has the other half; make an adjustment for each",
+            Self::Order => "it belongs to an order; state how much of that was returned",
             Self::Refused => "it was refused, so it changed nothing",
             Self::Hold => "it started a hold; release that, or make an adjustment",
             Self::Stop => {

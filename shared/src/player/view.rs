@@ -41,6 +41,7 @@ pub struct PlayerView {
     pub values: BTreeMap<String, Option<Number>>,
     /// Those that run.
     pub timers: BTreeMap<String, TimerView>,
+    /// Without the parcels that the player has sent.
     pub holds: Vec<HoldView>,
     /// What the browser package predicts from. Only that package should read it.
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]

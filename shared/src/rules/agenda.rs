@@ -83,7 +83,7 @@ pub(super) fn first_run_ms(draft: &Draft, matters: &dyn Fn(&[String]) -> bool) -
         return NEVER;
     }
     // A hold that a `set` breaks gives back all that it contains.
-    let breaks_holds = automatic.has_set && !player.holds.is_empty();
+    let breaks_holds = automatic.breaks_holds && !player.holds.is_empty();
     let mut first_ms = NEVER;
     let follow_ups_matter = breaks_holds || matters(&automatic.follow_ups);
     if follow_ups_matter {

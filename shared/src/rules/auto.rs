@@ -14,6 +14,7 @@ use super::{
 use crate::{
     base::{Amounts, Args, add_to, bind_instance, dotted, entries_under, fill, split_instance},
     economy::AUTO_STEPS,
+    formula::UNIT_STEPS,
     player::{Cause, Refusal, RefusalCode as Code, instances_of},
 };
 
@@ -176,6 +177,7 @@ fn try_run(draft: &mut Draft, entry: &Entry, args: &Args) -> Result<(), Code> {
         return Err(Code::TooMuchWork);
     }
     call.check_free(draft).map_err(|refusal| refusal.code)?;
+    release_parcels_for(draft, &call, auto.draws_dice);
     let (price, mut payout) = checks::afford_once(draft, &call).map_err(|it: Refusal| it.code)?;
     if !auto.draws_dice {
         checks::changes_something(draft, &payout, &price)?;
@@ -200,6 +202,39 @@ fn try_run(draft: &mut Draft, entry: &Entry, args: &Args) -> Result<(), Code> {
     add_to(&mut draft.detail.ran, entry.name, 1);
     draft.start_ticks();
     Ok(())
+}
+
+/// Takes what the run's cost lacks from the player's parcels, if it then passes. A player could
+/// otherwise keep their goods from an upkeep by sending them.
+fn release_parcels_for(draft: &mut Draft, call: &ActionCall, draws_dice: bool) {
+    if !draft.economy.has_parcels || draft.player.parcels().next().is_none() {
+        return;
+    }
+    let mut lacking = call.unit_price(draft).unwrap_or_default();
+    lacking.retain(|stat, need| *need > draft.player.amount(stat));
+    let is_covered = |(stat, need): (&String, &i64)| {
+        let sent = draft.player.parcels().filter_map(|(hold, _)| hold.held.get(stat));
+        draft.player.amount(stat) + sent.sum::<i64>() >= *need
+    };
+    if lacking.is_empty()
+        || !lacking.iter().all(is_covered)
+        || !take_steps(draft, UNIT_STEPS + call.steps(draft))
+    {
+        return;
+    }
+    let release = |draft: &mut Draft| {
+        for (stat, need) in &lacking {
+            draft.take_from_holds(stat, need - draft.player.amount(stat), true);
+        }
+    };
+    let copy = &mut draft.copy();
+    release(copy);
+    let passes = checks::afford_once(copy, call).is_ok_and(|(price, payout)| {
+        draws_dice || checks::changes_something(copy, &payout, &price).is_ok()
+    });
+    if passes {
+        release(draft);
+    }
 }
 
 /// The receipt's `loot` and `won` are the command's own, so a run's prizes are counted apart.

@@ -11,13 +11,17 @@ use super::{
 };
 use crate::{
     base::{
-        Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, bind_instance,
-        bound_instances, dotted, fill, id_entry, is_member_name, split_member,
+        Amounts, Args, Argument, BTreeMap, Caller, MAX_AMOUNT, add_to, arguments_in, as_tag,
+        bind_instance, bound_instances, dotted, entries_under, fill, id_entry, is_member_name,
+        split_member,
     },
     economy::{Action, Economy, Let, Parameter, TimerKind},
     formula::{Dice, Exact, MAX_REQUEST_STEPS, Source, UNIT_STEPS, WINDOW_STEPS},
     player::{Refusal, RefusalCode as Code},
 };
+
+/// A limit with `each` keeps an entry for each member, and no family bounds how many players there are.
+const MAX_COUNTED_PLAYERS: usize = 1000;
 
 /// What only the server can know.
 pub trait World {
@@ -28,6 +32,11 @@ pub trait World {
     /// Whether the command has a `claim`, and so was paid for elsewhere.
     fn has_claim(&self) -> bool {
         false
+    }
+
+    /// Whether the tag is that of a player other than this one.
+    fn is_other_player(&self, _tag: &str) -> bool {
+        true
     }
 }
 
@@ -72,12 +81,17 @@ impl Perform {
         }
     }
 
-    /// The request with each member under its present name, and each instance that the player owns
+    /// The request with each member under its present name, a tag in its one form, and each instance that the player owns
     /// bound to its argument.
     pub(super) fn as_the_rules_have_it(&self, draft: &Draft) -> Cow<'_, Self> {
         let mut present = self.with_present_names(draft.economy);
-        let action =
-            (!draft.economy.instances.is_empty()).then(|| draft.economy.action(&self.action));
+        let action = draft.economy.needs_salt().then(|| draft.economy.action(&self.action));
+        if let Some(name) = action.flatten().and_then(|action| action.send.as_ref()?.to.as_ref())
+            && let Some(Argument::Text(typed)) = self.args.get(name)
+            && let Some(tag) = as_tag(typed)
+        {
+            present.to_mut().args.insert(name.clone(), Argument::Text(tag));
+        }
         for (name, kind) in action.flatten().into_iter().flat_map(Action::instance_args) {
             present.to_mut().args.remove(&id_entry(name));
             if let Some(Argument::Text(id)) = self.args.get(name)
@@ -160,7 +174,8 @@ impl<'a> ActionCall<'a> {
         world: &dyn World,
     ) -> Result<Self, Refusal> {
         let call = Self::of(draft.economy, request);
-        let is_open = call.is_some_and(|call| call.action.caller == Caller::Player);
+        let is_open = call
+            .is_some_and(|call| call.action.caller == Caller::Player || call.action.send.is_some());
         if draft.player.frozen && (is_open || caller == Caller::Player) {
             return Err(Code::Frozen.into());
         }
@@ -173,6 +188,11 @@ impl<'a> ActionCall<'a> {
         }
         check_args(draft.economy, &action.args, &request.args)?;
         check_sets(action, &request.args)?;
+        if let Some(name) = action.send.as_ref().and_then(|send| send.to.as_ref())
+            && !matches!(request.args.get(name), Some(Argument::Text(tag)) if world.is_other_player(tag))
+        {
+            return Err(bad_argument(name));
+        }
         call.check_free(draft)?;
         if !(1..=action.max_quantity).contains(&request.quantity) {
             return Err(Code::QuantityTooLarge.short(request.quantity, action.max_quantity));
@@ -267,7 +287,16 @@ impl<'a> ActionCall<'a> {
     /// `None` without a limit, or if its number has no value.
     pub fn uses_left(&self, draft: &Draft) -> Option<i64> {
         let (limit, scope) = (self.action.limit.as_ref()?, self.scope(draft));
-        let is_open = scope.is_inside(&limit.per, scope.at_ms);
+        let counted = || {
+            entries_under(&draft.player.uses, self.name)
+                .filter(|(_, last)| scope.counted(limit, last) > 0)
+        };
+        let is_for_players = limit
+            .each
+            .as_ref()
+            .is_some_and(|each| self.action.args.get(each).is_some_and(|it| it.player));
+        let is_open = scope.is_inside(&limit.per, scope.at_ms)
+            && !(is_for_players && counted().count() >= MAX_COUNTED_PLAYERS);
         let times = if is_open { scope.amount(&limit.times)? } else { 0 };
         Some((times - scope.uses(self.name)).max(0))
     }
@@ -325,6 +354,9 @@ pub(super) fn check_args(
         Some((Parameter { instance: Some(_), .. }, _)) => {
             let id = bound_instances(args).find(|(argument, _)| argument == name);
             id.is_some_and(|(_, id)| bound_instances(args).filter(|it| it.1 == id).count() == 1)
+        }
+        Some((Parameter { player: true, .. }, argument)) => {
+            matches!(argument, Argument::Text(tag) if as_tag(tag).is_some())
         }
         Some((Parameter { family: None, min, max, .. }, Argument::Number(number))) => {
             (min..=max).contains(&number)

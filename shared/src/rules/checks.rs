@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use super::{
     call::{ActionCall, World},
     draft::Draft,
+    parcel,
     payout::{UnitPayout, sure_reward},
     quote::{Quote, no_value},
     room,
+    setup::Waiver,
 };
 use crate::{
     base::{Amounts, MAX_AMOUNT, add_to, product},
@@ -96,9 +98,11 @@ pub(super) fn assess(draft: &Draft, call: &ActionCall, world: &dyn World) -> Quo
     }
     let action = call.action;
     let is_open = || draft.player.holds.iter().any(|hold| hold.action == call.name);
-    if action.hold.is_some()
-        && (draft.player.holds.len() >= MAX_HOLDS || action.one_hold && is_open())
-    {
+    if let Some(send) = &action.send {
+        parcel::check(draft, call, send, &mut quote);
+    }
+    let open = || draft.player.holds.len() - draft.player.parcels().count();
+    if action.hold.is_some() && (open() >= MAX_HOLDS || action.one_hold && is_open()) {
         quote.note(Err(Code::TooManyHolds.into()));
     }
     for (pool, each) in &action.take {
@@ -167,6 +171,9 @@ fn rehearse(draft: &Draft, call: &ActionCall, quote: &mut Quote) {
 
 /// The checks before the price, for the round that follows `ran` units of the call.
 fn check_entry(draft: &Draft, call: &ActionCall, ran: i64, quote: &mut Quote) {
+    if draft.setup.waiver == Waiver::All {
+        return;
+    }
     let (action, scope) = (call.action, call.scope(draft));
     let is_first = call.is_first && ran == 0;
     let applies = |least: &Formula| is_first || least.reads().next().is_some();

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{
     scope::{AmountList, Inputs, Scope, member_key},
-    setup::Setup,
+    setup::{Setup, Waiver},
     tally::Tally,
 };
 use crate::{
@@ -159,7 +159,9 @@ impl<'e> Draft<'e> {
 
     /// How much is missing to the cap.
     pub(super) fn gap(&self, stat: &str) -> i64 {
-        self.cap(stat).map_or(0, |cap| (cap - self.player.total(stat)).clamp(0, self.room(stat)))
+        self.cap(stat).map_or(0, |cap| {
+            (cap - self.player.total(stat) - self.player.sold(stat)).clamp(0, self.room(stat))
+        })
     }
 
     pub fn max(&self, stat: &str) -> i64 {
@@ -170,7 +172,8 @@ impl<'e> Draft<'e> {
                 return owned;
             }
         }
-        self.economy.bound(stat).map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
+        let bound = self.economy.bound(stat).filter(|_| self.setup.waiver == Waiver::None);
+        bound.map_or(MAX_AMOUNT, |(max, _)| self.scope().setting(max))
     }
 
     /// How much fits under `max`.
@@ -236,6 +239,15 @@ impl<'e> Draft<'e> {
 
     /// Makes this the total with what is held, as `set` and `reset` do.
     pub(super) fn fix_total(&mut self, stat: &str, cause: Cause, total: i64, lost: i64) {
+        // Whoever accepts an instance must get it as it was shown.
+        if total != self.player.total(stat) && self.economy.kind_of(stat).is_some() {
+            let sends_it = |hold: &&mut Arc<Hold>| {
+                hold.parcel.is_some() && hold.held.contains_key(instance_in(stat))
+            };
+            for hold in self.player.holds.iter_mut().filter(sends_it) {
+                Arc::make_mut(hold).broken = Some(End::Release);
+            }
+        }
         self.move_total(stat, cause, total - self.player.total(stat), lost);
         if let Some(balance) = self.player.stats.get_mut(stat) {
             balance.fraction = (0, 0);
@@ -245,11 +257,19 @@ impl<'e> Draft<'e> {
     /// Where the spendable amount does not cover a loss, open holds lose the rest, latest first.
     /// Each that loses any is broken, or it would pay in full for a part of its cost.
     pub(super) fn move_total(&mut self, stat: &str, cause: Cause, delta: i64, lost: i64) {
-        let mut excess = (-delta - self.player.amount(stat)).max(0);
+        self.take_from_holds(stat, -delta - self.player.amount(stat), false);
+        self.write(stat, cause, delta, lost);
+    }
+
+    /// Makes so much more of the stat spendable, and breaks each hold that loses any. Those that it may
+    /// take from have enough.
+    pub(super) fn take_from_holds(&mut self, stat: &str, more: i64, only_parcels: bool) {
+        let (mut excess, end) = (more.max(0), self.end_of_broken_hold());
         // What is held passes through the spendable amount, so that the receipts still add up.
         self.change(stat, Cause::Release, excess);
-        let end = self.end_of_broken_hold();
-        for hold in self.player.holds.iter_mut().rev() {
+        for hold in
+            self.player.holds.iter_mut().rev().filter(|it| it.parcel.is_some() || !only_parcels)
+        {
             if excess == 0 {
                 break;
             }
@@ -262,7 +282,6 @@ impl<'e> Draft<'e> {
                 excess -= taken;
             }
         }
-        self.write(stat, cause, delta, lost);
     }
 
     /// A release would let a player call off a game that they are losing.
@@ -312,7 +331,9 @@ impl<'e> Draft<'e> {
         let is_due = |gain: &Gain, economy| gain.at_ms <= until_ms && gain.economy <= economy;
         while self.player.gains.first().is_some_and(|gain| is_due(gain, self.player.economy)) {
             let Gain { stat, amount, .. } = self.player.gains.remove(0);
-            self.add_unlisted(&stat, amount);
+            if amount > 0 {
+                self.add_unlisted(&stat, amount);
+            }
             self.start_ticks();
         }
         self.player.gains.len() < waiting
@@ -419,7 +440,9 @@ impl<'e> Draft<'e> {
     /// Forgets an action's cooldown and the uses of its limit.
     #[cfg(feature = "decide")]
     pub(crate) fn clear_uses(&mut self, action: &str) {
-        self.player.uses.retain(|key, _| crate::base::group_of(key) != action);
+        self.player
+            .uses
+            .retain(|key, _| crate::base::group_of(key).trim_start_matches('+') != action);
         self.detail.cleared.push(action.into());
     }
 
@@ -443,6 +466,7 @@ impl<'e> Draft<'e> {
         let is_due = |hold: &Arc<Hold>| hold.broken.is_some() || hold.expires_at_ms <= at_ms;
         let position = holds.iter().position(is_due)?;
         let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
+            (Some(_), _) if holds[position].parcel.is_some() => (End::Release, Kind::Release),
             (Some(end), _) => (end, end.kind()),
             (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
             (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
@@ -455,6 +479,7 @@ impl<'e> Draft<'e> {
     pub(crate) fn close_hold(&mut self, position: usize, end: End) {
         let hold = self.player.holds.remove(position);
         self.detail.hold = Some(hold.id);
+        self.detail.parcel = hold.parcel.as_ref().map(|_| hold.id);
         self.detail.action = Some(hold.action.clone());
         self.detail.quantity = Some(hold.payout.quantity);
 
@@ -475,7 +500,8 @@ impl<'e> Draft<'e> {
                 .held
                 .keys()
                 .filter(|name| hold.names(split_instance(name).1) && instance_in(name) == *name);
-            self.spent_instances.extend(instances.map(|name| (name.clone(), Cause::Cost)));
+            let cause = if hold.parcel.is_some() { Cause::Parcel } else { Cause::Cost };
+            self.spent_instances.extend(instances.map(|name| (name.clone(), cause)));
         }
         if returns_stock {
             self.move_stock(&hold.take, -1);

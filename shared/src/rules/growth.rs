@@ -39,6 +39,7 @@ pub(super) struct Growth<'a> {
     total: i64,
     held: i64,
     owed: i64,
+    sold: i64,
     tick_ms: Option<i64>,
     /// The part of the next unit that a rate has earned, out of `self.unit()`.
     fraction: i128,
@@ -66,6 +67,7 @@ impl<'a> Growth<'a> {
             total: scope.player.amount(name) + held,
             held,
             owed: scope.player.owed(name),
+            sold: scope.player.sold(name),
             tick_ms: balance.tick_ms,
             fraction: 0,
             terms: Terms::default(),
@@ -238,7 +240,7 @@ impl<'a> Growth<'a> {
         }
         let cap = stat.cap.as_ref().map_or(MAX_AMOUNT, |cap| scope.setting(cap));
         self.terms = Terms {
-            ceiling: cap.min(scope.setting(&stat.max) - self.owed),
+            ceiling: (cap - self.sold).min(scope.setting(&stat.max) - self.owed),
             tick: stat.regen.as_ref().map_or(0, |regen| scope.setting(&regen.amount)),
             rate: stat
                 .rate

@@ -7,14 +7,14 @@ use uuid::Uuid;
 use super::{
     call::{ActionCall, Prepaid, World, check_args, check_sets},
     draft::Draft,
-    instances,
+    instances, parcel,
     payout::UnitPayout,
     quote::no_value,
     scope::{AmountList, Inputs},
 };
 use crate::{
     base::{Amounts, Args, Caller, MAX_AMOUNT, add_to, fill, product, split_member},
-    economy::{Action, Economy, Formulas, HoldTerms, Let, Loot, OnTimeout},
+    economy::{Action, Economy, Formulas, HoldTerms, Let, Loot, OnTimeout, SendTerms},
     formula::{Formula, Reader},
     player::{Cause, Deferred, End, Hold, Payout, Reading, Refusal, RefusalCode as Code},
 };
@@ -30,22 +30,54 @@ pub(super) fn open(
     terms: HoldTerms,
     held: Amounts,
 ) {
+    let promised =
+        UnitPayout::without_dice(draft, *call).promised(draft.economy, call.is_bought(&held));
+    let hold = Hold { promised, ..new_hold(draft, id, call, terms, held) };
+    call.count_uses(draft);
+    start(draft, hold);
+}
+
+/// Spends the action's cost, and holds the parcel's contents. The call has passed its checks.
+pub(super) fn send(
+    draft: &mut Draft,
+    command: Uuid,
+    call: &ActionCall,
+    send: &SendTerms,
+    cost: &Amounts,
+) {
+    let (contents, parcel) = parcel::pack(draft, call, send).unwrap_or_default();
+    let terms = HoldTerms {
+        timeout_ms: send.expires_ms,
+        on_timeout: OnTimeout::Release,
+        settled_by: Caller::Player,
+        refund: false,
+    };
+    let mut hold = new_hold(draft, parcel::id_of(draft, command), call, terms, contents);
+    // Nobody can accept it after its deadline, so its timeout need not cut offline play short.
+    (hold.grace_ms, hold.promised) =
+        (draft.economy.offline_ms, parcel::promised(draft, call, &parcel, cost));
+    (draft.detail.parcel, draft.detail.to) = (Some(hold.id), parcel.to.clone());
+    hold.parcel = Some(Box::new(parcel));
+    call.count_uses(draft);
+    for (stat, amount) in cost {
+        draft.change(stat, Cause::Cost, -amount);
+    }
+    instances::remove_spent(draft);
+    start(draft, hold);
+}
+
+/// Reads the player as they are before the action.
+fn new_hold(draft: &Draft, id: Uuid, call: &ActionCall, terms: HoldTerms, held: Amounts) -> Hold {
     let (action, at_ms) = (call.action, draft.player.at_ms);
     let ready_after_ms =
         action.ready_after_ms.as_ref().and_then(|time| call.scope(draft).time_ms(time));
-    let each = UnitPayout::without_dice(draft, *call);
     let (payout, deferred) = match has_plain_payout(action) {
-        true => (plain_payout(draft, &each), None),
+        true => (plain_payout(draft, &UnitPayout::without_dice(draft, *call)), None),
         false => {
             (Payout { quantity: call.quantity, ..Payout::default() }, Some(defer(draft, call)))
         }
     };
-    let promised = promised(draft.economy, &each, call.is_bought(&held));
-    call.count_uses(draft);
-    for (stat, amount) in &held {
-        draft.change(stat, Cause::Hold, -amount);
-    }
-    let hold = Hold {
+    Hold {
         id,
         action: call.name.into(),
         args: if deferred.is_none() { call.inputs.args.clone() } else { Args::new() },
@@ -57,22 +89,18 @@ pub(super) fn open(
         take: call.stock(),
         payout,
         deferred,
-        promised,
+        promised: Amounts::new(),
+        parcel: None,
         broken: None,
-    };
-    (draft.detail.hold, draft.detail.expires_at_ms) = (Some(id), Some(hold.expires_at_ms));
-    draft.player.holds.push(Arc::new(hold));
+    }
 }
 
-/// The fixed rewards that must fit whole, or that pass `max`.
-fn promised(economy: &Economy, payout: &UnitPayout, is_bought: bool) -> Amounts {
-    let is_whole = |stat: &str| {
-        payout.passes_max(economy, stat)
-            || payout.is_fixed(stat) && payout.must_fit(economy, stat, is_bought)
-    };
-    let whole = payout.reward.iter().filter(|(stat, each)| *each > 0 && is_whole(stat));
-    let each = whole.map(|(stat, each)| (stat.to_string(), *each)).chain(payout.most_made(economy));
-    each.map(|(name, each)| (name, product(each, payout.call.quantity))).collect()
+fn start(draft: &mut Draft, hold: Hold) {
+    for (stat, amount) in &hold.held {
+        draft.change(stat, Cause::Hold, -amount);
+    }
+    (draft.detail.hold, draft.detail.expires_at_ms) = (Some(hold.id), Some(hold.expires_at_ms));
+    draft.player.holds.push(Arc::new(hold));
 }
 
 /// Whether the payout is a few numbers that the hold can carry. Rules of level 1 have no other.
@@ -215,6 +243,7 @@ pub fn end_hold(
     let position = position.ok_or(Code::UnknownHold)?;
     let terms = draft.player.holds[position].terms;
     let allowed = match end {
+        _ if draft.player.holds[position].parcel.is_some() => end == End::Release,
         // Otherwise a player who is about to lose would release instead.
         End::Release if terms.on_timeout == OnTimeout::Forfeit => caller == Caller::Server,
         End::Commit | End::Release => terms.settled_by.admits(caller),
@@ -232,7 +261,7 @@ pub fn end_hold(
     Ok(())
 }
 
-fn commit(
+pub(super) fn commit(
     draft: &mut Draft,
     position: usize,
     sent: &Args,

@@ -7,6 +7,8 @@
 //! action at one instant, and `auto` those that the `agenda` says are due. `time` moves a player to an instant, and `wait` tries an action at later
 //! ones. `offer`, `show`, `unrolled` and `probe` answer questions, and [`Rules`] is the way in.
 
+#[cfg(feature = "decide")]
+pub(crate) mod accept;
 mod agenda;
 mod auto;
 mod call;
@@ -20,6 +22,7 @@ pub(crate) mod instances;
 mod loot;
 mod meter;
 mod offer;
+mod parcel;
 mod payout;
 mod perform;
 #[cfg(feature = "file")]
@@ -41,7 +44,9 @@ use uuid::Uuid;
 
 use self::setup::Setup;
 #[cfg(feature = "decide")]
-pub(crate) use self::{agenda::undisturbed_until_ms, growth::gained_at_ms, hold::deferred_action};
+pub(crate) use self::{
+    agenda::undisturbed_until_ms, growth::gained_at_ms, hold::deferred_action, setup::Waiver,
+};
 pub use self::{
     auto::set_off,
     call::{Perform, Unseen, World},
@@ -100,6 +105,7 @@ impl<'e> Rules<'e> {
                 meter: Meter::default(),
                 runs: Runs::Unrolled,
                 salt: Uuid::nil(),
+                waiver: Default::default(),
             },
         }
     }
@@ -112,17 +118,17 @@ impl<'e> Rules<'e> {
         Self { setup: Setup { runs, ..self.setup } }
     }
 
-    /// For one player, from whose salt the ids of their instances follow.
+    /// For one player, from whose salt the ids of their instances and parcels follow.
     pub fn salted(self, salt: Uuid) -> Self {
         Self { setup: Setup { salt, ..self.setup } }
     }
 
-    /// Whether any of the versions has some.
-    pub fn have_instances(self) -> bool {
-        self.setup.versions.iter().any(|economy| !economy.instances.is_empty())
+    /// Whether any of the versions has instances or parcels.
+    pub fn need_salt(self) -> bool {
+        self.setup.versions.iter().any(|economy| economy.needs_salt())
     }
 
-    /// Likewise.
+    /// Whether any of the versions has some.
     pub fn have_automatic_actions(self) -> bool {
         self.setup.versions.iter().any(|economy| economy.has_automatic_actions())
     }
@@ -160,7 +166,7 @@ impl<'e> Rules<'e> {
         let economy = self.current();
         let is_due = player.due_ms()?.min(player.next_break_ms(economy)) <= until_ms;
         // Under an earlier version a reset may come at another time, and a run's `set` at any.
-        if !is_due && player.economy == economy.version && !economy.automatic.has_set {
+        if !is_due && player.economy == economy.version && !economy.automatic.breaks_holds {
             return None;
         }
         let mut draft = self.advance(player, until_ms);
@@ -203,6 +209,11 @@ impl<'e> Rules<'e> {
         let version = self.current().version_judging(at_ms).max(player.economy);
         let count = self.setup.versions.partition_point(|economy| economy.version <= version);
         Self { setup: Setup { versions: &self.setup.versions[..count], ..self.setup } }
+    }
+
+    /// Oldest first. Any but the last may be only an outline.
+    pub fn versions(self) -> &'e [Arc<Economy>] {
+        self.setup.versions
     }
 
     pub fn families(self, player: &Player) -> Families {

@@ -34,11 +34,12 @@ pub fn offer(draft: &Draft, request: &Perform) -> Option<Offer> {
     let request = request.as_the_rules_have_it(draft);
     let call = ActionCall::priced(draft.economy, &request)?;
     let quote = checks::assess(draft, &call, &Unseen);
-    let refusal = ActionCall::admit(draft, &request, Caller::Player, &Unseen).err().or_else(|| {
-        let mut refusal = quote.obstacle?;
-        refusal.ready_at_ms = wait::ready_at_ms(draft, &call, &Unseen, &refusal);
-        Some(refusal)
-    });
+    let refusal =
+        ActionCall::admit(draft, &request, buyer(draft, &request), &Unseen).err().or_else(|| {
+            let mut refusal = quote.obstacle?;
+            refusal.ready_at_ms = wait::ready_at_ms(draft, &call, &Unseen, &refusal);
+            Some(refusal)
+        });
 
     let args = call.args_before_commit();
     let call = call.with_args(&args);
@@ -50,6 +51,12 @@ pub fn offer(draft: &Draft, request: &Perform) -> Option<Offer> {
         refusal,
         has_value: !quote.lacks_value,
     })
+}
+
+/// A product is offered as if the player could perform it.
+fn buyer(draft: &Draft, request: &Perform) -> Caller {
+    let is_product = draft.economy.action(&request.action).is_some_and(|it| it.product.is_some());
+    if is_product { Caller::Server } else { Caller::Player }
 }
 
 /// Why the action would be refused, and until when.
@@ -90,7 +97,7 @@ pub fn max_quantity(draft: &Draft, request: &Perform) -> i64 {
     let (mut passes, mut fails) = (0, most + 1);
     while fails - passes > 1 {
         request.quantity = passes + (fails - passes) / 2;
-        match obstacle(draft, &request, Caller::Player, &Unseen) {
+        match obstacle(draft, &request, buyer(draft, &request), &Unseen) {
             None => passes = request.quantity,
             Some(_) => fails = request.quantity,
         }

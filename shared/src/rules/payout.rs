@@ -43,7 +43,7 @@ impl<'a> UnitPayout<'a> {
             loot: _, refill: _, stop: _, finish: _,
             auto: _, lets: _,
             caller: _, args: _, max_quantity: _, requires: _, when: _, limit: _, cooldown_ms: _,
-            cost: _, take: _, on_arrival: _, hold: _, ready_after_ms: _, commit_args: _, was: _,
+            cost: _, take: _, on_arrival: _, hold: _, send: _, product: _, ready_after_ms: _, commit_args: _, was: _,
             meta: _, unit_by_unit: _, one_hold: _, steps: _, roll_steps: _, farmable: _,
         } = call.action;
         // Anything else reads the player as they are now, so its formulas can work a `let` out.
@@ -125,6 +125,19 @@ impl<'a> UnitPayout<'a> {
             Prepaid::ByClaim => economy.overflow(stat).is_none() && self.is_fixed(stat),
             Prepaid::ByHold(promised) => promised.contains_key(stat),
         }
+    }
+
+    /// The fixed rewards that must fit whole or that pass `max`, and by kind the instances that it can
+    /// make. A hold keeps room for these.
+    pub fn promised(&self, economy: &Economy, is_bought: bool) -> Amounts {
+        let is_whole = |stat: &str| {
+            self.passes_max(economy, stat)
+                || self.is_fixed(stat) && self.must_fit(economy, stat, is_bought)
+        };
+        let whole = self.reward.iter().filter(|(stat, each)| *each > 0 && is_whole(stat));
+        let each =
+            whole.map(|(stat, each)| (stat.to_string(), *each)).chain(self.most_made(economy));
+        each.map(|(name, each)| (name, product(each, self.call.quantity))).collect()
     }
 
     /// The total up to which the reward in this stat is given.

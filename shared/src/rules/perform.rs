@@ -1,4 +1,4 @@
-//! Performs an action: its checks, then its cost and its payout, or else its hold.
+//! Performs an action: its checks, then its cost and its payout, or else its hold or its parcel.
 
 use uuid::Uuid;
 
@@ -42,12 +42,13 @@ pub fn attempt(
     call.charge(draft)?;
     let price = checks::afford(draft, &call, world)?;
     draft.maker = Some((id, 0));
-    match call.action.hold {
-        Some(terms) => hold::open(draft, id, &call, terms, price),
-        None if call.action.unit_by_unit && call.quantity > 1 => {
+    match (call.action.hold, &call.action.send) {
+        (Some(terms), _) => hold::open(draft, id, &call, terms, price),
+        (_, Some(send)) => hold::send(draft, id, &call, send, &price),
+        _ if call.action.unit_by_unit && call.quantity > 1 => {
             call.quantity = run_units(draft, &call, world)
         }
-        None => run(draft, &call, &price, world),
+        _ => run(draft, &call, &price, world),
     }
     draft.detail.quantity = Some(call.quantity);
     draft.move_stock(&call.stock(), 1);

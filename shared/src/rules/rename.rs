@@ -11,7 +11,7 @@ use crate::{
     base::{
         MAX_AMOUNT, dotted, entries_under, group_of, move_amount, split_instance, split_member,
     },
-    economy::{Economy, Rename},
+    economy::{Economy, Rename, accepts_of},
     player::{Cause, Player, Use, hidden_mark_of, mark_of},
 };
 
@@ -116,6 +116,7 @@ fn move_uses(player: &mut Player, new_key: &dyn Fn(&str) -> Option<String>) {
 }
 
 fn rename_action(player: &mut Player, from: &str, to: &str) {
+    move_uses(player, &|key| (key == accepts_of(from)).then(|| accepts_of(to)));
     move_uses(player, &|key| {
         let member =
             key.strip_prefix(from).filter(|rest| rest.is_empty() || rest.starts_with('.'))?;

@@ -153,6 +153,6 @@ fn must_add(action: &Action) -> bool {
         || action.cooldown_ms.is_some()
         || action.limit.is_some();
     uses_up
-        && action.hold.is_none()
+        && !action.opens_hold()
         && action.effect_count() == action.reward.len() + action.refill.len()
 }

@@ -15,6 +15,18 @@ pub(crate) struct Setup<'e> {
     pub runs: Runs,
     /// The player's own secret, from which the ids of their instances follow.
     pub salt: Uuid,
+    pub waiver: Waiver,
+}
+
+/// The rules that do not hold while an order is granted.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(not(feature = "decide"), allow(dead_code))]
+pub(crate) enum Waiver {
+    #[default]
+    None,
+    Max,
+    /// Also `requires`, `when`, `limit` and `cooldown`, as when support grants it.
+    All,
 }
 
 /// What becomes of automatic actions.

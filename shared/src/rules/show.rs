@@ -83,7 +83,7 @@ pub fn next_run_ms(draft: &Draft) -> Option<i64> {
 }
 
 pub(super) fn holds(draft: &Draft) -> impl Iterator<Item = HoldView> {
-    draft.player.holds.iter().map(|hold| HoldView {
+    draft.player.holds.iter().filter(|hold| hold.parcel.is_none()).map(|hold| HoldView {
         id: hold.id,
         action: hold.action.clone(),
         args: hold_args(draft.economy, hold),

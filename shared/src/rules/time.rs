@@ -10,7 +10,7 @@ use crate::{
     base::{group_of, split_instance},
     economy::Economy,
     formula::UNIT_STEPS,
-    player::{Balance, Cause, Detail, Kind, Player, add_while_away},
+    player::{Balance, Cause, Detail, End, Kind, Player, add_while_away},
 };
 
 /// The player at `to_ms`, or at their own time if that is later. Holds that are due end on the way,
@@ -188,6 +188,11 @@ pub(super) fn adopt<'e>(draft: &mut Draft<'e>, economy: &'e Economy) {
     }
     if cfg!(feature = "decide") {
         instance_versions::adopt(draft, previous);
+    }
+    let sends = |action: &str| economy.actions.get(action).is_some_and(|it| it.send.is_some());
+    for hold in draft.player.holds.iter_mut().filter(|it| it.parcel.is_some() && !sends(&it.action))
+    {
+        Arc::make_mut(hold).broken = Some(End::Release);
     }
     let waits_for_timer = |name: &String| {
         let auto = economy.actions.get(group_of(name)).and_then(|action| action.auto.as_ref());

@@ -182,3 +182,28 @@ fn length_depth_and_steps_have_limits() {
         assert!(mistake.message.contains(words), "{mistake:?}");
     }
 }
+
+#[test]
+fn a_mistake_in_a_parcel_a_board_or_a_product_has_its_place() {
+    for (rest, place) in [
+        ("actions.a = { send = { to = '$who', contents.gold = 1 } }", "'$who'"),
+        (
+            "actions.a = { max_quantity = 2, send = { to = 'anyone', contents.gold = 1, price.gold = 1 } }",
+            "max_quantity",
+        ),
+        ("actions.a = { product = true, cost.gold = 1 }", "cost"),
+        ("actions.a = { product = 'javascript:alert(1)' }", "'javascript:alert(1)'"),
+        ("leaderboards.b.score = 'energy'", "energy"),
+        (
+            "leaderboards.b = { score = 'gold', prizes = [{ top = 1, contents.gold = 1 }] }",
+            "prizes",
+        ),
+    ] {
+        let (mistake, found) = mistake(rest);
+        assert!(
+            found.contains(place) || place.contains(&found),
+            "{rest}: {} at {found}",
+            mistake.message
+        );
+    }
+}

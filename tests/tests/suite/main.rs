@@ -52,6 +52,7 @@ mod scaling;
 mod seasons;
 mod sync;
 mod timeouts;
+mod together;
 mod tokens;
 mod transfers;
 mod versions;

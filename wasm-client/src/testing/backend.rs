@@ -6,10 +6,11 @@ use serde_json::{Map, Value, json};
 use statledger_shared::{
     PlayerId, Role, Senders,
     api::{
-        COMMAND_ROUTES, Call, CommandRoute, CounterKey, Identity, Problem, TotalBody, check_pool,
-        find_counter, parse_json,
+        COMMAND_ROUTES, Call, CommandRoute, CounterKey, GameParcelBody, Identity, OrderBody,
+        Problem, TotalBody, check_pool, find_counter, parse_json,
     },
     decide::Request,
+    memory::calls,
     parse_duration_ms,
 };
 use uuid::Uuid;
@@ -57,6 +58,38 @@ pub fn answer(game: &mut Game, call: &str, json: &str) -> Answer {
             let it = total_body(fields)?.for_counter(None)?;
             ok(game.memory.adjust_counter(&name, &it.key, it.add).map_err(refused)?)
         }
+        "send_parcel" => {
+            fields.entry("id").or_insert_with(|| json!(game.random.id(now_ms)));
+            let new = with_reason::<GameParcelBody>(fields)?.read(&admin(), None, now_ms)?;
+            ok(calls::send_parcel(&mut game.memory, new)?)
+        }
+        "withdraw_parcel" => ok(calls::withdraw_parcel(&mut game.memory, take(fields, "parcel")?)?),
+        "batch" => {
+            let mut commands: Vec<Fields> = take(fields, "commands")?;
+            for command in &mut commands {
+                command.entry("id").or_insert_with(|| json!(game.random.id(now_ms)));
+            }
+            fields.insert("commands".into(), json!(commands));
+            ok(calls::batch(&mut game.memory, with_reason(fields)?, &admin())?)
+        }
+        "state_order" => {
+            let order = take(fields, "order")?;
+            fields.entry("as_of_ms").or_insert(now_ms.into());
+            ok(calls::state_order(
+                &mut game.memory,
+                &body::<OrderBody>(fields)?.read(order)?,
+                &admin().actor(),
+            )?)
+        }
+        "grant_order" => {
+            let order: String = take(fields, "order")?;
+            ok(calls::grant_order(
+                &mut game.memory,
+                &order,
+                &with_reason(fields)?,
+                &admin().actor(),
+            )?)
+        }
         _ => match COMMAND_ROUTES.iter().find(|route| route.name == call) {
             Some(route) => send(game, route, fields),
             None => Err(Problem::not_found(format!("there is no call {call}"))),
@@ -81,7 +114,7 @@ fn send(game: &mut Game, route: &CommandRoute, fields: &mut Fields) -> Answer {
         fields.entry("reason").or_insert(KEY.into());
     }
     let (player, command) = route.body.read(&Call {
-        identity: &Identity::Key { name: KEY.into(), role: Role::Admin },
+        identity: &admin(),
         player: None,
         parameter: &|name| take(&mut path.clone(), name),
         idempotency_key: idempotency_key.as_deref(),
@@ -100,6 +133,15 @@ fn take<T: DeserializeOwned>(fields: &mut Fields, name: &str) -> Result<T, Probl
 
 fn body<T: DeserializeOwned>(fields: &Fields) -> Result<T, Problem> {
     parse_json(to_json(fields).as_bytes())
+}
+
+fn admin() -> Identity {
+    Identity::Key { name: KEY.into(), role: Role::Admin }
+}
+
+fn with_reason<T: DeserializeOwned>(fields: &mut Fields) -> Result<T, Problem> {
+    fields.entry("reason").or_insert(KEY.into());
+    body(fields)
 }
 
 fn total_body(fields: &mut Fields) -> Result<TotalBody, Problem> {

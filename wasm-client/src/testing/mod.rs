@@ -41,15 +41,17 @@ impl Server {
         reply(player.and_then(|player| players::answer(&mut self.game, player, target, body)))
     }
 
-    /// Every name of the players who have got a receipt since this was last asked.
+    /// Every name of the players who have got a receipt since this was last asked, and whether
+    /// any of those receipts names a parcel.
     pub fn take_changed(&mut self) -> String {
         let (memory, mut names) = (&self.game.memory, BTreeSet::new());
         for id in memory.receipts[self.told..].iter().map(|receipt| &receipt.player) {
             let player = memory.players[id].status.active(id).ok();
             names.extend(player.and_then(|player| player.account.as_ref()).into_iter().chain([id]));
         }
+        let has_parcel = memory.receipts[self.told..].iter().any(|it| it.detail.parcel.is_some());
         self.told = memory.receipts.len();
-        to_json(&names)
+        to_json(&(names, has_parcel))
     }
 
     pub fn now_ms(&self) -> f64 {

@@ -8,6 +8,7 @@ use statledger_shared::{
         parse_json, parse_query,
     },
     decide::{CommandError, Credential, Request},
+    memory::calls,
 };
 
 use super::game::{Answer, Game, ok};
@@ -28,7 +29,22 @@ pub fn answer(game: &mut Game, name: PlayerId, target: &str, body: &str) -> Answ
         })?),
         ["players", _, "sync"] => ok(game.memory.sync(request.player, body)?),
         ["players", _, "receipts"] => {
-            ok(page(&game.history(request)?, &parse_query(query)?)?.shown_to(&identity))
+            let page = page(&game.history(request)?, &parse_query(query)?)?;
+            ok(page.shown_to(&identity, &calls::tags(&game.memory)))
+        }
+        ["players", _, "profile"] if body.is_empty() => {
+            ok(calls::own_profile(&mut game.memory, request)?)
+        }
+        ["players", _, "profile"] => {
+            ok(calls::set_name(&mut game.memory, request, &identity, parse_json(body.as_bytes())?)?)
+        }
+        ["players", _, "parcels"] => {
+            ok(calls::parcels(&mut game.memory, request, parse_query(query)?)?)
+        }
+        ["profiles", tag] => ok(calls::profile(&game.memory, &tag.replace("%20", " "))?),
+        ["market"] => ok(calls::market(&game.memory, parse_query(query)?)?),
+        ["leaderboards", name] => {
+            ok(calls::board(&game.memory, name, parse_query(query)?, &request.player)?)
         }
         // A game checks no token, so the body is the guest's id.
         ["guests", "link"] => {

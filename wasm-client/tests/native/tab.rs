@@ -78,6 +78,7 @@ impl Tab {
     fn carry_out(&mut self, effect: Effect) {
         let mut saved = self.storage.0.borrow_mut();
         match effect {
+            Effect::Inbox => {}
             Effect::Ready => self.connected = Some(Ok(())),
             Effect::Fail { code, .. } => self.connected = Some(Err(code)),
             Effect::Name { id } => self.named = id,

@@ -69,8 +69,11 @@ export class TestDevice implements Device, Follower {
   }
 
   economyChanged(): void {
-    if (this.#stream !== undefined)
-      this.input({ event: { ticket: this.#stream, name: "economy", data: "{}" } });
+    this.#announce("economy");
+  }
+
+  inboxChanged(): void {
+    this.#announce("inbox");
   }
 
   /** The ledger then finds out that it is offline, as it tries to read the player. */
@@ -78,6 +81,11 @@ export class TestDevice implements Device, Follower {
     const ticket = this.#stream;
     this.#stream = undefined;
     if (ticket !== undefined) this.#reply(ticket, NO_RESPONSE);
+  }
+
+  #announce(name: string): void {
+    if (this.#stream !== undefined)
+      this.input({ event: { ticket: this.#stream, name, data: "{}" } });
   }
 
   #request(ticket: number, route: Route): void {

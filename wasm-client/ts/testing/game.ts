@@ -74,7 +74,10 @@ function gameOn(server: Server): Game {
     advance: (duration) =>
       announce(
         () => server.asBackend<number>("advance", { duration }),
-        (device) => device.input("tick"),
+        (device) => {
+          device.input("tick");
+          device.inboxChanged();
+        },
       ),
     publish: (toml) =>
       announce(
@@ -106,6 +109,19 @@ function gameOn(server: Server): Game {
     reverse: (player, receipt, options) => command("reverse", { player, receipt }, options),
     freeze: (player, options) => command("freeze", { player }, options),
     unfreeze: (player, options) => command("unfreeze", { player }, options),
+    sendParcel: (parcel) =>
+      announce(
+        () => server.asBackend("send_parcel", optionsOf(parcel)),
+        (device) => device.inboxChanged(),
+      ),
+    withdrawParcel: (parcel) =>
+      announce(
+        () => void server.asBackend("withdraw_parcel", { parcel }),
+        (device) => device.inboxChanged(),
+      ),
+    batch: (commands, options) => ask("batch", { commands }, options),
+    order: (order, statement) => ask("state_order", { order }, statement),
+    grantOrder: (order, options) => ask("grant_order", { order }, options),
     receipts: (player) => ask("receipts", { player }),
     pool: (pool) => ask("pool", { pool }),
     counter: (counter, key) => ask("counter", { counter, key }),

@@ -55,9 +55,9 @@ export class Server {
     return toReply(this.#binding.as_player(player, target, body));
   }
 
-  /** Every name of the players who have got a receipt since this was last asked. */
-  takeChanged(): string[] {
-    return JSON.parse(this.#binding?.take_changed() ?? "[]") as string[];
+  /** Who has got a receipt since this was last asked, by every name, and whether one names a parcel. */
+  takeChanged(): [string[], boolean] {
+    return JSON.parse(this.#binding?.take_changed() ?? "[[],false]") as [string[], boolean];
   }
 
   nextSeed(): bigint {

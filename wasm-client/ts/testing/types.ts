@@ -12,6 +12,7 @@ import type {
   NoArgs,
   PlainAction,
   PoolName,
+  ProductName,
   TimerName,
 } from "../names.js";
 import type { ActionOptions, Ledger, Price, Refusal } from "../types.js";
@@ -68,6 +69,41 @@ interface NewInstance<Kind extends KindName> {
   of?: Kinds[Kind]["of"];
   set?: Partial<Record<Kinds[Kind]["stat"], number>>;
   start?: Partial<Record<Kinds[Kind]["timer"], string>>;
+}
+
+/** It has one of `player`, `all`, `code` and `codes`. */
+export interface GameParcel extends Pick<Adjustment, "make" | "reason" | "meta"> {
+  contents?: Price;
+  message?: string;
+  /** A time such as `"30d"`, or `"never"`. */
+  expires?: string;
+  player?: string;
+  all?: true;
+  code?: string;
+  max_uses?: number;
+  codes?: number;
+}
+
+/** A command of a `sync` or an adjustment, as the API takes it. It needs no `id`. */
+export type BatchCommand = { player: string } & Record<string, unknown>;
+
+/** What a payment provider says of an order. Money is in the currency's smallest unit. */
+export interface Statement {
+  player: string;
+  action: ProductName;
+  amount: number;
+  currency: string;
+  returned?: number;
+  /** By default `now`. */
+  as_of_ms?: number;
+}
+
+export interface Order extends Required<Statement> {
+  order: string;
+  status: "granted" | "waiting";
+  why: string | null;
+  shortfall: Price;
+  receipts: string[];
 }
 
 export interface ReversalOptions extends CommandOptions {
@@ -130,6 +166,18 @@ export interface Game {
   reverse(player: string, receipt: string, options?: ReversalOptions): Sent;
   freeze(player: string, options?: CommandOptions): Sent;
   unfreeze(player: string, options?: CommandOptions): Sent;
+  /** Sends mail from the game, or makes codes. */
+  sendParcel(parcel: GameParcel): Promise<{ id: string; codes: string[] }>;
+  withdrawParcel(id: string): Promise<void>;
+  /** Applies commands for several players, all or none. A `body` is a receipt or a problem. */
+  batch(
+    commands: BatchCommand[],
+    options?: Pick<CommandOptions, "reason">,
+  ): Promise<{ results: { status: number; replayed: boolean; body: unknown }[] }>;
+  /** States an order, as a payment provider would. */
+  order(name: string, statement: Statement): Promise<Order>;
+  /** Grants an order that waits, as support would. */
+  grantOrder(name: string, options?: Partial<Pick<Statement, "player" | "action">>): Promise<Order>;
   /** All the player's receipts, oldest first. */
   receipts(player: string): Promise<BackendReceipt[]>;
   /** The stock that is left. */

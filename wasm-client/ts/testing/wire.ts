@@ -7,6 +7,8 @@ export interface Follower {
   readonly player: string;
   /** The player has a new receipt. */
   playerChanged(): void;
+  /** Somebody's inbox has changed. */
+  inboxChanged(): void;
 }
 
 export class Wire<End extends Follower = Follower> {
@@ -38,8 +40,10 @@ export class Wire<End extends Follower = Follower> {
   flush(): void {
     do {
       this.#waiting.shift()?.();
-      const changed = new Set(this.server.takeChanged());
-      if (changed.size === 0) continue;
+      const [names, hasParcel] = this.server.takeChanged();
+      if (names.length === 0) continue;
+      const changed = new Set(names);
+      if (hasParcel) for (const end of this.ends) end.inboxChanged();
       for (const end of this.ends) if (changed.has(end.player)) end.playerChanged();
     } while (this.#waiting.length > 0);
   }

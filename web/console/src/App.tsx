@@ -7,8 +7,11 @@ import { Version } from "./economy/Version.js";
 import { Stats } from "./exploits/Stats.js";
 import { Uses } from "./exploits/Uses.js";
 import { Keys } from "./Keys.js";
+import { Leaderboards } from "./Leaderboards.js";
 import { Log } from "./Log.js";
+import { Orders } from "./Orders.js";
 import { Overview } from "./overview/Overview.js";
+import { Mail } from "./parcels/Mail.js";
 import { Player } from "./players/Player.js";
 import { Players } from "./players/Players.js";
 import { href, route } from "./route.js";
@@ -22,6 +25,9 @@ import { Toast } from "./ui/Toast.js";
 const PAGES: { page: string; title: string; role?: Role; show: (item: string) => VNode }[] = [
   { page: "players", title: "Players", show: (id) => (id ? <Player id={id} /> : <Players />) },
   { page: "overview", title: "Overview", show: () => <Overview /> },
+  { page: "parcels", title: "Mail and codes", show: () => <Mail /> },
+  { page: "leaderboards", title: "Leaderboards", show: () => <Leaderboards /> },
+  { page: "orders", title: "Orders", show: () => <Orders /> },
   { page: "stats", title: "Stats", show: () => <Stats /> },
   { page: "uses", title: "Uses", show: () => <Uses /> },
   { page: "economy", title: "Economy", show: (n) => (n ? <Version version={n} /> : <Economy />) },

@@ -19,6 +19,9 @@ const EVENTS = {
   counter_adjusted: "Adjusted the counter",
   grant_started: "Started to grant the batch",
   reversal_started: "Started to reverse the batch",
+  parcel_sent: "Sent the parcel",
+  parcel_withdrawn: "Withdrew the parcel",
+  name_changed: "Changed the name of the tag",
 };
 
 export function Log(): VNode {

@@ -80,3 +80,17 @@ export function requireAmount(text: string, least: number): number {
 export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** An amount in a currency's smallest unit. One that is no ISO code, such as a platform's, stays whole. */
+export function money(amount: number, currency: string): string {
+  if (!/^[a-z]{3}$/.test(currency)) return `${number(amount)} ${currency}`;
+  const format = new Intl.NumberFormat("en", { style: "currency", currency });
+  return format.format(amount / unitsIn(currency));
+}
+
+/** How many of the smallest unit make one of a currency. */
+export function unitsIn(currency: string): number {
+  if (!/^[a-z]{3}$/.test(currency)) return 1;
+  const options = new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions();
+  return 10 ** (options.maximumFractionDigits ?? 0);
+}

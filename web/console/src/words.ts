@@ -19,6 +19,8 @@ const KINDS: Record<Kind, string> = {
   link: "Account linked",
   unlink: "Account unlinked",
   time_repair: "Time repaired",
+  accept: "Parcel accepted",
+  decline: "Parcel declined",
 };
 
 const CAUSES: Record<Cause, string> = {
@@ -38,6 +40,7 @@ const CAUSES: Record<Cause, string> = {
   rate: "Over time",
   reset: "Reset",
   auto: "Automatic actions",
+  parcel: "Parcel",
 };
 
 const REFUSALS: Record<RefusalCode, string> = {
@@ -68,11 +71,16 @@ const REFUSALS: Record<RefusalCode, string> = {
   no_value: "A formula has no value",
   no_reward: "Nothing to gain",
   too_much_work: "Too much work for one request",
+  unknown_parcel: "Parcel gone",
+  unknown_code: "Unknown code",
+  too_many_parcels: "Too many parcels",
 };
 
 const NOT_REVERSIBLE: Record<NonNullable<Refusal["why"]>, string> = {
   kind: "Only an action or an adjustment can be reversed",
   refused: "A refused command cannot be reversed",
+  parcel: "Another player has the other half of this. Make an adjustment for each",
+  order: "This belongs to an order. A refund takes it back",
   hold: "An action that started a hold cannot be reversed",
   stock: "An action that took from a pool cannot be reversed",
   stop: "An action that stopped or finished a timer can be reversed only without a refund",
@@ -112,7 +120,7 @@ export function refusalText(refusal: Refusal): string {
         : undefined,
     unknown_stat: `The economy has no stat ${what}`,
     not_reversible: refusal.why && wordFor(NOT_REVERSIBLE, refusal.why),
-    already_claimed: "Another command has already used this claim",
+    already_claimed: "Another command has already used this claim or code",
     batch_refused: "Another command in the same all-or-nothing batch failed",
     sold_out: `Sold out: ${have} ${what} left`,
   };

@@ -69,6 +69,7 @@ fn may_repeat(economy: &Economy, action: &Action) -> bool {
             .as_ref()
             .is_none_or(|it| it.is_on_change() || economy.awaited_timer(it).is_some())
         && !action.farmable
+        && action.send.is_none()
         && action.limit.is_none()
         && !action.waits().any(|wait| matches!(wait, Formula::Fixed(1..)))
         && action.hold.is_none_or(|hold| hold.settled_by == Caller::Player)

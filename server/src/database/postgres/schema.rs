@@ -29,6 +29,9 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/postgres/0008_format_3.sql"),
     include_str!("../../../../migrations/postgres/0009_outbox.sql"),
     include_str!("../../../../migrations/postgres/0010_receipt_lists.sql"),
+    include_str!("../../../../migrations/postgres/0011_parcels.sql"),
+    include_str!("../../../../migrations/postgres/0012_boards.sql"),
+    include_str!("../../../../migrations/postgres/0013_orders.sql"),
 ];
 
 /// A server that is cut off must not keep its locks, and no query here is worth compiling. The

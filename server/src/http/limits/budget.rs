@@ -45,6 +45,13 @@ impl<K: Clone + Eq + Hash> Budget<K> {
         }
     }
 
+    /// Undoes a charge.
+    pub fn give_back(&self, caller: &K, units: u32) {
+        if let Some(at) = self.lock().get_mut(caller) {
+            *at = at.checked_sub(self.unit * units).unwrap_or_else(Instant::now);
+        }
+    }
+
     pub fn forget_idle_callers(&self) {
         let now = Instant::now();
         self.lock().retain(|_, whole_at| *whole_at > now);

@@ -14,7 +14,7 @@ use std::{
 use actix_web::HttpRequest;
 use ipnet::IpNet;
 use statledger_shared::{
-    PlayerId,
+    Command, PlayerId, RefusalCode,
     api::{Identity, Problem},
     decide::{Answer, CommandError, Refusals},
 };
@@ -33,6 +33,10 @@ const READS_PER_COMMAND: u32 = 5;
 const COMMANDS_OF_AN_ADDRESS: u32 = 1024;
 /// A player's histories are read one at a time, so this bounds the queue for that.
 const HISTORY_READS: u32 = 16;
+/// Wrong codes: how long one takes to be forgotten, and how many may come at once. An address has
+/// twice the rate and the burst of a player.
+const GUESS_EVERY: Duration = Duration::from_secs(2);
+const GUESSES: u32 = 30;
 const LARGE_BODIES_OF_A_CALLER: u32 = 8;
 const LARGE_BODIES: u32 = 64;
 
@@ -57,6 +61,8 @@ struct Rates {
     reads: Budget<Caller>,
     new_guests: Budget<IpAddr>,
     refusals: RefusalBudgets,
+    players_guesses: Budget<PlayerId>,
+    guesses_from: Budget<IpAddr>,
     guests_commands: Slots<IpAddr>,
     history_reads: Slots<PlayerId>,
 }
@@ -67,12 +73,31 @@ pub struct Admission {
     player: PlayerId,
     guests_address: Option<IpAddr>,
     rates: Arc<Rates>,
+    /// The codes that the request tries, and its address. All count as wrong until they are answered.
+    guesses: Option<(u32, IpAddr)>,
     _under_way: Option<Slot<IpAddr>>,
 }
 
 impl Admission {
     pub fn settle(self, answers: &[Result<Answer, CommandError>], is_frozen: bool) {
         self.rates.refusals.charge((&self.player, self.guests_address), answers, is_frozen);
+        if let Some((guesses, address)) = self.guesses {
+            // A refusal that was not stored tells the same as one that was.
+            let is_wrong = |answer: &&Result<Answer, _>| match answer {
+                Ok(Answer { receipt, replayed }) => {
+                    !replayed
+                        && receipt
+                            .detail
+                            .refusal
+                            .as_ref()
+                            .is_some_and(|it| it.code == RefusalCode::UnknownCode)
+                }
+                Err(error) => *error == CommandError::TooManyRefusals,
+            };
+            let right = guesses.saturating_sub(answers.iter().filter(is_wrong).count() as u32);
+            self.rates.players_guesses.give_back(&self.player, right);
+            self.rates.guesses_from.give_back(&address, right);
+        }
     }
 }
 
@@ -96,6 +121,8 @@ impl Limits {
                 ),
                 new_guests: Budget::new(second, BURST),
                 refusals: RefusalBudgets::new(),
+                players_guesses: Budget::new(GUESS_EVERY, GUESSES),
+                guesses_from: Budget::new(GUESS_EVERY / 2, 2 * GUESSES),
                 guests_commands: Slots::new(COMMANDS_OF_AN_ADDRESS),
                 history_reads: Slots::new(HISTORY_READS),
             })
@@ -115,6 +142,8 @@ impl Limits {
             rates.reads.forget_idle_callers();
             rates.new_guests.forget_idle_callers();
             rates.refusals.forget_idle_callers();
+            rates.players_guesses.forget_idle_callers();
+            rates.guesses_from.forget_idle_callers();
         }
     }
 
@@ -149,8 +178,33 @@ impl Limits {
             player: player.clone(),
             guests_address,
             rates: rates.clone(),
+            guesses: None,
             _under_way: under_way,
         }))
+    }
+
+    /// Charges for the codes among a player's commands before they are tried, so that guesses which come
+    /// at once count too.
+    pub fn guess<'c>(
+        &self,
+        request: &HttpRequest,
+        admission: &mut Option<Admission>,
+        commands: impl IntoIterator<Item = &'c Command>,
+    ) -> Result<(), Problem> {
+        let count = commands.into_iter().filter(|command| command.op.is_guess()).count() as u32;
+        let Some(Admission { rates, player, guesses, .. }) =
+            admission.as_mut().filter(|_| count > 0)
+        else {
+            return Ok(());
+        };
+        let (address, too_many) =
+            (self.address(request), |wait| slow_down("too many wrong codes", wait));
+        rates.guesses_from.check(&address).map_err(too_many)?;
+        rates.players_guesses.take(player, 1).map_err(too_many)?;
+        rates.players_guesses.charge(player, count - 1);
+        rates.guesses_from.charge(&address, count);
+        *guesses = Some((count, address));
+        Ok(())
     }
 
     pub fn count(&self, request: &HttpRequest, identity: Option<&Identity>) -> Result<(), Problem> {

@@ -6,17 +6,17 @@ use serde::Serialize;
 
 use super::{
     amounts,
-    validation::{check_amounts, check_name, check_stat_name},
+    validation::{check_amounts, check_make, check_name, check_stat_name},
 };
 use crate::{
     base::{Amounts, MAX_AMOUNT, PlayerId, add_to},
-    decide::context::{Context, Denial, Operation},
-    economy::Economy,
-    player::{Cause, Kind, Refusal, RefusalCode},
-    rules::{
-        Draft,
-        instances::{self, Making},
+    decide::{
+        context::{Context, Denial, Operation},
+        new_instance::NewInstance,
     },
+    economy::Economy,
+    player::{Cause, Kind, RefusalCode},
+    rules::instances,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -41,13 +41,6 @@ pub struct Adjust {
     pub make: BTreeMap<String, NewInstance>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct NewInstance {
-    pub of: Option<String>,
-    pub set: Amounts,
-    pub start_ms: Amounts,
-}
-
 impl Operation for Adjust {
     fn kind(&self) -> Kind {
         Kind::Adjustment
@@ -60,12 +53,7 @@ impl Operation for Adjust {
         self.stop.iter().try_for_each(|timer| check_stat_name("stop", timer))?;
         self.finish.iter().try_for_each(|timer| check_stat_name("finish", timer))?;
         check_amounts("start", &self.start_ms, 1)?;
-        for (kind, NewInstance { of, set, start_ms }) in &self.make {
-            check_name("make", kind)?;
-            of.iter().try_for_each(|of| check_stat_name("make.of", &format!("{kind}.{of}")))?;
-            check_amounts("make.set", set, 0)?;
-            check_amounts("make.start", start_ms, 1)?;
-        }
+        check_make(&self.make)?;
         if *self == Self::default() {
             return Err(
                 "an adjustment names a stat in `add` or `set`, a kind of instance in `make`, an action in `clear`, or a timer in `start`, `stop` or `finish`".into()
@@ -101,7 +89,7 @@ impl Operation for Adjust {
             add_to(&mut deltas, &stat, amount - draft.player.amount(&stat));
         }
         amounts::check_fit(draft, &deltas, draft.detail.claim.is_some() && self.set.is_empty())?;
-        check_room(draft, &deltas, &makes)?;
+        amounts::check_room(draft, &deltas, &makes)?;
         amounts::apply(draft, &deltas, Cause::Adjustment);
         draft.maker = Some((context.heading.id, 0));
         makes.iter().for_each(|making| instances::make(draft, making, Cause::Adjustment));
@@ -113,51 +101,4 @@ impl Operation for Adjust {
         }
         Ok(())
     }
-}
-
-impl NewInstance {
-    fn checked(&self, kind: &str, economy: &Economy) -> Result<Making, Refusal> {
-        let unknown =
-            |name: String| Refusal { stat: Some(name), ..RefusalCode::UnknownStat.into() };
-        let keys = economy.instances.get(kind).ok_or_else(|| unknown(kind.into()))?;
-        let of = match (&keys.of, &self.of) {
-            (None, None) => String::new(),
-            (Some(family), Some(of)) if economy.has_member(family, of) => of.clone(),
-            _ => {
-                return Err(Refusal {
-                    argument: Some("of".into()),
-                    ..RefusalCode::BadArgument.into()
-                });
-            }
-        };
-        if let Some(stat) = self.set.keys().find(|stat| !keys.stats.contains_key(*stat)) {
-            return Err(unknown(format!("{kind}.{stat}")));
-        }
-        if self.start_ms.keys().any(|timer| !keys.timers.contains(timer)) {
-            return Err(RefusalCode::UnknownTimer.into());
-        }
-        Ok(Making { kind: kind.into(), of, set: self.set.clone(), start_ms: self.start_ms.clone() })
-    }
-}
-
-/// An adjustment is never cut, so each instance and each of its stats must fit after the amounts.
-fn check_room(draft: &Draft, deltas: &Amounts, makes: &[Making]) -> Result<(), Refusal> {
-    if makes.is_empty() {
-        return Ok(());
-    }
-    let room = if draft.detail.claim.is_some() { instances::room_if_paid } else { instances::room };
-    let copy = &mut draft.copy();
-    amounts::apply(copy, deltas, Cause::Adjustment);
-    for Making { kind, set, .. } in makes {
-        if room(copy, kind) < 1 {
-            return Err(RefusalCode::OverMax.short_of(kind, 1, 0));
-        }
-        for (stat, total) in set {
-            let max = copy.scope().setting(&copy.economy.instances[kind].stats[stat].max);
-            if *total > max {
-                return Err(RefusalCode::OverMax.short_of(&format!("{kind}.{stat}"), *total, max));
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,10 +1,14 @@
 //! Amounts that a key names itself. They apply whole or not at all, and are never cut.
 
 use crate::{
-    base::{Amounts, MAX_AMOUNT},
+    base::{Amounts, MAX_AMOUNT, entries_under, group_of},
     economy::Economy,
     player::{Cause, Refusal, RefusalCode as Code},
-    rules::{Draft, gained_at_ms, instances, undisturbed_until_ms},
+    rules::{
+        Draft, gained_at_ms,
+        instances::{self, Making},
+        undisturbed_until_ms,
+    },
 };
 
 /// The amounts under the present names of their stats.
@@ -75,4 +79,43 @@ pub(super) fn in_order<'a>(economy: &Economy, deltas: &'a Amounts) -> Vec<(&'a s
 
 pub(super) fn negated(amounts: &Amounts) -> Amounts {
     amounts.iter().map(|(stat, amount)| (stat.clone(), amount.saturating_neg())).collect()
+}
+
+/// Each instance and each of its stats must fit after the amounts.
+pub(super) fn check_room(draft: &Draft, deltas: &Amounts, makes: &[Making]) -> Result<(), Refusal> {
+    if makes.is_empty() {
+        return Ok(());
+    }
+    let room = if draft.detail.claim.is_some() { instances::room_if_paid } else { instances::room };
+    let copy = &mut draft.copy();
+    apply(copy, deltas, Cause::Adjustment);
+    for Making { kind, set, .. } in makes {
+        if room(copy, kind) < 1 {
+            return Err(Code::OverMax.short_of(kind, 1, 0));
+        }
+        for (stat, total) in set {
+            let max = copy.scope().setting(&copy.economy.instances[kind].stats[stat].max);
+            if *total > max {
+                return Err(Code::OverMax.short_of(&format!("{kind}.{stat}"), *total, max));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What arrives from another player must fit, and so must the instances among it.
+pub(super) fn check_arrival(
+    draft: &Draft,
+    deltas: &Amounts,
+    instances: &Amounts,
+) -> Result<(), Refusal> {
+    check_fit(draft, deltas, false)?;
+    for kind in instances.keys().map(|name| group_of(name)) {
+        let (coming, room) =
+            (entries_under(instances, kind).count() as i64, instances::room(draft, kind));
+        if coming > room {
+            return Err(Code::OverMax.short_of(kind, coming, room.max(0)));
+        }
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::validation::check_args;
 use crate::{
-    base::{Args, PlayerId},
+    base::{Actor, Args, PlayerId},
     decide::context::{Context, Denial, Operation},
     economy::Economy,
     player::{Detail, End, Hold, Kind, Player},
@@ -59,7 +59,9 @@ impl Operation for EndHold {
     }
 
     fn run(&self, context: &mut Context) -> Result<(), Denial> {
-        let Context { heading, draft, world } = context;
+        // The ledger itself releases only the parcels of a recipient who was erased.
+        context.leaves_time = *context.heading.actor == Actor::System;
+        let Context { heading, draft, world, .. } = context;
         let deferred = self.committed(draft).filter(|hold| hold.deferred.is_some());
         let is_loaded = deferred.is_none_or(|hold| deferred_action(draft, hold).is_some());
         assert!(is_loaded, "without the version that a hold started with, it would pay nothing");

@@ -6,6 +6,8 @@ mod amounts;
 mod end_hold;
 mod freeze;
 mod link;
+mod order;
+mod parcel;
 mod perform;
 mod repair_time;
 mod reverse;
@@ -17,9 +19,10 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 pub use self::{
-    adjust::*, end_hold::*, freeze::*, link::*, repair_time::*, reverse::*, transfer::*,
-    validation::*,
+    adjust::*, end_hold::*, freeze::*, link::*, order::*, parcel::*, repair_time::*, reverse::*,
+    transfer::*, validation::*,
 };
+pub use super::new_instance::NewInstance;
 
 use super::{
     context::Operation,
@@ -48,12 +51,27 @@ pub struct Command {
     pub create: bool,
     /// Every player gets it, so it is no activity of this one.
     pub is_for_all: bool,
+    /// In a batch, each command has its own.
+    pub player: Option<PlayerId>,
 }
 
 impl Command {
     pub fn new(id: Uuid, op: Op, actor: Actor) -> Self {
-        let (reason, meta, claim, made_at_ms, if_match, create, is_for_all) = Default::default();
-        Self { id, op, actor, reason, meta, claim, made_at_ms, if_match, create, is_for_all }
+        let (reason, meta, claim, made_at_ms, if_match, create, is_for_all, player) =
+            Default::default();
+        Self {
+            id,
+            op,
+            actor,
+            reason,
+            meta,
+            claim,
+            made_at_ms,
+            if_match,
+            create,
+            is_for_all,
+            player,
+        }
     }
 
     /// The answer to this command, given the receipt that has its id.
@@ -111,6 +129,8 @@ macro_rules! commands {
 commands! {
     Perform(Perform): Senders::PlayerOr(Role::Server),
     EndHold(EndHold): Senders::PlayerOr(Role::Server),
+    TakeParcel(TakeParcel): Senders::PlayerOr(Role::Server),
+    SettleOrder(SettleOrder): Senders::Key(Role::Server),
     Adjust(Adjust): Senders::Key(Role::Support),
     Reverse(Reverse): Senders::Key(Role::Support),
     Transfer(Transfer): Senders::Key(Role::Server),
@@ -125,6 +145,11 @@ commands! {
 impl Op {
     pub fn kind(&self) -> Kind {
         self.operation().kind()
+    }
+
+    /// Whether it tries a code, which may be a guess.
+    pub fn is_guess(&self) -> bool {
+        matches!(self, Self::TakeParcel(TakeParcel::Redeem(_)))
     }
 
     /// The earlier receipt that is to be loaded for this command, and whether it was reversed.

@@ -2,7 +2,7 @@
 
 use super::validation::{check_amounts, check_args, check_name, check_range};
 use crate::{
-    base::PlayerId,
+    base::{PlayerId, as_tag},
     decide::context::{Context, Denial, Operation},
     economy::Economy,
     formula::Source,
@@ -39,7 +39,7 @@ impl Operation for Perform {
 
     fn draws_dice(&self, draft: &Draft) -> bool {
         let action = draft.economy.action(&self.action);
-        action.is_some_and(|action| action.hold.is_none() && action.draws_dice())
+        action.is_some_and(|action| !action.opens_hold() && action.draws_dice())
     }
 
     fn earliest_ms(&self, economy: &Economy, _: &Player) -> Option<i64> {
@@ -73,6 +73,10 @@ impl Operation for Perform {
         let action = context.draft.economy.action(&self.action);
         for (pool, each) in action.iter().flat_map(|action| &action.take) {
             context.want_stock(pool, each.saturating_mul(self.quantity));
+        }
+        if let Some(send) = action.and_then(|action| action.send.as_ref()) {
+            let to = send.to.as_ref().and_then(|name| as_tag(&self.args.get(name)?.to_string()));
+            context.prepare_to_send(to);
         }
         let (id, caller) = (context.heading.id, context.heading.actor.caller());
         Ok(rules::perform(&mut context.draft, id, self, caller, &mut context.world)?)

@@ -95,6 +95,9 @@ impl Reverse {
     /// Why the receipt cannot be undone on these terms, whatever its player has now.
     pub fn obstacle(&self, original: &Receipt) -> Option<Irreversible> {
         let starts = match original.kind {
+            _ if original.detail.order.is_some() => return Some(Irreversible::Order),
+            Kind::Accept if original.detail.from.is_some() => return Some(Irreversible::Parcel),
+            Kind::Accept => false,
             Kind::Action | Kind::Adjustment => true,
             Kind::Commit if self.commit => false,
             _ => return Some(Irreversible::Kind),
@@ -134,7 +137,7 @@ impl Reverse {
             // These only describe, or belong to other kinds.
             arrived_at_ms: _, accrued_until_ms: _, args: _, loot: _, won: _, timer_until_ms: _,
             reason: _, meta: _, expires_at_ms: _, reverses: _, shortfall: _, from: _, to: _,
-            account: _, ran: _, auto_won: _, made: _,
+            account: _, ran: _, auto_won: _, made: _, parcel: _, extra: _, fee: _, order: _,
         } = &original.detail;
 
         let (renames, version) = (&draft.economy.inherited, original.economy);
@@ -158,9 +161,7 @@ impl Reverse {
             add_to(&mut net, &change.stat, change.delta);
         }
         let economy = draft.economy;
-        let present = |name: &str| {
-            economy.instance_since(economy.stat_since(name, version), version).into_owned()
-        };
+        let present = |name: &str| economy.name_since(name, version);
         // An instance comes and goes whole, so its stats and timers are no gains or costs of their own.
         let is_part = |name: &str| {
             instance_in(name) != name
@@ -174,7 +175,7 @@ impl Reverse {
             let name = dotted(&removed.instance, &removed.id);
             if net.get(&name) == Some(&-1) {
                 let stats = entries_under(&net, &name).map(|(stat, added)| (present(stat), -added));
-                undoing.destroyed.push((as_it_is_now(removed, economy, version), stats.collect()));
+                undoing.destroyed.push((removed.as_it_is_now(economy, version), stats.collect()));
             }
         }
         for (stat, &added) in net.iter().filter(|(stat, _)| !is_part(stat)) {
@@ -182,7 +183,7 @@ impl Reverse {
             if added <= 0 && economy.is_instance(present) {
                 continue;
             }
-            match (added > 0, was_reset(draft, stat, original)) {
+            match (added > 0, was_reset(draft, stat, (version, original.at_ms))) {
                 (true, true) => add_to(&mut undoing.gone, present, added),
                 // The reset would have taken the cost too.
                 (false, true) => {}
@@ -314,19 +315,9 @@ impl Undoing {
     }
 }
 
-/// With its kind and its member under their present names.
-fn as_it_is_now(removed: &Removed, economy: &Economy, version: i64) -> Removed {
-    let instance = economy.instance_since(&removed.instance, version).into_owned();
-    let family = economy.instances.get(&instance).and_then(|kind| kind.of.as_ref());
-    let member = family.zip(removed.of.as_ref()).map(|(family, of)| dotted(family, of));
-    let of = member
-        .map(|member| economy.stat_since(&member, version)[group_of(&member).len() + 1..].into());
-    Removed { instance, of: of.or(removed.of.clone()), ..removed.clone() }
-}
-
-/// Whether the stat, as the receipt names it, has been reset since.
-fn was_reset(draft: &Draft, stat: &str, receipt: &Receipt) -> bool {
-    let (version, to_ms) = (receipt.economy, draft.player.at_ms);
+/// Whether the stat, as that version names it, has been reset since that instant.
+pub(super) fn was_reset(draft: &Draft, stat: &str, (version, from_ms): (i64, i64)) -> bool {
+    let to_ms = draft.player.at_ms;
     let versions = draft.setup.versions;
     let versions = &versions[versions.partition_point(|it| it.version < version)..];
     versions.iter().enumerate().any(|(position, economy)| {
@@ -336,6 +327,6 @@ fn was_reset(draft: &Draft, stat: &str, receipt: &Receipt) -> bool {
         let until_ms = versions.get(position + 1).map_or(to_ms, |next| next.since_ms.min(to_ms));
         let periods = economy.periods();
         position > 0 && periods.resets_at_publication(per, &versions[position - 1].periods())
-            || periods.next_reset_ms(per, receipt.at_ms.max(economy.since_ms)) <= until_ms
+            || periods.next_reset_ms(per, from_ms.max(economy.since_ms)) <= until_ms
     })
 }

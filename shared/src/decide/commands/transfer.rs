@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::{
-    amounts::{apply, check_fit, known, negated},
+    amounts::{apply, check_arrival, check_fit, known, negated},
     validation::check_amounts,
 };
 use crate::{
-    base::{Amounts, PlayerId, entries_under, group_of},
+    base::{Amounts, PlayerId},
     decide::context::{Context, Denial, Operation},
     economy::Economy,
     player::{Cause, Detail, Kind, Refusal, RefusalCode},
@@ -37,14 +37,14 @@ impl Operation for Transfer {
     }
 
     fn describe(&self, _: &Economy, from: &PlayerId, detail: &mut Detail) {
-        (detail.from, detail.to) = (Some(from.clone()), Some(self.to.clone()));
+        (detail.from, detail.to) = (Some(from.to_string()), Some(self.to.to_string()));
     }
 
     fn run(&self, context: &mut Context) -> Result<(), Denial> {
         let (to, mut recipient) = context.other_player(&self.to)?;
         let sender = &mut context.draft;
         // Receipts name players by their ids, also if the command named an account.
-        (sender.detail.to, recipient.detail.to) = (Some(to.clone()), Some(to.clone()));
+        (sender.detail.to, recipient.detail.to) = (Some(to.to_string()), Some(to.to_string()));
         if sender.player.frozen {
             return Err(RefusalCode::Frozen.into());
         }
@@ -56,14 +56,7 @@ impl Operation for Transfer {
         let economy = sender.economy;
         let (moved, amounts): (Amounts, Amounts) =
             amounts.into_iter().partition(|it| economy.is_instance(&it.0));
-        check_fit(&recipient, &amounts, false).map_err(bare)?;
-        for kind in moved.keys().map(|name| group_of(name)) {
-            if instances::room(&recipient, kind) < entries_under(&moved, kind).count() as i64 {
-                return Err(
-                    Refusal { stat: Some(kind.into()), ..RefusalCode::OverMax.into() }.into()
-                );
-            }
-        }
+        check_arrival(&recipient, &amounts, &moved).map_err(bare)?;
         let stats: Vec<_> = moved.keys().map(|name| instances::stats_of(sender, name)).collect();
         let listed = sender.detail.removed.len();
         apply(sender, &outgoing, Cause::Transfer);
@@ -71,7 +64,7 @@ impl Operation for Transfer {
         for (removed, stats) in sender.detail.removed[listed..].iter().zip(&stats) {
             instances::restore(&mut recipient, removed, stats, Cause::Transfer);
         }
-        context.record_gain(&to, recipient);
+        context.record_other(&to, Kind::Transfer, recipient);
         Ok(())
     }
 }

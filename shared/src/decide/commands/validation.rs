@@ -1,7 +1,10 @@
 //! Checks of a command's fields that hold under every economy. Each error names the field.
 
+use std::collections::BTreeMap;
+
 use crate::{
     base::{Amounts, Args, Argument, MAX_AMOUNT, is_member_name, is_name},
+    decide::new_instance::NewInstance,
     economy::{MAX_ARGS, MAX_PARTS},
 };
 
@@ -40,6 +43,16 @@ pub fn check_amounts(field: &str, amounts: &Amounts, min: i64) -> Result<(), Str
         check_stat_name(field, stat)?;
         check_range(field, *amount, min)
     })
+}
+
+pub fn check_make(make: &BTreeMap<String, NewInstance>) -> Result<(), String> {
+    for (kind, NewInstance { of, set, start_ms }) in make {
+        check_name("make", kind)?;
+        of.iter().try_for_each(|of| check_stat_name("make.of", &format!("{kind}.{of}")))?;
+        check_amounts("make.set", set, 0)?;
+        check_amounts("make.start", start_ms, 1)?;
+    }
+    Ok(())
 }
 
 /// Whether each is in its range is for the rules to say. This bounds what a receipt stores.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
+    action_checks::{check, check_product, check_send},
+    arguments::parameters,
     auto,
     definitions::Definitions,
     findings::Mistake,
@@ -15,10 +17,10 @@ use super::{
     units::Planner,
 };
 use crate::{
-    base::{Caller, MAX_AMOUNT, group_of, split_instance, split_member},
+    base::{Caller, MAX_AMOUNT, group_of, split_member},
     economy::{
         Action, Condition, CounterMode, EACH, Economy, Formulas, HoldTerms, Let, Limit, Loot,
-        MAX_ARGS, MAX_ROLLS, OnTimeout, Parameter,
+        MAX_ROLLS, OnTimeout, Product, SendTerms,
     },
     formula::{Formula, Source},
 };
@@ -26,7 +28,10 @@ use crate::{
 /// Low enough that the whole weights of any file add up exactly.
 const MAX_WEIGHT: i64 = 1_000_000_000_000;
 
-const CALLERS: [(&str, Caller); 2] = [("player", Caller::Player), ("server", Caller::Server)];
+const DEFAULT_EXPIRY_MS: i64 = 7 * 86_400_000;
+
+pub(super) const CALLERS: [(&str, Caller); 2] =
+    [("player", Caller::Player), ("server", Caller::Server)];
 
 /// `economy` has all but the actions.
 pub(super) fn read(table: &Table, vocabulary: &Vocabulary, economy: &Economy) -> Action {
@@ -58,8 +63,10 @@ impl ActionReader<'_> {
             requires: self.by_stat(table, "requires", entry, |stat, node| {
                 self.reachable(stat, node, self.whole(node, entry, 0, MAX_AMOUNT)?)
             }),
-            when: table.optional("when", |node| self.conditions(node)).unwrap_or_default(),
-            limit: table.nested("limit", |table| self.limit(table)),
+            when: table.optional("when", |node| self.conditions(node, entry)).unwrap_or_default(),
+            limit: table.nested("limit", |table| self.limit(table, entry)),
+            send: table.nested("send", |table| self.send(table)).map(Box::new),
+            product: table.optional("product", product).flatten(),
             cooldown_ms: table.optional("cooldown", |node| vocabulary.time(node, entry)),
             cost: self.by_stat(table, "cost", entry, |stat, node| {
                 self.reachable(stat, node, self.amount(node, entry)?)
@@ -92,11 +99,16 @@ impl ActionReader<'_> {
             roll_steps: 0,
         };
         table.optional("hold", |node| Table::read(node, |table| self.hold(table, &mut action)));
+        if action.product.is_some() {
+            action.caller = Caller::Server;
+        }
         let offline = table.optional("offline", |node| offline(node, &action, defined));
         let is_implied = economy.offline_ms > 0 && involves_others(&action);
         action.on_arrival = offline.map_or(is_implied, |offline| !offline);
         table.check(|| check(&action, table));
+        table.check(|| check_product(&action, table));
         table.check(|| auto::check(&action, table, economy));
+        table.check(|| check_send(&action, table));
         table.check(|| Planner { table, vocabulary, economy }.plan(&mut action));
         action
     }
@@ -180,8 +192,12 @@ impl ActionReader<'_> {
         if name.starts_with('$') {
             let stat =
                 self.names(place).instance_part(name, "stats").map_err(|it| at_key(it, node))?;
-            let is_price = key == "cost" && node.amount() == Ok(1);
+            let is_price = matches!(key, "cost" | "contents") && node.amount() == Ok(1);
             return match (part.is_empty(), key) {
+                (_, "extra" | "price") | (false, "contents") => Err(node.key_mistake(format!(
+                    "a parcel has an instance only whole, as \"{group}\" = 1 in its `contents`"
+                ))),
+                (true, "contents") if !is_price => Err(node.mistake("an instance is sent as 1")),
                 (true, _) if !is_price => Err(node
                     .key_mistake(format!(
                         "an instance stands only in a `cost`, as \"{name}\" = 1, which destroys it"
@@ -287,11 +303,11 @@ impl ActionReader<'_> {
         }
     }
 
-    fn conditions(&self, when: Node) -> Result<Vec<Condition>, Mistake> {
+    fn conditions(&self, when: Node, place: Place) -> Result<Vec<Condition>, Mistake> {
         let condition = |node: Node, name: Option<&str>| {
             name.map(|name| node.check_name(name)).transpose()?;
             let not_text = |node: Node| Err(node.mistake("a condition is a formula in quotes"));
-            let formula = self.vocabulary.formula_or(node, self.place(false, false), not_text)?;
+            let formula = self.vocabulary.formula_or(node, place, not_text)?;
             Ok(Condition { name: name.map(Into::into), formula })
         };
         if !when.is_table() {
@@ -304,13 +320,17 @@ impl ActionReader<'_> {
             .collect())
     }
 
-    fn limit(&self, table: &Table) -> Option<Limit> {
-        let times = table
-            .required("times", |node| self.whole(node, self.place(false, false), 1, MAX_AMOUNT));
+    fn limit(&self, table: &Table, place: Place) -> Option<Limit> {
+        let times = table.required("times", |node| self.whole(node, place, 1, MAX_AMOUNT));
         let per =
             table.required("per", |node| periods::name(node, &["ever", "window"], self.defined));
         let each = table.optional("each", |node| {
             let name = node.text()?;
+            if matches!(place, Place::Value) {
+                return Err(node.key_mistake(
+                    "whoever accepts sends no arguments, so this limit has no `each`",
+                ));
+            }
             let declared = self.table.node.child("args").and_then(|args| args.child(name));
             if declared.is_none_or(|declared| declared.text().is_err()) {
                 let mistake =
@@ -320,6 +340,46 @@ impl ActionReader<'_> {
             Ok(name.into())
         });
         Some(Limit { times: times?, per: per?, each })
+    }
+
+    fn send(&self, table: &Table) -> Option<SendTerms> {
+        let place = self.place(false, false);
+        let amounts = |key| self.by_stat(table, key, place, |_, node| self.amount(node, place));
+        let share = |node: Node| match node.float()? {
+            0.0..=1.0 => fraction(node),
+            _ => Err(node.mistake("`fee` is a share from 0 to 1").help("write 0.05 for 5%")),
+        };
+        let terms = SendTerms {
+            to: None,
+            contents: amounts("contents"),
+            extra: amounts("extra"),
+            price: amounts("price"),
+            fee: table
+                .optional("fee", |node| self.vocabulary.formula_or(node, place, share))
+                .unwrap_or(Formula::Fixed(0)),
+            expires_ms: table.optional("expires", Node::duration_ms).unwrap_or(DEFAULT_EXPIRY_MS),
+            // These two are read of whoever accepts, so they have no arguments, as a value has none.
+            when: table
+                .optional("when", |node| self.conditions(node, Place::Value))
+                .unwrap_or_default(),
+            limit: table.nested("limit", |table| self.limit(table, Place::Value)),
+        };
+        Some(SendTerms { to: table.required("to", |node| self.recipient(node))?, ..terms })
+    }
+
+    /// `None` for anyone.
+    fn recipient(&self, node: Node) -> Result<Option<String>, Mistake> {
+        let is_player = |name: &&str| {
+            let declared = self.table.node.child("args").and_then(|args| args.child(name));
+            declared.is_some_and(|it| it.text().is_ok_and(|word| self.defined.means_player(word)))
+        };
+        match (node.text()?, node.text()?.strip_prefix('$').filter(is_player)) {
+            ("anyone", _) => Ok(None),
+            (_, Some(name)) => Ok(Some(name.into())),
+            _ => Err(node.mistake("`to` is \"anyone\", or an argument that is a player").help(
+                "write to = \"$friend\", and give the action args = { friend = \"player\" }",
+            )),
+        }
     }
 
     fn loot(&self, table: &Table) -> Loot {
@@ -390,57 +450,18 @@ impl ActionReader<'_> {
     }
 }
 
-fn check(action: &Action, table: &Table) -> Result<(), Mistake> {
-    let is_blank = |entry: &Loot| entry.weight == Formula::Fixed(0);
-    if table.node.child("loot").is_some() && action.loot.iter().all(is_blank) {
-        let mistake = table.at("loot").mistake("this loot has no entry that can be rolled");
-        return Err(mistake.help("add one such as { weight = 1, reward = { … } }"));
-    }
-    if let Some(timer) = action.finish.iter().find(|timer| action.stop.contains(timer)) {
-        return Err(table
-            .at("finish")
-            .mistake(format!("`{timer}` is in both `stop` and `finish`")));
-    }
-    if action.max_quantity > 1
-        && action
-            .cost
-            .keys()
-            .any(|key| matches!(split_instance(key), (_, id, "") if id.starts_with("$@")))
-    {
-        return Err(table
-            .at("max_quantity")
-            .key_mistake("an action that destroys an instance has no quantity"));
-    }
-    if let Some((name, _)) = action.commit_args.iter().find(|(_, it)| it.instance.is_some()) {
-        let mistake = table
-            .at("hold")
-            .key_mistake(format!("`{name}` is an instance, which a commit cannot send"));
-        return Err(mistake.help("put it in the action's own `args`"));
-    }
-    if action.rolls.is_some() && action.loot.is_empty() {
-        return Err(table.at("rolls").key_mistake("there is no `loot` to roll"));
-    }
-    if let Some(name) = action.commit_args.keys().find(|name| action.args.contains_key(*name)) {
-        return Err(table.at("args").mistake(format!("`{name}` is an argument of the commit too")));
-    }
-    if let (Some(hold), Some(Formula::Fixed(ready_ms))) = (action.hold, &action.ready_after_ms)
-        && *ready_ms >= hold.timeout_ms
-    {
-        let mistake = table.at("hold").mistake("this hold times out before it can be committed");
-        return Err(mistake.help("make `timeout` longer than `ready_after`"));
-    }
-    Ok(())
-}
-
 /// Other players and the game's server act in the present, so what they share has no past.
 fn involves_others(action: &Action) -> bool {
-    !action.take.is_empty() || action.hold.is_some_and(|hold| hold.settled_by == Caller::Server)
+    !action.take.is_empty()
+        || action.send.is_some()
+        || action.hold.is_some_and(|hold| hold.settled_by == Caller::Server)
 }
 
 fn offline(node: Node, action: &Action, defined: Definitions) -> Result<bool, Mistake> {
     let offline = node.boolean()?;
     if offline && involves_others(action) {
-        let message = "an action with `take` or `settled_by = \"server\"` needs the network";
+        let message =
+            "an action with `take`, `send` or `settled_by = \"server\"` needs the network";
         return Err(node.mistake(message).help("remove `offline`"));
     }
     if offline && defined.root.child("offline").is_none() {
@@ -450,31 +471,16 @@ fn offline(node: Node, action: &Action, defined: Definitions) -> Result<bool, Mi
     Ok(offline)
 }
 
-fn parameters(args: Node, defined: Definitions) -> Result<BTreeMap<String, Parameter>, Mistake> {
-    if args.entries()?.len() > MAX_ARGS {
-        return Err(args.mistake(format!("a command has at most {MAX_ARGS} arguments")));
+fn product(node: Node) -> Result<Option<Product>, Mistake> {
+    let is_address = |url: &&str| {
+        (url.starts_with("https://") || url.starts_with("http://"))
+            && !url.contains(char::is_whitespace)
+    };
+    match (node.boolean(), node.text().ok().filter(is_address)) {
+        (Ok(is_product), _) => Ok(is_product.then_some(Product { url: None })),
+        (_, Some(url)) => Ok(Some(Product { url: Some(url.into()) })),
+        _ => Err(node.mistake("`product` is true, or a link such as \"https://buy.stripe.com/…\"")),
     }
-    let whole = |node: Node| node.number(-MAX_AMOUNT, MAX_AMOUNT);
-    args.map(|node| {
-        node.check_name(node.key)?;
-        if let Some(kind) = node.text().ok().filter(|kind| defined.get("instance", kind).is_some())
-        {
-            return Ok(Parameter { family: None, instance: Some(kind.into()), min: 0, max: 0 });
-        }
-        if let Ok(family) = node.text() {
-            let family = Some(defined.require("family", family, node)?.key.into());
-            return Ok(Parameter { family, instance: None, min: 0, max: 0 });
-        }
-        Table::read(node, |table| {
-            let min = table.optional("min", whole).unwrap_or(0);
-            let max = table.required("max", whole).unwrap_or(min);
-            table.check(|| match max < min {
-                true => Err(table.at("max").mistake("`max` is below `min`")),
-                false => Ok(()),
-            });
-            Parameter { family: None, instance: None, min, max }
-        })
-    })
 }
 
 fn refill(node: Node, defined: Definitions) -> Result<Vec<String>, Mistake> {

@@ -22,11 +22,12 @@ const BASE_STEPS: i64 = 20;
 const EFFECT_STEPS: i64 = 10;
 
 /// The keys that an automatic action cannot have, each with the reason.
-const BARRED: [(&str, &str); 6] = [
+const BARRED: [(&str, &str); 7] = [
     ("caller", "nobody sends it"),
     ("max_quantity", "nobody sends it"),
     ("offline", "nobody sends it"),
     ("hold", "nobody would end that"),
+    ("send", "it runs when its player is next read, and the recipient would not hear of it"),
     ("take", "it runs when its player is next read, and a pool is shared"),
     ("count", "it runs when its player is next read, and a counter is shared"),
 ];
@@ -110,7 +111,7 @@ pub(super) fn check(action: &Action, table: &Table, economy: &Economy) -> Result
 }
 
 /// What its formulas read, the stats of its `cost` and `requires`, and the kind of its argument.
-fn reads<'a>(action: &'a Action, economy: &'a Economy) -> Vec<(Source, &'a str)> {
+pub(super) fn reads<'a>(action: &'a Action, economy: &'a Economy) -> Vec<(Source, &'a str)> {
     let needs = action
         .cost
         .keys()
@@ -139,12 +140,22 @@ pub(super) fn plan(
     }
     let readers = readers_of_stats(economy);
     let (watched, wakes) = watched(economy);
+    let parcels: Vec<_> =
+        economy.actions.values().filter_map(|it| Some(&it.send.as_ref()?.contents)).collect();
+    let mut releases_parcels = false;
     let (mut planned, mut follow_ups) = (Vec::new(), BTreeSet::new());
     for (name, action, auto) in economy.automatic_actions() {
         let effects = action.effects();
         let moved = effects.iter().map(|(_, name, _)| *name).chain(action.cost.keys());
         let mut changes: BTreeSet<_> = moved.map(|name| group_of(name)).collect();
         changes.extend(action.limit.as_ref().map(|_| name.as_str()));
+        // Its cost may release a parcel, and with it all else that is in there.
+        let is_paid =
+            |stat: &String| action.cost.keys().any(|paid| group_of(paid) == group_of(stat));
+        let released = parcels.iter().filter(|contents| contents.keys().any(is_paid));
+        let released: Vec<_> = released.flat_map(|contents| contents.keys()).collect();
+        releases_parcels |= !released.is_empty();
+        changes.extend(released.into_iter().map(|stat| group_of(stat)));
         let has_follow_ups = changes.iter().any(|name| watched.contains(name));
         let dependents: Vec<_> = changes.iter().filter_map(|name| readers.get(name)).collect();
         changes.extend(dependents.into_iter().flatten());
@@ -171,7 +182,8 @@ pub(super) fn plan(
         order: economy.automatic.order.clone(),
         follow_ups: follow_ups.into_iter().map(Into::into).collect(),
         wakes: wakes.into_iter().map(Into::into).collect(),
-        has_set: economy.automatic_actions().any(|(_, action, _)| has_set(action)),
+        breaks_holds: releases_parcels
+            || economy.automatic_actions().any(|(_, action, _)| has_set(action)),
         instant_steps: instant_steps(economy, vocabulary),
     };
     economy.automatic = automatic;

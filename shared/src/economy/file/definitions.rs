@@ -48,6 +48,11 @@ impl<'a> Definitions<'a> {
         self.root.child(heading(kind))?.child(name)
     }
 
+    /// Whether an argument that is declared with this word is a player. A name in the file wins.
+    pub fn means_player(self, word: &str) -> bool {
+        word == "player" && self.get("family", word).or(self.get("instance", word)).is_none()
+    }
+
     /// Those of a kind, to choose a suggestion from. Looking through them takes long in a large file,
     /// so there are none once no more mistakes are shown.
     pub fn to_suggest(self, kind: &str) -> Vec<Node<'a>> {

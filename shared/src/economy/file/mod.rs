@@ -2,7 +2,9 @@
 //!
 //! The server reads published versions again, so a file that was once accepted must stay accepted.
 
+mod action_checks;
 mod actions;
+mod arguments;
 mod auto;
 mod days;
 mod definitions;
@@ -10,6 +12,7 @@ mod families;
 mod findings;
 mod formula;
 mod instances;
+mod leaderboards;
 mod maxima;
 mod meta;
 mod node;
@@ -37,6 +40,7 @@ pub use self::{
 };
 use self::{definitions::Definitions, findings::Findings, formula::read_vocabulary};
 use super::{Automatic, Economy, FileOrder, Inherited, Stat, level::level};
+use crate::base::Caller;
 
 pub const MAX_FILE_BYTES: usize = 4 * 1024 * 1024;
 /// For all values and all stats' keys together, since each read of a player works them out.
@@ -97,6 +101,10 @@ fn read(root: &Table) -> Economy {
         pools: section(root, "pools", totals::pool),
         counters: section(root, "counters", totals::counter),
         inherited: Inherited::default(),
+        has_parcels: false,
+        leaderboards: BTreeMap::new(),
+        is_named_by_player: root.optional("named_by", |node| node.choice(&actions::CALLERS))
+            == Some(Caller::Player),
         order: FileOrder {
             stats: names_in_order(root, "stats"),
             families: names_in_order(root, "families"),
@@ -106,6 +114,10 @@ fn read(root: &Table) -> Economy {
     };
     economy.max_order = maxima::order(&economy);
     economy.actions = section(root, "actions", |table| actions::read(table, &vocabulary, &economy));
+    economy.has_parcels = economy.actions.values().any(|action| action.send.is_some());
+    economy.leaderboards =
+        section(root, "leaderboards", |table| leaderboards::read(table, &vocabulary, &economy));
+    root.check(|| leaderboards::judge_on_arrival(&mut economy, root.at("actions")));
     root.check(|| auto::plan(&mut economy, &vocabulary, root.at("actions")));
     root.check(|| {
         let formulas = economy.values.values().chain(economy.stats.values().flat_map(Stat::formulas));

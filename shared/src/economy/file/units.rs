@@ -35,13 +35,18 @@ impl Planner<'_> {
         self.check_steps_are_steady(action)?;
         let (fixed, added) = changes(action);
         let changed: Variables = fixed.iter().chain(added.iter()).collect();
+        // The cost of an action that sends is spent at once, so only its payout waits.
+        let effects = action.effects().into_iter();
+        let given: Variables =
+            effects.filter_map(|(effect, name, _)| Variable::changed_by(effect, name)).collect();
+        let waiting = if action.send.is_some() { &given } else { &changed };
 
         let payout = self.reads(action.payout_formulas());
-        let (is_hold, waits_for_args) = (action.hold.is_some(), !action.commit_args.is_empty());
+        let (is_hold, waits_for_args) = (action.opens_hold(), !action.commit_args.is_empty());
         // A `let` is worked out before the action, so it may read what that changes.
         let of_hold = action.payout_formulas().into_iter().filter(|_| is_hold);
         let outside_lets: Vec<_> = of_hold.map(without_lets).collect();
-        if let Some(name) = self.reads(&outside_lets).shared(&changed).map(Variable::name)
+        if let Some(name) = self.reads(&outside_lets).shared(waiting).map(Variable::name)
             && is_hold
             && !waits_for_args
         {
@@ -79,7 +84,7 @@ impl Planner<'_> {
             .iter()
             .filter(|it| !matches!(it, Variable::OfInstance(kind, _) if !reads_others(kind)))
             .collect();
-        let one_hold = is_hold && of_others.shared(&changed).is_some();
+        let one_hold = is_hold && of_others.shared(waiting).is_some();
 
         let ceilings = self.reads(self.ceilings(action));
         // A run is one unit, so only its maxima and its loot can see what it has changed.

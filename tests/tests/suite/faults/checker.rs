@@ -44,6 +44,7 @@ pub async fn check(deployment: &Deployment, journal: &Journal) {
     let (rest, _) = read_to_the_end(&admin, journal.feed.1.as_deref(), "").await;
     let feed = [&journal.feed.0[..], &rest].concat();
     the_feed_had_each_receipt_once_and_in_order(&feed, &histories);
+    journal.trades.check(&admin).await;
     for signup in &journal.signups {
         signup.check(&admin).await;
     }

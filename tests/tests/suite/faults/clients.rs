@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::deployment::Balancer;
 use super::journal::{Answer, Command, Journal};
-use super::signups;
+use super::{signups, traders::Trades};
 use crate::prelude::*;
 
 pub const PLAYERS: [&str; 6] = ["ann", "ben", "cat", "dan", "eve", "mal"];
@@ -76,6 +76,15 @@ impl Clients {
                 guests.journal().signups.push(signup);
                 sleep(Duration::from_millis(300)).await;
             }
+        });
+        let (traders, mut dice) = (line.clone(), StdRng::from_rng(dice));
+        tasks.spawn(async move {
+            let mut trades = Trades::default();
+            while !traders.is_over.load(Relaxed) {
+                trades.add_one(&traders, &mut dice).await;
+                sleep(Duration::from_millis(100)).await;
+            }
+            traders.journal().trades = trades;
         });
         Self { line, tasks }
     }
@@ -197,11 +206,15 @@ impl Line {
         command
     }
 
-    /// Posts a request that the journal does not record, until it is answered.
     pub async fn post(&self, token: &str, path: &str, body: Value) -> Reply {
+        self.call(token, |caller| caller.post(path, body.clone())).await
+    }
+
+    /// Sends a request that the journal does not record, until it is answered.
+    pub async fn call(&self, token: &str, request: impl Fn(Client) -> Call) -> Reply {
         loop {
             let caller = self.client.with_bearer(token).at(&self.any_server().await);
-            if let Some(reply) = self.attempt(caller.post(path, body.clone())).await {
+            if let Some(reply) = self.attempt(request(caller)).await {
                 return reply;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::signups::Signup;
+use super::{signups::Signup, traders::Trades};
 use crate::prelude::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +43,7 @@ pub struct Journal {
     /// Each state that a player read, with the `min_version` that they asked for.
     pub reads: Vec<(i64, Value)>,
     pub signups: Vec<Signup>,
+    pub trades: Trades,
     /// What a reader of the feed got, in order, and its cursor.
     pub feed: (Vec<Value>, Option<String>),
     /// Attempts that got a 503.

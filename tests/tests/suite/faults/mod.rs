@@ -6,6 +6,7 @@ mod deployment;
 mod fault;
 mod journal;
 mod signups;
+mod traders;
 
 use std::collections::BTreeMap;
 use std::env;

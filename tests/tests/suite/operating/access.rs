@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use crate::prelude::*;
 
 const ECONOMY: &str = r#"
+named_by = "player"
+leaderboards.rich.score = "gold"
+
 [stats.gold]
 initial = 100
 
@@ -52,7 +55,7 @@ const END: &str = r#"{"id": "ID"}"#;
 
 /// The route, who may call it, what they get, and a body in which `ID` becomes a fresh id.
 /// The 404s and 409s are for holds and receipts that do not exist, and for Telegram without a bot.
-/// The 400s are for links, whose own tests need a guest each.
+/// The 400s are for the market, which needs a query, and for links, whose own tests need a guest each.
 #[rustfmt::skip]
 const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("GET /healthz", ANYONE, 200, ""),
@@ -76,6 +79,29 @@ const ROUTES: &[(&str, &[Caller], u16, &str)] = &[
     ("POST /v1/players/{player}/holds/{hold}/commit", ACTORS, 409, END),
     ("POST /v1/players/{player}/holds/{hold}/release", ACTORS, 409, END),
     ("POST /v1/players/{player}/holds/{hold}/forfeit", ACTORS, 409, END),
+    ("GET /v1/players/{player}/profile", READERS, 200, ""),
+    ("PUT /v1/players/{player}/profile", &[Owner, Support, Server, Admin], 200, r#"{"name": "Alice"}"#),
+    ("GET /v1/profiles/{tag}", SIGNED_IN, 404, ""),
+    ("GET /v1/players/{player}/parcels", READERS, 200, ""),
+    ("POST /v1/players/{player}/parcels/{parcel}/accept", ACTORS, 409, END),
+    ("POST /v1/players/{player}/parcels/{parcel}/decline", ACTORS, 409, END),
+    ("POST /v1/players/{player}/redeem", ACTORS, 409, r#"{"id": "ID", "code": "A"}"#),
+    ("GET /v1/market", SIGNED_IN, 400, ""),
+    ("GET /v1/leaderboards/{name}", SIGNED_IN, 200, ""),
+    ("POST /v1/stripe", ANYONE, 404, "{}"),
+    ("GET /v1/admin/days", VIEWER, 200, ""),
+    ("GET /v1/admin/parcels", VIEWER, 200, ""),
+    ("POST /v1/admin/parcels", SUPPORT, 200,
+        r#"{"id": "ID", "reason": "a test", "player": "alice", "message": "Hello"}"#),
+    ("GET /v1/admin/parcels/{id}/codes", ADMIN, 404, ""),
+    ("DELETE /v1/admin/parcels/{id}", SUPPORT, 404, ""),
+    ("POST /v1/admin/batches", SERVER, 200,
+        r#"{"reason": "a test", "commands": [{"player": "alice", "id": "ID", "action": "spend"}]}"#),
+    ("PUT /v1/admin/orders/{order}", SERVER, 200,
+        r#"{"player": "alice", "action": "pack", "amount": 1, "currency": "usd"}"#),
+    ("POST /v1/admin/orders/{order}/grant", SUPPORT, 200, r#"{"reason": "a test"}"#),
+    ("GET /v1/admin/orders", VIEWER, 200, ""),
+    ("GET /v1/admin/orders/{order}", VIEWER, 200, ""),
     ("GET /v1/admin/me", VIEWER, 200, ""),
     ("GET /v1/admin/log", VIEWER, 200, ""),
     ("GET /v1/admin/receipts", VIEWER, 200, ""),
@@ -142,6 +168,10 @@ async fn status(client: &Client, route: &str, body: &str) -> u16 {
         .replace("{stat}", "gold")
         .replace("{id}", &new_id())
         .replace("{hold}", &new_id())
+        .replace("{parcel}", &new_id())
+        .replace("{tag}", "AAAAAAAAAA")
+        .replace("{order}", "one")
+        .replace("leaderboards/{name}", "leaderboards/rich")
         .replace("pools/{name}", "pools/stock")
         .replace("counters/{name}", "counters/score")
         .replace("keys/{name}", "keys/spare");

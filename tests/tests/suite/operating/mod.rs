@@ -16,7 +16,6 @@ mod keys;
 mod lists;
 mod monitoring;
 mod openapi;
-mod payments;
 mod previews;
 mod providers;
 mod prune;

@@ -64,10 +64,11 @@ async fn every_example_works_as_it_stands_against_the_economy_that_init_writes()
         ["create_player", "perform", "sync"].contains(&operation["operationId"].as_str().unwrap())
     };
     operations.retain(|(.., op)| is_first(op) || op.get("requestBody").is_some());
-    // Only Telegram can make a body that works here, and only a server a guest.
-    let foreign = ["start_telegram_session", "link_own_guest", "link_guest", "unlink_guest"];
+    // Only Telegram and Stripe can make a body that works here, and only a server a guest.
+    let foreign =
+        ["start_telegram_session", "hear_stripe", "link_own_guest", "link_guest", "unlink_guest"];
     operations.retain(|(.., op)| !foreign.contains(&op["operationId"].as_str().unwrap()));
-    operations.sort_by_key(|(.., operation)| !is_first(operation));
+    operations.sort_by_key(|(_, _, op)| (!is_first(op), op["operationId"] != "send_parcel"));
     assert!(operations.len() > 15);
 
     for (path, method, operation) in operations {

@@ -11,6 +11,7 @@ import { Loaded, useLoad } from "../ui/load.js";
 import { Card, Page, Tiles } from "../ui/Page.js";
 import { kindName, refusalName } from "../words.js";
 import { Activity } from "./Activity.js";
+import { Days } from "./Days.js";
 import { Flows } from "./Flows.js";
 import { largestFirst, sourceName } from "./sums.js";
 
@@ -23,7 +24,24 @@ const PERIODS = [
 /** These are listed with the commands, but nobody sends them. */
 const EVENTS = { "(create)": "New players", "(timeout)": "Holds timed out" };
 
+const SPANS = [
+  ["7", "Last 7"],
+  ["30", "Last 30"],
+  ["90", "Last 90"],
+] as const;
+
 export function Overview(): VNode {
+  const [days, setDays] = useState("30");
+  const tools = <Select label="Game days" options={SPANS} value={days} set={setDays} />;
+  return (
+    <Page title="Overview" tools={tools}>
+      <Days count={days} />
+      <Hours />
+    </Page>
+  );
+}
+
+function Hours(): VNode {
   const [hours, setHours] = useState("24");
   // The server counts the hour that has only begun as one, so a whole period takes one more.
   const load = useLoad(() => get<Sums>("/admin/overview", { hours: Number(hours) + 1 }), [hours]);
@@ -36,7 +54,14 @@ export function Overview(): VNode {
     </>
   );
   return (
-    <Page title="Overview" about={`All players${span ?? ""}.`} tools={tools}>
+    <>
+      <div class="heading">
+        <div>
+          <h2>Commands</h2>
+          <p class="dim">All players{span}.</p>
+        </div>
+        <div class="tools">{tools}</div>
+      </div>
       <Loaded load={load}>
         {(sums) =>
           Object.keys(sums.commands).length === 0 ? (
@@ -50,8 +75,8 @@ export function Overview(): VNode {
             </>
           )
         }
-      </Loaded>
-    </Page>
+      </Loaded>{" "}
+    </>
   );
 }
 

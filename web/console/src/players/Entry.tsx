@@ -3,10 +3,11 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { dateTime, number, signed } from "../format.js";
-import { href, receiptHref } from "../route.js";
+import { href, queryText, receiptHref } from "../route.js";
 import { may } from "../session.js";
 import type { Change, Receipt } from "../types.js";
 import { actorName, causeName, refusalText } from "../words.js";
+import { TagLink } from "./Profile.js";
 import { flatten, isReversible, receiptTitle, remarks } from "./receipts.js";
 
 interface Props {
@@ -22,12 +23,15 @@ interface Props {
 
 export function Entry({ receipt, reversal, seqs, marked, onReverse }: Props): VNode {
   const { seq, refusal, reason, changes, accrued = 0, from, to } = receipt;
-  const [direction, other] = from === receipt.player ? ["To", to] : ["From", from];
+  // A parcel's receipts have tags, and only its sender's name its hold.
+  const isSender = receipt.parcel ? !!receipt.hold : from === receipt.player;
+  const [direction, other] = isSender ? ["To", to] : ["From", from];
   const facts = [
     ["Receipt id", receipt.id],
     ["Economy version", String(receipt.economy)],
     ...(receipt.reverses ? [["Reverses", receipt.reverses]] : []),
-    ...(receipt.hold ? [["Hold", receipt.hold]] : []),
+    ...(receipt.parcel ? [["Parcel", receipt.parcel]] : []),
+    ...(receipt.hold && !receipt.parcel ? [["Hold", receipt.hold]] : []),
     ...(receipt.claim ? [["Claim", receipt.claim]] : []),
     ...flatten(receipt.meta ?? {}),
   ];
@@ -55,8 +59,20 @@ export function Entry({ receipt, reversal, seqs, marked, onReverse }: Props): VN
         {other && (
           <p>
             {direction}{" "}
-            <a class="verbatim" href={href("players", other)}>
-              {other}
+            {receipt.parcel ? (
+              <TagLink tag={other} name={null} />
+            ) : (
+              <a class="verbatim" href={href("players", other)}>
+                {other}
+              </a>
+            )}
+          </p>
+        )}
+        {receipt.order && (
+          <p>
+            Order{" "}
+            <a class="verbatim" href={href("orders") + queryText({ find: receipt.order })}>
+              {receipt.order}
             </a>
           </p>
         )}

@@ -3,6 +3,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get, hasCode, playerPath } from "../api.js";
+import { PlayerParcels } from "../parcels/PlayerParcels.js";
+import { SendParcel } from "../parcels/SendParcel.js";
 import { href, queryText } from "../route.js";
 import { may } from "../session.js";
 import type { PlayerView, Receipt } from "../types.js";
@@ -15,6 +17,7 @@ import { Erase } from "./Erase.js";
 import { Freeze } from "./Freeze.js";
 import { History } from "./History.js";
 import { Present } from "./Present.js";
+import { Profile } from "./Profile.js";
 import { Reverse } from "./Reverse.js";
 import { StatChart } from "./StatChart.js";
 import { Unlink } from "./Unlink.js";
@@ -23,7 +26,7 @@ export function Player({ id }: { id: string }): VNode {
   const load = useLive(() => get<PlayerView>(playerPath(id)));
   const { data: view, error, reload } = load;
   const [form, setForm] = useState<
-    "adjust" | "freeze" | "unlink" | "erase" | Receipt | TimerChange | InstanceChange
+    "adjust" | "parcel" | "freeze" | "unlink" | "erase" | Receipt | TimerChange | InstanceChange
   >();
   const [formsClosed, setFormsClosed] = useState(0);
   const erased = hasCode(error, "player_erased");
@@ -63,6 +66,7 @@ export function Player({ id }: { id: string }): VNode {
       <button class="primary" onClick={() => setForm("adjust")}>
         Adjust
       </button>
+      <button onClick={() => setForm("parcel")}>Send a parcel</button>
       <button onClick={() => setForm("freeze")}>{view.frozen ? "Unfreeze" : "Freeze"}</button>
       {may("admin") && (
         <button class="danger" onClick={() => setForm("erase")}>
@@ -76,6 +80,7 @@ export function Player({ id }: { id: string }): VNode {
       <Loaded load={load}>
         {(view) => (
           <>
+            <Profile player={view.player} />
             {view.account && (
               <p class="notice">
                 <span>
@@ -91,9 +96,11 @@ export function Player({ id }: { id: string }): VNode {
               </p>
             )}
             <Present view={view} reload={reload} onChange={setForm} />
+            <PlayerParcels {...{ view, formsClosed }} />
             <StatChart view={view} />
             <History view={view} formsClosed={formsClosed} onReverse={setForm} />
             {form === "adjust" && <Adjust view={view} reload={reload} onClose={close} />}
+            {form === "parcel" && <SendParcel to={{ player: view.player }} onClose={close} />}
             {form === "freeze" && <Freeze view={view} onClose={close} />}
             {form === "unlink" && <Unlink view={view} onClose={close} />}
             {form === "erase" && <Erase player={id} onClose={close} />}

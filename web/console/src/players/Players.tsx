@@ -10,6 +10,7 @@ import { Loaded, useLoad } from "../ui/load.js";
 import type { PlayerPage } from "../types.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
+import { ownerOf } from "./Profile.js";
 
 interface Question {
   typed: string;
@@ -26,6 +27,8 @@ async function search(question: Question, isWanted: () => boolean): Promise<Play
   const { typed, anywhere, after } = question;
   const list = (query: object): Promise<PlayerPage> =>
     get("/admin/players", { after, limit: PAGE_SIZE, ...query });
+  const owner = after === undefined && (await ownerOf(typed));
+  if (owner) return { players: (await list({ prefix: owner, limit: 1 })).players };
   const [exact, trimmed] = [typed.replaceAll("\t", " "), typed.trim()];
   const asGuest = /^[\da-f-]+$/i.test(trimmed) ? [`guest:${trimmed.toLowerCase()}`] : [];
   for (const prefix of anywhere ? [] : new Set([exact, exact.trim(), ...asGuest])) {
@@ -80,7 +83,7 @@ export function Players(): VNode {
         >
           <Field
             label="Player id"
-            hint="Type a part of an id, an account or a guest's UUID. Enter opens a match."
+            hint="Type a tag, or a part of an id, an account or a guest's UUID. Enter opens a match."
           >
             <input
               ref={input}

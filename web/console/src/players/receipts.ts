@@ -25,7 +25,8 @@ export function ownChanges({ changes, accrued }: Receipt): Change[] {
 /** Whether to offer a reversal. The server has the last word. */
 export function isReversible(receipt: Receipt): boolean {
   const { kind, outcome, hold, pools, free_until_ms, timer_ms } = receipt;
-  const undoable = kind === "action" || kind === "adjustment";
+  const isMail = kind === "accept" && !receipt.from;
+  const undoable = !receipt.order && (kind === "action" || kind === "adjustment" || isMail);
   const changed =
     ownChanges(receipt).some(({ delta }) => delta !== 0) || Boolean(free_until_ms ?? timer_ms);
   return undoable && outcome === "applied" && changed && !hold && !pools;
@@ -50,8 +51,11 @@ export function remarks(receipt: Receipt): string[] {
     receipt.made && `Got ${instances(receipt.made)}.`,
     receipt.removed && `No longer has ${instances(receipt.removed)}.`,
     ...runs(receipt),
-    expires_at_ms && `Started a hold, to end by ${dateTime(expires_at_ms)}.`,
-    spent && `Spent what was on hold: ${amounts(spent)}.`,
+    expires_at_ms &&
+      `${receipt.parcel ? "Sent a parcel, to be accepted" : "Started a hold, to end"} by ${dateTime(expires_at_ms)}.`,
+    receipt.extra && `The game added ${amounts(receipt.extra)}.`,
+    receipt.fee && `The fee was ${amounts(receipt.fee)}.`,
+    spent && `${receipt.parcel ? "Handed over" : "Spent what was on hold:"} ${amounts(spent)}.`,
     pools && `Pool stock: ${amounts(pools, signed)}.`,
     counts && `Counted ${amounts(counts, signed)}.`,
     shortfall && `Could not take back ${amounts(shortfall)}.`,

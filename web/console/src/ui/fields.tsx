@@ -22,14 +22,15 @@ export function Field({ label, hint, children }: Labelled & { children: VNode })
   );
 }
 
-type TextProps = Labelled & Bound<string> & { numeric?: boolean; maxLength?: number };
+type TextProps = Labelled &
+  Bound<string> & { numeric?: boolean; maxLength?: number; optional?: boolean };
 
-/** One that must be filled in. */
-export function Text({ value, set, numeric, maxLength, ...labels }: TextProps): VNode {
+export function Text({ value, set, numeric, maxLength, optional, ...labels }: TextProps): VNode {
   return (
     <Field {...labels}>
+      {" "}
       <input
-        required
+        required={!optional}
         autocomplete="off"
         autocapitalize="off"
         inputMode={numeric ? "numeric" : "text"}

@@ -50,6 +50,7 @@ enum Declared<'a> {
     Number,
     Member(&'a str),
     Instance(&'a str),
+    Player,
     Let,
 }
 
@@ -111,6 +112,12 @@ impl<'a> Names<'a> {
                     return Err(mistake.help(format!("name one of its stats, as in ${name}.level")));
                 }
                 Declared::Let => *source = Source::Let,
+                Declared::Player => {
+                    return Err(wrong(format!(
+                        "`${name}` is a player, of whom no formula can read anything"
+                    ))
+                    .help("the `when` inside `send` is judged for whoever accepts"));
+                }
                 Declared::Member(family) => {
                     let help = format!(
                         "for how many the player has, write {family}.${name}, and for one of its numbers ${name}.price"
@@ -372,13 +379,15 @@ impl<'a> Names<'a> {
         let of_sum = self.sums.iter().find(|(argument, _)| *argument == name).map(|sum| sum.1);
         let one_of = |group: &'a str| match self.defined.get("instance", group) {
             Some(_) => Declared::Instance(group),
+            None if self.defined.means_player(group) => Declared::Player,
             None => Declared::Member(group),
         };
         if let Some(group) = of_sum.or(self.set_family().filter(|_| name == EACH).map(group_of)) {
             return Ok(one_of(group));
         }
         let Place::Action(InAction { table, each, at_commit, .. }) = self.place else {
-            return Err(wrong(format!("only an action has arguments such as `${name}`")));
+            return Err(wrong(format!("only an action has arguments such as `${name}`"))
+                .help("a value, and what is judged for whoever accepts a parcel, reads none"));
         };
         let lets = table.child("let");
         if lets.is_some_and(|lets| lets.child(name).is_some()) {

@@ -1,0 +1,28 @@
+-- All but `record` is there to be searched and added up.
+CREATE TABLE orders (
+    name      TEXT COLLATE "C" PRIMARY KEY,
+    record    TEXT NOT NULL, -- JSON
+    player    TEXT COLLATE "C",
+    is_due    BIGINT NOT NULL,
+    urgency   BIGINT NOT NULL, -- 2 if it waits, 1 with a shortfall, and otherwise 0
+    placed_ms BIGINT NOT NULL,
+    date      BIGINT, -- the game day, unless it is a test
+    payer     UUID, -- a keyed hash of the buyer, unless it was free
+    currency  TEXT COLLATE "C" NOT NULL,
+    revenue   BIGINT NOT NULL
+);
+CREATE INDEX orders_listed ON orders (urgency, placed_ms, name);
+CREATE INDEX orders_player ON orders (player) WHERE player IS NOT NULL;
+CREATE INDEX orders_date ON orders (date) WHERE date IS NOT NULL;
+CREATE INDEX orders_due ON orders (name) WHERE is_due = 1;
+
+-- The latest that Stripe has said of each charge, refund and dispute of a payment.
+CREATE TABLE stripe_events (
+    payment  TEXT COLLATE "C" NOT NULL,
+    part     TEXT COLLATE "C" NOT NULL,
+    said_s   BIGINT NOT NULL, -- the event's time
+    made_s   BIGINT NOT NULL, -- the part's own
+    amount   BIGINT NOT NULL,
+    is_undone BIGINT NOT NULL, -- a refund that failed, or a dispute whose funds came back
+    PRIMARY KEY (payment, part)
+);

@@ -1,0 +1,47 @@
+// Keeps the listeners of `onInbox` up to date. Without any it asks the server nothing.
+
+import type { Answer } from "./generated.js";
+import { Listeners } from "./listeners.js";
+import type { ParcelPage } from "./together-types.js";
+
+export class InboxWatch {
+  readonly #read: () => Promise<ParcelPage>;
+  readonly #listeners = new Listeners<ParcelPage>();
+  #isReading = false;
+  #isStale = false;
+
+  constructor(read: () => Promise<ParcelPage>) {
+    this.#read = read;
+  }
+
+  listen(listener: (inbox: ParcelPage) => void): () => void {
+    let told: string | undefined;
+    const stop = this.#listeners.add((page) => {
+      if (told !== (told = JSON.stringify(page))) listener(page);
+    });
+    this.refresh();
+    return stop;
+  }
+
+  /** The server announces what others do, and not what the player takes from their own inbox. */
+  settled(answer: Answer): void {
+    if ("receipt" in answer && answer.receipt?.includes('"parcel":')) this.refresh();
+  }
+
+  /** News that comes during a read leads to one more, however much of it there is. */
+  refresh(): void {
+    this.#isStale = true;
+    if (this.#isReading || this.#listeners.isEmpty) return;
+    [this.#isReading, this.#isStale] = [true, false];
+    void this.#read()
+      // A read that fails is tried again with the next attempt at the event stream.
+      .then(
+        (page) => this.#listeners.call(page),
+        () => {},
+      )
+      .then(() => {
+        this.#isReading = false;
+        if (this.#isStale) this.refresh();
+      });
+  }
+}
