@@ -1,5 +1,5 @@
 -- A player gets a row when their tag is first needed.
-CREATE TABLE profiles (
+CREATE TABLE player_tags (
     tag    TEXT COLLATE "C" PRIMARY KEY,
     player TEXT COLLATE "C" NOT NULL UNIQUE,
     name   TEXT
@@ -7,7 +7,7 @@ CREATE TABLE profiles (
 
 -- The open parcels of players. Each is a hold in its sender's state, and is listed here by the same
 -- commit. Stats go by their first names, which no rename changes.
-CREATE TABLE parcels (
+CREATE TABLE open_parcels (
     id           UUID PRIMARY KEY,
     sender       TEXT COLLATE "C" NOT NULL,
     recipient    TEXT COLLATE "C", -- a tag
@@ -19,9 +19,9 @@ CREATE TABLE parcels (
     until_ms     BIGINT NOT NULL,
     listing      TEXT NOT NULL -- JSON
 );
-CREATE INDEX parcels_inbox ON parcels (recipient, sent_ms, id) WHERE recipient IS NOT NULL;
-CREATE INDEX parcels_shelf ON parcels (shelf, section, sort_key, sent_ms, id) WHERE shelf IS NOT NULL;
-CREATE INDEX parcels_member_shelf ON parcels (member_shelf, section, sort_key, sent_ms, id) WHERE member_shelf IS NOT NULL;
+CREATE INDEX open_parcels_inbox ON open_parcels (recipient, sent_ms, id) WHERE recipient IS NOT NULL;
+CREATE INDEX open_parcels_shelf ON open_parcels (shelf, section, sort_key, sent_ms, id) WHERE shelf IS NOT NULL;
+CREATE INDEX open_parcels_member_shelf ON open_parcels (member_shelf, section, sort_key, sent_ms, id) WHERE member_shelf IS NOT NULL;
 
 -- Mail, codes and prizes. Who has accepted one that is for many is in `claims`, as a keyed hash.
 CREATE TABLE game_parcels (
@@ -45,7 +45,7 @@ CREATE INDEX game_parcels_player ON game_parcels (player, sent_ms, id) WHERE pla
 CREATE INDEX game_parcels_many ON game_parcels (sent_ms, id) WHERE player IS NULL;
 CREATE INDEX game_parcels_all ON game_parcels (number) WHERE audience = 'all';
 
-CREATE TABLE codes (
+CREATE TABLE parcel_codes (
     code   TEXT COLLATE "C" PRIMARY KEY,
     parcel UUID NOT NULL
 );

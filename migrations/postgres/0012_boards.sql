@@ -1,5 +1,5 @@
 -- The same as `activity`, by game day, and with the numbers of players.
-CREATE TABLE days (
+CREATE TABLE activity_days (
     date    BIGINT NOT NULL, -- counted from 1970-01-01
     measure TEXT COLLATE "C" NOT NULL,
     name    TEXT COLLATE "C" NOT NULL,
@@ -17,7 +17,7 @@ CREATE TABLE board_fills (
 );
 
 -- A row stays for good, so that a round pays once.
-CREATE TABLE rounds (
+CREATE TABLE board_rounds (
     id       BIGINT PRIMARY KEY, -- a hash of the next three
     board    TEXT COLLATE "C" NOT NULL,
     edition  BIGINT NOT NULL,
@@ -28,9 +28,9 @@ CREATE TABLE rounds (
     stage    BIGINT NOT NULL, -- 0 open, 1 closed, 2 without its scores
     turns    BIGINT NOT NULL
 );
-CREATE INDEX rounds_kept ON rounds (board) WHERE stage < 2;
+CREATE INDEX board_rounds_kept ON board_rounds (board) WHERE stage < 2;
 
-CREATE TABLE scores (
+CREATE TABLE board_scores (
     alias      BIGINT NOT NULL, -- as in `feed_aliases`
     round      BIGINT NOT NULL,
     sort_key   BIGINT NOT NULL, -- the best is the least
@@ -39,7 +39,7 @@ CREATE TABLE scores (
     is_hidden  BIGINT NOT NULL, -- while the player is frozen
     PRIMARY KEY (alias, round)
 );
-CREATE INDEX scores_rank ON scores (round, is_hidden, sort_key, arrived_ms, turn);
+CREATE INDEX board_scores_rank ON board_scores (round, is_hidden, sort_key, arrived_ms, turn);
 
 -- How many of a round's listed scores lie in each narrow range, for ranks far from the top.
 CREATE TABLE score_counts (
@@ -49,7 +49,7 @@ CREATE TABLE score_counts (
     PRIMARY KEY (round, bucket)
 );
 
--- JSON: what a commit adds to `activity`, `days` and `scores`. The relay adds it, in the transaction
+-- JSON: what a commit adds to `activity`, `activity_days` and `board_scores`. The relay adds it, in the transaction
 -- that takes the row from the outbox.
 ALTER TABLE feed_outbox ADD COLUMN figures TEXT;
 ALTER TABLE feed_outbox ALTER COLUMN figures SET STORAGE EXTERNAL;

@@ -1,5 +1,5 @@
 -- All but `record` is there to be searched and added up.
-CREATE TABLE orders (
+CREATE TABLE product_orders (
     name      TEXT COLLATE "C" PRIMARY KEY,
     record    TEXT NOT NULL, -- JSON
     player    TEXT COLLATE "C",
@@ -11,13 +11,13 @@ CREATE TABLE orders (
     currency  TEXT COLLATE "C" NOT NULL,
     revenue   BIGINT NOT NULL
 );
-CREATE INDEX orders_listed ON orders (urgency, placed_ms, name);
-CREATE INDEX orders_player ON orders (player) WHERE player IS NOT NULL;
-CREATE INDEX orders_date ON orders (date) WHERE date IS NOT NULL;
-CREATE INDEX orders_due ON orders (name) WHERE is_due = 1;
+CREATE INDEX product_orders_listed ON product_orders (urgency, placed_ms, name);
+CREATE INDEX product_orders_player ON product_orders (player) WHERE player IS NOT NULL;
+CREATE INDEX product_orders_date ON product_orders (date) WHERE date IS NOT NULL;
+CREATE INDEX product_orders_due ON product_orders (name) WHERE is_due = 1;
 
 -- The latest that Stripe has said of each charge, refund and dispute of a payment.
-CREATE TABLE stripe_events (
+CREATE TABLE stripe_movements (
     payment  TEXT COLLATE "C" NOT NULL,
     part     TEXT COLLATE "C" NOT NULL,
     said_s   BIGINT NOT NULL, -- the event's time

@@ -1,10 +1,10 @@
 -- The same as for PostgreSQL, whose migration says what each part is for.
-CREATE TABLE profiles (
+CREATE TABLE player_tags (
     tag TEXT PRIMARY KEY,
     player TEXT NOT NULL UNIQUE,
     name TEXT
 ) STRICT, WITHOUT ROWID;
-CREATE TABLE parcels (
+CREATE TABLE open_parcels (
     id BLOB PRIMARY KEY,
     sender TEXT NOT NULL,
     recipient TEXT,
@@ -16,9 +16,9 @@ CREATE TABLE parcels (
     until_ms INTEGER NOT NULL,
     listing TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX parcels_inbox ON parcels (recipient, sent_ms, id) WHERE recipient IS NOT NULL;
-CREATE INDEX parcels_shelf ON parcels (shelf, section, sort_key, sent_ms, id) WHERE shelf IS NOT NULL;
-CREATE INDEX parcels_member_shelf ON parcels (member_shelf, section, sort_key, sent_ms, id) WHERE member_shelf IS NOT NULL;
+CREATE INDEX open_parcels_inbox ON open_parcels (recipient, sent_ms, id) WHERE recipient IS NOT NULL;
+CREATE INDEX open_parcels_shelf ON open_parcels (shelf, section, sort_key, sent_ms, id) WHERE shelf IS NOT NULL;
+CREATE INDEX open_parcels_member_shelf ON open_parcels (member_shelf, section, sort_key, sent_ms, id) WHERE member_shelf IS NOT NULL;
 CREATE TABLE game_parcels (
     id BLOB PRIMARY KEY,
     fingerprint INTEGER NOT NULL,
@@ -40,7 +40,7 @@ CREATE INDEX game_parcels_player ON game_parcels (player, sent_ms, id) WHERE pla
 CREATE INDEX game_parcels_many ON game_parcels (sent_ms, id) WHERE player IS NULL;
 CREATE INDEX game_parcels_all ON game_parcels (number) WHERE audience = 'all';
 
-CREATE TABLE codes (
+CREATE TABLE parcel_codes (
     code TEXT PRIMARY KEY,
     parcel BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;

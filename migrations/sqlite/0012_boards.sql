@@ -1,5 +1,5 @@
 -- The same as for PostgreSQL, whose migration says what each part is for.
-CREATE TABLE days (
+CREATE TABLE activity_days (
     date INTEGER NOT NULL,
     measure TEXT NOT NULL,
     name TEXT NOT NULL,
@@ -13,7 +13,7 @@ CREATE TABLE board_fills (
     last TEXT,
     PRIMARY KEY (board, edition)
 ) STRICT, WITHOUT ROWID;
-CREATE TABLE rounds (
+CREATE TABLE board_rounds (
     id INTEGER PRIMARY KEY,
     board TEXT NOT NULL,
     edition INTEGER NOT NULL,
@@ -24,9 +24,9 @@ CREATE TABLE rounds (
     stage INTEGER NOT NULL,
     turns INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX rounds_kept ON rounds (board) WHERE stage < 2;
+CREATE INDEX board_rounds_kept ON board_rounds (board) WHERE stage < 2;
 
-CREATE TABLE scores (
+CREATE TABLE board_scores (
     alias INTEGER NOT NULL,
     round INTEGER NOT NULL,
     sort_key INTEGER NOT NULL,
@@ -35,7 +35,7 @@ CREATE TABLE scores (
     is_hidden INTEGER NOT NULL,
     PRIMARY KEY (alias, round)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX scores_rank ON scores (round, is_hidden, sort_key, arrived_ms, turn);
+CREATE INDEX board_scores_rank ON board_scores (round, is_hidden, sort_key, arrived_ms, turn);
 CREATE TABLE score_counts (
     round INTEGER NOT NULL,
     bucket INTEGER NOT NULL,

@@ -1,5 +1,5 @@
 -- The same as for PostgreSQL, whose migration says what each part is for.
-CREATE TABLE orders (
+CREATE TABLE product_orders (
     name TEXT PRIMARY KEY,
     record TEXT NOT NULL,
     player TEXT,
@@ -11,11 +11,11 @@ CREATE TABLE orders (
     currency TEXT NOT NULL,
     revenue INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX orders_listed ON orders (urgency, placed_ms, name);
-CREATE INDEX orders_player ON orders (player) WHERE player IS NOT NULL;
-CREATE INDEX orders_date ON orders (date) WHERE date IS NOT NULL;
-CREATE INDEX orders_due ON orders (name) WHERE is_due = 1;
-CREATE TABLE stripe_events (
+CREATE INDEX product_orders_listed ON product_orders (urgency, placed_ms, name);
+CREATE INDEX product_orders_player ON product_orders (player) WHERE player IS NOT NULL;
+CREATE INDEX product_orders_date ON product_orders (date) WHERE date IS NOT NULL;
+CREATE INDEX product_orders_due ON product_orders (name) WHERE is_due = 1;
+CREATE TABLE stripe_movements (
     payment TEXT NOT NULL,
     part TEXT NOT NULL,
     said_s INTEGER NOT NULL,

@@ -42,7 +42,7 @@ pub async fn sales_since(
     date: i64,
 ) -> Result<(Vec<(i64, String, i64)>, Vec<(i64, i64)>)> {
     let mut conn = database.reader().await?;
-    let revenue = "SELECT date, currency, CAST(SUM(revenue) AS BIGINT) FROM orders WHERE date >= $1 GROUP BY date, currency";
-    let payers = "SELECT date, COUNT(DISTINCT payer) FROM orders WHERE date >= $1 GROUP BY date";
+    let revenue = "SELECT date, currency, CAST(SUM(revenue) AS BIGINT) FROM product_orders WHERE date >= $1 GROUP BY date, currency";
+    let payers = "SELECT date, COUNT(DISTINCT payer) FROM product_orders WHERE date >= $1 GROUP BY date";
     Ok((conn.fetch(revenue, args![date]).await?, conn.fetch(payers, args![date]).await?))
 }

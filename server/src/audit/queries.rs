@@ -183,7 +183,7 @@ impl Snapshot {
 
     /// The sender of each of these parcels that is listed.
     pub async fn senders_of(&mut self, parcels: Vec<Uuid>) -> Result<BTreeMap<Uuid, String>> {
-        let sql = "WITH k AS (SELECT * FROM {rows}) SELECT x.id, x.sender FROM k CROSS JOIN parcels x WHERE x.id = k.id";
+        let sql = "WITH k AS (SELECT * FROM {rows}) SELECT x.id, x.sender FROM k CROSS JOIN open_parcels x WHERE x.id = k.id";
         Ok(self
             .tx
             .fetch_rows(sql, Rows::of(parcels).column("id", |id| id).build())
@@ -193,7 +193,7 @@ impl Snapshot {
     }
 
     pub async fn parcel_count(&mut self) -> Result<i64> {
-        self.tx.one("SELECT COUNT(*) FROM parcels", []).await.map(|(count,)| count)
+        self.tx.one("SELECT COUNT(*) FROM open_parcels", []).await.map(|(count,)| count)
     }
 
     /// The parcels from the game that were accepted more often than they could be.

@@ -37,7 +37,7 @@ pub async fn next_to(
         ("<", "s.sort_key DESC, s.arrived_ms DESC, s.turn DESC")
     };
     let sql = format!(
-        "SELECT {STANDING}, (SELECT player FROM feed_aliases WHERE alias = s.alias) FROM scores s
+        "SELECT {STANDING}, (SELECT player FROM feed_aliases WHERE alias = s.alias) FROM board_scores s
         WHERE {IS_LISTED} AND ({STANDING}) {side} ($2, $3, $4) ORDER BY {order} LIMIT $5"
     );
     decode(
@@ -54,7 +54,7 @@ pub async fn entries_of(conn: &mut Conn, round: i64, ids: &[&PlayerId]) -> Resul
     let aliases: Vec<(i64, String)> =
         conn.fetch_rows(sql, Rows::of(ids).column("player", |id| *id).build()).await?;
     let sql = format!(
-        "WITH k AS (SELECT * FROM {{rows}}) SELECT {STANDING}, k.player FROM k CROSS JOIN scores s
+        "WITH k AS (SELECT * FROM {{rows}}) SELECT {STANDING}, k.player FROM k CROSS JOIN board_scores s
         WHERE s.alias = k.alias AND s.round = k.round AND s.is_hidden + 0 = 0"
     );
     let rows = Rows::of(&aliases)
@@ -84,7 +84,7 @@ pub async fn count_between(
     most: i64,
 ) -> Result<i64> {
     let sql = format!(
-        "SELECT COUNT(*) FROM (SELECT 1 FROM scores s WHERE {IS_LISTED} AND ({STANDING}) >= ($2, $3, $4)
+        "SELECT COUNT(*) FROM (SELECT 1 FROM board_scores s WHERE {IS_LISTED} AND ({STANDING}) >= ($2, $3, $4)
             AND ({STANDING}) < ($5, $6, $7) AND s.sort_key <= $5 ORDER BY {STANDING} LIMIT $8) AS counted"
     );
     let values =
@@ -108,7 +108,7 @@ named_row! {
 /// Those that still have their scores.
 pub async fn kept_rounds(conn: &mut Conn) -> Result<Vec<Round>> {
     let sql = format!(
-        "SELECT id, board, edition, number, economy, seen_ms, ended_ms, stage FROM rounds WHERE stage < {EMPTIED}"
+        "SELECT id, board, edition, number, economy, seen_ms, ended_ms, stage FROM board_rounds WHERE stage < {EMPTIED}"
     );
     conn.fetch(&sql, []).await
 }
@@ -127,7 +127,7 @@ pub async fn end_round(
     stage: i64,
 ) -> Result<bool> {
     let sql = format!(
-        "UPDATE rounds SET ended_ms = $2, stage = $3 WHERE id = $1 AND stage = {OPEN} RETURNING id"
+        "UPDATE board_rounds SET ended_ms = $2, stage = $3 WHERE id = $1 AND stage = {OPEN} RETURNING id"
     );
     Ok(conn.optional::<(i64,)>(&sql, args![round, ended_ms, stage]).await?.is_some())
 }
@@ -135,13 +135,13 @@ pub async fn end_round(
 /// Removes up to so many scores of a round, and with the last of them its counts. Says whether more
 /// may be left.
 pub async fn empty_round(conn: &mut Conn, round: i64, most: i64) -> Result<bool> {
-    let sql = "DELETE FROM scores WHERE (alias, round) IN (SELECT alias, round FROM scores WHERE round = $1
+    let sql = "DELETE FROM board_scores WHERE (alias, round) IN (SELECT alias, round FROM board_scores WHERE round = $1
         ORDER BY is_hidden, sort_key LIMIT $2) RETURNING alias";
     if conn.fetch::<(i64,)>(sql, args![round, most]).await?.len() as i64 == most {
         return Ok(true);
     }
     conn.execute("DELETE FROM score_counts WHERE round = $1", args![round]).await?;
-    conn.execute("UPDATE rounds SET stage = $2 WHERE id = $1", args![round, EMPTIED])
+    conn.execute("UPDATE board_rounds SET stage = $2 WHERE id = $1", args![round, EMPTIED])
         .await
         .map(|()| false)
 }

@@ -13,7 +13,7 @@ use crate::{
 
 /// Does nothing if there is one of this name. `date` is the game day, and `payer` stands for the buyer.
 pub async fn place(conn: &mut Conn, record: &OrderRecord, date: i64, payer: Uuid) -> Result<()> {
-    let sql = "INSERT INTO orders (name, record, player, is_due, urgency, placed_ms, date, payer, currency, revenue)
+    let sql = "INSERT INTO product_orders (name, record, player, is_due, urgency, placed_ms, date, payer, currency, revenue)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING";
     let (order, is_due) = (&record.order, i64::from(record.is_due));
     let (date, payer) = ((!order.test).then_some(date), (order.amount > 0).then_some(payer));
@@ -41,7 +41,7 @@ pub async fn find(database: &Database, name: &str) -> Result<Option<OrderRecord>
     let rows = database
         .reader()
         .await?
-        .fetch("SELECT record FROM orders WHERE name = $1", args![name])
+        .fetch("SELECT record FROM product_orders WHERE name = $1", args![name])
         .await?;
     Ok(decode(rows)?.pop())
 }
@@ -56,7 +56,7 @@ pub async fn list(
 ) -> Result<Vec<OrderRecord>> {
     let only = if names.is_some() { "AND player IN ($5, $6)" } else { "" };
     let sql = format!(
-        "SELECT record FROM orders WHERE (urgency, placed_ms, name) < ($1, $2, $3) {only}
+        "SELECT record FROM product_orders WHERE (urgency, placed_ms, name) < ($1, $2, $3) {only}
         ORDER BY urgency DESC, placed_ms DESC, name DESC LIMIT $4"
     );
     let mut values = Vec::from(args![after.0, after.1, after.2, limit as i64]);
@@ -67,30 +67,30 @@ pub async fn list(
 /// How many orders wait for support, and whether any is due.
 pub async fn backlog(database: &Database) -> Result<(i64, bool)> {
     let sql = format!(
-        "SELECT COUNT(*), EXISTS (SELECT 1 FROM orders WHERE is_due = 1) FROM orders WHERE urgency = {WAITING}"
+        "SELECT COUNT(*), EXISTS (SELECT 1 FROM product_orders WHERE is_due = 1) FROM product_orders WHERE urgency = {WAITING}"
     );
     database.reader().await?.one(&sql, []).await
 }
 
 pub async fn due(database: &Database, limit: i64) -> Result<Vec<OrderRecord>> {
-    let sql = "SELECT record FROM orders WHERE is_due = 1 ORDER BY name LIMIT $1";
+    let sql = "SELECT record FROM product_orders WHERE is_due = 1 ORDER BY name LIMIT $1";
     decode(database.reader().await?.fetch(sql, args![limit]).await?)
 }
 
 /// Keeps the later of two events about one part. Stripe's times are whole seconds, and within one the
 /// later is that which undoes, or has more.
 pub async fn note_movement(conn: &mut Conn, payment: &str, movement: &Movement) -> Result<()> {
-    let sql = "INSERT INTO stripe_events (payment, part, said_s, made_s, amount, is_undone) VALUES ($1, $2, $3, $4, $5, $6)
+    let sql = "INSERT INTO stripe_movements (payment, part, said_s, made_s, amount, is_undone) VALUES ($1, $2, $3, $4, $5, $6)
         ON CONFLICT (payment, part) DO UPDATE SET said_s = excluded.said_s, amount = excluded.amount, is_undone = excluded.is_undone
         WHERE (excluded.said_s, excluded.is_undone, excluded.amount)
-            > (stripe_events.said_s, stripe_events.is_undone, stripe_events.amount)";
+            > (stripe_movements.said_s, stripe_movements.is_undone, stripe_movements.amount)";
     let Movement { part, said_s, made_s, amount, is_undone } = movement;
     conn.execute(sql, args![payment, part, *said_s, *made_s, *amount, i64::from(*is_undone)]).await
 }
 
 pub async fn movements(conn: &mut Conn, payment: &str) -> Result<Vec<Movement>> {
     let sql =
-        "SELECT part, said_s, made_s, amount, is_undone FROM stripe_events WHERE payment = $1";
+        "SELECT part, said_s, made_s, amount, is_undone FROM stripe_movements WHERE payment = $1";
     let movement = |(part, said_s, made_s, amount, is_undone): (_, _, _, _, i64)| Movement {
         part,
         said_s,

@@ -15,8 +15,8 @@ use crate::{
 /// Of `game_parcels g`, with the present as `$1`.
 const IS_OPEN: &str = "g.is_withdrawn = 0 AND (g.expires_at_ms IS NULL OR g.expires_at_ms > $1)";
 /// Of `parcels x`. With subqueries no plan can start from the profiles.
-const LISTED: &str = "x.listing, (SELECT tag FROM profiles WHERE player = x.sender),
-    (SELECT name FROM profiles WHERE player = x.sender)";
+const LISTED: &str = "x.listing, (SELECT tag FROM player_tags WHERE player = x.sender),
+    (SELECT name FROM player_tags WHERE player = x.sender)";
 
 named_row! {
     pub struct ListedRow {
@@ -45,7 +45,7 @@ pub async fn on_shelf(
 ) -> Result<Vec<ListedRow>> {
     let column = if shelf.is_of_member { "member_shelf" } else { "shelf" };
     let sql = format!(
-        "SELECT {LISTED} FROM parcels x WHERE x.{column} = $1 AND x.until_ms > $2
+        "SELECT {LISTED} FROM open_parcels x WHERE x.{column} = $1 AND x.until_ms > $2
             AND (x.section, x.sort_key, x.sent_ms, x.id) > ($3, $4, $5, $6)
         ORDER BY x.section, x.sort_key, x.sent_ms, x.id LIMIT $7"
     );
@@ -70,7 +70,7 @@ pub async fn sent_to(
     limit: usize,
 ) -> Result<Vec<ListedRow>> {
     let sql = format!(
-        "SELECT {LISTED} FROM parcels x WHERE x.recipient = (SELECT tag FROM profiles WHERE player = $1)
+        "SELECT {LISTED} FROM open_parcels x WHERE x.recipient = (SELECT tag FROM player_tags WHERE player = $1)
             AND x.until_ms > $2 AND (x.sent_ms, x.id) > ($3, $4) ORDER BY x.sent_ms, x.id LIMIT $5"
     );
     conn.fetch(&sql, args![name, now_ms, sent_ms, id, limit as i64]).await
@@ -106,8 +106,8 @@ pub async fn addressed_to(
     after: Uuid,
     limit: i64,
 ) -> Result<Vec<(Uuid, PlayerId)>> {
-    let sql = "SELECT id, sender FROM parcels
-        WHERE recipient = (SELECT tag FROM profiles WHERE player = $1) AND id > $2 ORDER BY id LIMIT $3";
+    let sql = "SELECT id, sender FROM open_parcels
+        WHERE recipient = (SELECT tag FROM player_tags WHERE player = $1) AND id > $2 ORDER BY id LIMIT $3";
     let rows: Vec<(Uuid, String)> =
         database.reader().await?.fetch(sql, args![player, after, limit]).await?;
     rows.into_iter().map(|(id, sender)| Ok((id, player_id(&sender)?))).collect()
@@ -156,13 +156,13 @@ pub async fn add_codes(
 ) -> Result<bool> {
     if let [code] = codes {
         let sql = format!(
-            "DELETE FROM codes WHERE code = $2
-                AND NOT EXISTS (SELECT 1 FROM game_parcels g WHERE g.id = codes.parcel AND {IS_OPEN})"
+            "DELETE FROM parcel_codes WHERE code = $2
+                AND NOT EXISTS (SELECT 1 FROM game_parcels g WHERE g.id = parcel_codes.parcel AND {IS_OPEN})"
         );
         conn.execute(&sql, args![now_ms, code]).await?;
     }
     let rows = Rows::of(codes).column("code", |code| code).column("parcel", |_| parcel).build();
-    let sql = "INSERT INTO codes SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
+    let sql = "INSERT INTO parcel_codes SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
     Ok(conn.execute_rows(sql, rows).await? == codes.len() as u64)
 }
 

@@ -19,7 +19,7 @@ pub async fn lock_orders(
     names: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, OrderRecord>> {
     let sql = "WITH k AS (SELECT * FROM {rows})
-        SELECT o.name, o.record FROM k CROSS JOIN orders o WHERE o.name = k.name ORDER BY o.name {lock}";
+        SELECT o.name, o.record FROM k CROSS JOIN product_orders o WHERE o.name = k.name ORDER BY o.name {lock}";
     let rows: Vec<(String, String)> =
         conn.fetch_rows(sql, Rows::of(names).column("name", |name| name).build()).await?;
     rows.into_iter()
@@ -33,7 +33,7 @@ pub fn urgency(record: &OrderRecord) -> i64 {
 
 /// The order must be locked.
 pub async fn put_order(conn: &mut Conn, record: &OrderRecord) -> Result<()> {
-    let sql = "UPDATE orders SET record = $2, player = $3, is_due = $4, urgency = $5, revenue = $6 WHERE name = $1";
+    let sql = "UPDATE product_orders SET record = $2, player = $3, is_due = $4, urgency = $5, revenue = $6 WHERE name = $1";
     let (order, is_due) = (&record.order, i64::from(record.is_due));
     let revenue = order.amount - order.returned;
     conn.execute(
@@ -52,7 +52,7 @@ pub async fn put_order(conn: &mut Conn, record: &OrderRecord) -> Result<()> {
 
 /// Takes an erased player's name from their orders. The sums of money stay.
 pub async fn forget_buyer(conn: &mut Conn, player: &str) -> Result<()> {
-    let sql = "SELECT record FROM orders WHERE player = $1 ORDER BY name {lock}";
+    let sql = "SELECT record FROM product_orders WHERE player = $1 ORDER BY name {lock}";
     for (json,) in conn.fetch::<(String,)>(sql, args![player]).await? {
         let mut record: OrderRecord = from_json(&json, "an order")?;
         record.leave("player_erased");

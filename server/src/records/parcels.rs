@@ -108,7 +108,7 @@ pub async fn parcels_of_codes(
     conn: &mut Conn,
     codes: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, Uuid>> {
-    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT c.code, c.parcel FROM k CROSS JOIN codes c WHERE c.code = k.code";
+    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT c.code, c.parcel FROM k CROSS JOIN parcel_codes c WHERE c.code = k.code";
     let rows = conn.fetch_rows(sql, Rows::of(codes).column("code", |code| code).build()).await?;
     Ok(rows.into_iter().collect())
 }
@@ -120,7 +120,7 @@ pub async fn lock_parcels(
     ids: &BTreeSet<Uuid>,
 ) -> Result<BTreeMap<Uuid, ParcelRecord>> {
     let mut found = BTreeMap::new();
-    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT x.id, x.sender FROM k CROSS JOIN parcels x WHERE x.id = k.id";
+    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT x.id, x.sender FROM k CROSS JOIN open_parcels x WHERE x.id = k.id";
     for (id, sender) in
         conn.fetch_rows::<(Uuid, String)>(sql, Rows::of(ids).column("id", |id| *id).build()).await?
     {
@@ -153,8 +153,8 @@ pub async fn relist(
 ) -> Result<()> {
     let removed = changes.iter().flat_map(|(_, change)| &change.removed);
     let sql = match conn.is_postgres() {
-        true => "WITH k AS (SELECT * FROM {rows}) DELETE FROM parcels x USING k WHERE x.id = k.id",
-        false => "DELETE FROM parcels WHERE id IN (SELECT id FROM {rows})",
+        true => "WITH k AS (SELECT * FROM {rows}) DELETE FROM open_parcels x USING k WHERE x.id = k.id",
+        false => "DELETE FROM open_parcels WHERE id IN (SELECT id FROM {rows})",
     };
     conn.execute_rows(sql, Rows::of(removed).column("id", |(id, _)| *id).build()).await?;
 
@@ -174,13 +174,13 @@ pub async fn relist(
         .column("sent_ms", |(.., place)| place.sent_ms)
         .column("until_ms", |(_, it, ..)| it.until_ms)
         .column("listing", |(_, it, ..)| to_json(it));
-    conn.execute_rows("INSERT INTO parcels SELECT * FROM {rows}", rows.build()).await.map(drop)
+    conn.execute_rows("INSERT INTO open_parcels SELECT * FROM {rows}", rows.build()).await.map(drop)
 }
 
 /// For each player, a number that nearly always changes when their inbox does.
 pub async fn inbox_marks(conn: &mut Conn, players: &[PlayerId]) -> Result<Vec<(PlayerId, i64)>> {
     let sql = "WITH k AS (SELECT * FROM {rows}) SELECT k.player, CAST(
-        COALESCE((SELECT SUM(1 + x.sent_ms % 1000003) FROM profiles p CROSS JOIN parcels x
+        COALESCE((SELECT SUM(1 + x.sent_ms % 1000003) FROM player_tags p CROSS JOIN open_parcels x
             WHERE p.player = k.player AND x.recipient = p.tag AND x.until_ms > 0), 0)
         + COALESCE((SELECT SUM(1 + g.sent_ms % 1000003) FROM game_parcels g
             WHERE g.player = k.player AND g.is_withdrawn = 0), 0)

@@ -14,7 +14,7 @@ pub type ProfilesById = BTreeMap<PlayerId, Profile>;
 /// Of those who have one.
 pub async fn read_profiles(conn: &mut Conn, ids: &[&PlayerId]) -> Result<ProfilesById> {
     let sql = "WITH k AS (SELECT * FROM {rows})
-        SELECT p.player, p.tag, p.name FROM k CROSS JOIN profiles p WHERE p.player = k.player";
+        SELECT p.player, p.tag, p.name FROM k CROSS JOIN player_tags p WHERE p.player = k.player";
     let rows = conn.fetch_rows(sql, Rows::of(ids).column("player", |id| *id).build()).await?;
     let profile = |(id, tag, name): (String, _, _)| Ok((player_id(&id)?, Profile { tag, name }));
     rows.into_iter().map(profile).collect()
@@ -32,7 +32,7 @@ pub async fn free_tags(
         let candidates: BTreeMap<_, _> =
             ids.iter().map(|id| (secrets.tag_candidate(id, attempt), *id)).collect();
         let sql = "WITH k AS (SELECT * FROM {rows})
-            SELECT p.tag FROM k CROSS JOIN profiles p WHERE p.tag = k.tag AND p.player <> k.player";
+            SELECT p.tag FROM k CROSS JOIN player_tags p WHERE p.tag = k.tag AND p.player <> k.player";
         let rows =
             Rows::of(&candidates).column("tag", |(tag, _)| tag).column("player", |(_, id)| *id);
         let taken: Vec<(String,)> = conn.fetch_rows(sql, rows.build()).await?;
@@ -48,7 +48,7 @@ pub async fn free_tags(
 /// Another server may have just stored the same.
 pub async fn add_tags(conn: &mut Conn, tags: &BTreeMap<PlayerId, String>) -> Result<()> {
     let sql =
-        "INSERT INTO profiles (player, tag) SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
+        "INSERT INTO player_tags (player, tag) SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
     let rows = Rows::of(tags).column("player", |(id, _)| id).column("tag", |(_, tag)| tag);
     conn.execute_rows(sql, rows.build()).await.map(drop)
 }
@@ -61,7 +61,7 @@ pub async fn owners_of(
 ) -> Result<BTreeMap<String, PlayerId>> {
     let sql = "WITH k AS (SELECT * FROM {rows})
         SELECT p.tag, COALESCE((SELECT guest FROM links WHERE account = p.player), p.player)
-        FROM k CROSS JOIN profiles p
+        FROM k CROSS JOIN player_tags p
         WHERE p.tag = k.tag AND NOT EXISTS (SELECT 1 FROM erasures e WHERE e.player = p.player)";
     let rows: Vec<(String, String)> =
         conn.fetch_rows(sql, Rows::of(tags).column("tag", |tag| tag).build()).await?;
@@ -69,9 +69,9 @@ pub async fn owners_of(
 }
 
 pub async fn set_name(conn: &mut Conn, player: &PlayerId, name: Option<&String>) -> Result<()> {
-    conn.execute("UPDATE profiles SET name = $2 WHERE player = $1", args![player, name]).await
+    conn.execute("UPDATE player_tags SET name = $2 WHERE player = $1", args![player, name]).await
 }
 
 pub async fn remove_profile(conn: &mut Conn, player: &str) -> Result<()> {
-    conn.execute("DELETE FROM profiles WHERE player = $1", args![player]).await
+    conn.execute("DELETE FROM player_tags WHERE player = $1", args![player]).await
 }

@@ -31,7 +31,6 @@ pub struct Left {
     /// They stopped a timer, and so can be reversed only without a refund.
     pub stop: i64,
     /// Parcels that another player has accepted, and orders.
-    #[serde(default)]
     pub two_sided: i64,
     /// Pruned, or erased with their player, during the run.
     pub gone: i64,

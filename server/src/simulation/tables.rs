@@ -10,7 +10,6 @@ use statledger_shared::{
 use tokio::sync::{Mutex, RwLock};
 use uuid::Uuid;
 
-
 use crate::{
     clock::DbNow,
     economy::outline::{Outline, parse_version},

@@ -13,7 +13,6 @@ use uuid::Uuid;
 
 use super::{servers, tables::Tables, world::World};
 
-
 fn any_id(world: &World) -> Uuid {
     uuid::Builder::from_random_bytes(std::array::from_fn(|_| world.pick(0..256) as u8)).into_uuid()
 }

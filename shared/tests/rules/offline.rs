@@ -164,7 +164,9 @@ proptest! {
             table.receipts.iter().filter(|it| it.player == player(0)).map(|it| substance(it)).collect()
         };
         prop_assert_eq!(own(&liar), own(&online));
-        prop_assert_eq!(lasting(liar.state(0)), online.state(0));
+        // A player is active on the day on which a command arrives.
+        let active_date = online.state(0).active_date;
+        prop_assert_eq!(Player { active_date, ..lasting(liar.state(0)) }, online.state(0));
         receipts_explain_everything(&liar);
     }
 

@@ -43,6 +43,8 @@ pub struct Game<'a> {
     pub tokens: Vec<String>,
     /// The ids of each player's instances.
     pub instances: Vec<Vec<String>>,
+    /// The parcels that are still on the market, each with its seller.
+    pub listings: RefCell<Vec<(usize, String)>>,
     /// The spends that each player was told had been applied.
     pub spends: RefCell<Vec<u64>>,
     pub taken: Cell<u64>,
@@ -107,6 +109,7 @@ impl<'a> Game<'a> {
             _folder: folder,
             tokens: Vec::new(),
             instances: Vec::new(),
+            listings: RefCell::default(),
             spends: RefCell::default(),
             taken: Cell::default(),
             counted: Cell::default(),

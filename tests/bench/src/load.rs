@@ -13,7 +13,8 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::{
     game::Game,
-    http::Connection,
+    http::{Connection, request},
+    report::median,
     traffic::{Sent, Traffic},
 };
 
@@ -88,4 +89,15 @@ impl Load {
 pub async fn create_players(game: &mut Game<'_>, players: usize) -> Result<()> {
     game.grow_to(players)?;
     Load::once_each(Traffic::Read, 0..players).run(game).await.map(drop)
+}
+
+/// The median time of a read that nothing else competes with.
+pub async fn read_ms(game: &Game<'_>, path: &str, token: &str) -> Result<f64> {
+    let (mut connection, mut times) = (Connection::open(game.address).await?, Vec::new());
+    for _ in 0..100 {
+        let started = Instant::now();
+        connection.send(&request(format_args!("{path}"), token, None)).await?.expect_ok()?;
+        times.push(started.elapsed().as_secs_f64() * 1000.0);
+    }
+    Ok(median(times.into_iter()))
 }

@@ -3,6 +3,7 @@
 //! `cargo xtask bench` builds both, starts the services and runs this.
 
 mod baseline;
+mod boards;
 mod bounds;
 mod catch_up;
 mod costs;
@@ -15,6 +16,7 @@ mod latency;
 mod links;
 mod load;
 mod neighbours;
+mod parcels;
 mod replays;
 mod report;
 mod size;
@@ -40,7 +42,7 @@ pub struct Setup {
     /// How often each workload and its baseline take turns
     #[arg(long, default_value_t = 4)]
     rounds: usize,
-    /// Players in the large ledger, each with ten receipts
+    /// Players in the large ledger, each with ten receipts, and in the crowd on a leaderboard
     #[arg(long, default_value_t = 1_000_000)]
     large: usize,
     /// Players to grant to and prune, and receipts of the player to erase
@@ -105,6 +107,8 @@ async fn main() -> Result<()> {
     replays::run(&setup, &mut report).await?;
     families::run(&setup, &mut report).await?;
     instances::run(&setup, &mut report).await?;
+    parcels::run(&setup, &mut report).await?;
+    boards::run(&setup, &mut report).await?;
     links::run(&setup, &mut report).await?;
     latency::run(&setup, &mut report).await?;
     bounds::run(&setup, &mut report).await?;

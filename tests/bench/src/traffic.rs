@@ -31,6 +31,8 @@ pub enum Traffic {
     BuyItem,
     /// A spend that also raises the level of one of the player's instances.
     Upgrade,
+    /// Accepts another player's parcel on the market.
+    Accept,
     Count(&'static str),
     /// The state of one player after another.
     Read,
@@ -85,8 +87,15 @@ impl Traffic {
         if let Some(shot) = repeated {
             return Shot { repeat: true, ..shot };
         }
+        let listing = (self == Self::Accept).then(|| {
+            game.listings.borrow_mut().pop().expect("the market is sold out: try fewer --seconds")
+        });
         let player = match self {
             Self::Sync(_) | Self::Read => number % game.tokens.len(),
+            Self::Accept => {
+                (listing.as_ref().map_or(0, |it| it.0) + rand::random_range(1..game.tokens.len()))
+                    % game.tokens.len()
+            }
             _ => rand::random_range(0..game.tokens.len()),
         };
         let token = &game.tokens[player];
@@ -117,6 +126,11 @@ impl Traffic {
                 own("/sync", Some(&format!(r#"{{"commands":[{}]}}"#, commands.join(","))))
             }
             Self::Count(name) => request(format_args!("/v1/counters/{name}"), token, Some("{}")),
+            Self::Accept => {
+                let (route, id) =
+                    (format!("/parcels/{}/accept", listing.unwrap_or_default().1), Uuid::now_v7());
+                own(&route, Some(&format!(r#"{{"id":"{id}"}}"#)))
+            }
             Self::Read => own("", None),
             Self::History => own("/receipts?limit=10", None),
         };
@@ -135,7 +149,7 @@ impl Traffic {
         ensure!(is_replayed == shot.repeat, "a repeat was not recognised, or a fresh id was");
         match self {
             _ if shot.repeat => {}
-            Self::Read | Self::History => {}
+            Self::Read | Self::History | Self::Accept => {}
             Self::Count(_) => game.counted.update(|counted| counted + 1),
             _ => game.spends.borrow_mut()[shot.player] += self.weight(),
         }

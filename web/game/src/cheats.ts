@@ -1,28 +1,34 @@
-// Seven attacks on the real server. None is faked, and each ends with a check of the books.
+// Attacks on the real server. None is faked, and each ends with a check of the books.
 
-import type { Ledger } from "statledger";
-import { $, all, until } from "./page.js";
+import type { Ledger, Receipt } from "statledger";
+import { $, all } from "./page.js";
 import { Report } from "./report.js";
 import { wire } from "./wire.js";
 
-const DAY_MS = 86_400_000;
+const [MINUTE_MS, NIGHT_MS] = [60_000, 8 * 3_600_000];
 
 interface Cheat {
   about: string;
-  run(): Promise<void>;
+  /** May say what came of it. */
+  run(): Promise<string | void>;
 }
 
 export function offerCheats(ledger: Ledger): void {
-  const path = (): string => `/v1/players/${encodeURIComponent(ledger.player)}`;
-  const cheats = makeCheats(ledger, (body) => wire.send(`${path()}/actions`, JSON.stringify(body)));
+  const path = `/v1/players/${encodeURIComponent(ledger.player)}`;
+  const cheats = makeCheats(ledger, async (body) => {
+    const response = await wire.send(
+      `${path}/actions`,
+      JSON.stringify({ id: randomId(), ...body }),
+    );
+    return (await response.json()) as Partial<Receipt>;
+  });
   const buttons = all("[data-cheat]");
   let busy = false;
   for (const button of buttons) {
     const attempt = async (cheat: Cheat): Promise<void> => {
       busy = true;
       for (const other of buttons) other.ariaDisabled = String(other !== button);
-      const report = new Report(ledger, path(), cheat.about);
-      await report.watch(() => cheat.run());
+      await new Report(ledger, path, cheat.about).watch(() => cheat.run());
       for (const other of buttons) other.ariaDisabled = "false";
       busy = false;
     };
@@ -34,51 +40,63 @@ export function offerCheats(ledger: Ledger): void {
 
 function makeCheats(
   ledger: Ledger,
-  post: (body: object) => Promise<Response>,
+  post: (body: object) => Promise<Partial<Receipt>>,
 ): Record<string, Cheat> {
-  const forage = (): object => ({ id: randomId(), action: "forage" });
+  const atOnce = (count: number, body: object): Promise<Partial<Receipt>[]> =>
+    Promise.all(Array.from({ length: count }, () => post(body)));
+  const piece = (): { g: string } => {
+    const free = ledger.view.instances.gear.find(({ busy }) => !busy);
+    if (!free) throw new Error("forge a piece of gear first");
+    return { g: free.id };
+  };
   return {
     twice: {
-      about: "One forage, sent twice at once, hoping to be paid twice.",
-      async run() {
-        const command = forage();
-        await Promise.all([post(command), post(command)]);
-      },
-    },
-    replay: {
-      about: "The last request, copied byte for byte and sent again.",
-      async run() {
-        if (!wire.lastPost) await post(forage());
-        if (wire.lastPost) await wire.send(wire.lastPost.url, wire.lastPost.body);
-      },
+      about: "One quest, sent twice at once, hoping to be paid twice.",
+      run: async () => void (await atOnce(2, { id: randomId(), action: "quest" })),
     },
     race: {
       about: "Fifty quests at once, hoping that all of them see the same energy.",
+      run: async () => void (await atOnce(50, { action: "quest" })),
+    },
+    night: {
+      about:
+        "A command that claims to be made eight hours from now, hoping for a night's work by the foxes.",
       async run() {
-        await Promise.all(
-          Array.from({ length: 50 }, () => post({ id: randomId(), action: "quest" })),
-        );
+        const { ran } = await post({ action: "quest", made_at_ms: Date.now() + NIGHT_MS });
+        return `A night has 5760 trips for mushrooms, and the server counted ${ran?.gather ?? 0}.`;
       },
     },
     forge: {
-      about: "A quest with a price and a reward of our own, then one that offers to pay nothing.",
+      about: "An upgrade with a reward of our own, then one that offers to pay nothing.",
       async run() {
-        await post({
-          id: randomId(),
-          action: "quest",
-          cost: { energy: 0 },
-          reward: { gold: 9999 },
-        });
-        await post({ id: randomId(), action: "quest", max_cost: { energy: 0 } });
+        const upgrade = { action: "upgrade", args: piece() };
+        await post({ ...upgrade, reward: { level: 99 } });
+        await post({ ...upgrade, max_cost: { gold: 0 } });
       },
     },
-    drop: {
-      about: "A forage whose reply is thrown away, so that the game has to send it again.",
+    dupe: {
+      about:
+        "After enough quests to be let on the market, one piece is put up twice at once, and then scrapped.",
       async run() {
-        // It needs a point of energy to be sent at all.
-        await until(ledger, () => ledger.check("forage").ok || ledger.view.frozen);
-        wire.dropNextReply = true;
-        await ledger.perform("forage").finally(() => (wire.dropNextReply = false));
+        const args = piece();
+        while (ledger.view.stats.level.amount < 2 && ledger.check("quest").ok)
+          await ledger.perform("quest");
+        const listed = (await atOnce(2, { action: "sell", args })).filter(({ parcel }) => parcel);
+        if (listed.length > 0) await post({ action: "scrap", args });
+        return `It went up ${listed.length === 1 ? "once" : `${listed.length} times`}.`;
+      },
+    },
+    score: {
+      about:
+        "After an honest strike, ten more are dated a minute apart, to dodge the cooldown and top the board.",
+      async run() {
+        const struck = await post({ action: "strike" });
+        const now = struck.at_ms ?? Date.now();
+        const dated = Array.from({ length: 10 }, (_, ago) =>
+          post({ action: "strike", made_at_ms: now - (ago + 1) * MINUTE_MS }),
+        );
+        const applied = (await Promise.all(dated)).filter(({ outcome }) => outcome === "applied");
+        return `${applied.length} of them counted.`;
       },
     },
     offline: {
@@ -86,38 +104,16 @@ function makeCheats(
         "The network is cut. Keep playing, then come back: each command counts as of when it was made.",
       async run() {
         const button = $("[data-cheat=offline]");
-        const setOffline = (offline: boolean): void => {
-          wire.offline = offline;
-          button.textContent = offline ? "Come back online" : "Go offline";
-        };
-        setOffline(true);
+        [wire.offline, button.textContent] = [true, "Come back online"];
         await new Promise((resolve) => button.addEventListener("click", resolve, { once: true }));
-        setOffline(false);
-      },
-    },
-    clock: {
-      about:
-        "With today's gift claimed, the clock jumps a day ahead to get tomorrow's. Then two " +
-        "strikes are dated an hour back and a minute apart, to dodge their cooldown.",
-      async run() {
-        await ledger.perform("gift");
-        const now = Date.now.bind(Date);
-        Date.now = () => now() + DAY_MS;
-        await post({ id: randomId(), action: "gift", made_at_ms: Date.now() });
-        // Nothing is placed before the player's latest receipt, so both land on the same instant.
-        for (const minutesAgo of [60, 59])
-          await post({ id: randomId(), action: "strike", made_at_ms: now() - minutesAgo * 60_000 });
+        [wire.offline, button.textContent] = [false, "Go offline"];
       },
     },
   };
 }
 
-/** A version 7 UUID, which carries the device's time. */
+/** A version 4 UUID. A page on plain HTTP lacks `crypto.randomUUID`. */
 function randomId(): string {
-  const hex = (digits: number): string =>
-    Array.from(crypto.getRandomValues(new Uint8Array(digits)), (byte) =>
-      (byte % 16).toString(16),
-    ).join("");
-  const time = Date.now().toString(16).padStart(12, "0");
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${hex(3)}-8${hex(3)}-${hex(12)}`;
+  const digit = (): string => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16);
+  return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);
 }

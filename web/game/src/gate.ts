@@ -1,8 +1,8 @@
 // Stands in for the whole game while there is no player to show.
 
 import { connect, type Ledger, type LedgerError } from "statledger";
-import { accountToken, leaveAccount } from "./account.js";
-import { $ } from "./page.js";
+import { $, write } from "./page.js";
+import { tokenFor } from "./stand-in.js";
 import { wire } from "./wire.js";
 
 const RETRY_MS = 3_000;
@@ -13,31 +13,30 @@ const WAITING =
 
 /** Resolves when there is a player, however long that takes. */
 export async function enter(): Promise<Ledger> {
+  // A browser has one guest, so the second player's tab signs in by the name in its address.
+  const name = new URLSearchParams(location.search).get("as");
+  const token = name ? () => tokenFor(name) : undefined;
+  $("#gate button").onclick = () => location.assign("/");
   for (;;) {
     try {
-      // Without a token the player is a guest. `fetch` is there for the cheat panel to tamper with.
-      const options = { url: location.origin, token: accountToken(), fetch: wire.fetch };
-      const ledger = await connect(options);
-      const restart = (): void => void leaveAccount(ledger);
-      ledger.subscribe(({ erased }) => block(erased ? ERASED : "", restart));
+      // `fetch` is there for the cheat panel to tamper with.
+      const ledger = await connect({ url: location.origin, token, fetch: wire.fetch });
+      ledger.subscribe(({ erased }) => block(erased ? ERASED : ""));
       return ledger;
     } catch (error) {
       const { code, message } = error as LedgerError;
-      const known: Partial<Record<string, string>> = {
-        unavailable: WAITING,
-        player_erased: ERASED,
-      };
-      const restart = accountToken() ? (): void => void leaveAccount() : undefined;
-      block(known[code] ?? `The game cannot start: ${message}`, restart);
+      block(
+        { unavailable: WAITING, player_erased: ERASED }[code] ??
+          `The game cannot start: ${message}`,
+      );
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
 }
 
 /** Without a reason the game is shown. */
-function block(why: string, restart: (() => void) | undefined): void {
+function block(why: string): void {
   document.body.classList.toggle("blocked", !!why);
-  if ($("#gate p").textContent !== why) $("#gate p").textContent = why;
-  $("#gate button").hidden = !restart;
-  $("#gate button").onclick = restart ?? null;
+  write($("#gate p"), why);
+  $("#gate button").hidden = why !== ERASED;
 }

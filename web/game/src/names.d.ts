@@ -3,26 +3,35 @@ import "statledger";
 
 declare module "statledger" {
   interface Names {
-    stat: "energy" | "gems" | "gold" | "level" | "pity" | "swords" | "xp";
-    action: "buy" | "chest" | "dungeon" | "forage" | "gift" | "level_up" | "potion" | "quest" | "sell" | "strike" | "summon" | "sword";
-    automatic: never;
-    pool: "swords";
-    counter: "boss_damage";
-    value: "summons_to_go";
+    stat: "damage" | "energy" | "foxes" | "gold" | "level" | "mushrooms" | "owls" | "potions" | "xp";
+    action: "brew" | "chest" | "drink" | "forge" | "gather" | "heirloom" | "hire_fox" | "hire_owl" | "level_up" | "peddle" | "quest" | "scrap" | "sell" | "strike" | "upgrade";
+    automatic: "brew" | "gather" | "heirloom" | "level_up";
+    pool: never;
+    counter: never;
+    value: "might";
     timer: never;
-    window: "night_market";
-    period: never;
+    window: never;
+    period: "raid";
+    leaderboard: "raid";
+    product: never;
     members: {
-      "item": "basket" | "charm" | "compass" | "lantern";
-      "pet": "fox" | "owl" | "wisp";
+      "item": "lantern" | "sword";
     };
-    instances: Record<never, never>;
+    instances: {
+      "gear": { of: Names["members"]["item"]; stat: "level" | "power"; timer: never };
+    };
     args: {
-      "buy": {
+      "forge": {
         "it": Names["members"]["item"];
       };
+      "scrap": {
+        "g": import("statledger").InstanceId<"gear">;
+      };
       "sell": {
-        "it": Names["members"]["item"];
+        "g": import("statledger").InstanceId<"gear">;
+      };
+      "upgrade": {
+        "g": import("statledger").InstanceId<"gear">;
       };
     };
     commitArgs: Record<never, never>;

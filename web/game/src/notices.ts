@@ -1,41 +1,40 @@
-// Tells of results. A queue brings many at once, so gains are added up, and what the server refused
+// Gains show for a moment. What happened while the player was away, and what the server refused,
 // stays on the page until the player has read it.
 
-import type { Ledger, Receipt, Result } from "statledger";
+import type { Ledger } from "statledger";
 import { $, element, toast } from "./page.js";
-import { gains, reason, subjectOf, title } from "./words.js";
+import { amounts, clock, gains, reason } from "./words.js";
 
-export function announceResults(ledger: Ledger): void {
-  /** Since the queue was last empty. */
-  let applied: Receipt[] = [];
-  const refused = new Map<string, number>();
+const AWAY_MS = 30_000;
 
-  const tellGains = (): void => {
-    toast(gains(...applied));
-    if (ledger.view.pending === 0) applied = [];
+export function announce(ledger: Ledger): void {
+  const notes = new Set<string>();
+  const note = (text?: string): void => {
+    if (text) notes.add(text);
+    else notes.clear();
+    $("#notice ul").replaceChildren(...[...notes].map((it) => element("li", "", it)));
+    $("#notice").hidden = notes.size === 0;
   };
-  const drawRefusals = (): void => {
-    const times = (count: number): string => (count > 1 ? `${count} × ` : "");
-    const rows = [...refused].map(([text, count]) => element("li", "", times(count) + text));
-    $("#notice ul").replaceChildren(...rows);
-    $("#notice").hidden = rows.length === 0;
-  };
+  $("#notice button").onclick = () => note();
 
-  ledger.onResult((result: Result) => {
-    if (result.outcome === "applied") {
-      applied.push(result.receipt);
-      return queueMicrotask(tellGains);
-    }
-    // Without a subject the package refused it at once, and the page never showed it as done.
-    const subject = subjectOf(result);
-    if (!subject) return toast(reason(result.refusal));
-    const why = reason({ ...result.refusal, short: undefined });
-    const text = `${title(subject.action ?? "dungeon")} did not count. ${why}.`;
-    refused.set(text, (refused.get(text) ?? 0) + 1);
-    drawRefusals();
+  const welcome = (): void => {
+    const { away } = ledger.view;
+    if (document.hidden || !away || away.forMs < AWAY_MS) return;
+    const { mushrooms = 0, potions = 0 } = away.changes;
+    const made = Object.entries({ mushrooms, potions }).filter(([, count]) => count > 0);
+    if (made.length === 0) return;
+    note();
+    note(
+      `Welcome back. In ${clock(away.forMs)} your camp made ${amounts(Object.fromEntries(made), " and ")}.`,
+    );
+  };
+  welcome();
+  document.addEventListener("visibilitychange", welcome);
+
+  ledger.onResult((result) => {
+    if (result.outcome === "applied") return toast(gains(result.receipt));
+    // Without a receipt or an error the package refused it at once, so the page never showed it as done.
+    if (!result.receipt && !result.error) return toast(reason(result.refusal));
+    note(`That did not count. ${reason({ ...result.refusal, short: undefined })}.`);
   });
-  $("#notice button").onclick = () => {
-    refused.clear();
-    drawRefusals();
-  };
 }

@@ -22,14 +22,32 @@ export function element(
   return made;
 }
 
-export function icon(name: string): SVGElement {
-  const [svg, use] = ["svg", "use"].map((tag) =>
-    document.createElementNS("http://www.w3.org/2000/svg", tag),
+/** Gives a copy of the template for each key. A key keeps its element, and so the focus. */
+export function keyed(list: HTMLElement, template: string, keys: string[]): HTMLElement[] {
+  const present = [...list.children] as HTMLElement[];
+  const items = keys.map((key) => {
+    const blank = (): Node =>
+      ($(template) as HTMLTemplateElement).content.firstElementChild!.cloneNode(true);
+    const item = present.find((it) => it.dataset.key === key) ?? (blank() as HTMLElement);
+    item.dataset.key = key;
+    return item;
+  });
+  for (const item of present) if (!items.includes(item)) item.remove();
+  items.forEach(
+    (item, at) => list.children[at] === item || list.insertBefore(item, list.children[at] ?? null),
   );
-  use.setAttribute("href", `/icons.svg#${name}`);
-  svg.ariaHidden = "true";
-  svg.append(use);
-  return svg;
+  return items;
+}
+
+/** Leaves the same text alone, since replacing it between a press and its release loses the click. */
+export function write(label: HTMLElement, text: string): void {
+  if (label.textContent !== text) label.textContent = text;
+}
+
+/** A button with an obstacle stays in reach of the keyboard, and says what the obstacle is. */
+export function arm(button: HTMLElement, obstacle: string, press: () => unknown): void {
+  button.ariaDisabled = String(!!obstacle);
+  button.onclick = () => (obstacle ? toast(obstacle) : void press());
 }
 
 export function toast(text: string): void {

@@ -3,7 +3,6 @@
 import type { History, Ledger, Receipt } from "statledger";
 import { $, element, until } from "./page.js";
 import { wire, type Exchange } from "./wire.js";
-import { presentName, title } from "./words.js";
 
 interface ServerState {
   version: number;
@@ -26,12 +25,12 @@ export class Report {
     $("#report").replaceChildren(element("p", "", about), this.#log, this.#verdict);
   }
 
-  async watch(cheat: () => Promise<void>): Promise<void> {
+  async watch(cheat: () => Promise<string | void>): Promise<void> {
     try {
       await this.#settled();
       const before = await this.#read<ServerState>(`?min_version=${this.#ledger.view.version}`);
       wire.onExchange = (exchange) => exchange.sent && this.#record(exchange);
-      await cheat();
+      this.#log.after(element("p", "outcome", (await cheat()) ?? ""));
       await this.#settled();
       await this.#audit(before);
     } catch (error) {
@@ -67,20 +66,16 @@ export class Report {
     const paid = fresh.filter(
       ({ id, outcome }) => outcome === "applied" && sent.includes(id),
     ).length;
-    // The stat may have been renamed, even while the cheat ran.
-    const { view } = this.#ledger;
-    const stats: Partial<Record<string, object>> = view.stats;
-    const isGold = (stat: string): boolean => stats[stat] === view.stats.gold;
-    const amountIn = ({ stats }: ServerState): number =>
-      Object.entries(stats).find(([stat]) => isGold(stat))?.[1].amount ?? 0;
-    const gold = fresh.flatMap((receipt) => receipt.changes).filter(({ stat }) => isGold(stat));
+    const gold = fresh.flatMap((receipt) => receipt.changes).filter(({ stat }) => stat === "gold");
     const delta = gold.reduce((sum, change) => sum + change.delta, 0);
-    const [from, to, shown] = [before, after, view].map(amountIn);
+    const [from, to, shown] = [before, after, this.#ledger.view].map(
+      ({ stats }) => stats.gold.amount,
+    );
     const right = addsUp(fresh) && from + delta === to && to === shown;
     this.#conclude(
       right ? "right" : "wrong",
       element("b", "", right ? "The balance is right. " : "The balance is wrong! "),
-      `${paid} applied. ${title(presentName(view, "gold"))} was ${from} and receipts add ${delta}; `,
+      `${paid} applied. Gold was ${from} and receipts add ${delta}; `,
       `the server has ${to} and the page shows ${shown}.`,
     );
   }
@@ -134,12 +129,12 @@ function abridge(json: string): string {
     .replaceAll(",", ", ");
 }
 
-function summary({ status, answer, replayed, dropped }: Exchange): string {
+function summary({ status, answer, replayed }: Exchange): string {
   const body = JSON.parse(answer) as Body & { results?: { replayed: boolean; body: Body }[] };
   const endings = (body.results ?? [{ replayed, body }]).map(
     (result) =>
       (result.body.code ?? result.body.outcome ?? "") +
       (result.replayed ? " earlier: the same receipt again" : ""),
   );
-  return `${status} ${endings.join(", ")}${dropped ? ", but the reply was dropped" : ""}`;
+  return `${status} ${endings.join(", ")}`;
 }

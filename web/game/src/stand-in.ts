@@ -5,11 +5,8 @@ declare const STAND_IN_KEY: JsonWebKey;
 
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 const LIFETIME_S = 3600;
-/** The clock cheat replaces `Date.now`, and a provider's clock would not move with it. */
-const realNow = Date.now.bind(Date);
-
 export async function tokenFor(name: string): Promise<string> {
-  const exp = Math.floor(realNow() / 1000) + LIFETIME_S;
+  const exp = Math.floor(Date.now() / 1000) + LIFETIME_S;
   const parts = [{ alg: "ES256" }, { iss: "stand-in", sub: `demo:${name}`, exp }];
   const signed = parts.map((part) => base64url(bytes(JSON.stringify(part)))).join(".");
   const key = await crypto.subtle.importKey("jwk", STAND_IN_KEY, ALGORITHM, false, ["sign"]);

@@ -7,13 +7,9 @@ export interface Exchange {
   status: number;
   answer: string;
   replayed: boolean;
-  dropped: boolean;
 }
 
 class Wire {
-  /** The next reply to a command is thrown away, after the server has sent it. */
-  dropNextReply = false;
-  lastPost: { url: string; body: string } | undefined;
   onExchange: (exchange: Exchange) => void = () => {};
   #authorization = "";
   #cable = new AbortController();
@@ -35,18 +31,13 @@ class Wire {
     if (url.endsWith("/events")) return response;
 
     const sent = typeof init.body === "string" ? init.body : "";
-    const dropped = this.dropNextReply && !!sent;
-    if (dropped) this.dropNextReply = false;
-    if (sent && response.status !== 400) this.lastPost = { url, body: sent };
     this.onExchange({
       line: `${init.method} ${new URL(url, location.href).pathname}`,
       sent,
       status: response.status,
       answer: await response.clone().text(),
       replayed: response.headers.has("idempotent-replayed"),
-      dropped,
     });
-    if (dropped) throw new TypeError("the reply was dropped");
     return response;
   };
 

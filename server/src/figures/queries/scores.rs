@@ -80,7 +80,7 @@ pub async fn remove(conn: &mut Conn, alias: i64) -> Result<()> {
 
 async fn entries_of(conn: &mut Conn, aliases: &BTreeSet<i64>) -> Result<Entries> {
     let sql = "WITH k AS (SELECT * FROM {rows})
-        SELECT s.alias, s.round, s.sort_key, s.arrived_ms, s.turn, s.is_hidden FROM k CROSS JOIN scores s WHERE s.alias = k.alias";
+        SELECT s.alias, s.round, s.sort_key, s.arrived_ms, s.turn, s.is_hidden FROM k CROSS JOIN board_scores s WHERE s.alias = k.alias";
     let rows = conn.fetch_rows(sql, Rows::of(aliases).column("alias", |it| *it).build()).await?;
     let entry = |(alias, round, key, arrived_ms, turn, is_hidden): (_, _, _, _, _, i64)| {
         (
@@ -104,9 +104,9 @@ async fn open_rounds<'a>(
         }
     }
     for (round @ (board, edition, number), ((economy, seen_ms), scores)) in named {
-        let sql = "INSERT INTO rounds (id, board, edition, number, economy, seen_ms, stage, turns)
+        let sql = "INSERT INTO board_rounds (id, board, edition, number, economy, seen_ms, stage, turns)
             VALUES ($1, $2, $3, $4, $5, $6, 0, $7)
-            ON CONFLICT (id) DO UPDATE SET turns = rounds.turns + $7 RETURNING stage, turns";
+            ON CONFLICT (id) DO UPDATE SET turns = board_rounds.turns + $7 RETURNING stage, turns";
         let id = round_id(board, edition, number);
         let (stage, turns): (i64, i64) =
             conn.one(sql, args![id, board, edition, number, economy, seen_ms, scores]).await?;
@@ -124,9 +124,9 @@ async fn replace(conn: &mut Conn, before: &Entries, after: &Entries) -> Result<(
     }
     let sql = match conn.is_postgres() {
         true => {
-            "WITH k AS (SELECT * FROM {rows}) DELETE FROM scores s USING k WHERE s.alias = k.alias AND s.round = k.round"
+            "WITH k AS (SELECT * FROM {rows}) DELETE FROM board_scores s USING k WHERE s.alias = k.alias AND s.round = k.round"
         }
-        false => "DELETE FROM scores WHERE (alias, round) IN (SELECT * FROM {rows})",
+        false => "DELETE FROM board_scores WHERE (alias, round) IN (SELECT * FROM {rows})",
     };
     let gone = Rows::of(before.keys().filter(|place| !after.contains_key(place)));
     conn.execute_rows(sql, gone.column("alias", |it| it.0).column("round", |it| it.1).build())
@@ -139,7 +139,7 @@ async fn replace(conn: &mut Conn, before: &Entries, after: &Entries) -> Result<(
         .column("arrived_ms", |(_, it)| it.standing.arrived_ms)
         .column("turn", |(_, it)| it.standing.turn)
         .column("is_hidden", |(_, it)| i64::from(it.is_hidden));
-    let sql = "INSERT INTO scores SELECT * FROM {rows} WHERE true ON CONFLICT (alias, round) DO UPDATE SET
+    let sql = "INSERT INTO board_scores SELECT * FROM {rows} WHERE true ON CONFLICT (alias, round) DO UPDATE SET
         sort_key = excluded.sort_key, arrived_ms = excluded.arrived_ms, turn = excluded.turn, is_hidden = excluded.is_hidden";
     conn.execute_rows(sql, changed.build()).await?;
 

@@ -15,7 +15,7 @@ pub struct Table(&'static str, &'static str);
 
 impl Table {
     pub const HOURS: Self = Self("activity", "hour_ms");
-    pub const DAYS: Self = Self("days", "date");
+    pub const DAYS: Self = Self("activity_days", "date");
 
     fn adding(self, rows: &str) -> String {
         let Self(table, when) = self;

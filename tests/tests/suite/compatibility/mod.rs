@@ -3,6 +3,7 @@
 //! `tests/fixtures/VERSION` has that release's databases and the answers that it gave from them.
 //! `WRITE_FIXTURES=1` adds this version's.
 
+mod level_3;
 mod records;
 
 use std::fs;

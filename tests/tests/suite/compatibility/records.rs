@@ -1,5 +1,6 @@
 //! Fills a ledger with every kind of record, and notes what it answers.
 
+use super::level_3;
 use crate::counters::count;
 use crate::prelude::*;
 
@@ -112,7 +113,13 @@ pub async fn fill(game: &Game) -> Value {
     record.add("/v1/counters/hits", json!({"id": new_id(), "delta": 4})).await;
     count(&game.admin, "views", json!({"key": "a", "delta": 6})).await.ok();
     record.admin("counters/views/adjustments", json!({"key": "a", "add": -1})).await;
-    let sequel = fill_level_2(game, &mut record).await;
+    let mut sequel = fill_level_2(game, &mut record).await;
+    game.publish(&(rules_of_level_2() + level_3::RULES)).await.ok();
+    for (path, body, refusal) in level_3::fill(game).await {
+        let (status, answer) =
+            refusal.map_or((200, json!({})), |code| (409, json!({"code": code})));
+        sequel.push(command(&path, body, status, answer));
+    }
     let key = game.admin.post("/v1/admin/keys", json!({"name": "old", "role": "server"})).await;
 
     for path in [
@@ -133,7 +140,10 @@ pub async fn fill(game: &Game) -> Value {
         "admin/log",
         "admin/economy/versions",
         "admin/overview?hours=744",
-    ] {
+    ]
+    .into_iter()
+    .chain(level_3::READS)
+    {
         record.add(&format!("/v1/{path}"), Value::Null).await;
     }
     let key = &key.with_status(201)["key"];
@@ -142,10 +152,8 @@ pub async fn fill(game: &Game) -> Value {
 
 /// Makes the records of format 2, on a guest who is linked to `bob`. Some of them show in no read, so
 /// this gives new commands, which are not sent here, with a part of the answer that each must get.
-async fn fill_level_2(game: &Game, record: &mut Record<'_>) -> Value {
-    // Stats rest only in an economy that has many.
-    let resting = (0..40).map(|n| format!("stats.badge{n} = {{ initial = {n} }}\n"));
-    game.publish(&[ECONOMY, LEVEL_2, &resting.collect::<String>()].concat()).await.ok();
+async fn fill_level_2(game: &Game, record: &mut Record<'_>) -> Vec<Value> {
+    game.publish(&rules_of_level_2()).await.ok();
     let (guest, _) = game.new_guest().await;
     guest.act("feast").await.applied();
     let (trade, raid) = (guest.hold("trade").await, guest.hold("raid").await);
@@ -159,21 +167,28 @@ async fn fill_level_2(game: &Game, record: &mut Record<'_>) -> Value {
     let paid = json!({"set": {"points": 1}, "add": {"badge7": 1}, "claim": "order 1"});
     record.admin("players/bob/adjustments", paid).await;
 
-    let command = |path: &str, mut body: Value, status: u16, answer: Value| {
-        body["id"] = new_id().into();
-        let path = format!("/v1/players/{path}");
-        json!({"path": path, "body": body, "status": status, "answer": answer})
-    };
     let refused = |path, body, code| command(path, body, 409, json!({"code": code}));
     let commit = |hold, body, gold| {
         let answer = json!({"changes": [{"stat": "gold", "delta": gold}]});
         command(&format!("bob/holds/{hold}/commit"), body, 200, answer)
     };
-    json!([
+    vec![
         refused("alice/actions", json!({"action": "chest", "claim": "order 1"}), "already_claimed"),
         refused("bob/actions", json!({"action": "shop", "args": args}), "limit_reached"),
         // It pays by the 5 points that the guest had at its start.
         commit(trade, json!({}), 10),
         commit(raid, json!({"args": {"score": 42}}), 42),
-    ])
+    ]
+}
+
+fn rules_of_level_2() -> String {
+    // Stats rest only in an economy that has many.
+    let resting = (0..40).map(|n| format!("stats.badge{n} = {{ initial = {n} }}\n"));
+    [ECONOMY, LEVEL_2, &resting.collect::<String>()].concat()
+}
+
+/// A command of the sequel, with a part of the answer that it must get.
+fn command(path: &str, mut body: Value, status: u16, answer: Value) -> Value {
+    body["id"] = new_id().into();
+    json!({"path": format!("/v1/players/{path}"), "body": body, "status": status, "answer": answer})
 }

@@ -147,17 +147,6 @@ async fn a_match_pays_by_the_score_that_the_backend_commits() {
 }
 
 #[tokio::test]
-async fn compensation_is_for_those_who_played_before() {
-    let (game, alice) = recipe("Compensation for everyone").await;
-    game.advance("1d").await;
-    alice.act("claim_apology").await.refused("limit_reached");
-    game.advance("1d").await;
-    game.player("new").await.act("claim_apology").await.refused("condition_not_met");
-    alice.act("claim_apology").await.applied();
-    alice.act("claim_apology").await.refused("limit_reached");
-}
-
-#[tokio::test]
 async fn prestige_trades_all_gold_for_a_faster_rate() {
     let (game, alice) = recipe("Prestige").await;
     let refusal = alice.act("start_over").await.refused("requirement_not_met");

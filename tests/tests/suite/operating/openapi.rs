@@ -68,6 +68,9 @@ async fn every_example_works_as_it_stands_against_the_economy_that_init_writes()
     let foreign =
         ["start_telegram_session", "hear_stripe", "link_own_guest", "link_guest", "unlink_guest"];
     operations.retain(|(.., op)| !foreign.contains(&op["operationId"].as_str().unwrap()));
+    // A parcel is either accepted or declined, and no code has been made.
+    operations
+        .retain(|(.., op)| op["operationId"] != "decline_parcel" && op["operationId"] != "redeem");
     operations.sort_by_key(|(_, _, op)| (!is_first(op), op["operationId"] != "send_parcel"));
     assert!(operations.len() > 15);
 

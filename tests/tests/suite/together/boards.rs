@@ -86,7 +86,7 @@ async fn servers_that_race_give_each_prize_once(setup: Setup) {
     shows(&game.admin, "weekly", json!([[1, 1]])).await;
     let last =
         shows(&game.admin, "weekly?round=last", json!([[1, 40], [2, 30], [3, 20], [4, 10]])).await;
-    game.advance("6d").await;
+    game.advance("7d").await;
     wait_for_prizes(&game, 4).await;
     assert_eq!(
         json!(join_all(players.iter().map(prizes)).await),
@@ -147,7 +147,7 @@ async fn a_command_that_is_backdated_across_the_end_changes_no_round(setup: Setu
     );
     let game = Game::start(setup, &economy).await;
     let players = ranked(&game, &[90, 40, 30]).await;
-    let made_at_ms = game.advance("6d11h").await;
+    let made_at_ms = game.advance("155h").await;
     let late = |action: &str| {
         players[2].send(json!({"id": new_id(), "action": action, "made_at_ms": made_at_ms}))
     };

@@ -44,7 +44,7 @@ async fn a_parcel_goes_back_when_it_is_declined_taken_back_or_too_old(setup: Set
     assert_eq!(inbox(&bob).await, json!([]));
     accept(&bob, &old).await.refused("unknown_parcel");
     assert_has(&alice.stat("gold").await, json!({"amount": 111, "held": 0}));
-    eventually("no listing is left", async || game.database.count("parcels").await == 0).await;
+    eventually("no listing is left", async || game.database.count("open_parcels").await == 0).await;
     game.audit().await;
 }
 
@@ -198,6 +198,6 @@ async fn trades_in_both_directions_at_once_conserve_the_goods_without_deadlock(s
 async fn the_audit_names_a_parcel_that_is_not_listed(setup: Setup) {
     let (game, alice, bob) = town(setup).await;
     give(&alice, &bob, 5).await;
-    game.database.sql("DELETE FROM parcels").await;
+    game.database.sql("DELETE FROM open_parcels").await;
     game.command(&["audit"]).await.failed_saying(&["alice", "parcel"]);
 }

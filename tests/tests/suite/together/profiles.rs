@@ -20,7 +20,7 @@ async fn a_tag_never_changes_and_is_read_however_it_is_typed(setup: Setup) {
     assert_eq!(game.admin.get(&typed).await.ok()["player"], "alice");
     alice.erase().await.with_status(204);
     bob.client().get(&typed).await.problem(404, "not_found");
-    assert_eq!(game.database.count("profiles").await, 1);
+    assert_eq!(game.database.count("player_tags").await, 1);
 }
 
 #[tokio::test]

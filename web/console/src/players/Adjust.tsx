@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { call, get, hasCode, playerPath } from "../api.js";
 import { number, parseAmount, requireAmount, signed, sum } from "../format.js";
 import type {
-  AdjustmentPreviewBody,
+  AdjustmentBody,
   Economy,
   PlayerView,
   Preview,
@@ -58,7 +58,7 @@ export function Adjust({ view, reload, instance, onClose }: Props): VNode {
   const path = playerPath(view.player);
   const amountIn = (view: PlayerView): number => amountOf(view, stat);
 
-  const change = (amount: number): AdjustmentPreviewBody =>
+  const change = (amount: number): AdjustmentBody =>
     way === "set"
       ? { set: { [stat]: amount } }
       : { add: { [stat]: way === "take" ? -amount : amount } };

@@ -4,7 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { call, get, playerPath } from "../api.js";
 import { parseAmount, requireAmount } from "../format.js";
-import type { AdjustmentPreviewBody, Economy, PlayerView, Receipt } from "../types.js";
+import type { AdjustmentBody, Economy, PlayerView, Receipt } from "../types.js";
 import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { Loaded, useLoad } from "../ui/load.js";
@@ -85,7 +85,7 @@ interface ConfirmProps extends Props {
   title: string;
   submit: string;
   danger?: boolean;
-  change: AdjustmentPreviewBody | null;
+  change: AdjustmentBody | null;
   check?: () => Promise<void>;
   /** What the form says unless the change would be refused. */
   outcome: string;

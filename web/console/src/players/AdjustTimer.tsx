@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { call, playerPath } from "../api.js";
 import { dateTime, duration, parseAmount, requireAmount } from "../format.js";
-import type { AdjustmentPreviewBody, PlayerView, Preview, Receipt } from "../types.js";
+import type { AdjustmentBody, PlayerView, Preview, Receipt } from "../types.js";
 import { Reason, Select, Text } from "../ui/fields.js";
 import { Form } from "../ui/Form.js";
 import { refusalText } from "../words.js";
@@ -32,7 +32,7 @@ export function AdjustTimer({ view, timer, way, onClose }: Props): VNode {
   const [reason, setReason] = useState("");
   const amount = parseAmount(typed);
   const start = amount ? { start: { [timer]: `${amount}${unit}` } } : null;
-  const change: AdjustmentPreviewBody | null = way === "start" ? start : { [way]: [timer] };
+  const change: AdjustmentBody | null = way === "start" ? start : { [way]: [timer] };
   const preview = usePreview(view, "adjustments", change);
   const { player } = view;
 

@@ -3,7 +3,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { call, playerPath } from "../api.js";
-import type { AdjustmentPreviewBody, PlayerView, Preview, ReversalPreviewBody } from "../types.js";
+import type { AdjustmentBody, PlayerView, Preview, ReversalPreviewBody } from "../types.js";
 import { InDoubt } from "../ui/Form.js";
 import { type Load, Loaded, useLoad } from "../ui/load.js";
 
@@ -11,7 +11,7 @@ import { type Load, Loaded, useLoad } from "../ui/load.js";
 export function usePreview(
   view: PlayerView,
   commands: "adjustments" | "reversals",
-  body: AdjustmentPreviewBody | ReversalPreviewBody | null,
+  body: AdjustmentBody | ReversalPreviewBody | null,
 ): Load<Preview | null> {
   const path = `/admin${playerPath(view.player)}/${commands}/preview`;
   const read = async (): Promise<Preview | null> => body && call("POST", path, { body });

@@ -28,7 +28,6 @@ type TextProps = Labelled &
 export function Text({ value, set, numeric, maxLength, optional, ...labels }: TextProps): VNode {
   return (
     <Field {...labels}>
-      {" "}
       <input
         required={!optional}
         autocomplete="off"
