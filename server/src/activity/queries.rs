@@ -43,6 +43,7 @@ pub async fn sales_since(
 ) -> Result<(Vec<(i64, String, i64)>, Vec<(i64, i64)>)> {
     let mut conn = database.reader().await?;
     let revenue = "SELECT date, currency, CAST(SUM(revenue) AS BIGINT) FROM product_orders WHERE date >= $1 GROUP BY date, currency";
-    let payers = "SELECT date, COUNT(DISTINCT payer) FROM product_orders WHERE date >= $1 GROUP BY date";
+    let payers =
+        "SELECT date, COUNT(DISTINCT payer) FROM product_orders WHERE date >= $1 GROUP BY date";
     Ok((conn.fetch(revenue, args![date]).await?, conn.fetch(payers, args![date]).await?))
 }

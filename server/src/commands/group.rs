@@ -32,6 +32,9 @@ use crate::{
 /// to a deadlock or a creation, and either is rare.
 const MAX_LOSSES: u32 = 12;
 
+/// Of more partners in trades than this, one is likely to be written by another lane meanwhile.
+const FEW_PARTNERS: usize = 8;
+
 /// A reply that rests on nothing uncommitted.
 #[derive(Clone, Debug)]
 pub struct CommittedReply {
@@ -98,9 +101,13 @@ impl Pass {
             },
             // Several rows must change together. Pools are contended and so are locked at once, while
             // players are still left to the version guard.
-            (true, 0) => Mode::Atomic,
-            // Another server keeps writing to these players, or one loser has already cost a whole
-            // transaction. Locking the players before reading them ensures progress.
+            (true, 0)
+                if self.missing.parcels.len() + self.missing.players.len() <= FEW_PARTNERS =>
+            {
+                Mode::Atomic
+            }
+            // Another server keeps writing to these players, or one loser has cost a whole transaction or
+            // is likely to. Locking the players before reading them ensures progress.
             _ => Mode::Exclusive,
         }
     }

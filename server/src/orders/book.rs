@@ -57,7 +57,12 @@ impl OrderBook {
         if let Some(player) = &mut body.player {
             *player = self.reads.stored(player, Credential::Key).await?.0;
         }
-        let (tx, record) = self.lock(name).await?;
+        let (mut tx, record) = self.lock(name).await?;
+        if let Some(player) =
+            body.player.as_ref().filter(|_| record.as_ref().is_some_and(|it| it.grant.is_none()))
+        {
+            queries::set_payer(&mut tx, name, self.payer(player.as_str())).await?;
+        }
         let record = Self::amend(tx, record, |record| body.amend(record)).await?;
         Ok(self.settle(record, actor, Some(&body.reason)).await?)
     }
@@ -123,13 +128,15 @@ impl OrderBook {
         let (now, versions) = self.sources.economies.refresh().await?;
         let id = self.sources.players.resolve(Vec::from_iter(&statement.player)).await?.pop();
         let buyer = id.as_ref().map_or(&*statement.order, PlayerId::as_str);
-        let (record, payer) = (
-            statement.first(now.game_ms(), &self.secrets),
-            self.secrets.hash(&format!("Payer\n{buyer}")),
-        );
+        let (record, payer) = (statement.first(now.game_ms(), &self.secrets), self.payer(buyer));
         let mut tx = self.sources.database.transaction().await?;
         queries::place(&mut tx, &record, versions.current().date_at(now.game_ms()), payer).await?;
         tx.commit().await
+    }
+
+    /// What counts a buyer once in a day's payers, also after their erasure.
+    fn payer(&self, buyer: &str) -> Uuid {
+        self.secrets.hash(&format!("Payer\n{buyer}"))
     }
 
     async fn lock(&self, name: &str) -> Result<(Transaction, Option<OrderRecord>)> {

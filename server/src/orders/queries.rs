@@ -100,3 +100,9 @@ pub async fn movements(conn: &mut Conn, payment: &str) -> Result<Vec<Movement>> 
     };
     Ok(conn.fetch(sql, args![payment]).await?.into_iter().map(movement).collect())
 }
+
+/// A free order keeps having none.
+pub async fn set_payer(conn: &mut Conn, name: &str, payer: Uuid) -> Result<()> {
+    let sql = "UPDATE product_orders SET payer = $2 WHERE name = $1 AND payer IS NOT NULL";
+    conn.execute(sql, args![name, payer]).await
+}

@@ -153,7 +153,9 @@ pub async fn relist(
 ) -> Result<()> {
     let removed = changes.iter().flat_map(|(_, change)| &change.removed);
     let sql = match conn.is_postgres() {
-        true => "WITH k AS (SELECT * FROM {rows}) DELETE FROM open_parcels x USING k WHERE x.id = k.id",
+        true => {
+            "WITH k AS (SELECT * FROM {rows}) DELETE FROM open_parcels x USING k WHERE x.id = k.id"
+        }
         false => "DELETE FROM open_parcels WHERE id IN (SELECT id FROM {rows})",
     };
     conn.execute_rows(sql, Rows::of(removed).column("id", |(id, _)| *id).build()).await?;

@@ -47,8 +47,7 @@ pub async fn free_tags(
 
 /// Another server may have just stored the same.
 pub async fn add_tags(conn: &mut Conn, tags: &BTreeMap<PlayerId, String>) -> Result<()> {
-    let sql =
-        "INSERT INTO player_tags (player, tag) SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
+    let sql = "INSERT INTO player_tags (player, tag) SELECT * FROM {rows} WHERE true ON CONFLICT DO NOTHING";
     let rows = Rows::of(tags).column("player", |(id, _)| id).column("tag", |(_, tag)| tag);
     conn.execute_rows(sql, rows.build()).await.map(drop)
 }

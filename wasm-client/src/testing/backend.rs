@@ -30,12 +30,13 @@ pub fn answer(game: &mut Game, call: &str, json: &str) -> Answer {
     let (now_ms, refused) = (game.memory.now_ms, |refusal| Problem::refused(refusal, None));
     match call {
         "start" => {
-            game.move_clock(take(fields, "now")?)?;
+            game.set_clock(take(fields, "now")?)?;
             answer(game, "publish", json)
         }
         "publish" => ok(game.publish(&take::<String>(fields, "toml")?)?),
         "advance" => {
-            game.move_clock(now_ms.saturating_add(duration_ms(&take(fields, "duration")?)?))?;
+            game.set_clock(now_ms.saturating_add(duration_ms(&take(fields, "duration")?)?))?;
+            game.memory.sweep();
             ok(game.memory.now_ms)
         }
         "guest" => ok(format!("{}{}", PlayerId::GUEST_PREFIX, game.random.id(now_ms))),

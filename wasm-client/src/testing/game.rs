@@ -39,12 +39,12 @@ impl Game {
         self.memory.rules().current()
     }
 
-    pub fn move_clock(&mut self, to_ms: i64) -> Result<(), Problem> {
+    pub fn set_clock(&mut self, to_ms: i64) -> Result<(), Problem> {
         if !(self.memory.now_ms..CALENDAR_END_MS).contains(&to_ms) {
             return Err(Problem::bad_request("a game's clock runs only from 1970 to 2199"));
         }
         self.memory.now_ms = to_ms;
-        self.memory.sweep();
+
         Ok(())
     }
 

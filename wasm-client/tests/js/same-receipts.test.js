@@ -19,6 +19,7 @@ function comparable(seen) {
     value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
   const json = JSON.stringify(seen, sorted)
     .replace(/[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}/g, number)
+    .replace(/(?<="(from|to)":")[A-Z\d]{10}/g, "TAG")
     .replace(/"key:[^"]+"/g, '"key:NAME"');
   return JSON.parse(json);
 }

@@ -31,16 +31,17 @@ test("the console offers each role only what it may do", async (t) => {
   await server.play("alice", "quest");
   await server.call("PUT", "/admin/economy", "[stats.gold]\n[pools.swords]\ninitial = 1\n");
   const offered = () => page.locator("main button").allInnerTexts();
-  const support = ["Adjust", "Freeze", "Reverse"];
+  const support = ["Adjust", "Send a parcel", "Freeze", "Change name", "Reverse"];
   for (const [role, onPlayer] of [
     ["viewer", []],
     ["support", support],
     ["server", support],
-    ["admin", ["Adjust", "Freeze", "Erase", "Reverse"]],
+    ["admin", support.toSpliced(3, 0, "Erase")],
   ]) {
     const isAdmin = role === "admin";
     await signIn(page, server, "players/alice", await server.newKey(`a-${role}`, role));
     await counts(entries(page), 2);
+    await reads(group(page, "Profile"), /Tag/);
     assert.deepEqual(await offered(), onPlayer, role);
 
     await link(page, "Pools and counters").click();

@@ -22,7 +22,7 @@ test("the overview sums actions and refusals, and what creates and drains each s
     /Net \+30 Created 80 Starting amount 80 Drained 50 dragon_egg 50$/,
   );
   const chart = region(page, "Actions and refusals");
-  await chart.locator("rect.applied").last().hover();
+  await chart.locator("rect.series-0").last().hover();
   await reads(chart, /2 applied, 1 refused in the hour from Jan 7, 2026, 12:00/);
 
   await field(page, "Period").selectOption("Last 7 days");

@@ -214,7 +214,7 @@ test("a pack is bought and partly refunded, a prize is won, and the console show
   );
   await fits(page, "boards");
   await link(page, player.id).click();
-  await reads(entries(page), /Parcel accepted \+500 gems.*Reversal.*Order pi_1 −150 gems/);
+  await reads(entries(page), /Parcel accepted .*\+500 gems parcel.*Reversal.*Order pi_1 −150 gems/);
 
   await link(page, "Overview").click();
   const chart = region(page, "Revenue by day").getByRole("img");

@@ -25,7 +25,7 @@ function drawStats(view: View): void {
   Object.assign($("#energy-bar"), { max: energy.cap ?? 1, value: energy.amount });
   for (const label of all("[data-stat]"))
     write(label, String(view.stats[label.dataset.stat as StatName].amount ?? 0));
-  write($("#workers"), `${amounts({ foxes: foxes.amount, owls: owls.amount }, " and ")} work`);
+  write($("#workers"), amounts({ foxes: foxes.amount, owls: owls.amount }, " and "));
   write($("#might"), String(view.values.might ?? "–"));
   write($("#round"), clock(view.periods.raid?.endsInMs ?? 0));
   write($("#status"), status(view));

@@ -30,7 +30,7 @@ export function meetOthers(ledger: Ledger): void {
   ledger.onResult(({ receipt }) => receipt?.parcel && refresh());
   ledger.onInbox((inbox) => drawInbox(ledger, inbox));
 
-  ($("#rival") as HTMLAnchorElement).search = `as=rival-${Date.now().toString(36)}`;
+  ($("#rival") as HTMLAnchorElement).href = `/?as=rival-${Date.now().toString(36)}`;
   $("#naming").onsubmit = (event) => {
     event.preventDefault();
     ledger.setName(input.value).then(refresh, (error: Error) => toast(error.message));

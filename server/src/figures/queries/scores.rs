@@ -104,7 +104,8 @@ async fn open_rounds<'a>(
         }
     }
     for (round @ (board, edition, number), ((economy, seen_ms), scores)) in named {
-        let sql = "INSERT INTO board_rounds (id, board, edition, number, economy, seen_ms, stage, turns)
+        let sql =
+            "INSERT INTO board_rounds (id, board, edition, number, economy, seen_ms, stage, turns)
             VALUES ($1, $2, $3, $4, $5, $6, 0, $7)
             ON CONFLICT (id) DO UPDATE SET turns = board_rounds.turns + $7 RETURNING stage, turns";
         let id = round_id(board, edition, number);

@@ -46,6 +46,7 @@ async fn a_board_ranks_by_score_and_then_by_arrival(setup: Setup) {
     let game = Game::start(setup, TOWN).await;
     let players = ranked(&game, &[10, 30, 10, 0, 5]).await;
     let third = players[2].client();
+    shows(third, "weekly", json!([[1, 30], [2, 10], [3, 10], [4, 5]])).await;
     let page = shows(third, "weekly?limit=2", json!([[1, 30], [2, 10]])).await;
     assert_eq!(
         page["entries"][1],

@@ -161,20 +161,21 @@ async fn new_guests_farm_no_more_extra_than_the_recipients_limit(setup: Setup) {
 
 #[tokio::test]
 async fn guessing_codes_is_limited_for_a_player_in_a_sync_too_and_for_an_address() {
-let start = async || Game::plan(Setup::Sqlite, TOWN).rate_limit(None).start().await;
-let judged = |replies: Vec<Reply>| replies.iter().filter(|reply| reply.status == 409).count();
-let (_game, alice, bob) = with_two(start().await).await;
-assert!((20..45).contains(&judged(at_once((0..100).map(|_| redeem(&alice, "WRONG"))).await)));
-alice.act("buy_lives").await.refused("insufficient");
-// A `sync` may overdraw the budget once, and then the wait is that much longer.
-let guesses = || (0..100).map(|n| json!({"id": new_id(), "code": format!("GUESS{n}")})).collect();
-bob.sync(guesses()).await.ok();
-bob.sync(guesses()).await.problem(429, "rate_limited");
+    let start = async || Game::plan(Setup::Sqlite, TOWN).rate_limit(None).start().await;
+    let judged = |replies: Vec<Reply>| replies.iter().filter(|reply| reply.status == 409).count();
+    let (_game, alice, bob) = with_two(start().await).await;
+    assert!((20..45).contains(&judged(at_once((0..100).map(|_| redeem(&alice, "WRONG"))).await)));
+    alice.act("buy_lives").await.refused("insufficient");
+    // A `sync` may overdraw the budget once, and then the wait is that much longer.
+    let guesses =
+        || (0..100).map(|n| json!({"id": new_id(), "code": format!("GUESS{n}")})).collect();
+    bob.sync(guesses()).await.ok();
+    bob.sync(guesses()).await.problem(429, "rate_limited");
 
-let game = start().await;
-let players = crowd(&game, 12).await;
-let guesses = players.iter().flat_map(|player| (0..20).map(|_| redeem(player, "WRONG")));
-assert!((20..100).contains(&judged(at_once(guesses).await)));
+    let game = start().await;
+    let players = crowd(&game, 12).await;
+    let guesses = players.iter().flat_map(|player| (0..20).map(|_| redeem(player, "WRONG")));
+    assert!((20..100).contains(&judged(at_once(guesses).await)));
 }
 
 #[apply(on_every_setup!)]

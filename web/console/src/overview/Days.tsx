@@ -25,7 +25,7 @@ export function Days({ count }: { count: string }): VNode {
   return (
     <Loaded load={load}>
       {({ days }) => (
-        <div class="pair days">
+        <div class="pair by-day">
           <ByDay
             title="Players by day"
             series={["Active", "New"]}
@@ -68,7 +68,7 @@ function ByDay({ title, series, days, read, choice }: Props): VNode {
       fromMs,
       values,
       text: `${dayText.format(start)}: ${text}`,
-      toMs: start.setDate(start.getDate() + 1),
+      toMs: start.setDate(start.getDate() + 1) - 1,
     };
   });
   const caption = bars

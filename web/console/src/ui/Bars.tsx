@@ -43,7 +43,7 @@ export function Bars({ each, bars, stacked, caption }: Props): VNode {
     <Chart
       summary={`A bar for every ${each}, at most ${number(highest)}.`}
       fromMs={bars[0].fromMs}
-      toMs={bars.at(-1)!.toMs - 1}
+      toMs={bars.at(-1)!.toMs}
       {...{ highest, readout }}
     >
       {({ x, y }) =>
