@@ -1,5 +1,5 @@
 // Times `check` and `perform` with 100 commands pending, a shop of 1,000 members, and a return to the
-// colony. It fails if a median is over its limit in docs/client.md. `cargo xtask bench -- browser` runs it.
+// colony. It fails if a median is over its limit in docs/performance.md. `cargo xtask bench -- browser` runs it.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
