@@ -35,6 +35,7 @@ mod setup;
 pub mod show;
 mod tally;
 mod time;
+mod timers;
 mod unrolled;
 mod wait;
 
