@@ -51,6 +51,10 @@ impl Events {
         let (mut states, mut latest) = (Vec::new(), 0);
         while latest < version {
             let (name, state) = self.next().await.expect("the stream is open");
+            // A trade also changes the player's parcels, and either event may come first.
+            if name == "inbox" {
+                continue;
+            }
             assert_eq!(name, "player");
             let before = std::mem::replace(&mut latest, state["version"].as_i64().unwrap());
             assert!(latest >= before, "version {latest} came after {before}");

@@ -175,8 +175,28 @@ async fn an_open_game_hears_of_a_parcel_of_mail_and_of_a_sale(setup: Setup) {
     assert_eq!(recipient.next().await.unwrap().0, "inbox");
     accept(&bob, &parcel).await.applied();
     assert_eq!(sender.states_until(4).await.pop().unwrap()["stats"]["gold"]["held"], 0);
+    let mut bystander = game.player("carol").await.get("/events").follow().await;
+    bystander.states_until(1).await;
     mailed(&game, json!({"all": true, "message": "Hello"})).await;
-    assert_eq!(sender.next().await.unwrap().0, "inbox");
+    assert_eq!(bystander.next().await.unwrap().0, "inbox");
+}
+
+#[tokio::test]
+async fn a_parcel_waits_while_its_recipient_is_frozen_or_fails_its_condition() {
+    let rules = city()
+        + r#"boast = { args = { friend = "player" }, send = { to = "$friend", extra = { gems = 1 }, when = "trophies >= 5" } }"#;
+    let (game, alice, bob) = with_two(Game::start(Setup::Sqlite, &rules).await).await;
+    let parcel = send(&alice, "boast", json!({"friend": tag(&bob).await})).await;
+    win(&alice, 5).await;
+    accept(&bob, &parcel).await.refused("condition_not_met");
+    win(&bob, 5).await;
+    bob.administer("/freeze", json!({})).await.applied();
+    accept(&bob, &parcel).await.refused("frozen");
+    decline(&bob, &parcel).await.refused("frozen");
+    bob.administer("/unfreeze", json!({})).await.applied();
+    accept(&bob, &parcel).await.applied();
+    assert_eq!(bob.amount("gems").await, 1);
+    game.audit().await;
 }
 
 #[apply(on_every_setup!)]
