@@ -140,11 +140,7 @@ impl Store for Writer {
         });
         let keys = with_senders.as_ref().unwrap_or(keys);
         if mode == Mode::Exclusive {
-            // One at a time, since a distributed table takes no lock on several players at once.
-            for player in &keys.players {
-                let sql = "SELECT version FROM players WHERE player = $1 {lock}";
-                conn.execute(sql, args![*player]).await?;
-            }
+            Box::pin(lock_players(conn, &keys.players)).await?;
         }
         let trust = match mode {
             Mode::Recalling => Trust::LastWrites,
@@ -262,6 +258,26 @@ impl Store for Writer {
     fn versions(&self) -> &impl VersionStore {
         &self.database
     }
+}
+
+/// In the order of their ids, as every write does, so that two groups cannot deadlock.
+async fn lock_players(conn: &mut Conn, players: &BTreeSet<&PlayerId>) -> Result<()> {
+    if !conn.is_postgres() {
+        return Ok(());
+    }
+    // Citus takes no lock on several players at once.
+    let has_citus = "SELECT COUNT(current_setting('citus.version', true))";
+    if players.len() > 2 && conn.one::<(i64,)>(has_citus, []).await? == (0,) {
+        let sql = "WITH k AS (SELECT * FROM {rows}) SELECT p.version FROM k CROSS JOIN players p
+            WHERE p.player = k.player ORDER BY p.player COLLATE \"C\" {lock}";
+        let rows = Rows::of(players).column("player", |id| *id).build();
+        return conn.execute_rows(sql, rows).await.map(drop);
+    }
+    for player in players {
+        let sql = "SELECT version FROM players WHERE player = $1 {lock}";
+        conn.execute(sql, args![*player]).await?;
+    }
+    Ok(())
 }
 
 /// Writes each player's state together with their receipts and the feed, and returns those who lost.
