@@ -35,7 +35,6 @@ mod setup;
 pub mod show;
 mod tally;
 mod time;
-mod timers;
 mod unrolled;
 mod wait;
 
