@@ -6,14 +6,15 @@ use super::*;
 
 /// Waits until the page has these `[rank, score]`, and gives it.
 async fn shows(caller: &Client, query: &str, expected: Value) -> Value {
-    let mut page = Value::Null;
+    let read = async || caller.get(&format!("/v1/leaderboards/{query}")).await.ok();
     eventually(&format!("{query} shows {expected}"), async || {
-        page = caller.get(&format!("/v1/leaderboards/{query}")).await.ok();
+        let page = read().await;
         let entries = page["entries"].as_array().unwrap().iter();
         entries.map(|it| json!([it["rank"], it["score"]])).collect::<Value>() == expected
     })
     .await;
-    page
+    // A page takes several queries, so the first with these entries may have the count from before.
+    read().await
 }
 
 async fn prizes(player: &Player) -> Vec<Value> {
