@@ -325,14 +325,15 @@ async fn export_selects_by_action_and_by_arrival(setup: Setup) {
 }
 
 /// The snapshot keeps every row that the relay deletes, so a relay that searched from the start
-/// would read about 45,000 entries of the index.
+/// would read about 45,000 entries of the index. So would one that searched from the oldest
+/// transaction that runs, since this one has an id.
 #[tokio::test]
 async fn the_relay_reads_no_row_twice_while_a_long_snapshot_is_open() {
     use sqlx::{Connection, Executor};
     let mut game = Game::start(Setup::Postgres, POINTS).await;
     let alice = game.player("alice").await;
     let mut dump = sqlx::PgConnection::connect(&game.database.url).await.unwrap();
-    dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await.unwrap();
+    dump.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT txid_current()").await.unwrap();
     let empty_commits = "INSERT INTO feed_outbox (receipts, oldest_ms, runs)
         SELECT 0, 0, '' FROM generate_series(1, 1500); DELETE FROM feed_outbox WHERE receipts = 0;
         ANALYZE feed_outbox";
