@@ -60,6 +60,7 @@ fn run(seed: u64) -> (Vec<Arc<statledger_shared::Receipt>>, usize) {
         let (memory, told) = (world.memory(), world.told.lock().unwrap());
         check::history(&memory);
         traders::check(&memory);
+        traders::check_scores(&memory);
         feed::check(&memory, &readings);
         told.iter().for_each(|told| check::answer(&memory, told));
         let by_servers = told.iter().filter(|told| matches!(told, Told::Server { .. }));

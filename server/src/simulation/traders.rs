@@ -1,4 +1,4 @@
-//! Players who send each other parcels and pay for orders, and the check of their goods.
+//! Players who send each other parcels and pay for orders, and the check of their goods and scores.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -7,11 +7,16 @@ use statledger_shared::{
     Actor, Argument, Cause, Command, End, EndHold, Kind, Op, Outcome, Perform, PlayerId,
     TakeParcel,
     api::{OrderBody, settling},
-    decide::{Request, Secrets},
+    decide::{Request, Secrets, score_of},
 };
 use uuid::Uuid;
 
-use super::{servers, tables::Tables, world::World};
+use super::{
+    servers,
+    tables::{Tables, economy_text},
+    world::World,
+};
+use crate::economy::outline::parse_version;
 
 fn any_id(world: &World) -> Uuid {
     uuid::Builder::from_random_bytes(std::array::from_fn(|_| world.pick(0..256) as u8)).into_uuid()
@@ -124,4 +129,15 @@ pub fn check(memory: &Tables) {
         gear,
         "gear was made or lost"
     );
+}
+
+/// A seller's score changes in the buyer's commit, and a buyer's also by a refund.
+pub fn check_scores(memory: &Tables) {
+    let economy = parse_version(1, &economy_text(1)).unwrap();
+    for (id, player) in memory.ledger.active() {
+        let key = player.scores.get("rich").and_then(|score| score.2);
+        let score = key.and_then(|key| score_of(&economy.leaderboards["rich"], key)?.as_i64());
+        let coins = player.balance("coins") + player.held("coins");
+        assert_eq!(score.unwrap_or(0), coins, "{id} has a wrong score");
+    }
 }
