@@ -265,7 +265,7 @@ async fn lock_players(conn: &mut Conn, players: &BTreeSet<&PlayerId>) -> Result<
     if !conn.is_postgres() {
         return Ok(());
     }
-    // Citus takes no lock on several players at once.
+    // Citus takes no lock on several players at once. It can be installed while a server runs.
     let has_citus = "SELECT COUNT(current_setting('citus.version', true))";
     if players.len() > 2 && conn.one::<(i64,)>(has_citus, []).await? == (0,) {
         let sql = "WITH k AS (SELECT * FROM {rows}) SELECT p.version FROM k CROSS JOIN players p

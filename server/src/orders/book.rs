@@ -39,8 +39,7 @@ pub fn unknown_order() -> Problem {
 
 impl OrderBook {
     pub async fn state(&self, statement: &Statement, actor: &Actor) -> Result<Order, Problem> {
-        self.place(statement).await?;
-        let (tx, record) = self.lock(&statement.order).await?;
+        let (tx, record) = Self::lock_in(self.place(statement).await?, &statement.order).await?;
         let record =
             Self::amend(tx, record, |record| statement.amend(record, &self.secrets)).await?;
         Ok(self.settle(record, actor, None).await?)
@@ -72,7 +71,7 @@ impl OrderBook {
         let name = match event {
             Event::Paid(mut statement) => {
                 statement.player = self.profiles.owner(&statement.buyer).await?;
-                self.place(&statement).await.map(|()| statement.order)?
+                self.place(&statement).await?.commit().await.map(|()| statement.order)?
             }
             Event::Moved(name, movement) => {
                 let mut tx = self.sources.database.transaction().await?;
@@ -124,14 +123,14 @@ impl OrderBook {
         outcome
     }
 
-    async fn place(&self, statement: &Statement) -> Result<()> {
+    async fn place(&self, statement: &Statement) -> Result<Transaction> {
         let (now, versions) = self.sources.economies.refresh().await?;
         let id = self.sources.players.resolve(Vec::from_iter(&statement.player)).await?.pop();
         let buyer = id.as_ref().map_or(&*statement.order, PlayerId::as_str);
         let (record, payer) = (statement.first(now.game_ms(), &self.secrets), self.payer(buyer));
         let mut tx = self.sources.database.transaction().await?;
         queries::place(&mut tx, &record, versions.current().date_at(now.game_ms()), payer).await?;
-        tx.commit().await
+        Ok(tx)
     }
 
     /// What counts a buyer once in a day's payers, also after their erasure.
@@ -140,7 +139,13 @@ impl OrderBook {
     }
 
     async fn lock(&self, name: &str) -> Result<(Transaction, Option<OrderRecord>)> {
-        let mut tx = self.sources.database.transaction().await?;
+        Self::lock_in(self.sources.database.transaction().await?, name).await
+    }
+
+    async fn lock_in(
+        mut tx: Transaction,
+        name: &str,
+    ) -> Result<(Transaction, Option<OrderRecord>)> {
         let record = lock_orders(&mut tx, &[name.into()].into()).await?.remove(name);
         Ok((tx, record))
     }
