@@ -10,29 +10,63 @@ use crate::{
     Setup,
     game::{Game, Stores},
     http::{Connection, request},
-    load::{create_players, read_ms},
+    load::{Load, beside_a_plain_game, read_ms},
     report::{Report, Target, thousands},
-    throughput::{PLAYERS, against_plain_spends},
-    traffic::Traffic,
+    throughput::{CONNECTIONS, PLAYERS, against_plain_spends},
+    traffic::{Traffic, action},
 };
 
 const RULES: &str = "[leaderboards.rich]\nscore = \"gold\"";
 const SPENDS: &str = "boards: spends that change a score";
+const LAG: &str = "boards: the time until a score shows";
 const CROWD: &str = "a crowd";
 
 pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     if setup.wants(SPENDS) {
-        let mut plain = Game::start(setup, Stores::Postgres, false)?;
-        create_players(&mut plain, PLAYERS).await?;
-        let mut game = Game::start_with(setup, Stores::Postgres, false, RULES)?;
-        create_players(&mut game, PLAYERS).await?;
+        let (game, plain) =
+            beside_a_plain_game(setup, Stores::Postgres, false, RULES, PLAYERS).await?;
         let (measured, ratio) = against_plain_spends(setup, &game, Traffic::Spend, &plain).await?;
         report.add(SPENDS, &measured, ratio, Target::AtLeast(0.85, "×"));
+        lag(setup, &game, report).await?;
         game.verify().await?;
     }
     if setup.wants(CROWD) {
         crowd(setup, report).await?;
     }
+    Ok(())
+}
+
+/// One more player raises their score again and again, while the others spend as fast as they can.
+async fn lag(setup: &Setup, game: &Game<'_>, report: &mut Report) -> Result<()> {
+    let (token, length) = (game.sign(json!({"sub": "climber"}))?, 5 * setup.duration());
+    let climb = async {
+        let (mut connection, started) = (Connection::open(game.address).await?, Instant::now());
+        let read = request(format_args!("/v1/leaderboards/rich?limit=1"), &token, None);
+        let (mut gold, mut longest) = (0, Duration::ZERO);
+        while started.elapsed() < length {
+            let spend = request(
+                format_args!("/v1/players/climber/actions"),
+                &token,
+                Some(&action("quest")),
+            );
+            connection.send(&spend).await?.expect_ok()?;
+            gold += 10;
+            let answered = Instant::now();
+            while connection.send(&read).await?.json()?["me"]["score"] != gold {
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+            longest = longest.max(answered.elapsed());
+        }
+        Ok(longest.as_secs_f64())
+    };
+    let spends = Load::flat_out(Traffic::Spend, CONNECTIONS, length);
+    let (longest_s, _) = tokio::try_join!(climb, spends.run(game))?;
+    report.add(
+        LAG,
+        "the longest, beside spends at the peak rate",
+        longest_s,
+        Target::AtMost(2.0, "s"),
+    );
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use crate::{
     Setup,
     game::{Game, Stores},
     http::{Connection, request},
-    load::{Load, create_players},
+    load::{Load, beside_a_plain_game, create_players},
     report::{Report, Target, median, thousands},
     throughput::{CONNECTIONS, PLAYERS, against_plain_spends},
     traffic::Traffic,
@@ -35,10 +35,7 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
         ("an action with formulas and a value", Postgres, FORMULAS, SpendByFormulas, 0.85),
     ] {
         if setup.wants(name) {
-            let mut plain = Game::start(setup, Postgres, false)?;
-            let mut game = Game::start_with(setup, stores, false, rules)?;
-            create_players(&mut plain, PLAYERS).await?;
-            create_players(&mut game, PLAYERS).await?;
+            let (game, plain) = beside_a_plain_game(setup, stores, false, rules, PLAYERS).await?;
             let (measured, ratio) = against_plain_spends(setup, &game, traffic, &plain).await?;
             game.verify().await?;
             report.add(name, &measured, ratio, Target::AtLeast(target, "×"));

@@ -8,7 +8,7 @@ use crate::{
     Setup,
     game::{Game, Stores},
     http::{Connection, request},
-    load::create_players,
+    load::beside_a_plain_game,
     report::{Report, Target, thousands},
     throughput::{PLAYERS, against_plain_spends},
     traffic::{Traffic, action},
@@ -30,9 +30,9 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     if ![SPEND, BUY, REPLY].iter().any(|name| setup.wants(name)) {
         return Ok(());
     }
-    let mut plain = Game::start(setup, Stores::Postgres, false)?;
-    create_players(&mut plain, PLAYERS).await?;
-    let game = collectors(setup).await?;
+    let (game, plain) =
+        beside_a_plain_game(setup, Stores::Postgres, false, &rules(), PLAYERS).await?;
+    give_collections(&game).await?;
     for (name, traffic, target) in [(SPEND, Traffic::Spend, 0.8), (BUY, Traffic::BuyItem, 0.7)] {
         let (measured, ratio) = against_plain_spends(setup, &game, traffic, &plain).await?;
         report.add(name, &measured, ratio, Target::AtLeast(target, "×"));
@@ -60,7 +60,7 @@ pub async fn package_reply(game: &Game<'_>, name: &str, report: &mut Report) -> 
     Ok(())
 }
 
-async fn collectors(setup: &Setup) -> Result<Game<'_>> {
+fn rules() -> String {
     let mut rules = String::from(
         r#"
         [actions.buy_item]
@@ -71,8 +71,10 @@ async fn collectors(setup: &Setup) -> Result<Game<'_>> {
         "#,
     );
     rules.extend((0..KINDS).map(|number| format!("thing_{number} = {{ price = 5 }}\n")));
-    let mut game = Game::start_with(setup, Stores::Postgres, false, &rules)?;
-    create_players(&mut game, PLAYERS).await?;
+    rules
+}
+
+async fn give_collections(game: &Game<'_>) -> Result<()> {
     let add: Map<_, _> =
         (0..OWNED).map(|n| (format!("item.{}", owned_item(n)), json!(1))).collect();
     let give = async |first: usize| -> Result<()> {
@@ -89,6 +91,5 @@ async fn collectors(setup: &Setup) -> Result<Game<'_>> {
         }
         Ok(())
     };
-    futures_util::future::try_join_all((0..16).map(give)).await?;
-    Ok(game)
+    futures_util::future::try_join_all((0..16).map(give)).await.map(drop)
 }

@@ -9,7 +9,7 @@ use crate::{
     families::package_reply,
     game::{Game, Stores},
     http::{Connection, request},
-    load::create_players,
+    load::beside_a_plain_game,
     report::{Report, Target},
     throughput::against_plain_spends,
     traffic::Traffic,
@@ -45,10 +45,8 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     if ![SPEND, UPGRADE, REPLY, GROWTH].iter().any(|name| setup.wants(name)) {
         return Ok(());
     }
-    let mut plain = Game::start(setup, Stores::Postgres, true)?;
-    create_players(&mut plain, PLAYERS).await?;
-    let mut game = Game::start_with(setup, Stores::Postgres, true, RULES)?;
-    create_players(&mut game, PLAYERS).await?;
+    let (mut game, plain) =
+        beside_a_plain_game(setup, Stores::Postgres, true, RULES, PLAYERS).await?;
     let mut connection = Connection::open(game.address).await?;
     growth(&game, &mut connection, report).await?;
     for player in 0..PLAYERS {

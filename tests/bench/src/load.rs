@@ -12,7 +12,8 @@ use hdrhistogram::Histogram;
 use tokio::time::{Instant, sleep_until};
 
 use crate::{
-    game::Game,
+    Setup,
+    game::{Game, Stores},
     http::{Connection, request},
     report::median,
     traffic::{Sent, Traffic},
@@ -89,6 +90,21 @@ impl Load {
 pub async fn create_players(game: &mut Game<'_>, players: usize) -> Result<()> {
     game.grow_to(players)?;
     Load::once_each(Traffic::Read, 0..players).run(game).await.map(drop)
+}
+
+/// A game with further rules, and a plain one on PostgreSQL to compare it with. Each has these players.
+pub async fn beside_a_plain_game<'a>(
+    setup: &'a Setup,
+    stores: Stores,
+    unlimited: bool,
+    rules: &str,
+    players: usize,
+) -> Result<(Game<'a>, Game<'a>)> {
+    let mut plain = Game::start(setup, Stores::Postgres, unlimited)?;
+    create_players(&mut plain, players).await?;
+    let mut game = Game::start_with(setup, stores, unlimited, rules)?;
+    create_players(&mut game, players).await?;
+    Ok((game, plain))
 }
 
 /// The median time of a read that nothing else competes with.

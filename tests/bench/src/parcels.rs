@@ -9,7 +9,7 @@ use crate::{
     Setup,
     game::{Game, Stores},
     http::{Connection, request},
-    load::{create_players, read_ms},
+    load::{beside_a_plain_game, read_ms},
     report::{Report, Target},
     throughput::{PLAYERS, against_plain_spends},
     traffic::Traffic,
@@ -37,10 +37,7 @@ pub async fn run(setup: &Setup, report: &mut Report) -> Result<()> {
     if ![MARKET, INBOX, TRADES].iter().any(|name| setup.wants(name)) {
         return Ok(());
     }
-    let mut plain = Game::start(setup, Stores::Postgres, true)?;
-    create_players(&mut plain, PLAYERS).await?;
-    let mut game = Game::start_with(setup, Stores::Postgres, true, RULES)?;
-    create_players(&mut game, PLAYERS).await?;
+    let (game, plain) = beside_a_plain_game(setup, Stores::Postgres, true, RULES, PLAYERS).await?;
 
     let mut connection = Connection::open(game.address).await?;
     let profile = request(format_args!("/v1/players/player-0/profile"), &game.tokens[0], None);
