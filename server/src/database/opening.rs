@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 
 use super::{
+    migrate,
     pool::{Access, Connections, Database},
-    postgres::{self, schema::MIGRATIONS},
+    postgres,
     replace::SqliteFile,
     settings::{initialise, join_wait_for_clock},
     sqlite,
@@ -52,5 +53,5 @@ pub fn files_of(url: &str) -> Vec<PathBuf> {
 pub async fn is_migrated(database: &Database) -> Result<bool> {
     let sql = "SELECT MAX(version) FROM _sqlx_migrations WHERE description = 'statledger'";
     let (latest,): (i64,) = database.reader().await?.one(sql, []).await?;
-    Ok(latest >= MIGRATIONS.len() as i64)
+    Ok(latest >= migrate::POSTGRES.len() as i64)
 }

@@ -10,28 +10,12 @@ use sqlx::{
 
 use super::{
     conn::{BUSY_TIMEOUT, DEADLINE},
-    migrate::{NO_LEDGER, explain, migrator},
+    migrate::{NO_LEDGER, SQLITE, explain, migrator},
     pool::{Access, Database, Pool},
 };
 
 /// The ending of the file that [`hold_start_lock`] locks.
 pub const LOCK: &str = "lock";
-
-const MIGRATIONS: &[&str] = &[
-    include_str!("../../../migrations/sqlite/0001_ledger.sql"),
-    include_str!("../../../migrations/sqlite/0002_format_2.sql"),
-    include_str!("../../../migrations/sqlite/0003_bounds.sql"),
-    include_str!("../../../migrations/sqlite/0004_holdings.sql"),
-    include_str!("../../../migrations/sqlite/0005_links.sql"),
-    include_str!("../../../migrations/sqlite/0006_feed.sql"),
-    include_str!("../../../migrations/sqlite/0007_newest_id.sql"),
-    include_str!("../../../migrations/sqlite/0008_format_3.sql"),
-    include_str!("../../../migrations/sqlite/0009_outbox.sql"),
-    include_str!("../../../migrations/sqlite/0010_receipt_lists.sql"),
-    include_str!("../../../migrations/sqlite/0011_parcels.sql"),
-    include_str!("../../../migrations/sqlite/0012_boards.sql"),
-    include_str!("../../../migrations/sqlite/0013_orders.sql"),
-];
 
 pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
     ensure!(
@@ -64,7 +48,7 @@ pub async fn open(url: &str, access: Access) -> anyhow::Result<Database> {
         let _starting = hold_start_lock(&path).with_context(cannot_open)?;
         create_if_missing(&path).with_context(cannot_open)?;
         let mut conn = options.connect().await.with_context(cannot_open)?;
-        migrator(MIGRATIONS).run(&mut conn).await.map_err(explain)?;
+        migrator(SQLITE).run(&mut conn).await.map_err(explain)?;
         conn.close().await?;
     } else {
         let mut conn = options.connect().await.with_context(cannot_open)?;

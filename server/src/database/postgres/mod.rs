@@ -2,7 +2,7 @@
 
 mod ahead;
 mod privileges;
-pub mod schema;
+mod schema;
 pub mod suitability;
 pub mod url;
 

@@ -14,25 +14,9 @@ use super::{
     suitability::check_encoding,
 };
 use crate::database::{
-    migrate::{NO_LEDGER, explain, migrator},
+    migrate::{NO_LEDGER, POSTGRES as MIGRATIONS, explain, migrator},
     pool::Access,
 };
-
-pub const MIGRATIONS: &[&str] = &[
-    include_str!("../../../../migrations/postgres/0001_ledger.sql"),
-    include_str!("../../../../migrations/postgres/0002_format_2.sql"),
-    include_str!("../../../../migrations/postgres/0003_bounds.sql"),
-    include_str!("../../../../migrations/postgres/0004_holdings.sql"),
-    include_str!("../../../../migrations/postgres/0005_links.sql"),
-    include_str!("../../../../migrations/postgres/0006_feed.sql"),
-    include_str!("../../../../migrations/postgres/0007_newest_id.sql"),
-    include_str!("../../../../migrations/postgres/0008_format_3.sql"),
-    include_str!("../../../../migrations/postgres/0009_outbox.sql"),
-    include_str!("../../../../migrations/postgres/0010_receipt_lists.sql"),
-    include_str!("../../../../migrations/postgres/0011_parcels.sql"),
-    include_str!("../../../../migrations/postgres/0012_boards.sql"),
-    include_str!("../../../../migrations/postgres/0013_orders.sql"),
-];
 
 /// A server that is cut off must not keep its locks, and no query here is worth compiling. The
 /// version guard needs each statement to see the latest commits, whatever the database's default.
