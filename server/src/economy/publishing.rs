@@ -142,14 +142,8 @@ impl Publisher {
             return tx.rollback().await.map(|()| None);
         }
         let (version, in_force) = (current + 1, queries::version_at(&self.database, now_ms).await?);
-        let mut outline_of = async |version: i64| {
-            queries::outline_before(&mut tx, version + 1)
-                .await?
-                .as_deref()
-                .map(Outline::from_json)
-                .transpose()
-        };
-        let (previous, in_force) = (outline_of(current).await?, outline_of(in_force).await?);
+        let previous = queries::outline(&mut tx, current).await?;
+        let in_force = queries::outline(&mut tx, in_force).await?;
         let mut outline = Outline::published(parse_version(current, &source)?, now_ms, previous);
         let in_force = in_force.as_ref().map(|outline| &outline.economy);
         statledger_shared::overtake(&mut outline.economy, in_force);
@@ -168,8 +162,7 @@ async fn derive_outline(
     economy: Economy,
     previous_source: Option<&str>,
 ) -> Result<()> {
-    let previous = queries::outline_before(tx, version).await?;
-    let mut previous = previous.as_deref().map(Outline::from_json).transpose()?;
+    let mut previous = queries::outline(tx, version - 1).await?;
     if let Some((outline, source)) = previous.as_mut().zip(previous_source) {
         outline.economy = outline.filled_in(source)?;
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 use statledger_shared::Economy;
 use utoipa::ToSchema;
 
+use super::outline::Outline;
 use crate::{
     database::{Database, Rows, Transaction, args, named_row},
     error::{Error, Result},
@@ -119,14 +120,14 @@ pub async fn add_version(tx: &mut Transaction, new: Version, actor: &str) -> Res
     tx.execute("UPDATE ledger SET current_economy = $1", args![new.version]).await
 }
 
-/// The outline of the version before this one. The first has none before it.
-pub async fn outline_before(tx: &mut Transaction, version: i64) -> Result<Option<String>> {
-    if version == 1 {
+/// `None` for version 0, which stands for the time before the first.
+pub async fn outline(tx: &mut Transaction, version: i64) -> Result<Option<Outline>> {
+    if version == 0 {
         return Ok(None);
     }
     let sql = "SELECT outline FROM outlines WHERE version = $1";
-    let (outline,) = tx.one(sql, args![version - 1]).await?;
-    Ok(Some(outline))
+    let (json,): (String,) = tx.one(sql, args![version]).await?;
+    Outline::from_json(&json).map(Some)
 }
 
 /// Servers that start together may each derive the same one.
