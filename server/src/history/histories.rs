@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use statledger_shared::{
-    PlayerId, Receipt,
+    Player, PlayerId, Receipt,
     api::{ReceiptFilter, ReceiptPage},
     decide::{CommandError, Credential, ReceiptLookup},
 };
@@ -15,8 +15,8 @@ use super::{
     timeline::{MAX_RECEIPTS, Timeline, TimelineSource},
 };
 use crate::{
-    commands::sources::Sources, economy::queries::version_at, error::Result, lane::for_player,
-    players::reads::Reads, records::player_row::PlayerRow, tasks::to_the_end,
+    clock::DbNow, commands::sources::Sources, economy::queries::version_at, error::Result,
+    lane::for_player, players::reads::Reads, records::player_row::PlayerRow, tasks::to_the_end,
 };
 
 /// The most receipts that one page looks through for those that its filter wants.
@@ -98,8 +98,10 @@ impl Histories {
         filter: &ReceiptFilter,
         limit: usize,
     ) -> Result<ReceiptPage> {
-        let (version, PlayerRow { checkpoint, .. }) = self.bring_up_to_date(id, credential).await?;
-        let history = (checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.seq), version + 1);
+        let (PlayerRow { checkpoint, .. }, player, _) =
+            self.bring_up_to_date(id, credential).await?;
+        let history =
+            (checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.seq), player.version + 1);
         let direction = if filter.after.is_some() { Direction::Newer } else { Direction::Older };
         let (mut receipts, ahead) = self.search(id, history, filter, direction, limit).await?;
         receipts.sort_by_key(|receipt| -receipt.seq);
@@ -184,16 +186,13 @@ impl Histories {
     ) -> Result<Arc<Receipt>> {
         // The receipt is read first: if a prune has removed it, the horizon read next shows that.
         let lookup = queries::receipt(&self.sources.database, player, id).await?;
-        let horizon_ms = self.bring_up_to_date(player, credential).await?.1.horizon_ms;
+        let horizon_ms = self.bring_up_to_date(player, credential).await?.0.horizon_ms;
         let stored = ReceiptLookup::find(lookup.as_ref(), id, horizon_ms)?;
         Ok(stored.ok_or(CommandError::UnknownReceipt(id))?.receipt)
     }
 
     async fn plot(&self, id: &PlayerId, stat: String) -> Result<Timeline> {
-        let (now, row) = self.sources.players.read(id).await?;
-        let (player, now) = self.reads.catch_up(id, &row.status, now, Credential::Key).await?;
-
-        self.sources.economies.observe(now).await?;
+        let (row, player, now) = self.bring_up_to_date(id, Credential::Key).await?;
         let read = async |before, stat, limit| {
             let after = Some(row.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.seq));
             let filter =
@@ -218,16 +217,16 @@ impl Histories {
         Ok(tokio::task::spawn_blocking(plot).await.expect("the rules do not panic"))
     }
 
-    /// Writes the receipts that are due, and returns the version after them and the row before them.
+    /// Writes the receipts that are due, and returns the row before them and the player after them.
     async fn bring_up_to_date(
         &self,
         id: &PlayerId,
         credential: Credential,
-    ) -> Result<(i64, PlayerRow)> {
+    ) -> Result<(PlayerRow, Arc<Player>, DbNow)> {
         let (now, row) = self.sources.players.read(id).await?;
         let (player, now) = self.reads.catch_up(id, &row.status, now, credential).await?;
         // A filter needs the names of the version that the latest receipt is under.
         self.sources.economies.observe(now).await?;
-        Ok((player.version, row))
+        Ok((row, player, now))
     }
 }
