@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{Player, PlayerId, Receipt, api::Checkpoint};
+use statledger_shared::{Player, PlayerId, Receipt};
 use uuid::Uuid;
 
 use crate::{
-    database::{Database, Rows, args, from_json, named_row, player_id},
+    database::{Database, Rows, args, named_row, player_id},
     error::Result,
     records::{
-        player_row::{decode_inventory, decode_player},
+        player_row::{decode_checkpoint, decode_inventory, decode_player},
         receipt_lists::receipts_in,
         receipt_row::{decode_whole, receipts_by},
     },
@@ -85,7 +85,7 @@ pub async fn history_ends_after(
 
     let end = |(player, version, checkpoint): (String, i64, Option<String>)| {
         // Without a readable checkpoint the reader still finds that receipts are missing.
-        let pruned = checkpoint.and_then(|json| from_json::<Checkpoint>(&json, &player).ok());
+        let pruned = decode_checkpoint(&player, checkpoint).ok().flatten();
         let (player, pruned) = (player_id(&player)?, pruned.map(|sums| (sums.seq, sums.at_ms)));
         Ok(HistoryEnd { arrival_ms: arrivals.get(&player).copied(), player, version, pruned })
     };
