@@ -36,18 +36,13 @@ pub struct App {
 impl App {
     /// Gives handlers what they may take as `Data`. The database is not among it.
     fn share(&self, config: &mut web::ServiceConfig) {
-        let Self { ledger, auth, sign_in, limits, webhook, .. } = self;
-        let Ledger { economies, publisher, players, writes, reads, histories, feed, .. } =
-            &**ledger;
-        let Ledger { scans, erasures, streams, pools, counters, activity, metrics, search, .. } =
-            &**ledger;
-        let Ledger { profiles, parcels, mail, boards, orders, .. } = &**ledger;
         macro_rules! share {
-            ($($part:ident)*) => { $(config.app_data(Data::from($part.clone()));)* };
+            ($of:expr => $($part:ident)*) => { $(config.app_data(Data::from($of.$part.clone()));)* };
         }
-        share!(ledger auth sign_in limits economies publisher players writes reads histories feed);
-        share!(scans erasures streams pools counters activity metrics search);
-        share!(profiles parcels mail boards orders webhook);
+        share!(self => ledger auth sign_in limits webhook);
+        share!(self.ledger => economies publisher players writes reads histories feed);
+        share!(self.ledger => scans erasures streams pools counters activity metrics search);
+        share!(self.ledger => profiles parcels mail boards orders);
         config.app_data(Data::new(DevClockFlag(self.dev_clock)));
         config.app_data(Data::new(self.stopping.clone()));
     }
