@@ -1,30 +1,24 @@
 //! What `statledger economy types` prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{Action, Economy, Parameter};
 
 /// Fills in the package's `Names`. A name has no character that needs an escape.
 pub fn declaration(economy: &Economy) -> String {
-    let automatic = economy.automatic_actions().map(|(name, ..)| (name.clone(), ())).collect();
-    let products = economy
-        .actions
-        .iter()
-        .filter(|(_, it)| it.product.is_some())
-        .map(|(name, _)| (name.clone(), ()))
-        .collect();
+    let products = economy.actions.iter().filter(|(_, action)| action.product.is_some());
     let fields = [
-        ("stat", union(&economy.stats)),
-        ("action", union(&economy.actions)),
-        ("automatic", union(&automatic)),
-        ("pool", union(&economy.pools)),
-        ("counter", union(&economy.counters)),
-        ("value", union(&economy.values)),
-        ("timer", union(&economy.timers)),
-        ("window", union(&economy.windows)),
-        ("period", union(&economy.periods)),
-        ("leaderboard", union(&economy.leaderboards)),
-        ("product", union(&products)),
+        ("stat", union(economy.stats.keys())),
+        ("action", union(economy.actions.keys())),
+        ("automatic", union(economy.automatic_actions().map(|(name, ..)| name))),
+        ("pool", union(economy.pools.keys())),
+        ("counter", union(economy.counters.keys())),
+        ("value", union(economy.values.keys())),
+        ("timer", union(economy.timers.keys())),
+        ("window", union(economy.windows.keys())),
+        ("period", union(economy.periods.keys())),
+        ("leaderboard", union(economy.leaderboards.keys())),
+        ("product", union(products.map(|(name, _)| name))),
         ("members", members(economy)),
         ("instances", instances(economy)),
         ("args", arguments(economy, |action| &action.args)),
@@ -43,8 +37,9 @@ declare module \"statledger\" {{
     )
 }
 
-fn union<T>(named: &BTreeMap<String, T>) -> String {
-    let names: Vec<_> = named.keys().map(|name| format!("\"{name}\"")).collect();
+fn union<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let sorted: BTreeSet<_> = names.into_iter().collect();
+    let names: Vec<_> = sorted.iter().map(|name| format!("\"{name}\"")).collect();
     if names.is_empty() { "never".into() } else { names.join(" | ") }
 }
 
@@ -55,7 +50,7 @@ fn members(economy: &Economy) -> String {
         // The compiler works out the combinations, which would make a long file.
         let parts = family.of.iter().map(|part| format!("${{{}}}", member_of(part)));
         let names = match family.of.is_empty() {
-            true => union(&family.members),
+            true => union(family.members.keys()),
             false => format!("`{}`", parts.collect::<Vec<_>>().join(".")),
         };
         lines += &format!("      \"{name}\": {names};\n");
@@ -68,8 +63,7 @@ fn instances(economy: &Economy) -> String {
     let mut lines = String::new();
     for (name, kind) in &economy.instances {
         let of = kind.of.as_deref().map_or("null".into(), member_of);
-        let timers = kind.timers.iter().map(|timer| (timer.clone(), ())).collect();
-        let (stat, timer) = (union(&kind.stats), union(&timers));
+        let (stat, timer) = (union(kind.stats.keys()), union(&kind.timers));
         lines += &format!("      \"{name}\": {{ of: {of}; stat: {stat}; timer: {timer} }};\n");
     }
     object(&lines)
