@@ -1,7 +1,7 @@
 //! The database's clock, which the ledger goes by unless it has just jumped ahead.
 
 use std::{
-    fmt::{self, Debug},
+    fmt,
     sync::{LazyLock, Mutex, MutexGuard},
 };
 

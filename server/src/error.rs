@@ -1,7 +1,5 @@
 //! Why the server could not do something, and what a caller of the API is told of it.
 
-use std::fmt::Debug;
-
 use statledger_shared::{
     api::{Problem, Status},
     decide::CommandError,

@@ -1,7 +1,5 @@
 //! API keys, of which only a hash is kept.
 
-use std::fmt::Debug;
-
 use serde::Serialize;
 use statledger_shared::Role;
 use utoipa::ToSchema;

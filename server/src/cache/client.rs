@@ -5,7 +5,6 @@
 
 use std::{
     collections::BTreeSet,
-    fmt::Debug,
     sync::{
         Arc, Mutex, RwLock, Weak,
         atomic::{AtomicU32, Ordering::Relaxed},

@@ -1,7 +1,5 @@
 //! Publishing the economy, and reading the texts that were published.
 
-use std::fmt::Debug;
-
 use statledger_shared::Economy;
 
 use super::{

@@ -1,6 +1,6 @@
 //! The published versions of the economy.
 
-use std::{fmt::Debug, ops::Range};
+use std::ops::Range;
 
 use serde::Serialize;
 use statledger_shared::Economy;

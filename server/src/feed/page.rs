@@ -1,9 +1,6 @@
 //! Reading one page of the feed, and a reader's place in it.
 
-use std::{
-    fmt::{self, Debug},
-    str::FromStr,
-};
+use std::{fmt, str::FromStr};
 
 use serde::{Serialize, Serializer};
 use statledger_shared::Receipt;

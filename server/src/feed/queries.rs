@@ -7,7 +7,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
-    fmt::{self, Debug},
+    fmt,
 };
 
 use statledger_shared::{PlayerId, Receipt, decide::Write};

@@ -1,6 +1,6 @@
 //! Making responses.
 
-use std::fmt::{self, Debug};
+use std::fmt;
 
 use actix_web::{
     HttpRequest, HttpResponse, HttpResponseBuilder, ResponseError,

@@ -6,7 +6,7 @@ mod lines;
 pub mod members;
 mod number;
 
-use std::{collections::HashMap, fmt::Debug};
+use std::collections::HashMap;
 
 use csv::StringRecord;
 use statledger_shared::{Amounts, PlayerId};
