@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     draft::Draft,
     instances,
-    scope::{Inputs, Scope, Valued},
+    scope::{Inputs, Scope, Valued, member_key},
 };
 use crate::{
     base::{
@@ -17,7 +17,7 @@ use crate::{
     },
     economy::{Action, Economy, Let, Parameter, TimerKind},
     formula::{Dice, Exact, MAX_REQUEST_STEPS, Source, UNIT_STEPS, WINDOW_STEPS},
-    player::{Refusal, RefusalCode as Code},
+    player::{Refusal, RefusalCode as Code, Use},
 };
 
 /// A limit with `each` keeps an entry for each member, and no family bounds how many players there are.
@@ -330,8 +330,31 @@ impl<'a> ActionCall<'a> {
         if is_paid { Ok(()) } else { Err(Code::TooMuchWork.into()) }
     }
 
+    /// For the action's limit and its cooldown.
     pub fn count_uses(&self, draft: &mut Draft) {
-        draft.count_uses(self.name, self.action, self.inputs, self.quantity);
+        let Self { name, action, inputs, quantity, .. } = *self;
+        if action.limit.is_none() && action.cooldown_ms.is_none() {
+            return;
+        }
+        let (scope, last_ms) = (draft.scope_with(inputs), draft.player.at_ms);
+        let mut own = Use { last_ms, times: 0 };
+        if let Some(limit) = &action.limit {
+            own.times = scope.counted_under(name, limit);
+            let key = member_key(name, limit, inputs.args);
+            let of_member = key.map(|key| (scope.counted_under(&key, limit) + quantity, key));
+            // Members from earlier periods would otherwise pile up in the player's state.
+            let is_over = |(_, last): &(&String, &Use)| scope.counted(limit, last) == 0;
+            let over = entries_under(&draft.player.uses, name).filter(is_over);
+            let over: Vec<_> = over.map(|(key, _)| key.clone()).collect();
+            for key in over {
+                draft.player.uses.remove(&key);
+            }
+            match of_member {
+                Some((times, key)) => drop(draft.player.uses.insert(key, Use { last_ms, times })),
+                None => own.times += quantity,
+            }
+        }
+        draft.player.uses.insert(name.into(), own);
     }
 
     /// The stock that all its units take, cut to the largest amount.

@@ -5,19 +5,14 @@ use std::{borrow::Cow, cell::Cell, sync::Arc};
 use uuid::Uuid;
 
 use super::{
-    scope::{AmountList, Inputs, Scope, member_key},
+    scope::{AmountList, Inputs, Scope},
     setup::{Setup, Waiver},
     tally::Tally,
 };
 use crate::{
-    base::{
-        Amounts, Caller, MAX_AMOUNT, NEVER, add_to, entries_under, instance_in, split_instance,
-        split_member,
-    },
-    economy::{Action, Economy, OnTimeout, TimerKind},
-    player::{
-        Away, Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode, Use,
-    },
+    base::{Amounts, Caller, MAX_AMOUNT, NEVER, add_to, instance_in, split_instance, split_member},
+    economy::{Economy, OnTimeout, TimerKind},
+    player::{Away, Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode},
 };
 
 /// How many runs an action can be owed after its timer.
@@ -403,38 +398,6 @@ impl<'e> Draft<'e> {
         if !self.detail.stopped.iter().any(|stopped| stopped == timer) {
             self.detail.stopped.push(timer.into());
         }
-    }
-
-    /// For the action's limit and its cooldown.
-    pub(super) fn count_uses(
-        &mut self,
-        name: &str,
-        action: &Action,
-        inputs: Inputs,
-        quantity: i64,
-    ) {
-        if action.limit.is_none() && action.cooldown_ms.is_none() {
-            return;
-        }
-        let (scope, last_ms) = (self.scope_with(inputs), self.player.at_ms);
-        let mut own = Use { last_ms, times: 0 };
-        if let Some(limit) = &action.limit {
-            own.times = scope.counted_under(name, limit);
-            let key = member_key(name, limit, inputs.args);
-            let of_member = key.map(|key| (scope.counted_under(&key, limit) + quantity, key));
-            // Members from earlier periods would otherwise pile up in the player's state.
-            let is_over = |(_, last): &(&String, &Use)| scope.counted(limit, last) == 0;
-            let over = entries_under(&self.player.uses, name).filter(is_over);
-            let over: Vec<_> = over.map(|(key, _)| key.clone()).collect();
-            for key in over {
-                self.player.uses.remove(&key);
-            }
-            match of_member {
-                Some((times, key)) => drop(self.player.uses.insert(key, Use { last_ms, times })),
-                None => own.times += quantity,
-            }
-        }
-        self.player.uses.insert(name.into(), own);
     }
 
     /// Forgets an action's cooldown and the uses of its limit.
