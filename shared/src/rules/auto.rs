@@ -15,7 +15,7 @@ use crate::{
     base::{Amounts, Args, add_to, bind_instance, dotted, entries_under, fill, split_instance},
     economy::AUTO_STEPS,
     formula::UNIT_STEPS,
-    player::{Cause, Refusal, RefusalCode as Code, instances_of},
+    player::{Refusal, RefusalCode as Code, instances_of},
 };
 
 /// Those that are due or have `auto = true` run at most so often in a row.
@@ -241,10 +241,7 @@ fn release_parcels_for(draft: &mut Draft, call: &ActionCall, draws_dice: bool) {
 fn pay_and_give(draft: &mut Draft, price: &Amounts, payout: &UnitPayout, world: &mut dyn World) {
     let (own_rolls, own_prizes) = (draft.detail.loot.len(), draft.detail.won.len());
     draft.mark_run(true);
-    payout.call.count_uses(draft);
-    for (stat, amount) in price {
-        draft.change(stat, Cause::Cost, -amount);
-    }
+    payout.call.pay(draft, price);
     payout.give(draft, world);
     draft.mark_run(false);
     draft.detail.loot.truncate(own_rolls);

@@ -17,7 +17,7 @@ use crate::{
     },
     economy::{Action, Economy, Let, Parameter, TimerKind},
     formula::{Dice, Exact, MAX_REQUEST_STEPS, Source, UNIT_STEPS, WINDOW_STEPS},
-    player::{Refusal, RefusalCode as Code, Use},
+    player::{Cause, Refusal, RefusalCode as Code, Use},
 };
 
 /// A limit with `each` keeps an entry for each member, and no family bounds how many players there are.
@@ -355,6 +355,14 @@ impl<'a> ActionCall<'a> {
             }
         }
         draft.player.uses.insert(name.into(), own);
+    }
+
+    /// Counts its uses and spends the price, which the player has.
+    pub fn pay(&self, draft: &mut Draft, price: &Amounts) {
+        self.count_uses(draft);
+        for (stat, amount) in price {
+            draft.change(stat, Cause::Cost, -amount);
+        }
     }
 
     /// The stock that all its units take, cut to the largest amount.

@@ -58,10 +58,7 @@ pub(super) fn send(
         (draft.economy.offline_ms, parcel::promised(draft, call, &parcel, cost));
     (draft.detail.parcel, draft.detail.to) = (Some(hold.id), parcel.to.clone());
     hold.parcel = Some(Box::new(parcel));
-    call.count_uses(draft);
-    for (stat, amount) in cost {
-        draft.change(stat, Cause::Cost, -amount);
-    }
+    call.pay(draft, cost);
     instances::remove_spent(draft);
     start(draft, hold);
 }

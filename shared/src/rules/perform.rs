@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     base::{Amounts, Caller, add_to},
-    player::{Cause, Refusal},
+    player::Refusal,
 };
 
 /// Why the action would be refused now.
@@ -82,9 +82,6 @@ fn run_units(draft: &mut Draft, call: &ActionCall, world: &mut dyn World) -> i64
 
 fn run(draft: &mut Draft, call: &ActionCall, price: &Amounts, world: &mut dyn World) {
     let payout = UnitPayout::read(draft, *call, &mut |below| world.roll(below));
-    call.count_uses(draft);
-    for (stat, amount) in price {
-        draft.change(stat, Cause::Cost, -amount);
-    }
+    call.pay(draft, price);
     payout.give(draft, world);
 }
