@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     base::{Amounts, Caller, MAX_AMOUNT, NEVER, add_to, instance_in, split_instance, split_member},
-    economy::{Economy, OnTimeout, TimerKind},
-    player::{Away, Cause, Change, Detail, End, Gain, Hold, Kind, Player, Refusal, RefusalCode},
+    economy::{Economy, TimerKind},
+    player::{Away, Cause, Change, Detail, End, Gain, Hold, Player, Refusal, RefusalCode},
 };
 
 /// How many runs an action can be owed after its timer.
@@ -421,21 +421,6 @@ impl<'e> Draft<'e> {
     /// When a hold will next end by itself, unless an automatic action breaks one.
     pub(super) fn next_hold_end_ms(&self) -> i64 {
         self.player.due_ms().unwrap_or(NEVER).min(self.player.next_break_ms(self.economy))
-    }
-
-    /// Ends one hold that is broken or has reached its deadline, if there is any.
-    pub(super) fn end_due_hold(&mut self) -> Option<Kind> {
-        let (holds, at_ms) = (&self.player.holds, self.player.at_ms);
-        let is_due = |hold: &Arc<Hold>| hold.broken.is_some() || hold.expires_at_ms <= at_ms;
-        let position = holds.iter().position(is_due)?;
-        let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
-            (Some(_), _) if holds[position].parcel.is_some() => (End::Release, Kind::Release),
-            (Some(end), _) => (end, end.kind()),
-            (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
-            (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
-        };
-        self.close_hold(position, end);
-        Some(kind)
     }
 
     /// Settles the cost and the stock. The payout of a commit is the caller's to give.

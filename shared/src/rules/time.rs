@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     base::{group_of, split_instance},
-    economy::Economy,
+    economy::{Economy, OnTimeout},
     formula::UNIT_STEPS,
     player::{Balance, Cause, Detail, End, Kind, Player, add_while_away},
 };
@@ -28,7 +28,15 @@ pub(super) fn pass<'e>(setup: Setup<'e>, mut player: Player, to_ms: i64) -> Draf
 
 /// Ends one hold that is broken or has reached its deadline, and runs what that sets off.
 pub(super) fn end_due_hold(draft: &mut Draft) -> Option<Kind> {
-    let kind = draft.end_due_hold()?;
+    let (holds, at_ms) = (&draft.player.holds, draft.player.at_ms);
+    let position = holds.iter().position(|it| it.broken.is_some() || it.expires_at_ms <= at_ms)?;
+    let (end, kind) = match (holds[position].broken, holds[position].terms.on_timeout) {
+        (Some(_), _) if holds[position].parcel.is_some() => (End::Release, Kind::Release),
+        (Some(end), _) => (end, end.kind()),
+        (None, OnTimeout::Release) => (End::Release, Kind::Timeout),
+        (None, OnTimeout::Forfeit) => (End::Forfeit, Kind::Timeout),
+    };
+    draft.close_hold(position, end);
     instances::remove_spent(draft);
     auto::set_off(draft);
     Some(kind)
