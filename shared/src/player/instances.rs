@@ -71,6 +71,12 @@ pub(crate) fn hidden_mark_of(stat: &str) -> String {
     ["!", stat].concat()
 }
 
+/// All the marks of one instance: those of its hidden stats, and then its own.
+pub(crate) fn all_marks_of(inventory: &Inventory, name: &str, of: &str) -> Vec<String> {
+    let hidden = hidden_mark_of(name);
+    inventory.under(&hidden).map(|(mark, _)| mark.to_owned()).chain([mark_of(name, of)]).collect()
+}
+
 /// Visits those of a kind in no particular order, also any that the economy hides.
 pub(crate) fn visit_instances(inventory: &Inventory, kind: &str, visit: &mut dyn FnMut(Instance)) {
     for (mark, number) in inventory.under(&mark_of(kind, "")) {

@@ -17,8 +17,8 @@ use crate::{
     economy::{MAX_INSTANCES, Make},
     formula::Dice,
     player::{
-        Cause, Made, Refusal, RefusalCode as Code, Removed, count_instances, find_instance,
-        hidden_mark_of, mark_of, read_mark,
+        Cause, Made, Refusal, RefusalCode as Code, Removed, all_marks_of, count_instances,
+        find_instance, mark_of, read_mark,
     },
 };
 
@@ -169,9 +169,7 @@ pub(crate) fn remove_spent(draft: &mut Draft) {
         for (stat, total) in stats_of(draft, &name) {
             draft.move_total(&stat, cause, -total, 0);
         }
-        let hidden = hidden_mark_of(&name);
-        let marks = draft.player.inventory.under(&hidden).map(|(mark, _)| mark.into());
-        for mark in marks.chain([mark_of(&name, &of)]).collect::<Vec<String>>() {
+        for mark in all_marks_of(&draft.player.inventory, &name, &of) {
             draft.player.inventory.set_member(&mark, 0);
         }
         let ((kind, id, _), end) = (split_instance(&name), draft.end_of_broken_hold());

@@ -12,7 +12,7 @@ use crate::{
         MAX_AMOUNT, dotted, entries_under, group_of, move_amount, split_instance, split_member,
     },
     economy::{Economy, Rename, accepts_of},
-    player::{Cause, Player, Use, hidden_mark_of, mark_of},
+    player::{Cause, Player, Use, all_marks_of},
 };
 
 /// Carries out the renames that lie between the player's version and this one.
@@ -71,9 +71,7 @@ fn rename_instances(draft: &mut Draft, from: &str, to: &str) {
             continue;
         }
         let renamed = |part: &str| part.replacen(&name, &new_name, 1);
-        let hidden = hidden_mark_of(&name);
-        let marks = draft.player.inventory.under(&hidden).map(|(mark, _)| mark.to_owned());
-        for mark in marks.chain([mark_of(&name, &of)]).collect::<Vec<_>>() {
+        for mark in all_marks_of(&draft.player.inventory, &name, &of) {
             move_mark(draft, &mark, &renamed(&mark));
         }
         for stat in stats_of(draft, &name).keys().chain([&name]) {
