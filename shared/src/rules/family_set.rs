@@ -35,13 +35,12 @@ pub(super) fn add_totals(
                 Some(id) => bind_instance(&mut args, EACH, &id, &member),
                 None => _ = args.insert(EACH.into(), Argument::Text(member)),
             }
-            let stat = Inputs { args: &args, ..scope.inputs }.stat(scope.economy, key).into_owned();
+            let of_member = Scope { inputs: Inputs { args: &args, ..scope.inputs }, ..*scope };
+            let stat = of_member.inputs.stat(scope.economy, key).into_owned();
             if totals[..named].iter().any(|(known, _)| *known == stat) {
                 continue;
             }
-            match (Scope { inputs: Inputs { args: &args, ..scope.inputs }, ..*scope })
-                .draw(formula, dice)
-            {
+            match of_member.draw(formula, dice) {
                 Some(total) => totals.push((stat.into(), total)),
                 None => complete = Err(formula.named("set", family)),
             }

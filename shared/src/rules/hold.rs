@@ -299,8 +299,7 @@ pub(super) fn commit(
         return Err(Code::TooMuchWork.into());
     }
     let (rounds, quantity) = action.rounds(quantity);
-    let round = ActionCall::new(&hold.action, action, inputs, quantity);
-    let round = ActionCall { prepaid: Prepaid::ByHold(&hold.promised), ..round };
+    let round = ActionCall { quantity, prepaid: Prepaid::ByHold(&hold.promised), ..whole };
     // A payout that is read only now may have no value. Any other was judged at the start.
     if !action.commit_args.is_empty() {
         let copy = &mut draft.copy();

@@ -21,8 +21,8 @@ pub(super) fn up_to(draft: &mut Draft, economy: &Economy) {
     let current = &draft.setup.versions[draft.setup.versions.len() - 1];
     for Rename { from, to, .. } in economy.inherited.stats.after(draft.player.economy) {
         rename_stat(draft, from, to);
-        rename_member_uses(&mut draft.player, current, from, to);
         if let Some(((family, from), (_, to))) = split_member(from).zip(split_member(to)) {
+            rename_member_uses(&mut draft.player, current, family, from, to);
             rename_member(draft, family, from, to);
         }
     }
@@ -88,10 +88,7 @@ fn rename_instances(draft: &mut Draft, from: &str, to: &str) {
 }
 
 /// For the limits that count for each member of its family.
-fn rename_member_uses(player: &mut Player, current: &Economy, from: &str, to: &str) {
-    let Some(((family, from), (_, to))) = split_member(from).zip(split_member(to)) else {
-        return;
-    };
+fn rename_member_uses(player: &mut Player, current: &Economy, family: &str, from: &str, to: &str) {
     let version = player.economy;
     let counted_family = |name: &str| {
         let action = current.actions.get(current.action_since(name, version))?;
