@@ -61,18 +61,16 @@ enum Constraint<'a> {
 
 impl<'e> Judge<'e> {
     pub fn new(recorder: Recorder<'e>, steps_left: &'e AtomicI64, allowance: Allowance) -> Self {
-        let (is_stopped, steps_left_of, steps_left_at_first, lead_up) = Default::default();
-        let refusals = Refusals::Stored;
         Self {
             scorer: Scorer::new(recorder.rules),
             recorder,
-            refusals,
-            is_stopped,
+            refusals: Refusals::Stored,
+            is_stopped: false,
             allowance,
             steps_left,
-            steps_left_of,
-            steps_left_at_first,
-            lead_up,
+            steps_left_of: BTreeMap::new(),
+            steps_left_at_first: None,
+            lead_up: None,
         }
     }
 

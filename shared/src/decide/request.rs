@@ -32,19 +32,16 @@ pub struct Request {
 
 impl Request {
     pub fn new(player: PlayerId, commands: Vec<Command>) -> Self {
-        let (batch, refusals) = (Batch::Separate, Refusals::Stored);
-        let (credential, create) = (Credential::Key, false);
-        let (account, erased_by, stores_runs) = (None, None, false);
         Self {
             player,
-            account,
-            credential,
-            create,
+            account: None,
+            credential: Credential::Key,
+            create: false,
             commands,
-            batch,
-            erased_by,
-            refusals,
-            stores_runs,
+            batch: Batch::Separate,
+            erased_by: None,
+            refusals: Refusals::Stored,
+            stores_runs: false,
         }
     }
 

@@ -45,22 +45,19 @@ pub struct Draft<'e> {
 
 impl<'e> Draft<'e> {
     pub(super) fn new(setup: Setup<'e>, economy: &'e Economy, player: Player) -> Self {
-        let (changes, sealed, tally, detail, steps_ahead, began_ms) = Default::default();
-        let (caller, maker, spent_instances) =
-            (Caller::Server, Some(Default::default()), Vec::new());
         Self {
             setup,
             economy,
             player,
-            changes,
-            sealed,
-            tally,
-            detail,
-            maker,
-            spent_instances,
-            steps_ahead,
-            began_ms,
-            caller,
+            changes: Vec::new(),
+            sealed: 0,
+            tally: None,
+            detail: Detail::default(),
+            maker: Some((Uuid::nil(), 0)),
+            spent_instances: Vec::new(),
+            steps_ahead: Cell::new(0),
+            began_ms: 0,
+            caller: Caller::Server,
         }
     }
 

@@ -57,20 +57,18 @@ pub struct Command {
 
 impl Command {
     pub fn new(id: Uuid, op: Op, actor: Actor) -> Self {
-        let (reason, meta, claim, made_at_ms, if_match, create, is_for_all, player) =
-            Default::default();
         Self {
             id,
             op,
             actor,
-            reason,
-            meta,
-            claim,
-            made_at_ms,
-            if_match,
-            create,
-            is_for_all,
-            player,
+            reason: None,
+            meta: None,
+            claim: None,
+            made_at_ms: None,
+            if_match: None,
+            create: false,
+            is_for_all: false,
+            player: None,
         }
     }
 

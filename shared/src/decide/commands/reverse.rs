@@ -35,6 +35,7 @@ pub struct Reverse {
 }
 
 /// What undoing a receipt takes, under the present names.
+#[derive(Default)]
 struct Undoing {
     /// What the command added to each stat, net, so negative for a cost.
     added: Amounts,
@@ -143,13 +144,8 @@ impl Reverse {
         let (renames, version) = (&draft.economy.inherited, original.economy);
         let action = action.as_deref();
         let mut undoing = Undoing {
-            added: Amounts::new(),
-            gone: Amounts::new(),
-            timers: Vec::new(),
-            destroyed: Vec::new(),
-            runs: Amounts::new(),
-            due: Amounts::new(),
             action: action.map(|action| renames.actions.follow(action, version).into()),
+            ..Undoing::default()
         };
         for (name, runs) in set_off {
             undoing.add_runs(renames.actions.follow(name, version), *runs, original, draft);
