@@ -90,15 +90,13 @@ impl<'e> Judge<'e> {
         }
         self.recorder.catch_up(id);
         let mix = self.prepare_batch(&request.commands).err();
-        let answers = match request.batch {
-            _ if mix.is_some() => {
-                mix.iter().cycle().take(request.commands.len()).cloned().map(Err).collect()
-            }
-            Batch::Separate => {
+        let answers = match (&mix, request.batch) {
+            (Some(error), _) => vec![Err(error.clone()); request.commands.len()],
+            (None, Batch::Separate) => {
                 request.commands.iter().map(|c| self.command(id, c, Constraint::Separate)).collect()
             }
-            Batch::Atomic => self.all_or_none(id, &request.commands),
-            Batch::Spoiled => self.refuse_all(id, &request.commands, None),
+            (None, Batch::Atomic) => self.all_or_none(id, &request.commands),
+            (None, Batch::Spoiled) => self.refuse_all(id, &request.commands, None),
         };
         match self.lead_up {
             // That a command would be refused may tell of a roll, so the roll must stand.
