@@ -2,7 +2,7 @@
 
 use actix_web::web::Data;
 use serde::{Deserialize, Serialize};
-use statledger_shared::api::{Problem, page_size};
+use statledger_shared::api::{Problem, cut_to_page, page_size};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -72,8 +72,7 @@ pub async fn read_log(_: Key<Viewer>, activity: Data<Activity>, query: Query<Pag
     let Page { before, limit } = query.parse()?;
     let limit = page_size(limit)?;
     let mut entries = activity.log(before, limit + 1).await?;
-    let next = (entries.len() > limit).then(|| entries[limit - 1].id);
-    entries.truncate(limit);
+    let next = cut_to_page(&mut entries, limit).map(|last| last.id);
     ok(&LogPage { entries, next })
 }
 

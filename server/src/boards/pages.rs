@@ -5,7 +5,8 @@ use std::sync::Arc;
 use statledger_shared::{
     EXACT_RANKS, PlayerId,
     api::{
-        BoardEntry, BoardPage, BoardPart, BoardRequest, Identity, Problem, Standing, find_board,
+        BoardEntry, BoardPage, BoardPart, BoardRequest, Identity, Problem, Standing, cut_to_page,
+        find_board,
     },
     decide::score_of,
 };
@@ -31,7 +32,7 @@ struct Ranks {
     players: i64,
     entries: Vec<(i64, Ranked)>,
     own: Option<(i64, Ranked)>,
-    has_more: bool,
+    next: Option<String>,
 }
 
 impl BoardPages {
@@ -82,11 +83,7 @@ impl BoardPages {
             players: ranks.players,
             entries: ranks.entries.iter().filter_map(entry).collect(),
             me: ranks.own.as_ref().and_then(entry),
-            next: ranks
-                .entries
-                .last()
-                .filter(|_| ranks.has_more)
-                .map(|(rank, (last, _))| format!("{last}~{rank}")),
+            next: ranks.next,
         })
     }
 
@@ -109,7 +106,7 @@ impl BoardPages {
         let (players, _) = queries::counts_up_to(conn, round, i64::MAX).await?;
         let mut ranks =
             Ranks { players, own: with_ranks(conn, round, own).await?.pop(), ..Ranks::default() };
-        let (first_rank, mut entries) = match (&request.part, &ranks.own) {
+        let (first_rank, entries) = match (&request.part, &ranks.own) {
             (BoardPart::Tags(_), _) => {
                 ranks.entries =
                     with_ranks(conn, round, friends.into_iter().take(limit).collect()).await?;
@@ -137,9 +134,9 @@ impl BoardPages {
             }
             _ => (1, queries::next_to(conn, round, Standing::TOP, true, limit + 1).await?),
         };
-        ranks.has_more = entries.len() > limit;
-        entries.truncate(limit);
         ranks.entries = (first_rank..).zip(entries).collect();
+        ranks.next = cut_to_page(&mut ranks.entries, limit)
+            .map(|(rank, (last, _))| format!("{last}~{rank}"));
         // The caller has one rank on one page.
         if let Some(own) = &mut ranks.own {
             own.0 =

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use statledger_shared::{
     PlayerId,
-    api::{GrantBody, OrderBody, Problem, check_order_name, page_size, parse_json},
+    api::{GrantBody, OrderBody, Problem, check_order_name, cut_to_page, page_size, parse_json},
     decide::Order,
 };
 use utoipa::{IntoParams, ToSchema};
@@ -117,14 +117,10 @@ pub async fn list_orders(
         after.ok_or_else(|| Problem::bad_request("`after` is not the `next` of a page"))?,
         page_size(limit)?,
     );
-    let found = orders.list(player.as_ref(), after, limit + 1).await?;
-    let last = (found.len() > limit).then(|| &found[limit - 1]);
-    let next =
-        last.map(|last| format!("{}~{}~{}", urgency(last), last.order.placed_ms, last.order.order));
-    ok(&OrderPage {
-        orders: found.into_iter().take(limit).map(|record| record.order).collect(),
-        next,
-    })
+    let mut found = orders.list(player.as_ref(), after, limit + 1).await?;
+    let next = cut_to_page(&mut found, limit)
+        .map(|last| format!("{}~{}~{}", urgency(last), last.order.placed_ms, last.order.order));
+    ok(&OrderPage { orders: found.into_iter().map(|record| record.order).collect(), next })
 }
 
 /// Take an event from Stripe

@@ -32,7 +32,7 @@ const MAX_OPEN_TO_ALL: usize = 1000;
 #[derive(Serialize, ToSchema)]
 pub struct GameParcelEntry {
     #[serde(flatten)]
-    parcel: ParcelView,
+    pub parcel: ParcelView,
     /// `player`, `all`, `code` or `codes`.
     audience: String,
     player: Option<PlayerId>,
@@ -88,11 +88,11 @@ impl Mail {
         for_many: bool,
         before: (i64, Uuid),
         limit: usize,
-    ) -> Result<Vec<(Uuid, GameParcelEntry)>, Error> {
+    ) -> Result<Vec<GameParcelEntry>, Error> {
         let (_, versions) = self.sources.economies.refresh().await?;
         let entry = |row: GameParcelRow| {
             let parcel = row.decode()?;
-            let entry = GameParcelEntry {
+            Ok(GameParcelEntry {
                 parcel: ParcelView::of_game(&parcel, versions.current()),
                 code: row.code.filter(|_| identity.require(role_for(&parcel.audience)).is_ok()),
                 max_uses: row.number.filter(|_| {
@@ -110,14 +110,10 @@ impl Mail {
                 sent_ms: row.sent_ms,
                 actor: row.actor,
                 reason: row.reason,
-            };
-            Ok((row.id, entry))
+            })
         };
-        queries::game_parcels(&self.sources.database, for_many, before, limit)
-            .await?
-            .into_iter()
-            .map(entry)
-            .collect()
+        let rows = queries::game_parcels(&self.sources.database, for_many, before, limit).await?;
+        rows.into_iter().map(entry).collect()
     }
 
     pub async fn codes(&self, id: Uuid) -> Result<SentParcel, Problem> {

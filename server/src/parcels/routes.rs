@@ -3,8 +3,8 @@
 use actix_web::{HttpRequest, http::StatusCode, web::Data};
 use serde::{Deserialize, Serialize};
 use statledger_shared::api::{
-    GameParcelBody, InboxQuery, MarketQuery, ParcelBox, ParcelPage, Place, SentParcel, page_size,
-    parse_uuid,
+    GameParcelBody, InboxQuery, MarketQuery, ParcelBox, ParcelPage, Place, SentParcel, cut_to_page,
+    page_size, parse_uuid,
 };
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
@@ -102,13 +102,10 @@ pub async fn list_game_parcels(
     let (limit, last) =
         (page_size(limit)?, after.as_deref().map(|it| Place::after(Some(it))).transpose()?);
     let before = last.map_or((i64::MAX, Uuid::max()), |last| (last.sent_ms, last.id));
-    let found = mail.list(&key.0, for_many == Some(true), before, limit + 1).await?;
-    let next = (found.len() > limit)
-        .then(|| Place::in_inbox(true, found[limit - 1].1.sent_ms, found[limit - 1].0).to_string());
-    ok(&GameParcelPage {
-        parcels: found.into_iter().take(limit).map(|(_, entry)| entry).collect(),
-        next,
-    })
+    let mut parcels = mail.list(&key.0, for_many == Some(true), before, limit + 1).await?;
+    let next = cut_to_page(&mut parcels, limit)
+        .map(|last| Place::in_inbox(true, last.sent_ms, last.parcel.id).to_string());
+    ok(&GameParcelPage { parcels, next })
 }
 
 /// Read a parcel's codes

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use statledger_shared::{PlayerId, decide::PlayerStatus};
+use statledger_shared::{PlayerId, api::cut_to_page, decide::PlayerStatus};
 
 use super::queries::{self, PlayerSummary};
 use crate::{commands::sources::Sources, database::player_id, error::Result};
@@ -60,8 +60,8 @@ impl Search {
         let searched = lists.iter().flatten().filter(|name| end.is_none_or(|end| *name <= end));
         let mut names: Vec<_> = searched.filter(|name| fits(name)).collect();
         names.sort();
-        let next = if names.len() > limit { Some(names[limit - 1]) } else { end };
-        let names = names.into_iter().take(limit).map(|name| player_id(name));
+        let next = cut_to_page(&mut names, limit).copied().or(end);
+        let names = names.into_iter().map(|name| player_id(name));
         let names = names.collect::<Result<Vec<_>>>()?;
 
         let ids = players.resolve(names.iter().collect()).await?;

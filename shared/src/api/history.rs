@@ -69,6 +69,13 @@ pub fn page_size(limit: Option<usize>) -> Result<usize, Problem> {
     limit.ok_or_else(|| Problem::bad_request("`limit` must be from 1 to 500"))
 }
 
+/// Cuts what was found down to one page. If more follow, gives the page's last item.
+pub fn cut_to_page<T>(found: &mut Vec<T>, limit: usize) -> Option<&T> {
+    let has_more = found.len() > limit;
+    found.truncate(limit);
+    found.last().filter(|_| has_more)
+}
+
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ReceiptPage {

@@ -29,7 +29,7 @@ pub use self::{
     commands::{COMMAND_ROUTES, own_link},
     envelope::{check_reason, command_id},
     game_parcels::*,
-    history::{ReceiptFilter, ReceiptPage, page_size},
+    history::{ReceiptFilter, ReceiptPage, cut_to_page, page_size},
     identity::{Identity, Tags},
     listing::*,
     load_keys::LoadKeys,

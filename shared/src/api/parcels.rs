@@ -5,7 +5,12 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{envelope::JsonObject, history::page_size, problem::Problem, profiles::Profile};
+use super::{
+    envelope::JsonObject,
+    history::{cut_to_page, page_size},
+    problem::Problem,
+    profiles::Profile,
+};
 use crate::{
     base::{Amounts, dotted, group_of, split_member},
     decide::{GameParcel, commands::check_stat_name},
@@ -94,8 +99,8 @@ impl ParcelPage {
     pub fn of(mut found: Vec<(Place, Option<ParcelView>)>, after: &Place, limit: usize) -> Self {
         found.retain(|(place, _)| place > after);
         found.sort_by(|one, other| one.0.cmp(&other.0));
-        let next = (found.len() > limit).then(|| found[limit - 1].0.to_string());
-        Self { parcels: found.into_iter().take(limit).filter_map(|(_, view)| view).collect(), next }
+        let next = cut_to_page(&mut found, limit).map(|(place, _)| place.to_string());
+        Self { parcels: found.into_iter().filter_map(|(_, view)| view).collect(), next }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     api::{
         BatchBody, Batched, BoardEntry, BoardPage, BoardPart, BoardQuery, GrantBody, Identity,
         InboxQuery, Listing, MarketQuery, NameBody, NewParcel, ParcelBox, ParcelPage, ParcelView,
-        Place, Problem, Profile, SentParcel, Statement, Tags, code_in_use, find_board,
+        Place, Problem, Profile, SentParcel, Statement, Tags, code_in_use, cut_to_page, find_board,
         lacking_player, settling, unknown_tag,
     },
     base::{Actor, PlayerId, as_tag},
@@ -213,8 +213,7 @@ pub fn board(
             ((0..ranked.len()).filter(|at| players.contains(ranked[*at].1)).collect(), false)
         }
     };
-    let last = (is_page && shown.len() > request.limit).then(|| shown[request.limit - 1]);
-    shown.truncate(request.limit);
+    let last = cut_to_page(&mut shown, request.limit).copied().filter(|_| is_page);
     Ok(BoardPage {
         round: board.per.as_ref().map(|_| round.number),
         ends_at_ms: round.ends_at_ms,
