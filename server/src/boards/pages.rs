@@ -135,8 +135,8 @@ impl BoardPages {
             _ => (1, queries::next_to(conn, round, Standing::TOP, true, limit + 1).await?),
         };
         ranks.entries = (first_rank..).zip(entries).collect();
-        ranks.next = cut_to_page(&mut ranks.entries, limit)
-            .map(|(rank, (last, _))| format!("{last}~{rank}"));
+        ranks.next =
+            cut_to_page(&mut ranks.entries, limit).map(|(rank, (last, _))| last.cursor(*rank));
         // The caller has one rank on one page.
         if let Some(own) = &mut ranks.own {
             own.0 =

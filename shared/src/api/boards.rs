@@ -1,7 +1,5 @@
 //! A page of a leaderboard, and the prizes of a round.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, json};
 
@@ -55,11 +53,10 @@ pub struct Standing {
 
 impl Standing {
     pub const TOP: Self = Self { key: i64::MIN, arrived_ms: 0, turn: 0 };
-}
 
-impl fmt::Display for Standing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}~{}~{}", self.key, self.arrived_ms, self.turn)
+    /// The `next` of a page that ends with this entry.
+    pub fn cursor(self, rank: i64) -> String {
+        format!("{}~{}~{}~{rank}", self.key, self.arrived_ms, self.turn)
     }
 }
 

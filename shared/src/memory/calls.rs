@@ -220,7 +220,7 @@ pub fn board(
         players: ranked.len() as i64,
         entries: shown.into_iter().map(entry).collect(),
         me: own.map(entry),
-        next: last.map(|at| format!("{}~{}", ranked[at].0, at + 1)),
+        next: last.map(|at| ranked[at].0.cursor(at as i64 + 1)),
     })
 }
 
