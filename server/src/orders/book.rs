@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use statledger_shared::{
     Actor, PlayerId,
-    api::{GrantBody, Problem, Statement, lacking_player, settling},
+    api::{GrantBody, Problem, Statement, lacking_player, settling, unknown_order},
     decide::{Credential, Order, OrderRecord, Secrets},
 };
 use uuid::Uuid;
@@ -31,10 +31,6 @@ pub struct OrderBook {
     pub reads: Arc<Reads>,
     pub profiles: Arc<Profiles>,
     pub secrets: Secrets,
-}
-
-pub fn unknown_order() -> Problem {
-    Problem::not_found("there is no such order")
 }
 
 impl OrderBook {

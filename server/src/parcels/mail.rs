@@ -7,7 +7,7 @@ use statledger_shared::{
     PlayerId,
     api::{
         GameParcelBody, Identity, NewParcel, ParcelView, Problem, SentParcel, code_in_use,
-        codes_of, role_for,
+        codes_of, role_for, unknown_game_parcel,
     },
     decide::{Audience, CommandError, Credential, Secrets},
 };
@@ -142,7 +142,7 @@ impl Mail {
 
     async fn find(&self, id: Uuid) -> Result<GameParcelRow, Problem> {
         let row = queries::game_parcel(&mut self.sources.database.reader().await?, id).await?;
-        row.ok_or_else(|| Problem::not_found("the game has sent no such parcel"))
+        row.ok_or_else(unknown_game_parcel)
     }
 
     async fn is_repeat(&self, new: &NewParcel) -> Result<bool, Error> {

@@ -228,6 +228,10 @@ pub fn codes_of(parcel: &GameParcel, chosen: Option<String>, secrets: &Secrets) 
     }
 }
 
+pub fn unknown_game_parcel() -> Problem {
+    Problem::not_found("the game has sent no such parcel")
+}
+
 pub fn code_in_use() -> Problem {
     Problem::new(
         Status::CONFLICT,

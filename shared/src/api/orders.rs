@@ -66,6 +66,10 @@ pub fn check_order_name(order: &str) -> Result<(), Problem> {
     )))
 }
 
+pub fn unknown_order() -> Problem {
+    Problem::not_found("there is no such order")
+}
+
 impl OrderBody {
     pub fn read(self, order: String) -> Result<Statement, Problem> {
         let Self { player, action, amount, currency, returned, as_of_ms, test } = self;

@@ -8,7 +8,7 @@ use crate::{
         BatchBody, Batched, BoardEntry, BoardPage, BoardPart, BoardQuery, GrantBody, Identity,
         InboxQuery, Listing, MarketQuery, NameBody, NewParcel, ParcelBox, ParcelPage, ParcelView,
         Place, Problem, Profile, SentParcel, Statement, Tags, code_in_use, cut_to_page, find_board,
-        lacking_player, settling, unknown_tag,
+        lacking_player, settling, unknown_game_parcel, unknown_order, unknown_tag,
     },
     base::{Actor, PlayerId, as_tag},
     decide::{Audience, CommandError, Order, Request, score_of},
@@ -139,10 +139,7 @@ pub fn send_parcel(memory: &mut Memory, mut new: NewParcel) -> Result<SentParcel
 }
 
 pub fn withdraw_parcel(memory: &mut Memory, id: Uuid) -> Result<(), Problem> {
-    let (parcel, _) = memory
-        .game_parcels
-        .get_mut(&id)
-        .ok_or_else(|| Problem::not_found("the game has sent no such parcel"))?;
+    let (parcel, _) = memory.game_parcels.get_mut(&id).ok_or_else(unknown_game_parcel)?;
     parcel.is_withdrawn = true;
     Ok(())
 }
@@ -241,9 +238,7 @@ pub fn grant_order(
     body: &GrantBody,
     actor: &Actor,
 ) -> Result<Order, Problem> {
-    body.amend(
-        memory.orders.get_mut(order).ok_or_else(|| Problem::not_found("there is no such order"))?,
-    )?;
+    body.amend(memory.orders.get_mut(order).ok_or_else(unknown_order)?)?;
     Ok(settle(memory, order, actor, Some(&body.reason)))
 }
 
