@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     base::PlayerId,
-    decide::{Batch, CommandError, Reply, Request, commands::Command},
+    decide::{CommandError, Reply, Request, commands::Command},
 };
 
 const MAX_PLAYERS: usize = 16;
@@ -55,10 +55,8 @@ impl BatchBody {
                 "a batch has at most {MAX_COMMANDS} commands, for at most {MAX_PLAYERS} players"
             )));
         }
-        let mut commands = Vec::new();
-        let parse =
-            |fields| command(fields, &self.reason, identity).map(|sound| commands.push(sound));
-        let parsed = Parsed(self.commands.into_iter().map(parse).collect());
+        let read = self.commands.into_iter().map(|fields| command(fields, &self.reason, identity));
+        let (commands, parsed) = Parsed::split(read);
         Ok(ReadBatch { commands, parsed })
     }
 }
@@ -88,12 +86,8 @@ fn command(mut fields: JsonObject, reason: &str, identity: &Identity) -> Result<
 impl ReadBatch {
     /// `None` if no command could be read.
     pub fn request(&self) -> Option<Request> {
-        let batch =
-            if self.parsed.0.iter().all(Result::is_ok) { Batch::Atomic } else { Batch::Spoiled };
-        Some(Request {
-            batch,
-            ..Request::new(self.commands.first()?.player.clone()?, self.commands.clone())
-        })
+        let request = Request::new(self.commands.first()?.player.clone()?, self.commands.clone());
+        Some(Request { batch: self.parsed.all_or_none(), ..request })
     }
 
     pub fn reply(self, reply: Option<Reply>, identity: &Identity) -> Result<Batched, Problem> {

@@ -118,7 +118,7 @@ enum ResultBody {
 }
 
 /// For each command that was sent, whether it could be read. Only those that could are decided.
-pub struct Parsed(pub(super) Vec<Result<(), Problem>>);
+pub struct Parsed(Vec<Result<(), Problem>>);
 
 impl SyncBody {
     pub const SENDERS: Senders = Perform::SENDERS;
@@ -138,25 +138,28 @@ impl SyncBody {
     }
 
     pub fn into_request(self, player: PlayerId, identity: &Identity) -> (Request, Parsed) {
-        let mut commands = Vec::new();
-        let parse = |json: Box<RawValue>| {
-            command(json.get().as_bytes(), &player, identity).map(|sound| commands.push(sound))
-        };
-        let parsed: Vec<_> = self.commands.into_iter().map(parse).collect();
-        let batch = match self.atomic {
-            false => Batch::Separate,
-            true if parsed.iter().all(Result::is_ok) => Batch::Atomic,
-            true => Batch::Spoiled,
-        };
-        let (credential, stores_runs) = (identity.credential(), parsed.is_empty());
-        (
-            Request { credential, batch, stores_runs, ..Request::new(player, commands) },
-            Parsed(parsed),
-        )
+        let read = self.commands.iter().map(|it| command(it.get().as_bytes(), &player, identity));
+        let (commands, parsed) = Parsed::split(read);
+        let batch = if self.atomic { parsed.all_or_none() } else { Batch::Separate };
+        let (credential, stores_runs) = (identity.credential(), self.commands.is_empty());
+        (Request { credential, batch, stores_runs, ..Request::new(player, commands) }, parsed)
     }
 }
 
 impl Parsed {
+    /// Takes out the commands that could be read.
+    pub(super) fn split(
+        read: impl Iterator<Item = Result<Command, Problem>>,
+    ) -> (Vec<Command>, Self) {
+        let mut commands = Vec::new();
+        let parsed = Self(read.map(|it| it.map(|sound| commands.push(sound))).collect());
+        (commands, parsed)
+    }
+
+    pub(super) fn all_or_none(&self) -> Batch {
+        if self.0.iter().all(Result::is_ok) { Batch::Atomic } else { Batch::Spoiled }
+    }
+
     /// Takes the answers to the request, and the player after them.
     pub fn reply(
         self,
