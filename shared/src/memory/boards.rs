@@ -27,8 +27,9 @@ pub struct Round {
 }
 
 impl Round {
-    /// Best first.
-    pub fn ranked(&self, is_listed: &dyn Fn(&PlayerId) -> bool) -> Vec<(Standing, &PlayerId)> {
+    /// Best first, without those who are frozen or gone.
+    pub fn ranked(&self, players: &BTreeMap<PlayerId, PlayerRecord>) -> Vec<(Standing, &PlayerId)> {
+        let is_listed = |id: &PlayerId| players[id].status.active(id).is_ok_and(|it| !it.frozen);
         let listed = self.scores.iter().filter(|(id, _)| is_listed(id));
         let mut ranked: Vec<_> = listed.map(|(id, standing)| (*standing, id)).collect();
         ranked.sort();
@@ -94,7 +95,7 @@ impl Boards {
         &mut self,
         rules: Rules,
         now_ms: i64,
-        is_listed: &dyn Fn(&PlayerId) -> bool,
+        players: &BTreeMap<PlayerId, PlayerRecord>,
         secrets: &Secrets,
     ) -> Vec<GameParcel> {
         let mut prizes = Vec::new();
@@ -116,7 +117,7 @@ impl Boards {
             };
             (round.ended_ms, round.is_closed) =
                 (Some(ended_ms).filter(|ms| *ms <= now_ms), ended.prizes_due_ms() <= now_ms);
-            let winners = round.ranked(is_listed).into_iter().zip(1..).filter(|_| round.is_closed);
+            let winners = round.ranked(players).into_iter().zip(1..).filter(|_| round.is_closed);
             prizes.extend(
                 winners.map_while(|((_, id), rank)| ended.prize(rank, id.clone(), secrets)),
             );

@@ -184,9 +184,8 @@ pub fn board(
     };
     let Some(round) = round else { return Ok(BoardPage::default()) };
 
-    let is_listed = |id: &PlayerId| memory.players[id].status.active(id).is_ok_and(|it| !it.frozen);
     let stored = memory.boards.rounds.get(&(name.into(), round.edition, round.number));
-    let ranked = stored.map_or(Vec::new(), |stored| stored.ranked(&is_listed));
+    let ranked = stored.map_or(Vec::new(), |stored| stored.ranked(&memory.players));
     let entry = |position: usize| {
         let Profile { tag, name } = memory.profiles.by_player[ranked[position].1].clone();
         BoardEntry {

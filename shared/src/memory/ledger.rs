@@ -108,22 +108,13 @@ impl Memory {
 
     /// Writes the timeouts and gives the prizes that are due, as a server's timers do.
     pub fn sweep(&mut self) {
-        let is_due = |id, record: &PlayerRecord| {
-            let due_ms = record.status.active(id).ok().and_then(|player| player.receipt_due_ms());
-            due_ms.is_some_and(|ms| ms <= self.now_ms)
-        };
-        let due = self.players.iter().filter(|(id, record)| is_due(id, record));
+        let is_due = |player: &Player| player.receipt_due_ms().is_some_and(|ms| ms <= self.now_ms);
+        let due = self.active().filter(|(_, player)| is_due(player));
         for id in due.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             self.run(Request::new(id, Vec::new()));
         }
-        let is_listed =
-            |id: &PlayerId| self.players[id].status.active(id).is_ok_and(|it| !it.frozen);
-        let prizes = self.boards.close_rounds(
-            Rules::new(&self.economies),
-            self.now_ms,
-            &is_listed,
-            &self.secrets,
-        );
+        let rules = Rules::new(&self.economies);
+        let prizes = self.boards.close_rounds(rules, self.now_ms, &self.players, &self.secrets);
         self.game_parcels.extend(prizes.into_iter().map(|prize| (prize.id, (prize, 0))));
     }
 
@@ -244,11 +235,7 @@ impl Memory {
 
     fn stock(&self, pool: &str) -> Stock {
         let has_lapsed = |hold: &StockHold| hold.pool == pool && hold.expires_at_ms <= self.now_ms;
-        let is_lapsed = |(id, record): &(&PlayerId, &PlayerRecord)| {
-            let holds = record.status.active(id).map(|player| StockHold::all_of(player));
-            holds.unwrap_or_default().iter().any(has_lapsed)
-        };
-        let lapsed = self.players.iter().filter(is_lapsed);
+        let lapsed = self.active().filter(|(_, it)| StockHold::all_of(it).iter().any(has_lapsed));
         let remaining = self.pools.get(pool).copied().unwrap_or(0);
         Stock { remaining, lapsed: lapsed.map(|(id, _)| id.clone()).collect() }
     }
