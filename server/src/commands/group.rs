@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeSet, VecDeque},
-    fmt::Debug,
     panic::AssertUnwindSafe,
 };
 

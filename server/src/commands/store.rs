@@ -1,6 +1,6 @@
 //! What the write path needs of a database. The simulation has one of its own.
 
-use std::{collections::BTreeSet, fmt::Debug};
+use std::collections::BTreeSet;
 
 use statledger_shared::{
     PlayerId,

@@ -1,6 +1,6 @@
 //! A player's state, from Redis or from the database.
 
-use std::{fmt::Debug, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use statledger_shared::{

@@ -5,7 +5,7 @@
 //! in memory, and the database sends the column only if the row has another. So the memory is never
 //! trusted on its own, not even after a restore has given a version to another history.
 
-use std::{fmt::Debug, sync::Arc};
+use std::sync::Arc;
 
 use statledger_shared::{Inventory, Player, PlayerId, api::Checkpoint, decide::PlayerStatus};
 use uuid::Uuid;

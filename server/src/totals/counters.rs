@@ -93,7 +93,7 @@ impl Counters {
     }
 
     pub async fn current_value(&self, name: &str, key: &str) -> Result<i64> {
-        let mut stripes = queries::counter_stripes(&self.database, name, key).await?;
+        let mut stripes = queries::stripes(&mut self.database.reader().await?, name, key).await?;
         if let Some(buffer) = &self.buffer {
             buffer.raise_to_running_totals(name, key, &mut stripes).await;
         }

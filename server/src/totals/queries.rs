@@ -1,10 +1,7 @@
 //! Counters, each the sum of its stripes, pools and the holds on their stock, and the rows that an
 //! operator's adjustment of either reads and writes.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt::Debug,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use statledger_shared::{
     MAX_AMOUNT, Refusal,
@@ -123,14 +120,6 @@ impl CountBatch {
         add_counts(self.0.conn(), sums, stripe).await?;
         self.0.commit().await
     }
-}
-
-pub async fn counter_stripes(
-    database: &Database,
-    name: &str,
-    key: &str,
-) -> Result<BTreeMap<String, i64>> {
-    stripes(&mut database.reader().await?, name, key).await
 }
 
 /// Stores running totals by key and epoch. A total only ever raises its stripe, so one that is
