@@ -4,12 +4,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get } from "./api.js";
 import { amounts, counted, dateTime, decimal, number } from "./format.js";
-import { href } from "./route.js";
 import type { BoardPage, Economy, Leaderboard } from "./types.js";
 import { Select } from "./ui/fields.js";
 import { Loaded, useLive } from "./ui/load.js";
 import { Card, Page } from "./ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "./ui/paging.js";
+import { PlayerLink } from "./ui/PlayerLink.js";
 
 export function Leaderboards(): VNode {
   const load = useLive(() => get<Economy>("/economy"));
@@ -80,9 +80,7 @@ function Round({
                     <tr key={tag}>
                       <td>
                         <span class="dim">{number(rank)}.</span>{" "}
-                        <a class="verbatim" href={href("players", player ?? "")}>
-                          {player}
-                        </a>{" "}
+                        <PlayerLink player={player ?? ""} />{" "}
                         <small class="verbatim">{name ?? tag}</small>
                       </td>
                       <td class="number">{decimal(score)}</td>

@@ -4,7 +4,6 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { get, request } from "../api.js";
 import { counted, dateTime, number } from "../format.js";
-import { href } from "../route.js";
 import { may } from "../session.js";
 import type { GameParcelEntry, GameParcelPage, SentParcel } from "../types.js";
 import { Check } from "../ui/fields.js";
@@ -12,6 +11,7 @@ import { Form } from "../ui/Form.js";
 import { Loaded, useLive } from "../ui/load.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
+import { PlayerLink } from "../ui/PlayerLink.js";
 import { toast } from "../ui/Toast.js";
 import { actorName } from "../words.js";
 import { SendParcel } from "./SendParcel.js";
@@ -84,10 +84,7 @@ function Row({ parcel, onWithdraw }: { parcel: GameParcelEntry; onWithdraw: () =
           <b>{goodsText(parcel)}</b>{" "}
           {player ? (
             <>
-              to{" "}
-              <a class="verbatim" href={href("players", player)}>
-                {player}
-              </a>
+              to <PlayerLink player={player} />
             </>
           ) : (
             whom

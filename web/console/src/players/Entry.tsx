@@ -6,6 +6,7 @@ import { dateTime, number, signed } from "../format.js";
 import { href, queryText, receiptHref } from "../route.js";
 import { may } from "../session.js";
 import type { Change, Receipt } from "../types.js";
+import { PlayerLink } from "../ui/PlayerLink.js";
 import { actorName, causeName, refusalText } from "../words.js";
 import { TagLink } from "./Profile.js";
 import { flatten, isReversible, receiptTitle, remarks } from "./receipts.js";
@@ -59,13 +60,7 @@ export function Entry({ receipt, reversal, seqs, marked, onReverse }: Props): VN
         {other && (
           <p>
             {direction}{" "}
-            {receipt.parcel ? (
-              <TagLink tag={other} name={null} />
-            ) : (
-              <a class="verbatim" href={href("players", other)}>
-                {other}
-              </a>
-            )}
+            {receipt.parcel ? <TagLink tag={other} name={null} /> : <PlayerLink player={other} />}
           </p>
         )}
         {receipt.order && (

@@ -10,6 +10,7 @@ import { Loaded, useLoad } from "../ui/load.js";
 import type { PlayerPage } from "../types.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
+import { PlayerLink } from "../ui/PlayerLink.js";
 import { ownerOf } from "./Profile.js";
 
 interface Question {
@@ -136,9 +137,7 @@ function Matches({ players }: PlayerPage): VNode {
         {players.map(({ player, account, version, frozen, last_at_ms }) => (
           <tr key={player}>
             <td>
-              <a class="verbatim" href={href("players", account ?? player)}>
-                {account ?? player}
-              </a>{" "}
+              <PlayerLink player={account ?? player} />{" "}
               {account && <small class="dim verbatim">{player} </small>}
               {frozen && <span class="badge warn">Frozen</span>}
             </td>
