@@ -15,7 +15,7 @@ import { PlayerLink } from "../ui/PlayerLink.js";
 import { toast } from "../ui/Toast.js";
 import { actorName } from "../words.js";
 import { SendParcel } from "./SendParcel.js";
-import { expiryText, goodsText } from "./words.js";
+import { expiryText, goodsText, Message } from "./words.js";
 
 export function Mail(): VNode {
   const [withSingles, setWithSingles] = useState(false);
@@ -90,11 +90,7 @@ function Row({ parcel, onWithdraw }: { parcel: GameParcelEntry; onWithdraw: () =
             whom
           )}
         </p>
-        {parcel.message && (
-          <p>
-            <q class="verbatim">{parcel.message}</q>
-          </p>
-        )}
+        <Message {...parcel} />
         <small class="verbatim">
           {dateTime(parcel.sent_ms)} · by {actorName(parcel.actor)} · {expiryText(parcel)} ·{" "}
           {parcel.reason}

@@ -8,7 +8,7 @@ import type { ParcelPage, PlayerView } from "../types.js";
 import { Loaded, useLive } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
-import { expiryText, goodsText } from "./words.js";
+import { expiryText, goodsText, Message } from "./words.js";
 
 export function PlayerParcels({
   view,
@@ -50,11 +50,7 @@ function Box({ player, box }: { player: string; box: "inbox" | "sent" }): VNode 
                       <p>
                         <b>{goodsText(parcel)}</b>
                       </p>
-                      {parcel.message && (
-                        <p>
-                          <q class="verbatim">{parcel.message}</q>
-                        </p>
-                      )}
+                      <Message {...parcel} />
                       <small class="verbatim">
                         {other ? (
                           <>

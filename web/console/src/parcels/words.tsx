@@ -1,3 +1,4 @@
+import type { VNode } from "preact";
 import { amounts, dateTime } from "../format.js";
 import { instanceTitle } from "../players/amounts.js";
 import type { Parcel } from "../types.js";
@@ -15,4 +16,12 @@ export function goodsText({ contents, instances, price }: Parcel): string {
 
 export function expiryText({ expires_at_ms }: Parcel): string {
   return expires_at_ms ? `until ${dateTime(expires_at_ms)}` : "never expires";
+}
+
+export function Message({ message }: Parcel): VNode | null {
+  return message ? (
+    <p>
+      <q class="verbatim">{message}</q>
+    </p>
+  ) : null;
 }
