@@ -21,7 +21,7 @@ interface Props {
   /** The player who gets the command's receipt, if it has one. */
   player?: string;
   /** Runs before a command is first sent. An error keeps it from being sent, and is shown. */
-  check?: () => Promise<void>;
+  check?: () => void | Promise<void>;
   /**
    * Sends the command under this id, and says what was done. The message of an error is shown.
    * In a retry, an earlier try may have gone through.
