@@ -6,7 +6,7 @@ import { call, get } from "./api.js";
 import { number, requireAmount } from "./format.js";
 import { may } from "./session.js";
 import type { CounterValue, Economy, Remaining } from "./types.js";
-import { Field, Reason, Select, Text } from "./ui/fields.js";
+import { Reason, Select, Text } from "./ui/fields.js";
 import { Form } from "./ui/Form.js";
 import { Loaded, useLive } from "./ui/load.js";
 import { Card, Page } from "./ui/Page.js";
@@ -72,15 +72,7 @@ function Total({ kind, name }: { kind: Kind; name: string }): VNode {
         )}
       </Loaded>
       <div class="tools">
-        {kind === "counters" && (
-          <Field label="Key, if any">
-            <input
-              autocapitalize="off"
-              value={key}
-              onInput={(event) => setKey(event.currentTarget.value)}
-            />
-          </Field>
-        )}
+        {kind === "counters" && <Text label="Key, if any" optional value={key} set={setKey} />}
         {may("support") && <button onClick={() => setAdjusting(true)}>Adjust</button>}
       </div>
       {adjusting && <Adjust kind={kind} name={name} counterKey={key} onClose={close} />}

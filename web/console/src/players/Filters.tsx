@@ -3,7 +3,7 @@
 import type { TargetedEvent, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PlayerView } from "../types.js";
-import { Field, Select } from "../ui/fields.js";
+import { Field, Select, Text } from "../ui/fields.js";
 import { StatChoice } from "./StatChoice.js";
 
 const NAMES = ["stat", "instance", "outcome", "from", "from_time", "to", "to_time"] as const;
@@ -83,15 +83,13 @@ export function Filters({ view, filters, set }: Props): VNode {
         ))}
       </div>
       {(Object.keys(view.instances).length > 0 || filters.instance) && (
-        <Field label="Instance's id">
-          <input
-            autocomplete="off"
-            autocapitalize="off"
-            spellcheck={false}
-            value={filters.instance}
-            onInput={(event) => bind("instance").set(event.currentTarget.value.trim())}
-          />
-        </Field>
+        <Text
+          label="Instance's id"
+          optional
+          spellcheck={false}
+          value={filters.instance}
+          set={(id) => bind("instance").set(id.trim())}
+        />
       )}
       {ENDS.map(([end, label]) => notice(end, label))}
     </>

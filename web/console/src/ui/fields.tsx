@@ -23,15 +23,22 @@ export function Field({ label, hint, children }: Labelled & { children: VNode })
 }
 
 type TextProps = Labelled &
-  Bound<string> & { numeric?: boolean; maxLength?: number; optional?: boolean };
+  Bound<string> & {
+    numeric?: boolean;
+    maxLength?: number;
+    optional?: boolean;
+    spellcheck?: boolean;
+  };
 
-export function Text({ value, set, numeric, maxLength, optional, ...labels }: TextProps): VNode {
+export function Text(props: TextProps): VNode {
+  const { value, set, numeric, maxLength, optional, spellcheck, ...labels } = props;
   return (
     <Field {...labels}>
       <input
         required={!optional}
         autocomplete="off"
         autocapitalize="off"
+        spellcheck={spellcheck}
         inputMode={numeric ? "numeric" : "text"}
         maxLength={maxLength}
         value={value}
@@ -106,12 +113,10 @@ export function Select<T extends string>({
 
 const SUGGESTED = 50;
 
-interface NameProps {
+interface NameProps extends Bound<string> {
   label: string;
   /** Suggestions. There may be too many for a list, and a former name is not among them. */
   names: string[];
-  value: string;
-  set: (name: string) => void;
 }
 
 export function NameField({ label, names, value, set }: NameProps): VNode {
