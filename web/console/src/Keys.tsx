@@ -8,7 +8,7 @@ import { ROLES, session } from "./session.js";
 import type { KeyInfo, KeyList, NewKey, Role } from "./types.js";
 import { Dialog } from "./ui/Dialog.js";
 import { Field, Select, Text } from "./ui/fields.js";
-import { Form } from "./ui/Form.js";
+import { Form, useOpenForm } from "./ui/Form.js";
 import { Loaded, useLive } from "./ui/load.js";
 import { Page } from "./ui/Page.js";
 
@@ -21,13 +21,8 @@ const POWERS: Record<Role, string> = {
 
 export function Keys(): VNode {
   const load = useLive(() => get<KeyList>("/admin/keys"));
-  const [form, setForm] = useState<"create" | KeyInfo>();
+  const [form, setForm, close] = useOpenForm<"create" | KeyInfo>(load.reload);
   const [made, setMade] = useState<NewKey>();
-
-  function close(): void {
-    setForm(undefined);
-    load.reload();
-  }
 
   const about =
     "Give each person and each server their own, so that the history says who did what.";

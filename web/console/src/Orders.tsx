@@ -9,7 +9,7 @@ import { href, receiptHref, route, setQuery } from "./route.js";
 import { may } from "./session.js";
 import type { Economy, Order, OrderPage } from "./types.js";
 import { Find, NameField, Reason, Text } from "./ui/fields.js";
-import { Form } from "./ui/Form.js";
+import { Form, useOpenForm } from "./ui/Form.js";
 import { Loaded, useLive, useLoad } from "./ui/load.js";
 import { Page } from "./ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "./ui/paging.js";
@@ -38,7 +38,7 @@ export function Orders(): VNode {
   const typed = route.value.query.get("find") ?? "";
   const paging = usePaging(typed);
   const load = useLive(() => search(typed.trim(), paging.cursor), [typed, paging.cursor]);
-  const [granting, setGranting] = useState<Order>();
+  const [granting, setGranting, close] = useOpenForm<Order>(load.reload);
   const about =
     "First those that wait, then those with a shortfall. Make a refund at the payment provider.";
   return (
@@ -59,15 +59,7 @@ export function Orders(): VNode {
           )}
         </Loaded>
       </section>
-      {granting && (
-        <Grant
-          order={granting}
-          onClose={() => {
-            setGranting(undefined);
-            load.reload();
-          }}
-        />
-      )}
+      {granting && <Grant order={granting} onClose={close} />}
     </Page>
   );
 }

@@ -7,7 +7,7 @@ import { number, requireAmount } from "./format.js";
 import { may } from "./session.js";
 import type { CounterValue, Economy, Remaining } from "./types.js";
 import { Reason, Select, Text } from "./ui/fields.js";
-import { Form } from "./ui/Form.js";
+import { Form, useOpenForm } from "./ui/Form.js";
 import { Loaded, useLive } from "./ui/load.js";
 import { Card, Page } from "./ui/Page.js";
 
@@ -53,13 +53,8 @@ export function Totals(): VNode {
 
 function Total({ kind, name }: { kind: Kind; name: string }): VNode {
   const [key, setKey] = useState("");
-  const [adjusting, setAdjusting] = useState(false);
   const load = useLive(() => get<Answer>(`/${kind}/${name}`, { key }), [key]);
-
-  function close(): void {
-    setAdjusting(false);
-    load.reload();
-  }
+  const [adjusting, setAdjusting, close] = useOpenForm<true>(load.reload);
 
   return (
     <div class="tile" role="group" aria-label={name}>

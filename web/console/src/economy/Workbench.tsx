@@ -5,7 +5,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { href } from "../route.js";
 import { session } from "../session.js";
 import type { Difference, LineError } from "../types.js";
-import { Form } from "../ui/Form.js";
+import { Form, useOpenForm } from "../ui/Form.js";
 import { Loaded, useLoad } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
 import { mistakeText } from "../words.js";
@@ -38,7 +38,7 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
   const settled = useSettled(text);
   const load = useLoad(() => check(settled), [settled, live.version]);
   const editor = useRef<Editor>(null);
-  const [form, setForm] = useState<"discard" | Difference>();
+  const [form, setForm, close] = useOpenForm<"discard" | Difference | undefined>(props.reload);
 
   const stale = load.stale || settled !== text;
   const verdict = stale ? undefined : load.data;
@@ -48,11 +48,6 @@ export function Workbench(props: { live: Source; reload: () => void }): VNode {
 
   function edit(text: string): void {
     setDraft(author, text === live.text ? null : { text, version: base });
-  }
-
-  function close(): void {
-    setForm(undefined);
-    props.reload();
   }
 
   async function send(): Promise<string> {

@@ -7,7 +7,7 @@ import { counted, dateTime, number } from "../format.js";
 import { may } from "../session.js";
 import type { GameParcelEntry, GameParcelPage, SentParcel } from "../types.js";
 import { Check } from "../ui/fields.js";
-import { Form } from "../ui/Form.js";
+import { Form, useOpenForm } from "../ui/Form.js";
 import { Loaded, useLive } from "../ui/load.js";
 import { Page } from "../ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "../ui/paging.js";
@@ -22,12 +22,7 @@ export function Mail(): VNode {
   const paging = usePaging(withSingles);
   const query = { for_many: String(!withSingles), after: paging.cursor, limit: PAGE_SIZE };
   const load = useLive(() => get<GameParcelPage>("/admin/parcels", query), [query]);
-  const [form, setForm] = useState<"all" | "codes" | GameParcelEntry>();
-
-  function close(): void {
-    setForm(undefined);
-    load.reload();
-  }
+  const [form, setForm, close] = useOpenForm<"all" | "codes" | GameParcelEntry>(load.reload);
 
   const tools = may("admin") && (
     <>

@@ -1,13 +1,12 @@
 // What other players see of a player.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { call, get, hasCode, playerPath } from "../api.js";
 import { href, queryText } from "../route.js";
 import { may } from "../session.js";
 import type { Profile as Named } from "../types.js";
 import { Text } from "../ui/fields.js";
-import { Form } from "../ui/Form.js";
+import { Form, useOpenForm } from "../ui/Form.js";
 import { useLive } from "../ui/load.js";
 
 /** The id of the player who has this tag, if the text is one. */
@@ -34,7 +33,7 @@ export function TagLink({ tag, name }: Named): VNode {
 export function Profile({ player }: { player: string }): VNode | null {
   const path = `${playerPath(player)}/profile`;
   const { data: profile, reload } = useLive(() => get<Named>(path));
-  const [name, setName] = useState<string>();
+  const [name, setName, close] = useOpenForm<string>(reload);
 
   async function send(): Promise<string> {
     const changed = await call<Named>("PUT", path, { body: { name } });
@@ -59,15 +58,7 @@ export function Profile({ player }: { player: string }): VNode | null {
       )}
       <a href={href("orders") + queryText({ find: player })}>Their orders</a>
       {name !== undefined && (
-        <Form
-          title={`Name of ${player}`}
-          submit="Save"
-          send={send}
-          onClose={() => {
-            setName(undefined);
-            reload();
-          }}
-        >
+        <Form title={`Name of ${player}`} submit="Save" send={send} onClose={close}>
           <Text
             label="Name"
             hint="Other players see it. Leave it empty to remove it."

@@ -35,6 +35,18 @@ interface Props {
 /** Whether the form's command was sent, and may have gone through without an answer. */
 export const InDoubt = createContext(false);
 
+/** Which of a page's forms is open. Closing it reads again what it may have changed. */
+export function useOpenForm<T>(
+  reload: () => void,
+): [form: T | undefined, open: (form: T) => void, close: () => void] {
+  const [form, setForm] = useState<T>();
+  function close(): void {
+    setForm(undefined);
+    reload();
+  }
+  return [form, setForm, close];
+}
+
 /** A retry that is turned away for its key says nothing about the try before it. */
 function leavesDoubt(error: unknown, isRetry: boolean): boolean {
   if (!(error instanceof Problem)) return false;
