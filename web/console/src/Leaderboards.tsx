@@ -1,11 +1,10 @@
 // Each leaderboard, in its running round and its last.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { get } from "./api.js";
 import { amounts, counted, dateTime, decimal, number } from "./format.js";
 import type { BoardPage, Economy, Leaderboard } from "./types.js";
-import { Select } from "./ui/fields.js";
+import { useChoice } from "./ui/fields.js";
 import { Loaded, useLive } from "./ui/load.js";
 import { Card, Page } from "./ui/Page.js";
 import { PAGE_SIZE, Pager, usePaging } from "./ui/paging.js";
@@ -13,19 +12,17 @@ import { PlayerLink } from "./ui/PlayerLink.js";
 
 export function Leaderboards(): VNode {
   const load = useLive(() => get<Economy>("/economy"));
-  const [chosen, set] = useState("");
   const boards = load.data?.leaderboards ?? {};
-  const options = Object.keys(boards);
-  const name = options.includes(chosen) ? chosen : options[0];
+  const [name, choice] = useChoice("Board", Object.keys(boards));
   return (
     <Page
       title="Leaderboards"
       about="A frozen player is not listed, and wins nothing."
-      tools={options.length > 1 && <Select label="Board" value={name} {...{ options, set }} />}
+      tools={choice}
     >
       <Loaded load={load}>
         {() =>
-          options.length === 0 ? (
+          name === undefined ? (
             <p class="card empty">The economy has no leaderboard.</p>
           ) : (
             <div class="pair" key={name}>

@@ -1,12 +1,11 @@
 // Players, retention, revenue, and sources and sinks by game day.
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { get } from "../api.js";
 import { counted, money, number, sum, unitsIn } from "../format.js";
 import type { Amounts, Day, Days as Answer } from "../types.js";
 import { Bars, Legend } from "../ui/Bars.js";
-import { Select } from "../ui/fields.js";
+import { useChoice } from "../ui/fields.js";
 import { Loaded, useLive } from "../ui/load.js";
 import { Card } from "../ui/Page.js";
 import { causeName } from "../words.js";
@@ -98,13 +97,7 @@ function retention({ new: joined, retained }: Day): Reading {
   return [shares, [counted(joined, "new player"), ...(joined > 0 ? known : [])].join(", ")];
 }
 
-/** The first name until another is chosen, and a list to choose from if there are several. */
-function useChoice(label: string, found: string[]): [string | undefined, VNode | false] {
-  const [chosen, set] = useState("");
-  const options = [...new Set(found)].sort();
-  const value = options.includes(chosen) ? chosen : options[0];
-  return [value, options.length > 1 && <Select {...{ label, options, value, set }} />];
-}
+const distinct = (names: string[]): string[] => [...new Set(names)].sort();
 
 /** A stat or a currency may be called `constructor`. */
 function own<T>(table: Record<string, T>, name: string | undefined): T | undefined {
@@ -112,10 +105,8 @@ function own<T>(table: Record<string, T>, name: string | undefined): T | undefin
 }
 
 function Revenue({ days }: Answer): VNode {
-  const [currency, choice] = useChoice(
-    "Currency",
-    days.flatMap((day) => Object.keys(day.revenue)),
-  );
+  const currencies = days.flatMap((day) => Object.keys(day.revenue));
+  const [currency, choice] = useChoice("Currency", distinct(currencies));
   function read({ revenue, payers }: Day): Reading {
     const all = Object.entries(revenue).map(([code, amount]) => money(amount, code));
     const text =
@@ -127,10 +118,8 @@ function Revenue({ days }: Answer): VNode {
 }
 
 function SourcesAndSinks({ days }: Answer): VNode {
-  const [stat, choice] = useChoice(
-    "Of",
-    days.flatMap((day) => Object.keys({ ...day.created, ...day.drained })),
-  );
+  const stats = days.flatMap((day) => Object.keys({ ...day.created, ...day.drained }));
+  const [stat, choice] = useChoice("Of", distinct(stats));
   function read(day: Day): Reading {
     const both = [day.created, day.drained].map((sums) => own(sums, stat) ?? {});
     const totals = both.map((sources) => sum(Object.values(sources)));

@@ -1,5 +1,5 @@
 import { cloneElement, type VNode } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 
 interface Labelled {
   label: string;
@@ -109,6 +109,13 @@ export function Select<T extends string>({
       </select>
     </Field>
   );
+}
+
+/** The first name until another is chosen, and a list to choose from if there are several. */
+export function useChoice(label: string, options: string[]): [string | undefined, VNode | false] {
+  const [chosen, set] = useState("");
+  const value = options.includes(chosen) ? chosen : options[0];
+  return [value, options.length > 1 && <Select {...{ label, options, value, set }} />];
 }
 
 const SUGGESTED = 50;
