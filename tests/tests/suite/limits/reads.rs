@@ -86,13 +86,13 @@ async fn reads_have_a_rate_limit_of_their_own() {
 
 #[tokio::test]
 async fn unknown_keys_and_readiness_checks_each_take_one_connection_at_most() {
-    let game = Game::start(Setup::Postgres, POINTS).await;
+    let mut game = Game::start(Setup::Postgres, POINTS).await;
     let mut blocker = PgConnection::connect(&game.database.url).await.unwrap();
-    sqlx::raw_sql("BEGIN; LOCK TABLE keys, ledger").execute(&mut blocker).await.unwrap();
-    let unknown = (0..50).map(|n| game.anyone.with_bearer(&format!("sl_{n}")).get("/v1/economy"));
-    let flood = tokio::spawn(at_once(
-        unknown.chain((0..50).map(|_| game.anyone.get("/readyz"))).collect::<Vec<_>>(),
-    ));
+    // A server without boards looks for rounds once, soon after its start, and reads the clock for
+    // that. This lock shows when it has.
+    game.servers[0].stop().await;
+    sqlx::raw_sql("BEGIN; LOCK TABLE board_rounds").execute(&mut blocker).await.unwrap();
+    game.start_servers().await;
     let blocked = async |table: &str| {
         let rows = format!(
             "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'
@@ -100,6 +100,13 @@ async fn unknown_keys_and_readiness_checks_each_take_one_connection_at_most() {
         );
         game.database.count(&rows).await
     };
+    eventually("it looks for rounds", async || blocked("board_rounds").await > 0).await;
+
+    sqlx::raw_sql("COMMIT; BEGIN; LOCK TABLE keys, ledger").execute(&mut blocker).await.unwrap();
+    let unknown = (0..50).map(|n| game.anyone.with_bearer(&format!("sl_{n}")).get("/v1/economy"));
+    let flood = tokio::spawn(at_once(
+        unknown.chain((0..50).map(|_| game.anyone.get("/readyz"))).collect::<Vec<_>>(),
+    ));
     eventually("both wait", async || blocked("keys").await > 0 && blocked("ledger").await > 0)
         .await;
     // The server also reads the clock by itself.
