@@ -1,8 +1,10 @@
 //! The database's clock goes a year ahead for a moment.
 
+use std::sync::LazyLock;
+
 use crate::prelude::*;
 
-const ECONOMY: &str = r#"
+const RULES: &str = r#"
 stats.energy = { initial = 1000, cap = 1000, regen = { amount = 1, every = "1s" } }
 stats.gold = {}
 timers.feast = {}
@@ -11,6 +13,12 @@ actions.quest = { cost = { energy = 500 }, start = { feast = "1h" }, free = { go
 actions.gift = { reward = { gold = 5 }, limit = { times = 1, per = "week" } }
 actions.sit = { take = { seats = 1 }, hold = { timeout = "30m", ready_after = "10m" } }
 "#;
+
+/// Its day starts about twelve hours from now, so that no week ends during a test.
+static ECONOMY: LazyLock<String> = LazyLock::new(|| {
+    let hour = (unix_seconds() / 3600 + 12) % 24;
+    format!("day_starts = \"{hour:02}:00\"{RULES}")
+});
 
 fn ms_from_now(at_ms: &Value) -> i64 {
     at_ms.as_i64().unwrap() - unix_seconds() * SECOND
@@ -23,7 +31,7 @@ fn is_about(at_ms: &Value, from_now_ms: i64) {
 
 /// A game whose database goes by a clock that the test steps. On SQLite that is the servers' clock.
 async fn game_with_clock(setup: Setup) -> (Game, FakeClock, Option<Postgres>) {
-    let (clock, plan) = (FakeClock::default(), Game::plan(setup, ECONOMY).real_time());
+    let (clock, plan) = (FakeClock::default(), Game::plan(setup, ECONOMY.as_str()).real_time());
     if setup == Setup::Sqlite {
         let plan = clock.variables().iter().fold(plan, |plan, (name, it)| plan.variable(name, it));
         return (plan.start().await, clock, None);
@@ -60,7 +68,7 @@ async fn a_jump_that_comes_back_pays_nobody(setup: Setup) {
     clock.step("+365d");
     is_about(&bob.act("quest").await.applied()["at_ms"], 0);
     is_unpaid().await;
-    game.publish(&format!("{ECONOMY}stats.gems = {{}}")).await.ok();
+    game.publish(&format!("{}stats.gems = {{}}", *ECONOMY)).await.ok();
     let minted = game.admin.post("/v1/admin/tokens", json!({"player": "bob", "ttl": "1h"})).await;
     let token = minted.with_status(201)["token"].as_str().unwrap().to_owned();
     let claims = jsonwebtoken::dangerous::insecure_decode::<Value>(&token).unwrap().claims;
@@ -110,7 +118,7 @@ async fn a_jump_that_no_server_saw_is_named_by_the_audit_and_repaired(setup: Set
     assert!(ms_from_now(&quest.applied()["at_ms"]) > 364 * DAY);
     alice.act("gift").await.applied();
     alice.hold("sit").await;
-    game.publish(&format!("week_starts = \"friday\"\n{ECONOMY}")).await.ok();
+    game.publish(&format!("week_starts = \"friday\"\n{}", *ECONOMY)).await.ok();
     let carol = game.newcomer("carol").by_key();
     carol.send(json!({"id": new_id(), "action": "quest", "create": true})).await.applied();
     clock.step("+0");
