@@ -79,6 +79,8 @@ test("a second tab buys upgraded gear, tops the board and claims the prize", asy
     (await Promise.all([page.context().waitForEvent("page"), page.click("#rival")]))[0],
   );
   assert.notEqual(buyer, seller);
+  // The page fills in the name when the profile comes, and only then asks for the board.
+  await second.waitForRequest(/\/leaderboards\//);
   await second.fill("#name", "Zoë <b>");
   await press(second, "Save");
   await own.adjust(buyer, { add: { gold: 20 } });
