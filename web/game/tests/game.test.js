@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { hideDevClock } from "../../../wasm-client/tests/js/dev-clock.js";
+import { inStore } from "../../../wasm-client/tests/js/page.js";
 import { launch, newProfile } from "../../testing/browser.js";
 import { cableTo } from "../../testing/cable.js";
 import { eventually, startServer, statledger } from "../../testing/server.js";
@@ -150,6 +151,8 @@ test("without a network the game loads, plays through a refill, and keeps it all
   for (const queued of [5, 10]) {
     for (let quests = 0; quests < 5; quests++) await act(page, "quest");
     await reads(page, "#status", new RegExp(`${queued} queued`));
+    // The page counts a command before it is stored, and a reload ends a write that is under way.
+    await eventually(async () => assert.equal(await inStore(page, "commands", "count"), queued));
     await page.clock.fastForward(150_000);
     await page.reload();
     await reads(page, "#notice", /Welcome back/);
