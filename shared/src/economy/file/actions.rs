@@ -153,19 +153,21 @@ impl ActionReader<'_> {
         place: Place,
         read: impl Fn(&str, Node) -> Result<Formula, Mistake>,
     ) -> Formulas {
-        let entry = |(name, node): (String, Node)| {
-            let (name, formula) = node.findings.keep(
-                self.stat_key(key, &name, node, place)
-                    .and_then(|stat| Ok((stat, read(&name, node)?))),
-            )?;
-            Some((name, formula))
-        };
+        self.by_path(table, key, |name, node| {
+            Ok((self.stat_key(key, name, node, place)?, read(name, node)?))
+        })
+    }
+
+    /// A table whose keys may have dots. `read` also gives each key as the rules have it.
+    fn by_path(
+        &self,
+        table: &Table,
+        key: &'static str,
+        read: impl Fn(&str, Node) -> Result<(String, Formula), Mistake>,
+    ) -> Formulas {
         let entries = table.optional(key, Node::entries).unwrap_or_default();
-        entries
-            .into_iter()
-            .flat_map(|node| self.flatten(node.key.into(), node))
-            .filter_map(entry)
-            .collect()
+        let paths = entries.into_iter().flat_map(|node| self.flatten(node.key.into(), node));
+        paths.filter_map(|(name, node)| node.findings.keep(read(&name, node))).collect()
     }
 
     /// Without quotes around it, TOML reads the key `item.potion` as a table in a table.
@@ -263,17 +265,9 @@ impl ActionReader<'_> {
     }
 
     fn start(&self, table: &Table, place: Place) -> Formulas {
-        let entries = table.optional("start", Node::entries).unwrap_or_default();
-        let entry = |(name, node): (String, Node)| {
-            let timer = self.timer(&name, node, place);
-            node.findings
-                .keep(timer.and_then(|timer| Ok((timer, self.vocabulary.time(node, place)?))))
-        };
-        entries
-            .into_iter()
-            .flat_map(|node| self.flatten(node.key.into(), node))
-            .filter_map(entry)
-            .collect()
+        self.by_path(table, "start", |name, node| {
+            Ok((self.timer(name, node, place)?, self.vocabulary.time(node, place)?))
+        })
     }
 
     fn timers(&self, list: Node, place: Place) -> Result<Vec<String>, Mistake> {
