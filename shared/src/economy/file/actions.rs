@@ -173,14 +173,12 @@ impl ActionReader<'_> {
     /// Without quotes around it, TOML reads the key `item.potion` as a table in a table.
     fn flatten<'n>(&self, name: String, node: Node<'n>) -> Vec<(String, Node<'n>)> {
         let is_group = self.is_group(group_of(&name)) || name.starts_with('$');
-        let is_path = is_group && node.child("by").is_none();
-        match node.entries().ok().filter(|_| is_path) {
-            Some(parts) => parts
-                .into_iter()
-                .flat_map(|part| self.flatten(format!("{name}.{}", part.key), part))
-                .collect(),
-            None => vec![(name, node)],
+        if !is_group || !node.is_table() || node.child("by").is_some() {
+            return vec![(name, node)];
         }
+        node.children()
+            .flat_map(|part| self.flatten(format!("{name}.{}", part.key), part))
+            .collect()
     }
 
     fn names<'p>(&'p self, place: Place<'p>) -> Names<'p> {

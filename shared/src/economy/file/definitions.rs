@@ -189,4 +189,9 @@ impl<'a> Definitions<'a> {
     pub fn listed(self, family: &str) -> Option<Node<'a>> {
         self.get("family", family)?.child("members")
     }
+
+    /// The entries of that table.
+    pub fn members(self, family: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.listed(family).into_iter().flat_map(Node::children)
+    }
 }

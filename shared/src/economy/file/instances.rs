@@ -105,7 +105,7 @@ fn check(kind: &InstanceKind, table: &Table, defined: Definitions) -> Result<(),
         )));
     }
     let names: Vec<_> = kind.stats.keys().chain(&kind.timers).collect();
-    let members = || kind.of.iter().filter_map(|of| defined.listed(of)).flat_map(Node::children);
+    let members = || kind.of.iter().flat_map(|of| defined.members(of));
     for (position, part) in names.iter().enumerate() {
         if names[..position].contains(part) || members().any(|member| member.child(part).is_some())
         {

@@ -55,10 +55,8 @@ pub(super) fn window(table: &Table, days: &Days) -> Window {
 }
 
 pub(super) fn check_count(root: &Table) {
-    let windows =
-        root.node.child("windows").and_then(|node| node.entries().ok()).unwrap_or_default();
-    for window in
-        windows.iter().filter(|window| window.child("at").is_some()).skip(MAX_WINDOWS_AT_A_TIME)
+    let windows = root.node.child("windows").into_iter().flat_map(Node::children);
+    for window in windows.filter(|window| window.child("at").is_some()).skip(MAX_WINDOWS_AT_A_TIME)
     {
         let message = format!("at most {MAX_WINDOWS_AT_A_TIME} windows have an `at`");
         root.node.findings.add(window.key_mistake(message));

@@ -210,13 +210,8 @@ impl<'a> Names<'a> {
                 "it is a timer, which a formula reads with during(${name}) or left(${name})"
             )));
         }
-        let stats = || {
-            self.defined
-                .get("instance", kind)
-                .and_then(|it| it.child(key)?.entries().ok())
-                .unwrap_or_default()
-        };
-        Err(self.with_closest(mistake, part, stats))
+        let parts = self.defined.get("instance", kind).and_then(|it| it.child(key));
+        Err(self.with_closest(mistake, part, parts.into_iter().flat_map(Node::children)))
     }
 
     /// A timer may be called `day`.
@@ -304,22 +299,19 @@ impl<'a> Names<'a> {
             return Ok(());
         }
         let mistake = wrong(format!("`{family}` has no member `{member}`"));
-        Err(self.with_closest(mistake, member, || self.members(family)))
+        Err(self.with_closest(mistake, member, self.defined.members(family)))
     }
 
     fn check_number(&self, family: &str, number: &str) -> Result<(), Mistake> {
-        let has_it = |member: &Node| member.child(number).is_some();
+        let has_it = |member: Node| member.child(number).is_some();
         // A shop may be written before its goods.
-        let mut members = self.defined.listed(family).into_iter().flat_map(Node::children);
-        let is_known = self.defined.family_size(family) == 0 || members.any(|it| has_it(&it));
+        let members = || self.defined.members(family);
+        let is_known = self.defined.family_size(family) == 0 || members().any(has_it);
         if is_known && !matches!(number, "meta" | "was") {
             return Ok(());
         }
         let mistake = wrong(format!("no member of `{family}` has a number `{number}`"));
-        let numbers = || {
-            self.members(family).into_iter().filter_map(|m| m.entries().ok()).flatten().collect()
-        };
-        Err(self.with_closest(mistake, number, numbers))
+        Err(self.with_closest(mistake, number, members().flat_map(Node::children)))
     }
 
     /// One member without the number would leave a whole sum without a value.
@@ -341,19 +333,17 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn members(&self, family: &str) -> Vec<Node<'_>> {
-        self.defined.listed(family).and_then(|listed| listed.entries().ok()).unwrap_or_default()
-    }
-
     /// Looking for a close name takes long in a large family, and few mistakes are shown.
     fn with_closest<'n>(
         &self,
         mistake: Mistake,
         typed: &str,
-        known: impl Fn() -> Vec<Node<'n>>,
+        known: impl Iterator<Item = Node<'n>>,
     ) -> Mistake {
-        let known = if self.defined.root.findings.is_full() { Vec::new() } else { known() };
-        match closest(typed, known.iter().map(|node| node.key)) {
+        if self.defined.root.findings.is_full() {
+            return mistake;
+        }
+        match closest(typed, known.map(|node| node.key)) {
             Some(close) => mistake.help(format!("did you mean `{close}`?")),
             None => mistake,
         }
@@ -405,11 +395,8 @@ impl<'a> Names<'a> {
                 wrong(format!("`${name}` comes with the commit, and this is read at the start"));
             return Err(mistake.help("only what the action gives may read an argument of its hold"));
         }
-        let declared = [each, own, of_commit, lets]
-            .into_iter()
-            .flatten()
-            .filter_map(|args| args.entries().ok());
-        let help = match closest(name, declared.flatten().map(|node| node.key)) {
+        let declared = [each, own, of_commit, lets].into_iter().flatten().flat_map(Node::children);
+        let help = match closest(name, declared.map(|node| node.key)) {
             Some(close) => format!("did you mean `${close}`?"),
             None if name == EACH => "`$each` is a member's amount in the `set` of a family".into(),
             None => format!("declare it with args = {{ {name} = {{ max = 100 }} }}"),
