@@ -6,7 +6,7 @@ use serde::Serialize;
 use statledger_shared::{
     Action, Amounts, Args, Argument, Caller, Cause, Chance, Economy, Formula, MAX_AMOUNT,
     Parameter, Perform, Player,
-    file::closest,
+    file::did_you_mean,
     rules::{self, probe},
 };
 use uuid::Uuid;
@@ -109,8 +109,8 @@ fn with_loot<'e>(economy: &'e Economy, name: &str) -> Result<&'e Action, String>
     };
     let names = economy.actions.iter().filter(|(_, action)| !action.loot.is_empty());
     let names: Vec<_> = names.map(|(name, _)| name.clone()).collect();
-    Err(match closest(name, names.iter().map(String::as_str)) {
-        Some(close) => format!("{problem}: did you mean `{close}`?"),
+    Err(match did_you_mean(name, names.iter().map(String::as_str)) {
+        Some(help) => format!("{problem}: {help}"),
         None if names.is_empty() => format!("{problem}, and no action has any loot"),
         None => format!("{problem}: there is loot in {}", list(&names, 10)),
     })

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::civil::{Time, Weekday};
 use statledger_shared::{
     Action, Argument, Economy, Parameter,
-    file::{Mistake, Node, Table, closest, read_toml, time_of_day},
+    file::{Mistake, Node, Table, did_you_mean, read_toml, time_of_day},
 };
 
 use crate::game::DAY_MS;
@@ -190,8 +190,7 @@ fn action<'e>(node: Node, economies: &[&'e Economy]) -> Result<(&'e Economy, &'e
     found.ok_or_else(|| {
         let mistake = node.key_mistake(format!("the economy has no action `{}`", node.key));
         let names = economies.iter().flat_map(|economy| economy.actions.keys());
-        let help = closest(node.key, names.map(String::as_str));
-        Mistake { help: help.map(|close| format!("did you mean `{close}`?")), ..mistake }
+        Mistake { help: did_you_mean(node.key, names.map(String::as_str)), ..mistake }
     })
 }
 

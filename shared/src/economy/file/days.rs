@@ -8,7 +8,7 @@ use jiff::{
 
 use super::{
     findings::Mistake,
-    node::{Node, closest},
+    node::{Node, did_you_mean},
     table::Table,
 };
 use crate::economy::{Calendar, DAY_MS, WEEKDAYS};
@@ -84,10 +84,8 @@ fn zone(node: Node) -> Result<TimeZone, Mistake> {
     let zones = TimeZoneDatabase::bundled();
     zones.get(name).map_err(|_| {
         let names: Vec<_> = zones.available().map(|name| name.to_string()).collect();
-        let help = match closest(name, names.iter().map(String::as_str)) {
-            Some(close) => format!("did you mean `{close}`?"),
-            None => "use an IANA name, such as \"Europe/Berlin\"".into(),
-        };
+        let help = did_you_mean(name, names.iter().map(String::as_str))
+            .unwrap_or_else(|| "use an IANA name, such as \"Europe/Berlin\"".into());
         node.mistake(format!("there is no time zone {name:?}")).help(help)
     })
 }

@@ -4,7 +4,7 @@
 
 use super::{
     findings::Mistake,
-    node::{Node, closest},
+    node::{Node, closest, did_you_mean},
     table::Table,
 };
 use crate::{
@@ -96,11 +96,8 @@ impl<'a> Definitions<'a> {
         way: impl Fn(&str) -> Option<String>,
     ) -> String {
         let is = |kind: &str, name| self.get(kind, name).is_some();
-        let close = closest(
-            name,
-            wanted.iter().flat_map(|kind| self.to_suggest(kind)).map(|node| node.key),
-        );
-        let close = close.map(|close| format!("did you mean `{close}`?"));
+        let known = wanted.iter().flat_map(|kind| self.to_suggest(kind));
+        let close = did_you_mean(name, known.map(|node| node.key));
 
         if let Some((kind, _)) = KINDS.iter().find(|(kind, _)| is(kind, name)) {
             let article = |kind: &str| if kind.starts_with(['a', 'i']) { "an" } else { "a" };

@@ -35,7 +35,7 @@ use toml::de::{DeTable, DeValue};
 pub use self::{
     days::{CALENDAR_END_MS, time as time_of_day},
     findings::Mistake,
-    node::{Node, closest},
+    node::{Node, did_you_mean},
     table::Table,
 };
 use self::{definitions::Definitions, findings::Findings, formula::read_vocabulary};

@@ -207,9 +207,11 @@ pub fn closest<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> Option<
         .map(|(_, word)| word)
 }
 
+pub fn did_you_mean<'a>(typed: &str, words: impl Iterator<Item = &'a str>) -> Option<String> {
+    closest(typed, words).map(|word| format!("did you mean `{word}`?"))
+}
+
 pub(super) fn suggest(typed: &str, words: &[&str]) -> String {
-    match closest(typed, words.iter().copied()) {
-        Some(word) => format!("did you mean `{word}`?"),
-        None => format!("expected one of: {}", words.join(", ")),
-    }
+    did_you_mean(typed, words.iter().copied())
+        .unwrap_or_else(|| format!("expected one of: {}", words.join(", ")))
 }

@@ -7,7 +7,7 @@ use crate::{
     economy::file::{
         definitions::Definitions,
         findings::Mistake,
-        node::{Node, closest},
+        node::{Node, closest, did_you_mean},
     },
     economy::{CALENDAR_PERIODS, EACH},
     formula::{Formula, Operator, Source, Term},
@@ -343,10 +343,7 @@ impl<'a> Names<'a> {
         if self.defined.root.findings.is_full() {
             return mistake;
         }
-        match closest(typed, known.map(|node| node.key)) {
-            Some(close) => mistake.help(format!("did you mean `{close}`?")),
-            None => mistake,
-        }
+        Mistake { help: did_you_mean(typed, known.map(|node| node.key)), ..mistake }
     }
 
     /// The family of which this argument is a member.
