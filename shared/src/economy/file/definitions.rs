@@ -48,6 +48,15 @@ impl<'a> Definitions<'a> {
         self.root.child(heading(kind))?.child(name)
     }
 
+    /// Fails if the node's key names a thing of one of these kinds.
+    pub fn check_unused(self, node: Node, kinds: &[&str]) -> Result<(), Mistake> {
+        let name = node.key;
+        match kinds.iter().find(|kind| self.get(kind, name).is_some()) {
+            Some(kind) => Err(node.key_mistake(format!("`{name}` is a {kind}'s name already"))),
+            None => Ok(()),
+        }
+    }
+
     /// Whether an argument that is declared with this word is a player. A name in the file wins.
     pub fn means_player(self, word: &str) -> bool {
         word == "player" && self.get("family", word).or(self.get("instance", word)).is_none()

@@ -89,11 +89,7 @@ fn stat(table: &Table, kind: Node, vocabulary: &Vocabulary) -> Stat {
 
 fn check(kind: &InstanceKind, table: &Table, defined: Definitions) -> Result<(), Mistake> {
     let (node, name) = (table.node, table.node.key);
-    if let Some(other) =
-        ["stat", "value", "family", "timer"].into_iter().find(|it| defined.get(it, name).is_some())
-    {
-        return Err(node.key_mistake(format!("`{name}` is a {other}'s name already")));
-    }
+    defined.check_unused(node, &["stat", "value", "family", "timer"])?;
     if defined.root.child("instances").is_some_and(|all| all.size() > MAX_KINDS) {
         return Err(
             node.key_mistake(format!("an economy has at most {MAX_KINDS} kinds of instance"))

@@ -53,9 +53,7 @@ fn check(table: &Table, defined: Definitions) -> Result<(), Mistake> {
     if is_built_in(name) {
         return Err(node.key_mistake(format!("`{name}` is a period already")));
     }
-    if let Some(kind) = ["window", "timer"].into_iter().find(|it| defined.get(it, name).is_some()) {
-        return Err(node.key_mistake(format!("`{name}` is a {kind}'s name already")));
-    }
+    defined.check_unused(node, &["window", "timer"])?;
     if defined.root.child("periods").is_some_and(|all| all.size() > MAX_PERIODS) {
         return Err(node.key_mistake(format!("an economy has at most {MAX_PERIODS} periods")));
     }

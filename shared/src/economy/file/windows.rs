@@ -65,12 +65,7 @@ pub(super) fn check_count(root: &Table) {
 
 pub(super) fn timer(table: &Table, defined: Definitions) -> Timer {
     let meta = meta::read(table);
-    table.check(|| match defined.get("window", table.node.key) {
-        Some(_) => {
-            Err(table.node.key_mistake(format!("`{}` is a window's name already", table.node.key)))
-        }
-        None => Ok(()),
-    });
+    table.check(|| defined.check_unused(table.node, &["window"]));
     Timer { meta }
 }
 

@@ -21,9 +21,7 @@ pub(in crate::economy::file) fn read_vocabulary<'a>(
     let mut vocabulary = Vocabulary::new(defined);
     let value = |node: Node<'a>| {
         node.check_name(node.key)?;
-        if defined.get("stat", node.key).is_some() {
-            return Err(node.key_mistake(format!("`{}` is a stat's name already", node.key)));
-        }
+        defined.check_unused(node, &["stat"])?;
         let parse = |text| vocabulary.parse(node, text, Place::Value);
         Ok((node, node.text().map_or_else(|_| fraction(node), parse)?))
     };
