@@ -152,11 +152,8 @@ impl<'a> Definitions<'a> {
                     node.mistake(format!("`{name}` is still defined, so it was not renamed"));
                 return Err(mistake.help(format!("remove [{heading}.{name}], or remove `was`")));
             }
-            if let Some(first) = node.findings.take_former_name(heading, name, table.node.key) {
-                let mistake = node.mistake(format!("`{name}` is already renamed to `{first}`"));
-                return Err(mistake.help("keep one of the two `was`"));
-            }
-            Ok(name.into())
+            node.rename_to(heading, table.node.key)
+                .map_err(|it| it.help("keep one of the two `was`"))
         })
     }
 

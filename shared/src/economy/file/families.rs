@@ -110,10 +110,7 @@ fn former_name(node: Node, name: &str, all: Node, family: &str) -> Result<String
     if all.child(former).is_some() {
         return Err(node.mistake(format!("`{former}` is still a member, so it was not renamed")));
     }
-    match node.findings.take_former_name(&format!("families.{family}"), former, name) {
-        Some(first) => Err(node.mistake(format!("`{former}` is already renamed to `{first}`"))),
-        None => Ok(former.into()),
-    }
+    node.rename_to(&format!("families.{family}"), name)
 }
 
 fn check_name(node: Node, name: &str) -> Result<(), Mistake> {

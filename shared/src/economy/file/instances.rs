@@ -51,14 +51,7 @@ fn stat(table: &Table, kind: Node, vocabulary: &Vocabulary) -> Stat {
         if vocabulary.defined.has_part(kind.key, "stats", former) {
             return Err(node.mistake(format!("`{former}` is still defined, so it was not renamed")));
         }
-        match node.findings.take_former_name(
-            &format!("instances.{}", kind.key),
-            former,
-            table.node.key,
-        ) {
-            Some(first) => Err(node.mistake(format!("`{former}` is already renamed to `{first}`"))),
-            None => Ok(former.into()),
-        }
+        node.rename_to(&format!("instances.{}", kind.key), table.node.key)
     });
     for key in ["regen", "rate", "refill", "reset", "cap"] {
         table.optional(key, |node| -> Result<(), _> {

@@ -119,6 +119,16 @@ impl<'a> Node<'a> {
         Err(mistake.help("start with a letter, then use up to 63 letters, digits, `_` or `-`"))
     }
 
+    /// For a `was`: records that what it names under this heading is now `name`, and gives the
+    /// former name.
+    pub(super) fn rename_to(self, heading: &str, name: &str) -> Result<String, Mistake> {
+        let former = self.text()?;
+        match self.findings.take_former_name(heading, former, name) {
+            Some(first) => Err(self.mistake(format!("`{former}` is already renamed to `{first}`"))),
+            None => Ok(former.into()),
+        }
+    }
+
     /// Points at the key if that is the name, and otherwise at the value.
     pub fn mistake_in(self, name: &str, message: String) -> Mistake {
         if self.key == name { self.key_mistake(message) } else { self.mistake(message) }
