@@ -61,7 +61,7 @@ impl ActionReader<'_> {
             args: table.optional("args", |node| parameters(node, defined)).unwrap_or_default(),
             max_quantity: table.optional("max_quantity", Node::positive).unwrap_or(1),
             requires: self.by_stat(table, "requires", entry, |stat, node| {
-                self.reachable(stat, node, self.whole(node, entry, 0, MAX_AMOUNT)?)
+                self.reachable(stat, node, vocabulary.whole(node, entry, 0, MAX_AMOUNT)?)
             }),
             when: table.optional("when", |node| self.conditions(node, entry)).unwrap_or_default(),
             limit: table.nested("limit", |table| self.limit(table, entry)),
@@ -78,7 +78,7 @@ impl ActionReader<'_> {
             loot: table
                 .optional("loot", |node| node.list(|item| Table::read(item, |it| self.loot(it))))
                 .unwrap_or_default(),
-            rolls: table.optional("rolls", |node| self.whole(node, payout, 1, MAX_ROLLS)),
+            rolls: table.optional("rolls", |node| vocabulary.whole(node, payout, 1, MAX_ROLLS)),
             refill: table.optional("refill", |node| refill(node, defined)).unwrap_or_default(),
             free_ms: self.by_stat(table, "free", payout, |_, node| vocabulary.time(node, payout)),
             stop: table.optional("stop", |node| self.timers(node, payout)).unwrap_or_default(),
@@ -125,11 +125,6 @@ impl ActionReader<'_> {
     /// A whole number, `steps` or a formula.
     fn amount(&self, node: Node, place: Place) -> Result<Formula, Mistake> {
         self.vocabulary.formula_or(node, place, |node| scaled(node, self.defined))
-    }
-
-    /// A whole number or a formula.
-    fn whole(&self, node: Node, place: Place, min: i64, max: i64) -> Result<Formula, Mistake> {
-        self.vocabulary.formula_or(node, place, |node| node.number(min, max).map(Formula::Fixed))
     }
 
     /// A table whose keys name timers, pools or counters.
@@ -253,7 +248,7 @@ impl ActionReader<'_> {
                 );
                 return Err(node.key_mistake(message).help("give that another name"));
             }
-            self.whole(node, Place::Action(InAction { family, ..place }), 0, MAX_AMOUNT)
+            self.vocabulary.whole(node, Place::Action(InAction { family, ..place }), 0, MAX_AMOUNT)
         })
     }
 
@@ -313,7 +308,8 @@ impl ActionReader<'_> {
     }
 
     fn limit(&self, table: &Table, place: Place) -> Option<Limit> {
-        let times = table.required("times", |node| self.whole(node, place, 1, MAX_AMOUNT));
+        let times =
+            table.required("times", |node| self.vocabulary.whole(node, place, 1, MAX_AMOUNT));
         let per =
             table.required("per", |node| periods::name(node, &["ever", "window"], self.defined));
         let each = table.optional("each", |node| {
@@ -380,7 +376,7 @@ impl ActionReader<'_> {
         let place = |dice| Place::Action(in_entry(dice));
         let weight = |node: Node| match node.is_float() {
             true if node.float()? >= 0.0 => fraction(node),
-            _ => self.whole(node, place(false), 0, MAX_WEIGHT),
+            _ => self.vocabulary.whole(node, place(false), 0, MAX_WEIGHT),
         };
         let name = |node: Node| match node.text()? {
             name if (1..=64).contains(&name.chars().count())
@@ -438,7 +434,7 @@ impl ActionReader<'_> {
             let message = format!("`{}` is buffered, so it cannot commit with an action", node.key);
             return Err(node.key_mistake(message).help("count in a counter with mode = \"exact\""));
         }
-        self.whole(node, self.place(true, false), 1, MAX_AMOUNT)
+        self.vocabulary.whole(node, self.place(true, false), 1, MAX_AMOUNT)
     }
 }
 

@@ -24,8 +24,7 @@ const MAX_KINDS: usize = 64;
 
 pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> InstanceKind {
     let defined = vocabulary.defined;
-    let fixed = |node: Node| node.number(0, MAX_INSTANCES).map(Formula::Fixed);
-    let max = table.optional("max", |node| vocabulary.formula_or(node, Place::Stat, fixed));
+    let max = table.optional("max", |node| vocabulary.whole(node, Place::Stat, 0, MAX_INSTANCES));
     let stat = |node: Node| {
         node.check_name(node.key)?;
         Table::read(node, |keys| stat(keys, table.node, vocabulary))
@@ -121,9 +120,8 @@ pub(super) fn makes(
                 Err(node.key_mistake(format!("`{kind}` has no `{}` in its `{key}`", node.key)))
             }
         };
-        let whole = |node: Node| node.number(0, MAX_AMOUNT).map(Formula::Fixed);
         let total = |node: Node| {
-            part("stats", node).and_then(|()| vocabulary.formula_or(node, place, whole))
+            part("stats", node).and_then(|()| vocabulary.whole(node, place, 0, MAX_AMOUNT))
         };
         let time = |node: Node| part("timers", node).and_then(|()| vocabulary.time(node, place));
         Table::read(node, |table| Make {

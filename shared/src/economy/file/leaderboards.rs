@@ -63,7 +63,7 @@ fn score(node: Node, vocabulary: &Vocabulary, economy: &Economy) -> Result<Formu
         false if economy.has_stat(name) && economy.kind_of(name).is_none() => Source::Stat,
         false => {
             // Read as a formula, a misspelt name gets the usual help.
-            vocabulary.formula_or(node, Place::Value, |_| unreachable!("it is text"))?;
+            vocabulary.written(node, Place::Value)?;
             let mistake = node.mistake("`score` is the name of one stat or one value");
             return Err(mistake.help("give this formula a name in [values]"));
         }

@@ -53,8 +53,7 @@ pub(super) fn read(table: &Table, vocabulary: &Vocabulary) -> Stat {
 
 /// Of a stat or a family.
 pub(super) fn max(table: &Table, vocabulary: &Vocabulary) -> Formula {
-    let fixed = |node: Node| node.amount().map(Formula::Fixed);
-    let max = table.optional("max", |node| vocabulary.formula_or(node, Place::Stat, fixed));
+    let max = table.optional("max", |node| vocabulary.whole(node, Place::Stat, 0, MAX_AMOUNT));
     max.unwrap_or(Formula::Fixed(MAX_AMOUNT))
 }
 

@@ -48,8 +48,17 @@ impl<'a> Vocabulary<'a> {
         place: Place,
         otherwise: impl FnOnce(Node<'n>) -> Result<Formula, Mistake>,
     ) -> Result<Formula, Mistake> {
-        let Ok(text) = node.text() else { return otherwise(node) };
-        self.complete(node, &self.parse(node, text, place)?, place)
+        if node.text().is_ok() { self.written(node, place) } else { otherwise(node) }
+    }
+
+    /// A formula in quotes.
+    pub fn written(&self, node: Node, place: Place) -> Result<Formula, Mistake> {
+        self.complete(node, &self.parse(node, node.text()?, place)?, place)
+    }
+
+    /// A whole number or a formula.
+    pub fn whole(&self, node: Node, place: Place, min: i64, max: i64) -> Result<Formula, Mistake> {
+        self.formula_or(node, place, |node| node.number(min, max).map(Formula::Fixed))
     }
 
     /// A duration, or a formula that gives seconds.
@@ -64,7 +73,7 @@ impl<'a> Vocabulary<'a> {
                 help: mistake.help.clone().or(Some(help.into())),
                 ..mistake
             };
-            return self.formula_or(node, place, |_| unreachable!("it is text")).map_err(helped);
+            return self.written(node, place).map_err(helped);
         }
         node.duration_ms().map(Formula::Fixed)
     }
