@@ -6,7 +6,7 @@ use super::{
     action_checks::{check, check_product, check_send},
     arguments::parameters,
     auto,
-    definitions::Definitions,
+    definitions::{Definitions, declared_args},
     findings::Mistake,
     formula::{InAction, Names, Place, Vocabulary, fraction, lets},
     instances, meta,
@@ -238,8 +238,7 @@ impl ActionReader<'_> {
             let family = Some(name).filter(|name| {
                 self.is_group(name) || self.defined.get("instance", group_of(name)).is_some()
             });
-            let [own, of_commit] =
-                [Some(place.table), place.table.child("hold")].map(|it| it?.child("args"));
+            let [own, of_commit] = declared_args(place.table);
             let mut declared =
                 [own, of_commit, place.each, place.table.child("let")].into_iter().flatten();
             if family.is_some() && declared.any(|names| names.child(EACH).is_some()) {
@@ -399,8 +398,7 @@ impl ActionReader<'_> {
     }
 
     fn each(&self, each: Node) -> Result<BTreeMap<String, String>, Mistake> {
-        let args =
-            [Some(self.table.node), self.table.node.child("hold")].map(|of| of?.child("args"));
+        let args = declared_args(self.table.node);
         each.map(|node| {
             node.check_name(node.key)?;
             if args.iter().flatten().any(|args| args.child(node.key).is_some()) {

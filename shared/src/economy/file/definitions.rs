@@ -38,6 +38,11 @@ pub(super) fn growth(stat: Node) -> Option<Node> {
     ["regen", "rate", "refill", "reset"].into_iter().find_map(|key| stat.child(key))
 }
 
+/// The `args` of an action, and those of its hold.
+pub(super) fn declared_args(action: Node) -> [Option<Node>; 2] {
+    [Some(action), action.child("hold")].map(|table| table?.child("args"))
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Definitions<'a> {
     pub root: Node<'a>,

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     economy::{
         Let,
-        file::{findings::Mistake, node::Node},
+        file::{definitions::declared_args, findings::Mistake, node::Node},
     },
     formula::{Formula, Source},
 };
@@ -62,7 +62,7 @@ fn place<'a>(table: Node<'a>, lets: &'a BTreeMap<String, Formula>) -> Place<'a> 
 fn check_name(node: Node, action: Node) -> Result<(), Mistake> {
     node.check_name(node.key)?;
     let entries = action.child("loot").and_then(|loot| loot.items().ok()).unwrap_or_default();
-    let args = [Some(action), action.child("hold")].into_iter().filter_map(|it| it?.child("args"));
+    let args = declared_args(action).into_iter().flatten();
     let mut declared = args.chain(entries.into_iter().filter_map(|entry| entry.child("each")));
     if declared.any(|names| names.child(node.key).is_some()) {
         return Err(node.key_mistake(format!("`{}` is an argument already", node.key)));

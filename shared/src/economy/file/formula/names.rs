@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     base::{group_of, is_name, split_member},
     economy::file::{
-        definitions::Definitions,
+        definitions::{Definitions, declared_args},
         findings::Mistake,
         node::{Node, closest, did_you_mean},
     },
@@ -380,7 +380,7 @@ impl<'a> Names<'a> {
         if lets.is_some_and(|lets| lets.child(name).is_some()) {
             return Ok(Declared::Let);
         }
-        let [own, of_commit] = [Some(table), table.child("hold")].map(|table| table?.child("args"));
+        let [own, of_commit] = declared_args(table);
         let find = |args: Option<Node<'a>>| args?.child(name);
         if let Some(declared) =
             [each, own, of_commit.filter(|_| at_commit)].into_iter().find_map(find)
