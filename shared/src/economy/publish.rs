@@ -16,14 +16,13 @@ pub fn publish(mut economy: Economy, since_ms: i64, previous: Option<&Economy>) 
     economy.since_ms = since_ms;
     economy.version = previous.map_or(1, |previous| previous.version + 1);
     let before = previous.map(|previous| previous.inherited.clone()).unwrap_or_default();
-    let asked =
-        economy.actions.iter().filter_map(|(name, it)| Some((it.was.clone()?, name.clone())));
+    let asked = asked_renames("", &economy.actions, |it| &it.was);
     let is_action = |action: &str| economy.actions.contains_key(action);
     economy.inherited = Inherited {
         first_ms: previous.map_or(since_ms, |_| before.first_ms),
         stats: rename_stats(&economy, before.stats),
         instances: rename_instances(&economy, before.instances),
-        actions: before.actions.continued(economy.version, asked.collect(), &is_action),
+        actions: before.actions.continued(economy.version, asked, &is_action),
         unchanged: previous.map(|previous| unchanged(previous, &economy)).unwrap_or_default(),
         ..Inherited::default()
     };
@@ -75,16 +74,21 @@ fn continue_boards(economy: &Economy, previous: Option<&Economy>) -> BTreeMap<St
     economy.leaderboards.iter().filter_map(start).collect()
 }
 
+/// The former and the present name of each that has a `was`, both with the prefix.
+fn asked_renames<T>(
+    prefix: &str,
+    all: &BTreeMap<String, T>,
+    was: fn(&T) -> &Option<String>,
+) -> Vec<(String, String)> {
+    let full = |name: &String| format!("{prefix}{name}");
+    all.iter().filter_map(|(name, it)| Some((full(was(it).as_ref()?), full(name)))).collect()
+}
+
 /// Adds this version's renames of stats and members to the earlier ones.
 fn rename_stats(economy: &Economy, earlier: Renames) -> Renames {
-    let stats = economy.stats.iter();
-    let mut asked: Vec<_> =
-        stats.filter_map(|(name, it)| Some((it.was.clone()?, name.clone()))).collect();
+    let mut asked = asked_renames("", &economy.stats, |it| &it.was);
     for (family, Family { members, .. }) in &economy.families {
-        let full = |member: &String| format!("{family}.{member}");
-        asked.extend(
-            members.iter().filter_map(|(name, it)| Some((full(it.was.as_ref()?), full(name)))),
-        );
+        asked.extend(asked_renames(&format!("{family}."), members, |it| &it.was));
     }
     let is_listed = |stat: &str| {
         let family = split_member(stat).and_then(|(family, _)| economy.families.get(family));
@@ -97,14 +101,9 @@ fn rename_stats(economy: &Economy, earlier: Renames) -> Renames {
 
 /// A kind comes before its stats, which go by its new name.
 fn rename_instances(economy: &Economy, earlier: Renames) -> Renames {
-    let kinds = economy.instances.iter();
-    let mut asked: Vec<_> =
-        kinds.clone().filter_map(|(name, it)| Some((it.was.clone()?, name.clone()))).collect();
-    for (kind, InstanceKind { stats, .. }) in kinds {
-        let full = |stat: &String| format!("{kind}.{stat}");
-        asked.extend(
-            stats.iter().filter_map(|(name, it)| Some((full(it.was.as_ref()?), full(name)))),
-        );
+    let mut asked = asked_renames("", &economy.instances, |it| &it.was);
+    for (kind, InstanceKind { stats, .. }) in &economy.instances {
+        asked.extend(asked_renames(&format!("{kind}."), stats, |it| &it.was));
     }
     let is_defined = |name: &str| {
         let (kind, stat) = split_member(name).unwrap_or((name, ""));
