@@ -186,8 +186,7 @@ fn long_run(
     prizes: &mut Prizes,
 ) -> u64 {
     let action = &game.economy().actions[&request.action];
-    let sets = action.loot.iter().flat_map(|entry| entry.set.keys()).chain(action.set.keys());
-    let counters: Vec<_> = sets.map(|stat| group_of(stat)).collect();
+    let counters: Vec<_> = action.sets().map(|(stat, _)| group_of(stat)).collect();
     let mut world = SeededWorld::new(seed, 0);
     let (effort, mut rolls) = (game.effort(action), 0);
     for _ in 0..MAX_USES {

@@ -67,11 +67,10 @@ struct Uses<'a> {
 
 impl<'a> Uses<'a> {
     fn of(economy: &'a Economy, action: &'a Action, spendable: &BTreeSet<&str>) -> Self {
-        let prizes = action.loot.iter();
-        let sets = prizes.clone().flat_map(|entry| &entry.set).chain(&action.set);
         // Setting a stat that buys something is a reward under another name.
-        let money = sets.clone().filter(|(stat, _)| spendable.contains(group_of(stat)));
-        let loot = prizes.flat_map(|entry| entry.reward.values().chain([&entry.weight]));
+        let money = action.sets().filter(|(stat, _)| spendable.contains(group_of(stat)));
+        let loot =
+            action.loot.iter().flat_map(|entry| entry.reward.values().chain([&entry.weight]));
         let rewards = action.reward.values().chain(action.free_ms.values()).chain(loot);
         let rewards = rewards.chain(&action.rolls).chain(money.map(|(_, total)| total));
         let conditions = action.when.iter().map(|condition| &condition.formula);
@@ -86,7 +85,7 @@ impl<'a> Uses<'a> {
             waits: probe::reads(economy, action.waits()).arguments,
             reward: probe::reads(economy, rewards).arguments,
             effects: [
-                ("`set`", probe::reads(economy, sets.map(|(_, total)| total)).arguments),
+                ("`set`", probe::reads(economy, action.sets().map(|(_, total)| total)).arguments),
                 ("`start`", probe::reads(economy, action.start_ms.values()).arguments),
                 ("`count`", probe::reads(economy, action.count.values()).arguments),
             ],

@@ -86,16 +86,11 @@ impl<'a> Supply<'a> {
     }
 
     fn add(&mut self, (name, action): (&'a str, &'a Action)) {
-        let prizes = action.loot.iter().flat_map(|entry| entry.set.iter().chain(&entry.reward));
+        let prizes = action.loot.iter().flat_map(|entry| &entry.reward);
         // Free time is as good as a supply.
         let extra = action.send.iter().flat_map(|send| &send.extra);
-        let amounts = action
-            .set
-            .iter()
-            .chain(&action.reward)
-            .chain(&action.free_ms)
-            .chain(prizes)
-            .chain(extra);
+        let amounts =
+            action.sets().chain(&action.reward).chain(&action.free_ms).chain(prizes).chain(extra);
         let given = amounts.filter(|(_, amount)| **amount != Formula::Fixed(0));
         self.given.extend(action.made_kinds().map(String::as_str));
         for stat in given.map(|(stat, _)| stat).chain(&action.refill) {

@@ -330,6 +330,11 @@ impl Action {
         })
     }
 
+    /// The entries of each `set` in its loot, and then those of its own.
+    pub fn sets(&self) -> impl Iterator<Item = (&String, &Formula)> {
+        self.loot.iter().flat_map(|entry| &entry.set).chain(&self.set)
+    }
+
     pub fn draws_dice(&self) -> bool {
         let mut is_random = !self.loot.is_empty();
         self.visit_effects(&mut |(.., amount)| is_random |= amount.is_some_and(Formula::is_random));

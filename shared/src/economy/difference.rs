@@ -86,12 +86,7 @@ impl<'e> Difference<'e> {
         };
         self.old.instances.get(name).map(bare) != Some(bare(kind))
             || kind.of.as_ref().is_some_and(|family| self.lists(family))
-            || kind
-                .stats
-                .values()
-                .map(|stat| &stat.max)
-                .chain([&kind.max])
-                .any(|it| self.in_formula(it))
+            || kind.maxima().any(|it| self.in_formula(it))
     }
 
     /// In what a formula reads, where its own text is the same.

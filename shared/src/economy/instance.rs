@@ -29,6 +29,14 @@ pub struct InstanceKind {
     pub meta: Meta,
 }
 
+impl InstanceKind {
+    /// The `max` of each of its stats, and its own.
+    #[cfg(feature = "file")]
+    pub(crate) fn maxima(&self) -> impl Iterator<Item = &Formula> {
+        self.stats.values().map(|stat| &stat.max).chain([&self.max])
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Make {

@@ -48,8 +48,13 @@ impl Stat {
         self.cap.iter().chain([&self.max]).chain(regen).chain(rate)
     }
 
+    /// Whether time changes it other than by a reset.
+    pub(crate) fn grows(&self) -> bool {
+        self.regen.is_some() || self.rate.is_some() || self.refill.is_some()
+    }
+
     pub(crate) fn changes_with_time(&self) -> bool {
-        self.regen.is_some() || self.rate.is_some() || self.refill.is_some() || self.reset.is_some()
+        self.grows() || self.reset.is_some()
     }
 }
 

@@ -81,8 +81,7 @@ fn reads_the_moment(economy: &Economy, action: &Action) -> bool {
     formulas.extend(action.cost.values().chain(action.waits()));
     formulas.extend(action.payout_stats().filter_map(|stat| economy.own_max(group_of(stat))));
     formulas.extend(action.refill.iter().filter_map(|stat| economy.stats.get(stat)?.cap.as_ref()));
-    let sets = !action.set.is_empty() || action.loot.iter().any(|entry| !entry.set.is_empty());
-    sets || probe::reads(economy, formulas).the_moment
+    action.sets().next().is_some() || probe::reads(economy, formulas).the_moment
 }
 
 /// Every member for an argument that names one or an instance. For numbers the ends of their ranges, together and

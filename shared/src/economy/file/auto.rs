@@ -197,9 +197,8 @@ pub(super) fn plan(
 fn readers_of_stats(economy: &Economy) -> BTreeMap<&str, BTreeSet<&str>> {
     let stats =
         economy.stats.iter().flat_map(|(name, stat)| stat.formulas().map(move |it| (name, it)));
-    let stats = stats.chain(economy.instances.iter().flat_map(|(name, kind)| {
-        kind.stats.values().map(|stat| &stat.max).chain([&kind.max]).map(move |it| (name, it))
-    }));
+    let kinds = economy.instances.iter();
+    let stats = stats.chain(kinds.flat_map(|(name, kind)| kind.maxima().map(move |it| (name, it))));
     let mut readers = BTreeMap::<_, BTreeSet<_>>::new();
     for (reader, formula) in stats.chain(economy.families.iter().map(|(name, of)| (name, &of.max)))
     {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::{Amounts, group_of},
-    economy::{Action, EXACT_RANKS, Economy, Effect, Leaderboard, Prize},
+    economy::{Action, EXACT_RANKS, Economy, Effect, Leaderboard, Prize, Stat},
     formula::{Formula, Source, Term},
 };
 
@@ -72,11 +72,10 @@ fn score(node: Node, vocabulary: &Vocabulary, economy: &Economy) -> Result<Formu
         Formula::Written { text: name.into(), terms: vec![Term::Read(source, name.into())] };
     let mut drift = None;
     score.trace(&economy.values, &mut |source, name| {
-        let grows = |stat: &crate::economy::Stat| {
-            stat.regen.is_some() || stat.rate.is_some() || stat.refill.is_some()
-        };
         drift = drift.take().or(match source {
-            Source::Stat => economy.stats.get(name).is_some_and(grows).then(|| format!("`{name}`")),
+            Source::Stat => {
+                economy.stats.get(name).is_some_and(Stat::grows).then(|| format!("`{name}`"))
+            }
             Source::Total | Source::Kinds | Source::Rank => None,
             _ => source.reads_the_moment().then(|| format!("`{}({name})`", function_of(source))),
         });

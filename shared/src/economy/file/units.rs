@@ -152,9 +152,7 @@ impl Planner<'_> {
         let caps = action.refill.iter().filter_map(|name| stat(name)?.cap.as_ref());
         let maxima = action.payout_stats().filter_map(|name| Some(self.economy.bound(name)?.0));
         let kinds = action.made_kinds().filter_map(|kind| self.economy.instances.get(kind));
-        let of_kinds =
-            kinds.flat_map(|kind| kind.stats.values().map(|stat| &stat.max).chain([&kind.max]));
-        maxima.chain(caps).chain(of_kinds).collect()
+        maxima.chain(caps).chain(kinds.flat_map(|kind| kind.maxima())).collect()
     }
 
     /// `steps` are read once, so several uses at once would skip the higher ones.
