@@ -23,7 +23,8 @@ pub struct Cycle {
     pub gains: Changes,
     /// What a round loses of its refills, by stat.
     pub waste: Changes,
-    earner: usize,
+    /// The move that brings in the main gain.
+    pub earner: usize,
 }
 
 impl Cycle {
@@ -68,11 +69,6 @@ impl Cycle {
         let steps = in_order(moves, steps, gained);
         let earner = steps.iter().rfind(earns).or(steps.last())?.0;
         Some(Self { waste: waste(moves, &steps), steps, gains, earner })
-    }
-
-    /// The move that brings in the main gain.
-    pub fn earner(&self) -> usize {
-        self.earner
     }
 }
 

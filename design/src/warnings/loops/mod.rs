@@ -124,7 +124,7 @@ impl Search<'_> {
 
     fn confirm(&mut self, cycle: &Cycle, player: &Player, when: &str) -> Result<(), Failure> {
         let played = self.replayer.confirm(&self.moves, cycle, player)?;
-        self.reported.insert(self.moves.all[cycle.earner()].name);
+        self.reported.insert(self.moves.all[cycle.earner].name);
         self.warnings.push(format!(
             "a loop{when}: {played}, and can be repeated with no time passing: change a price, add \
              a `cooldown` or a `limit`, or give one of these actions `farmable = true` if this is \

@@ -62,7 +62,7 @@ impl<'a> Replayer<'a> {
         cycle: &Cycle,
         player: &Player,
     ) -> Result<Played<'m>, Failure> {
-        let faded = Failure { culprit: cycle.earner(), has_run: true };
+        let faded = Failure { culprit: cycle.earner, has_run: true };
         let mut start = Tester::new(self.game, self.budget, player);
         // The first round may start from an odd state, such as a full bar, so it is not measured.
         Lap::new(moves, cycle, &self.supply).play(&mut start, 1)?;
