@@ -120,6 +120,7 @@ fn with_loot<'e>(economy: &'e Economy, name: &str) -> Result<&'e Action, String>
 fn unhindered(action: &Action) -> Action {
     let mut free = Action {
         caller: Caller::Player,
+        auto: None,
         cooldown_ms: None,
         hold: None,
         ready_after_ms: None,

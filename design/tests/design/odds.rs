@@ -32,6 +32,13 @@ fn the_long_run_counts_pity() {
 }
 
 #[test]
+fn the_long_run_of_an_automatic_action_counts_pity_too() {
+    let automatic = CHESTS.replace("cost.gems = 10", "auto.every = \"1m\"");
+    let long_run = |rules| odds(&economy(rules), "pull", &[], 1).unwrap().prizes[0].long_run;
+    assert_eq!(long_run(&automatic), long_run(CHESTS));
+}
+
+#[test]
 fn an_argument_is_read_and_a_missing_one_is_asked_for() {
     let rig = |given: &[_]| odds(&economy(CHESTS), "rig", given, 1);
     assert_eq!(rig(&[("luck".into(), "3".into())]).unwrap().prizes[1].chance, 0.75);
