@@ -150,8 +150,12 @@ fn take_back(grant: &mut Grant, order: &mut Order, context: &mut Context) -> boo
     draft.detail.action = Some(economy.action_name(&order.action).into());
     order.shortfall.clear();
     for share in &mut grant.shares {
-        let (name, more, is_gone) =
-            (economy.name_since(&share.name, granted.0), more_of(share), is_gone(draft, share));
+        let name = match share.of {
+            // A stat of the same name may have been renamed.
+            Given::TimerMs => economy.instance_since(&share.name, granted.0).into_owned(),
+            Given::Amount | Given::FreeMs => economy.name_since(&share.name, granted.0),
+        };
+        let (more, is_gone) = (more_of(share), is_gone(draft, share));
         if more > 0 {
             let taken = if is_gone { 0 } else { take(share, &name, more, draft) };
             (share.taken, share.short) = (share.taken + taken, share.short + more - taken);
