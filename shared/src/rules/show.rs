@@ -31,7 +31,7 @@ fn stat_view(draft: &Draft, name: &str, stat: &Stat) -> StatView {
         full_at_ms: None,
         free_until_ms: draft.player.timer_end_ms(TimerKind::Free, name),
     };
-    if stat.regen.is_some() || stat.rate.is_some() || stat.refill.is_some() {
+    if stat.grows() {
         let growth = Growth::new(draft.scope(), name, stat);
         view.rate_per_s = stat.rate.as_ref().and_then(|rate| {
             let amount = draft.scope().number(&rate.amount).filter(|_| growth.rate_runs());

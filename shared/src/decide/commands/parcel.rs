@@ -85,6 +85,8 @@ fn from_a_player(
     let hold = draft.player.holds[position].clone();
     let parcel = hold.parcel.as_deref().ok_or(Code::UnknownParcel)?;
     let is_theirs = match &parcel.to {
+        Some(tag) if *tag == own_tag => true,
+        // The tag may be from before a link, which takes one more load to find out.
         Some(tag) => context.journal().owner_of(tag).as_ref() == Some(context.player()),
         None => accepts,
     };
