@@ -114,6 +114,7 @@ fn print(heading: &str, Reversals { now, earlier, left, .. }: &Reversals) -> std
         (left.commits, "Left, as commits of holds", " Add --commits to take back what they paid."),
         (left.stop, "Left, since they stopped a timer", " Add --no-refund to reverse them."),
         (left.stock, "Left, since they took from a pool", " Adjust those players instead."),
+        (left.two_sided, "Left, as orders or accepted parcels", " Adjust those players instead."),
         (left.gone, "Pruned or erased during the run", ""),
         (left.open_holds, "Holds that are still open", " They will pay when they are committed."),
     ];
@@ -142,8 +143,8 @@ fn print_tally(heading: &str, tally: &Tally) -> std::io::Result<()> {
 
 /// A script must not take it for done while uses stand.
 fn judge(Reversals { coverage, left, .. }: &Reversals) -> anyhow::Result<()> {
-    let status = left.commits + left.stock + left.stop;
+    let standing = left.commits + left.stock + left.stop + left.two_sided;
     scans::check_coverage(coverage)?;
-    ensure!(status == 0, "some uses cannot be reversed on these terms");
+    ensure!(standing == 0, "some uses cannot be reversed on these terms");
     Ok(())
 }
