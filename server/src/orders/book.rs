@@ -155,10 +155,13 @@ impl OrderBook {
         let changed = record
             .ok_or_else(unknown_order)
             .and_then(|mut record| change(&mut record).map(|()| record));
-        if let Ok(record) = &changed {
-            put_order(&mut tx, record).await?;
+        match &changed {
+            Ok(record) => {
+                put_order(&mut tx, record).await?;
+                tx.commit().await?;
+            }
+            Err(_) => tx.rollback().await?,
         }
-        tx.commit().await?;
         changed
     }
 

@@ -138,3 +138,39 @@ async fn a_buyer_may_be_frozen_linked_or_erased_since(setup: Setup) {
     assert!(!kept.contains("zebediah") && !kept.contains(&guest.name), "{kept}");
     game.command(&["audit"]).await.succeeded();
 }
+
+#[tokio::test]
+async fn a_refund_takes_back_the_time_of_a_timer_whose_namesake_was_renamed() {
+    let rules = |stat: &str| {
+        format!(
+            "{stat}\ntimers.vip = {{}}\nactions.gem_pack = {{ product = true, start.vip = \"10h\" }}"
+        )
+    };
+    let game = Game::start(Setup::Sqlite, &rules("stats.vip = {}")).await;
+    let alice = game.player("alice").await;
+    state_order(&game, "o", "alice", 0, 1).await.ok();
+    game.publish(&rules("stats.rank.was = \"vip\"")).await.ok();
+    state_order(&game, "o", "alice", 500, 2).await.ok();
+    assert_has(&alice.history().await.pop().unwrap(), json!({"timer_ms": {"vip": -5 * HOUR}}));
+}
+
+#[tokio::test]
+async fn a_grant_that_is_turned_away_changes_no_payer() {
+    let (game, ..) = town(Setup::Sqlite).await;
+    state_order(&game, "one", "alice", 0, 1).await.ok();
+    state_order(&game, "two", "carol", 0, 1).await.ok();
+    let body = json!({"player": "alice", "reason": ""});
+    game.admin.post("/v1/admin/orders/two/grant", body).await.bad_request("reason");
+    assert_eq!(game.admin.get("/v1/admin/days?days=1").await.ok()["days"][0]["payers"], 2);
+}
+
+#[tokio::test]
+async fn the_reverse_command_fails_while_it_leaves_an_order() {
+    let (game, alice, _) = town(Setup::Sqlite).await;
+    state_order(&game, "o", "alice", 0, 1).await.ok();
+    let words = "reverse --action gem_pack --batch b --reason r --since 2026-01-05T00:00:00Z --until 2026-01-06T00:00:00Z";
+    game.command(&Vec::from_iter(words.split(' ')))
+        .await
+        .failed_saying(&["orders or accepted parcels: 1"]);
+    assert_eq!(alice.amount("gems").await, 500);
+}
