@@ -48,10 +48,12 @@ impl Rounds {
         if self.idle_under.load(Relaxed) == economies.known().version() {
             return Ok(());
         }
+        // The time is read second. By an earlier one, a round that another server has just closed
+        // would not be the last round yet, and would be emptied.
+        let rounds = queries::kept_rounds(&mut database.reader().await?).await?;
         let (now, versions) = economies.refresh().await?;
         let (economy, now_ms) =
             (versions.current(), now.game_ms().max(versions.current().since_ms));
-        let rounds = queries::kept_rounds(&mut database.reader().await?).await?;
         if rounds.is_empty() && economy.leaderboards.is_empty() {
             self.idle_under.store(economy.version, Relaxed);
         }
@@ -123,10 +125,15 @@ impl Rounds {
         if !queries::end_round(&mut tx, round.id, Some(ended.ended_ms), CLOSED).await? {
             return tx.rollback().await;
         }
-        let best =
-            queries::next_to(&mut tx, round.id, Standing::TOP, true, ended.last_winner() as usize)
-                .await?;
-        let winners = best.into_iter().filter_map(|(_, id)| id).zip(1..);
+        let (mut winners, mut from) = (Vec::new(), Standing::TOP);
+        // A player who is being erased may still have an entry, and must take nobody's prize.
+        while let lacking @ 1.. = ended.last_winner() as usize - winners.len() {
+            let next = queries::next_to(&mut tx, round.id, from, true, lacking).await?;
+            let Some((last, _)) = next.last() else { break };
+            from = *last;
+            winners.extend(next.into_iter().filter_map(|(_, id)| id));
+        }
+        let winners = winners.into_iter().zip(1..);
         let prizes: Vec<_> =
             winners.filter_map(|(id, rank)| ended.prize(rank, id, &self.secrets)).collect();
         let reason = &format!("A prize of the leaderboard {}", round.board);

@@ -178,3 +178,15 @@ async fn a_board_that_is_added_lists_those_who_never_come_back(setup: Setup) {
     assert_has(&page, json!({"round": null, "ends_at_ms": null}));
     shows(&game.admin, "other", json!([[1, 4], [2, 3]])).await;
 }
+
+#[apply(on_both_stores!)]
+async fn a_winner_who_is_being_erased_leaves_no_prize_ungiven(setup: Setup) {
+    let game = Game::start(setup, &TOWN.replace("top = 3", "top = 2")).await;
+    let players = ranked(&game, &[40, 30, 20]).await;
+    shows(&game.admin, "weekly", json!([[1, 40], [2, 30], [3, 20]])).await;
+    // An erasure commits this first, and takes the score off the board later.
+    game.database.sql("DELETE FROM feed_aliases WHERE player = 'p0'").await;
+    game.advance("7d").await;
+    wait_for_prizes(&game, 2).await;
+    assert_eq!(json!(join_all(players.iter().map(prizes)).await), json!([[], [500], [50]]));
+}
