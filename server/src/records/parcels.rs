@@ -179,17 +179,26 @@ pub async fn relist(
     conn.execute_rows("INSERT INTO open_parcels SELECT * FROM {rows}", rows.build()).await.map(drop)
 }
 
-/// For each player, a number that nearly always changes when their inbox does.
-pub async fn inbox_marks(conn: &mut Conn, players: &[PlayerId]) -> Result<Vec<(PlayerId, i64)>> {
-    let sql = "WITH k AS (SELECT * FROM {rows}) SELECT k.player, CAST(
+/// For each player, a number that nearly always changes when their inbox does. A parcel from the game
+/// counts twice once it is over, since a game may have read it between two looks at this number.
+pub async fn inbox_marks(
+    conn: &mut Conn,
+    players: &[PlayerId],
+    now_ms: i64,
+) -> Result<Vec<(PlayerId, i64)>> {
+    let times = "CASE WHEN g.is_withdrawn = 1 OR g.expires_at_ms <= (SELECT now_ms FROM k LIMIT 1)
+        THEN 2 ELSE 1 END";
+    let sql = format!(
+        "WITH k AS (SELECT * FROM {{rows}}) SELECT k.player, CAST(
         COALESCE((SELECT SUM(1 + x.sent_ms % 1000003) FROM player_tags p CROSS JOIN open_parcels x
             WHERE p.player = k.player AND x.recipient = p.tag AND x.until_ms > 0), 0)
-        + COALESCE((SELECT SUM(1 + g.sent_ms % 1000003) FROM game_parcels g
-            WHERE g.player = k.player AND g.is_withdrawn = 0), 0)
-        + COALESCE((SELECT SUM(number) FROM game_parcels WHERE audience = 'all' AND is_withdrawn = 0), 0)
-        AS BIGINT) FROM k";
-    let rows: Vec<(String, i64)> =
-        conn.fetch_rows(sql, Rows::of(players).column("player", |id| id).build()).await?;
+        + COALESCE((SELECT SUM((1 + g.sent_ms % 1000003) * {times}) FROM game_parcels g
+            WHERE g.player = k.player), 0)
+        + COALESCE((SELECT SUM(number * {times}) FROM game_parcels g WHERE audience = 'all'), 0)
+        AS BIGINT) FROM k"
+    );
+    let keys = Rows::of(players).column("player", |id| id).column("now_ms", |_| now_ms).build();
+    let rows: Vec<(String, i64)> = conn.fetch_rows(&sql, keys).await?;
     rows.into_iter().map(|(id, mark)| Ok((player_id(&id)?, mark))).collect()
 }
 

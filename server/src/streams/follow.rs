@@ -94,7 +94,9 @@ impl Streams {
                     Err(_) => break,
                 }
                 let marks = async {
-                    inbox_marks(&mut self.sources.database.batch_reader().await?, players).await
+                    let now_ms = self.sources.economies.estimate().game_ms();
+                    inbox_marks(&mut self.sources.database.batch_reader().await?, players, now_ms)
+                        .await
                 };
                 self.watchers.refresh_inboxes(marks.await.unwrap_or_default());
                 sleep(POLL_PAUSE).await;

@@ -181,6 +181,19 @@ async fn an_open_game_hears_of_a_parcel_of_mail_and_of_a_sale(setup: Setup) {
     assert_eq!(bystander.next().await.unwrap().0, "inbox");
 }
 
+#[apply(on_both_stores!)]
+async fn an_open_game_hears_that_mail_has_expired(setup: Setup) {
+    let (game, _, bob) = town(setup).await;
+    let mut events = bob.get("/events").follow().await;
+    events.states_until(1).await;
+    // Only a poll announces mail to all, so after that one the stream has nothing more to tell.
+    mailed(&game, json!({"all": true, "message": "Hello", "expires": "1h"})).await;
+    assert_eq!(events.next().await.unwrap().0, "inbox");
+    game.advance("2h").await;
+    while events.next().await.unwrap().0 != "inbox" {}
+    assert_eq!(inbox(&bob).await, json!([]));
+}
+
 #[tokio::test]
 async fn a_parcel_waits_while_its_recipient_is_frozen_or_fails_its_condition() {
     let rules = city()
