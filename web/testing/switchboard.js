@@ -1,4 +1,4 @@
-// Lets a test fail or delay the requests of a page where WebDriver cannot: the page asks before each.
+// Lets a test fail, delay or answer the requests of a page where WebDriver cannot: the page asks before each.
 
 import { once } from "node:events";
 import { createServer, get } from "node:http";
@@ -9,7 +9,12 @@ export function hookNetwork(switchboard) {
   let cut = new AbortController();
   const tell = (path, body) => fetch(`${switchboard}/${path}`, { method: "POST", body });
   window.fetch = async (url, init = {}) => {
-    if (!(await tell("request", url)).ok) throw new TypeError("the test cut the network");
+    const verdict = await tell("request", url);
+    if (!verdict.ok) throw new TypeError("the test cut the network");
+    if (verdict.status === 200) {
+      const { body, ...head } = await verdict.json();
+      return new Response(body, head);
+    }
     const signal = AbortSignal.any([cut.signal, init.signal ?? cut.signal]);
     return fetch(url, { ...init, signal });
   };
@@ -31,7 +36,9 @@ export class Switchboard {
   onError = () => {};
   #routes = [];
   #waiting = [];
-  #server = createServer((request, response) => this.#answer(request, response).catch(() => {}));
+  #server = createServer((request, response) =>
+    this.#answer(request, response).catch(() => response.destroy()),
+  );
 
   /** Gives its host and port. */
   async listen() {
@@ -60,8 +67,8 @@ export class Switchboard {
   }
 
   async #answer(request, response) {
-    const end = (status) =>
-      response.writeHead(status, { "access-control-allow-origin": "*" }).end();
+    const end = (status, body) =>
+      response.writeHead(status, { "access-control-allow-origin": "*" }).end(body);
     const target = new URL(request.url, this.url);
     if (target.hostname === "game.test") {
       target.hostname = "127.0.0.1";
@@ -74,6 +81,10 @@ export class Switchboard {
     this.#waiting.forEach((notice) => notice(text));
     const route = this.#routes.find(({ fits }) => fits(text));
     if (this.offline || !route) return end(this.offline ? 503 : 204);
-    await route.handler({ abort: () => end(503), continue: () => end(204) });
+    await route.handler({
+      abort: () => end(503),
+      continue: () => end(204),
+      fulfill: (reply) => end(200, JSON.stringify(reply)),
+    });
   }
 }
