@@ -164,3 +164,32 @@ test("a test game settles a batch, and grants an order that waits", async () => 
   await game.grantOrder("o", { player: "alice" });
   assert.deepEqual([alice.view.stats.gold.amount, alice.view.stats.gems.amount], [100, 500]);
 });
+
+test("onInbox reads again after the server has turned a read away", async (t) => {
+  const server = await startServer(TOWN);
+  t.after(() => server.stop());
+  let isBusy = false;
+  const ledger = await connect({
+    url: server.url,
+    token: server.token("alice"),
+    fetch(url, init) {
+      if (!isBusy || !url.includes("/parcels")) return fetch(url, init);
+      isBusy = false;
+      return Promise.resolve(Response.json({ code: "rate_limited", detail: "" }, { status: 429 }));
+    },
+  });
+  t.after(() => ledger.close());
+  const inbox = watch(ledger);
+  const mail = () =>
+    server.call("POST", "/admin/parcels", {
+      id: randomUUID(),
+      reason: "r",
+      player: "alice",
+      message: "Hello",
+    });
+  await mail();
+  await inbox(1);
+  isBusy = true;
+  await mail();
+  await inbox(2);
+});
