@@ -84,13 +84,17 @@ export function counted(count: number, noun: string): string {
 /** An amount in a currency's smallest unit. One that is no ISO code, such as a platform's, stays whole. */
 export function money(amount: number, currency: string): string {
   if (!/^[a-z]{3}$/.test(currency)) return `${number(amount)} ${currency}`;
-  const format = new Intl.NumberFormat("en", { style: "currency", currency });
-  return format.format(amount / unitsIn(currency));
+  const digits = Math.log10(unitsIn(currency));
+  const options = { currency, minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return (amount / unitsIn(currency)).toLocaleString("en", { style: "currency", ...options });
 }
 
-/** How many of the smallest unit make one of a currency. */
+/**
+ * How many of the smallest unit make one of a currency, under ISO 4217. `Intl` knows only the digits that
+ * people write, and those are too few for the rupiah, the forint and others.
+ */
 export function unitsIn(currency: string): number {
-  if (!/^[a-z]{3}$/.test(currency)) return 1;
-  const options = new Intl.NumberFormat("en", { style: "currency", currency }).resolvedOptions();
-  return 10 ** (options.maximumFractionDigits ?? 0);
+  const whole = "bif clp djf gnf isk jpy kmf krw pyg rwf ugx vnd vuv xaf xof xpf";
+  if (!/^[a-z]{3}$/.test(currency) || whole.includes(currency)) return 1;
+  return "bhd iqd jod kwd lyd omr tnd".includes(currency) ? 1000 : 100;
 }

@@ -228,3 +228,23 @@ test("a pack is bought and partly refunded, a prize is won, and the console show
   await returnToTab(page);
   await reads(region(page, "Players by day"), /1 active, 1 new/);
 });
+
+test("an order shows its amount in each currency's own unit", async (t) => {
+  const { server, page } = await town(t);
+  await server.create("alice");
+  for (const currency of ["idr", "jpy", "kwd"]) {
+    const order = { player: "alice", action: "gem_pack", amount: 150000, currency };
+    await server.call("PUT", `/admin/orders/${currency}`, order);
+  }
+  await signIn(page, server, "orders");
+  for (const shown of [/IDR\s1,500\.00 /, /¥150,000 /, /KWD\s150\.000 /])
+    await reads(rows(page, "Orders"), shown);
+});
+
+test("an inbox that cannot be read is not shown as empty", async (t) => {
+  const { server, page } = await town(t);
+  await server.create("alice");
+  await page.route(/\/parcels\?.*box=inbox/, (route) => route.abort("connectionreset"));
+  await signIn(page, server, "players/alice");
+  await reads(region(page, "Inbox"), /Load again/);
+});

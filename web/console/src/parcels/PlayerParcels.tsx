@@ -32,7 +32,8 @@ function Box({ player, box }: { player: string; box: "inbox" | "sent" }): VNode 
     () => get<ParcelPage>(`${playerPath(player)}/parcels`, query),
     [paging.cursor],
   );
-  if (!load.data?.parcels.length && !load.data?.next && !paging.cursor) return null;
+  const isEmpty = !load.data?.parcels.length && !load.data?.next && !paging.cursor;
+  if (isEmpty && !load.error) return null;
   return (
     <Card title={box === "sent" ? "Open parcels" : "Inbox"}>
       <Loaded load={load}>
