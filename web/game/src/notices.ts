@@ -30,6 +30,11 @@ export function announce(ledger: Ledger): void {
   };
   welcome();
   document.addEventListener("visibilitychange", welcome);
+  // With a slow server the first view is the stored one, and the server's follows.
+  let hasHeard = ledger.view.status === "online";
+  ledger.subscribe(({ status }) => {
+    if (!hasHeard && (hasHeard = status === "online")) welcome();
+  });
 
   ledger.onResult((result) => {
     if (result.outcome === "applied") return toast(gains(result.receipt));

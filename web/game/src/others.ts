@@ -14,7 +14,10 @@ export function meetOthers(ledger: Ledger): void {
 
   // The server announces a player's own inbox. What all share has to be asked for.
   async function read(): Promise<void> {
-    if (!own) input.value = (own = await ledger.profile()).name ?? "";
+    if (!own) {
+      own = await ledger.profile();
+      input.value ||= own.name ?? "";
+    }
     const [board, market] = await Promise.all([
       ledger.leaderboard("raid", { limit: 5 }),
       ledger.market("gear", { limit: 8 }),
