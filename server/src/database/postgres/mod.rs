@@ -32,11 +32,12 @@ const LANE_SETTINGS: &str = "SET enable_seqscan = off; SET enable_bitmapscan = o
     SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
         WHERE current_setting('citus.version', true) IS NULL";
 
-/// In a large ledger many spends log a whole page, and the disk becomes the limit. Only a
-/// superuser may change this, and whatever the operator has chosen stands.
-const COMPRESS_LOG: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
-    WHERE name = 'wal_compression' AND source = 'default' AND 'lz4' = ANY (enumvals)
-        AND current_setting('is_superuser') = 'on'";
+/// In a large ledger many spends log a whole page, and the disk becomes the limit. Only a superuser
+/// may have those compressed. A long state, such as a seller's, is compressed at each write, for which
+/// lz4 is much quicker than the default. Whatever the operator has chosen stands.
+const USE_LZ4: &str = "SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE source = 'default' AND 'lz4' = ANY (enumvals) AND (name = 'default_toast_compression'
+        OR name = 'wal_compression' AND current_setting('is_superuser') = 'on')";
 
 /// Also how long a ping may take, so that a pool of connections gone silent is soon replaced.
 const PING_AFTER: Duration = Duration::from_millis(500);
@@ -76,8 +77,7 @@ pub(super) async fn open(
         pool: pool(&options, size, settings),
         observer: Some(reads.clone()),
     };
-    let lanes =
-        for_writes(connections.for_lanes(), &[&common, LANE_SETTINGS, COMPRESS_LOG].join(";"));
+    let lanes = for_writes(connections.for_lanes(), &[&common, LANE_SETTINGS, USE_LZ4].join(";"));
     let writes = for_writes(connections.for_writes(), &common);
     Ok(Database::new(lanes, writes, Pool::Postgres { pool: reads, observer: None }))
 }

@@ -73,7 +73,9 @@ async fn the_log_of_postgres_is_compressed_where_that_is_allowed_and_left_open()
         .await
     };
     serve_as("game").await;
-    run("ALTER TABLE players ADD seen TEXT DEFAULT current_setting('wal_compression')").await;
+    run("ALTER TABLE players ADD seen TEXT DEFAULT current_setting('wal_compression'),
+        ADD for_values TEXT DEFAULT current_setting('default_toast_compression', true)")
+    .await;
 
     let create = async |player: &str, user: &str| {
         let server = serve_as(user).await;
@@ -88,4 +90,6 @@ async fn the_log_of_postgres_is_compressed_where_that_is_allowed_and_left_open()
     let allowed = if version >= 150_000 { "lz4" } else { "off" };
     let rows = run("SELECT seen FROM players ORDER BY player").await;
     assert_eq!(rows.iter().map(|row| row.get(0)).collect::<Vec<&str>>(), ["off", allowed, "off"]);
+    let quick = run("SELECT player FROM players WHERE for_values = 'lz4'").await;
+    assert_eq!(quick.len(), if version >= 140_000 { 3 } else { 0 });
 }
