@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use statledger_shared::{
     Player, PlayerId, Receipt,
-    api::{ReceiptFilter, ReceiptPage},
+    api::{ReceiptFilter, ReceiptPage, cut_to_page},
     decide::{CommandError, Credential, ReceiptLookup},
 };
 use tokio::sync::{Mutex, Semaphore};
@@ -161,8 +161,7 @@ impl Histories {
             }
         };
         let mut found = self.find_receipts(id, &stretch, direction, limit + 1).await?;
-        let last_shown = (found.len() > limit).then(|| found[limit - 1].seq);
-        found.truncate(limit);
+        let last_shown = cut_to_page(&mut found, limit).map(|last| last.seq);
         Ok((found, last_shown.or(last_searched)))
     }
 
